@@ -1,0 +1,1 @@
+"""What the tests need to run real daemons and talk to them. The fixtures are in conftest.py."""

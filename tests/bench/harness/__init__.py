@@ -1,0 +1,1 @@
+"""What the scenarios share: settings, load, measuring and reporting."""

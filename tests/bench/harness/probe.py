@@ -1,0 +1,46 @@
+"""Latency: single increments at a fixed rate, on any core, while something else happens."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from harness import load
+from harness.load import Load, Outcome
+from harness.settings import Keys
+from servers.base import Endpoint
+
+RATE = 20_000  # requests a second
+STALL_TARGET = 5  # milliseconds
+
+
+@dataclass(frozen=True)
+class Latency:
+    """In milliseconds, and but for `worst` the median of the rounds."""
+
+    median: float
+    p999: float
+    longest: float
+    worst: float
+
+
+def during(endpoint: Endpoint, keys: Keys, event: Callable[[], object]) -> Outcome:
+    with load.connect(endpoint, Load(keys, batch=1, rate=RATE)) as generator:
+        generator.start()
+        time.sleep(0.002)  # requests must be flowing when the event begins
+        event()
+        generator.interrupt()
+        return generator.finish()
+
+
+def summary(outcomes: Sequence[Outcome]) -> Latency:
+    return Latency(median(outcome.median for outcome in outcomes) * 1000,
+                   median(outcome.p999 for outcome in outcomes) * 1000,
+                   median(outcome.longest for outcome in outcomes) * 1000,
+                   max(outcome.longest for outcome in outcomes) * 1000)
+
+
+def latencies(rounds: int, *trials: Callable[[], Outcome]) -> list[Latency]:
+    """The summary of each trial; they take turns."""
+    results = [[trial() for trial in trials] for _ in range(rounds)]
+    return [summary(own) for own in zip(*results)]

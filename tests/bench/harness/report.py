@@ -1,0 +1,54 @@
+"""Writes saved results between the marker comments of doc/performance.md, and draws its chart."""
+
+import re
+from pathlib import Path
+
+from harness import chart, results
+from harness.checks import Failure
+from harness.results import Result
+from harness.settings import Settings
+from harness.table import LOST, MISSED, Table
+
+PAGE = Path(__file__).resolve().parents[3] / "doc" / "performance.md"
+
+
+def _replace(page: str, name: str, text: str) -> str:
+    begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->"
+    page, found = re.subn(f"{begin}.*?{end}", lambda _: f"{begin}\n{text}\n{end}", page,
+                          flags=re.DOTALL)
+    if found != 1:
+        raise Failure(f"{PAGE} needs the lines {begin.strip()} and {end}, once each")
+    return page
+
+
+def _setting(saved: list[Result]) -> str:
+    facts = {"Machine": {result.machine for result in saved},
+             "Peers": {version for result in saved for version in result.versions},
+             "Rounds": {result.method for result in saved}}
+    return "".join(f"- {name}: {'; '.join(sorted(values))}\n" for name, values in facts.items())
+
+
+def _shortfalls(saved: dict[str, Result]) -> str:
+    found = Table("From the tables below", ["Scenario", "Table", "Case", "Column", "Result"])
+    for scenario, result in saved.items():
+        for table in result.tables:
+            for row in table.rows:
+                for column, cell in zip(table.columns, row):
+                    if LOST in cell or MISSED in cell:
+                        found.add(scenario, table.title, row[0], column, cell)
+    return found.markdown() if found.rows else "No case is lost and no target is missed.\n"
+
+
+def write(settings: Settings, scenarios: list[str]) -> None:
+    """The report of a trial goes beside its results, so that it is never published."""
+    saved = {scenario: results.read(settings, scenario) for scenario in scenarios}
+    page = _replace(PAGE.read_text(), "setting", _setting(list(saved.values())))
+    page = _replace(page, "shortfalls", _shortfalls(saved))
+    for scenario, result in saved.items():
+        page = _replace(page, scenario, "\n".join(table.markdown() for table in result.tables))
+
+    path = PAGE if settings.full_size else results.folder(settings) / PAGE.name
+    path.write_text(page)
+    path.with_suffix(".svg").write_text(
+        chart.draw([table for table in saved["shapes"].tables if table.bars]))
+    print(f"Wrote {path} and its chart.")

@@ -1,0 +1,197 @@
+#include "request.h"
+
+#include "random.h"
+
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    DIGITS_MAX = 20,
+    KEY_TEXT_MAX = KEY_LEVELS_MAX * (DIGITS_MAX + 1),
+    HASH_FIELDS = 100
+};
+
+struct operation {
+    struct key key;
+    int64_t value;
+};
+
+void writer_init(struct writer *writer, const struct options *options)
+{
+    *writer = (struct writer){.options = options, .commands = 1, .words = {1}};
+    writer->random = random_hash((uint64_t)options->seed);
+    for (const char *at = options->command; *at; at++) {
+        if (*at == ' ')
+            writer->words[writer->commands - 1]++;
+        if (*at != ';')
+            continue;
+        if (writer->commands == WRITER_COMMANDS_MAX)
+            errx(2, "too many commands in one operation");
+        writer->words[writer->commands++] = 1;
+    }
+    /* No byte of the command grows into more than a key. */
+    writer->text = calloc((size_t)options->batch, (strlen(options->command) + 1) * KEY_TEXT_MAX);
+    if (!writer->text)
+        err(1, "request buffer");
+}
+
+void writer_free(struct writer *writer)
+{
+    free(writer->text);
+}
+
+static uint64_t pick_index(struct writer *writer)
+{
+    uint64_t count = (uint64_t)writer->options->counters;
+    uint64_t position = (uint64_t)writer->operations;
+    switch (writer->options->order) {
+    case ORDER_SKEWED:
+        return random_shuffle(random_zipf(&writer->random, count), count, 0);
+    case ORDER_SEQUENTIAL:
+        return position % count;
+    case ORDER_SHUFFLED:
+        return random_shuffle(position % count, count, (uint64_t)writer->options->seed);
+    default:
+        return random_below(&writer->random, count);
+    }
+}
+
+static void pick(struct writer *writer, struct operation *operation)
+{
+    const struct options *options = writer->options;
+    uint64_t index = pick_index(writer);
+    uint64_t value = (uint64_t)options->low;
+    if (options->high > options->low)
+        value += random_below(&writer->random, (uint64_t)options->high - value + 1);
+
+    options->shape(index, &operation->key);
+    operation->value = (int64_t)value;
+    writer->operations++;
+    writer->added += value;
+    if (index < (uint64_t)options->witnesses)
+        writer->witnessed += value;
+}
+
+static char *put_number(char *out, uint64_t number)
+{
+    char *end = out + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *at = end; at > out; number /= 10)
+        *--at = (char)('0' + number % 10);
+    return end;
+}
+
+static char *put_signed(char *out, int64_t number)
+{
+    if (number >= 0)
+        return put_number(out, (uint64_t)number);
+    *out++ = '-';
+    return put_number(out, -(uint64_t)number);
+}
+
+static char *put_key(char *out, const struct key *key)
+{
+    for (int i = 0; i < key->depth; i++) {
+        out = put_number(out, key->levels[i]);
+        *out++ = '-';
+    }
+    return out - 1;
+}
+
+static char *put_placeholder(char *out, char letter, const struct options *options,
+                             const struct operation *operation)
+{
+    uint64_t hashes = ((uint64_t)options->counters + HASH_FIELDS - 1) / HASH_FIELDS;
+    switch (letter) {
+    case 'k':
+        return put_key(out, &operation->key);
+    case 'v':
+        return put_signed(out, operation->value);
+    case 'h':
+        return put_number(out, operation->key.identity % hashes);
+    case 'f':
+        return put_number(out, operation->key.identity / hashes);
+    case 't':
+        return put_signed(out, options->deadline - time(NULL));
+    default:
+        errx(2, "unknown placeholder in \"%s\"", options->command);
+    }
+}
+
+/* Writes the word at *at, and leaves *at on the byte after it. */
+static char *put_word(char *out, const char **at, const struct options *options,
+                      const struct operation *operation)
+{
+    const char *in = *at;
+    for (; *in && *in != ' ' && *in != ';'; in++) {
+        if (*in == '%')
+            out = put_placeholder(out, *++in, options, operation);
+        else
+            *out++ = *in;
+    }
+    *at = in;
+    return out;
+}
+
+static char *put_native(char *out, const struct writer *writer, const struct operation *operation)
+{
+    for (const char *at = writer->options->command;; *out++ = *at++) {
+        out = put_word(out, &at, writer->options, operation);
+        if (!*at)
+            break;
+    }
+    *out++ = ';';
+    return out;
+}
+
+static char *put_crlf(char *out)
+{
+    *out++ = '\r';
+    *out++ = '\n';
+    return out;
+}
+
+static char *put_header(char *out, char type, size_t count)
+{
+    *out++ = type;
+    return put_crlf(put_number(out, count));
+}
+
+static char *put_redis(char *out, const struct writer *writer, const struct operation *operation)
+{
+    const char *at = writer->options->command;
+    for (int command = 0; command < writer->commands; command++) {
+        out = put_header(out, '*', (size_t)writer->words[command]);
+        for (int word = 0; word < writer->words[command]; word++, at++) {
+            /* The length comes first, so the word is written further on and moved back. */
+            char *draft = out + DIGITS_MAX;
+            size_t length = (size_t)(put_word(draft, &at, writer->options, operation) - draft);
+            out = put_header(out, '$', length);
+            memmove(out, draft, length);
+            out = put_crlf(out + length);
+        }
+    }
+    return out;
+}
+
+size_t writer_next(struct writer *writer, int64_t *replies)
+{
+    const struct options *options = writer->options;
+    bool redis = options->protocol == PROTOCOL_REDIS;
+    int64_t left = options->operations - writer->operations;
+    int64_t batch = left < options->batch ? left : options->batch;
+
+    char *out = writer->text;
+    for (int64_t i = 0; i < batch; i++) {
+        struct operation operation;
+        pick(writer, &operation);
+        out = redis ? put_redis(out, writer, &operation) : put_native(out, writer, &operation);
+    }
+    if (!redis)
+        out[-1] = '\n';
+    *replies = redis ? batch * writer->commands : 1;
+    return (size_t)(out - writer->text);
+}

@@ -36,6 +36,8 @@ class Load:
     operations: int | None = None
     rate: int = 0
     deadline: int = 0
+    first: int = 0
+    seed: int | None = None  # by default, a new one for each run
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def _command_line(settings: Settings, load: Load, **more: object) -> list[str]:
         "connections": load.connections, "reconnect": int(load.reconnect),
         "milliseconds": max(1, round(load.seconds * 1000)), "operations": load.operations,
         "rate": load.rate, "deadline": load.deadline, "witnesses": _witnesses(load.keys),
-        "seed": next(_seeds), **more}
+        "first": load.first, "seed": load.seed or next(_seeds), **more}
     return [require(str(settings.programs / "loadgen"), "run make bench"),
             *(f"{name}={value}" for name, value in options.items() if value is not None)]
 
@@ -126,10 +128,9 @@ def run(endpoint: Endpoint, load: Load) -> Outcome:
         return generator.finish()
 
 
-def text(settings: Settings, load: Load) -> bytes:
+def text(settings: Settings, load: Load, command: str) -> bytes:
     """The requests themselves, one operation a line."""
-    arguments = _command_line(settings, replace(load, batch=1), protocol="print",
-                              command=load.command)
+    arguments = _command_line(settings, replace(load, batch=1), protocol="print", command=command)
     return subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout
 
 

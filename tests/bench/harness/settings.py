@@ -6,6 +6,7 @@ from pathlib import Path
 
 SHAPES = ("dense", "grid", "sparse", "analytics", "gaps", "deep")
 QUICK_DIVISOR = 50
+SMALL_VALUES = (1, 100)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Settings:
     def slow_rounds(self) -> int:
         """For events that take seconds each."""
         return (self.rounds + 1) // 2
+
+    @property
+    def short_seconds(self) -> float:
+        """Of a round, in scenarios with many cases."""
+        return self.seconds * 0.3
 
     @property
     def core(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 MISSED = "**missed**"
 LOST = "**lost**"
+LEVEL = 1.1  # a figure that grows by no more than this factor counts as level
 
 
 @dataclass

@@ -33,7 +33,7 @@ struct options {
     const char *command;
     int64_t batch; /* operations a request */
     shape_fn *shape;
-    int64_t counters;
+    int64_t first, counters; /* the range of key indexes */
     enum order order;
     int64_t seed;
     int64_t low, high; /* the range of values */

@@ -13,13 +13,27 @@ enum {
     HASH_FIELDS = 100
 };
 
+/* "0000" to "9999", and room for a copy that starts inside the last. */
+enum {
+    GROUP = 10000
+};
+static char four_digits[4 * GROUP + 4];
+
 struct operation {
     struct key key;
     int64_t value;
 };
 
+static void spell_digits(void)
+{
+    for (size_t number = 0; number < GROUP; number++)
+        for (size_t place = 4, rest = number; place > 0; rest /= 10)
+            four_digits[4 * number + --place] = (char)('0' + rest % 10);
+}
+
 void writer_init(struct writer *writer, const struct options *options)
 {
+    spell_digits();
     *writer = (struct writer){.options = options, .commands = 1, .words = {1}};
     writer->random = random_hash((uint64_t)options->seed);
     for (const char *at = options->command; *at; at++) {
@@ -61,7 +75,7 @@ static uint64_t pick_index(struct writer *writer)
 static void pick(struct writer *writer, struct operation *operation)
 {
     const struct options *options = writer->options;
-    uint64_t index = pick_index(writer);
+    uint64_t index = (uint64_t)options->first + pick_index(writer);
     uint64_t value = (uint64_t)options->low;
     if (options->high > options->low)
         value += random_below(&writer->random, (uint64_t)options->high - value + 1);
@@ -74,14 +88,19 @@ static void pick(struct writer *writer, struct operation *operation)
         writer->witnessed += value;
 }
 
+/* May write up to three bytes past the number, so that no branch depends on a short length. */
 static char *put_number(char *out, uint64_t number)
 {
-    char *end = out + 1;
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
-        end++;
-    for (char *at = end; at > out; number /= 10)
-        *--at = (char)('0' + number % 10);
-    return end;
+    uint64_t groups[DIGITS_MAX / 4];
+    int count = 0;
+    for (; number >= GROUP; number /= GROUP)
+        groups[count++] = number % GROUP;
+
+    int length = 1 + (number >= 10) + (number >= 100) + (number >= 1000);
+    memcpy(out, four_digits + 4 * number + 4 - length, 4);
+    for (out += length; count > 0; out += 4)
+        memcpy(out, four_digits + 4 * groups[--count], 4);
+    return out;
 }
 
 static char *put_signed(char *out, int64_t number)

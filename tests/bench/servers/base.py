@@ -8,7 +8,7 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,12 @@ HOST = "127.0.0.1"
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
         return int(listener.getsockname()[1])
+
+
+def _copy_to_disk(source: str, target: str) -> None:
+    """Syncs the copy, or a server's first sync would pay for it."""
+    with open(shutil.copy(source, target), "rb") as copy:
+        os.fsync(copy.fileno())
 
 
 class Server(ABC):
@@ -118,19 +124,23 @@ class Server(ABC):
             self._process.kill()
             self._process.wait()
 
-    def recover(self, rounds: int) -> list[float]:
-        """Kills it, and returns the seconds of each of several starts on the files that it left."""
+    def restart(self) -> float:
+        self.stop()
+        return self.start()
+
+    @contextmanager
+    def crashed(self) -> Iterator[Callable[[], float]]:
+        """Kills it, and gives a call that times a start on the files that it left."""
+        def recover() -> float:
+            self.kill()
+            shutil.rmtree(self.folder)
+            shutil.copytree(copy, self.folder, copy_function=_copy_to_disk)
+            return self.start()
+
         self.kill()
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=self.settings.programs) as copy:
             shutil.copytree(self.folder, copy, dirs_exist_ok=True)
-            seconds = []
-            for _ in range(rounds):
-                self.kill()
-                shutil.rmtree(self.folder)
-                shutil.copytree(copy, self.folder)
-                os.sync()  # or a sync at start-up would pay for the copy
-                seconds.append(self.start())
-        return seconds
+            yield recover
 
     def cpu_seconds(self) -> float:
         return process.cpu_seconds(self.pid)

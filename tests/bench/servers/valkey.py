@@ -9,6 +9,7 @@ from servers.base import HOST, Endpoint, Line, Store, redis_endpoint
 
 ADVICE = ("install it with `micromamba create -p DIR -c conda-forge valkey-server`, then add "
           "`--valkey DIR/bin/valkey-server` to BENCH; any Redis-compatible server will do")
+NO_REWRITE = ("--auto-aof-rewrite-percentage", "0")
 COUNT_FIELDS = ("local n = 0 for _, key in ipairs(redis.call('KEYS', '*')) do "
                 "n = n + redis.call('HLEN', key) end return n")
 

@@ -1,0 +1,87 @@
+"""Big removals: how long others wait for them, and whether the memory is used again."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from harness import load, probe
+from harness.checks import expect, wait_until
+from harness.load import Outcome
+from harness.settings import Keys, Settings
+from harness.table import LEVEL, Table, at_most, verdict
+from servers.memcounter import Memcounter
+
+BRANCHES = (Keys("dense", 10_000_000), Keys("analytics", 3_000_000))
+PROBED = Keys("grid", 1200)
+DAYS = 8
+
+
+def fill_branch(ours: Memcounter, root: int, keys: Keys) -> None:
+    outcome = load.run(ours.endpoint, load.each_key(keys, f"inc {root}-%k"))
+    expect("counters created", outcome.total, keys.counters)
+    ours.settle()
+
+
+def expire(ours: Memcounter, root: int) -> Callable[[], None]:
+    """Gives a branch a second to live, and returns a wait for the return of its memory."""
+    full = ours.stat("memory_bytes")
+    expect("expire", ours.ask(f"expire {root} 1"), "1")
+    return partial(await_memory, ours, full)
+
+
+def await_memory(ours: Memcounter, full: int) -> None:
+    wait_until("the memory to come back", lambda: ours.stat("memory_bytes") < full / 50 + 65536
+               and ours.counters() <= PROBED.counters)
+
+
+def expiring(ours: Memcounter, keys: Keys) -> Outcome:
+    fill_branch(ours, 9, keys)
+    gone = expire(ours, 9)
+    time.sleep(0.95)
+    return probe.during(ours.endpoint, PROBED, gone)
+
+
+def deleting(ours: Memcounter, keys: Keys) -> Outcome:
+    fill_branch(ours, 9, keys)
+    full = ours.stat("memory_bytes")
+
+    def delete() -> None:
+        expect("counters deleted", int(ours.ask("del 9")), keys.counters)
+        await_memory(ours, full)
+
+    return probe.during(ours.endpoint, PROBED, delete)
+
+
+def stalls(settings: Settings) -> Table:
+    table = Table("Milliseconds that other requests wait while one branch goes",
+                  ["Branch", "Median", "99.9th", "Longest in a round", "Longest of all", "Target"])
+    with Memcounter(settings) as ours:
+        load.fill(ours, PROBED)
+        for keys in settings.cases(*BRANCHES):
+            found = probe.latencies(settings.slow_rounds, partial(expiring, ours, keys),
+                                    partial(deleting, ours, keys))
+            for how, latency in zip(("expires", "del"), found):
+                table.add(f"{keys}: {how}", latency.median, latency.p999, latency.longest,
+                          latency.worst, at_most(latency.worst, probe.STALL_TARGET, " ms"))
+        load.verify(ours, PROBED)
+    return table
+
+
+def days(settings: Settings) -> Table:
+    keys = settings.keys("analytics", 1_000_000)
+    sizes = []
+    with Memcounter(settings) as ours:
+        for day in range(DAYS):
+            fill_branch(ours, 20260901 + day, keys)
+            sizes.append(ours.resident_bytes() / 1e6)
+            expire(ours, 20260901 + day)()
+            ours.settle()
+    table = Table("Resident MB when each day's branch is full, before it expires",
+                  ["Keys a day", *(f"Day {day + 1}" for day in range(DAYS)), "Target"])
+    table.add(keys, *sizes, verdict("the same size", max(sizes) <= LEVEL * sizes[0]))
+    return table
+
+
+def run(settings: Settings) -> Iterator[Table]:
+    yield stalls(settings)
+    yield days(settings)

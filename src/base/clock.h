@@ -1,0 +1,15 @@
+#ifndef MCR_BASE_CLOCK_H
+#define MCR_BASE_CLOCK_H
+
+#include <stdint.h>
+
+#define MCR_MILLISECOND INT64_C(1000)
+#define MCR_SECOND INT64_C(1000000)
+
+/* Milliseconds since 1970, for deadlines. It may step either way. */
+int64_t mcr_clock_wall_ms(void);
+
+/* Microseconds since some moment, for durations. It is positive and never steps back. */
+int64_t mcr_clock_steady(void);
+
+#endif

@@ -1,0 +1,213 @@
+#include "store/leaf.h"
+
+#include "store/pool.h"
+
+/* A header with room for every column. */
+union draft {
+    struct mcr_leaf leaf;
+    char room[sizeof(struct mcr_leaf) + MCR_TREE_LEVELS_MAX * sizeof(struct mcr_column)];
+};
+
+static size_t header_size(const struct mcr_leaf *leaf)
+{
+    return (size_t)(mcr_leaf_row(leaf, 0) - (const uint8_t *)leaf);
+}
+
+/* The last word makes it safe to access any cell as a whole word. */
+static size_t leaf_size(const struct mcr_leaf *leaf, size_t capacity)
+{
+    return header_size(leaf) + capacity * leaf->stride + sizeof(uint64_t);
+}
+
+/* A leaf with the given header, and its rows not yet written. */
+static struct mcr_leaf *allocate_like(const struct mcr_leaf *model, unsigned spare_rows)
+{
+    unsigned capacity = MIN(model->count + spare_rows, (unsigned)MCR_ROWS_MAX);
+    struct mcr_leaf *leaf = mcr_pool_alloc(leaf_size(model, capacity));
+    memcpy(leaf, model, header_size(model));
+    leaf->capacity = (uint16_t)capacity;
+    return leaf;
+}
+
+void mcr_leaf_free(struct mcr_leaf *leaf)
+{
+    mcr_pool_free(leaf, leaf_size(leaf, leaf->capacity));
+}
+
+static uint64_t varying_bits(const uint64_t *cells, unsigned count)
+{
+    uint64_t varying = 0;
+    for (unsigned row = 0; row < count; row++)
+        varying |= cells[row] ^ cells[0];
+    return varying;
+}
+
+static void measure(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
+{
+    unsigned count = leaf->count;
+    uint64_t width = table->depths[from];
+    leaf->mixed = varying_bits(&table->depths[from], count) != 0;
+    for (unsigned row = 0; leaf->mixed && row < count; row++)
+        width = MAX(width, table->depths[from + row]);
+    leaf->width = (uint8_t)width;
+
+    for (unsigned level = leaf->first; level < width; level++) {
+        unsigned bits = mcr_bit_width(varying_bits(&table->levels[level][from], count));
+        leaf->columns[level - leaf->first] = (struct mcr_column){
+            .base = table->levels[level][from] & ~mcr_mask(bits), .bits = (uint8_t)bits};
+    }
+
+    uint64_t magnitude = 1;
+    for (const int64_t *value = &table->values[from]; count > 0; count--)
+        magnitude |= mcr_zigzag(*value++);
+    leaf->value_bytes = (uint8_t)howmany(mcr_bit_width(magnitude), 8);
+}
+
+/* Puts as many columns as fit into each word. */
+static void lay_out(struct mcr_leaf *leaf)
+{
+    unsigned columns = leaf->width - leaf->first;
+    unsigned offset = 0;
+    for (unsigned next = 0; next < columns;) {
+        unsigned end = next;
+        unsigned bits = 0;
+        while (end < columns && bits + leaf->columns[end].bits <= 64)
+            bits += leaf->columns[end++].bits;
+        if (next == 0) {
+            leaf->head_width = (uint8_t)(leaf->first + end);
+            leaf->head_bits = (uint8_t)bits;
+        }
+        for (unsigned below = bits; next < end; next++) {
+            below -= leaf->columns[next].bits;
+            leaf->columns[next].offset = (uint16_t)offset;
+            leaf->columns[next].shift = below % 64;
+        }
+        offset += howmany(bits, 8);
+    }
+    leaf->narrow = !leaf->mixed && leaf->head_width == leaf->width;
+    leaf->value_offset = (uint16_t)(offset + leaf->mixed);
+    leaf->stride = leaf->value_offset + leaf->value_bytes;
+}
+
+/* Writes the low `bytes` bytes of a word into each row, and nothing beside them. */
+static void scatter(struct mcr_leaf *leaf, unsigned offset, unsigned bytes, const uint64_t *words)
+{
+    size_t stride = leaf->stride;
+    size_t count = leaf->count;
+    for (unsigned byte = 0; byte < bytes; byte++) {
+        uint8_t *cell = mcr_leaf_row(leaf, 0) + offset + byte;
+        for (size_t row = 0; row < count; row++)
+            cell[row * stride] = (uint8_t)(words[row] >> 8 * byte);
+    }
+}
+
+static void write_keys(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
+{
+    uint64_t words[MCR_ROWS_MAX];
+    unsigned count = leaf->count;
+    for (unsigned level = leaf->first; level < leaf->width;) {
+        unsigned offset = leaf->columns[level - leaf->first].offset;
+        unsigned bits = 0;
+        memset(words, 0, count * sizeof *words);
+        for (; level < leaf->width && leaf->columns[level - leaf->first].offset == offset;
+             level++) {
+            struct mcr_column column = leaf->columns[level - leaf->first];
+            const mcr_level_t *levels = &table->levels[level][from];
+            for (unsigned row = 0; column.bits > 0 && row < count; row++)
+                words[row] |= (levels[row] ^ column.base) << column.shift;
+            bits += column.bits;
+        }
+        scatter(leaf, offset, howmany(bits, 8), words);
+    }
+}
+
+struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from, unsigned to,
+                               unsigned first, unsigned spare_rows)
+{
+    union draft draft;
+    draft.leaf = (struct mcr_leaf){.count = (uint16_t)(to - from), .first = (uint8_t)first};
+    measure(&draft.leaf, table, from);
+    lay_out(&draft.leaf);
+
+    struct mcr_leaf *leaf = allocate_like(&draft.leaf, spare_rows);
+    write_keys(leaf, table, from);
+    scatter(leaf, leaf->value_offset - leaf->mixed, leaf->mixed, &table->depths[from]);
+    scatter(leaf, leaf->value_offset, leaf->value_bytes, (const uint64_t *)&table->values[from]);
+    return leaf;
+}
+
+void mcr_leaf_unpack(const struct mcr_leaf *restrict leaf, struct mcr_table *restrict table)
+{
+    size_t count = leaf->count;
+    size_t at = mcr_table_extend(table, leaf->count, leaf->width);
+    for (unsigned row = 0; row < count; row++)
+        table->depths[at + row] = mcr_leaf_depth(leaf, row);
+    for (unsigned row = 0; row < count; row++)
+        table->values[at + row] = mcr_leaf_value(leaf, row);
+    for (unsigned level = leaf->first; level < leaf->width; level++) {
+        struct mcr_column column = leaf->columns[level - leaf->first];
+        for (size_t row = 0; row < count; row++)
+            table->levels[level][at + row] =
+                column.bits ? mcr_column_read(column, mcr_leaf_row(leaf, row)) : column.base;
+    }
+}
+
+/* The bits in which a key's level differs from its column's base. */
+static uint64_t low_bits(const struct mcr_leaf *leaf, struct mcr_key key, unsigned level)
+{
+    return (level < key.depth ? key.levels[level] : 0) ^ leaf->columns[level - leaf->first].base;
+}
+
+bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t value)
+{
+    if (leaf->mixed ? key.depth > leaf->width : key.depth != leaf->width)
+        return false;
+    uint64_t stray = 0;
+    for (unsigned level = leaf->first; level < leaf->width; level++)
+        stray |= low_bits(leaf, key, level) & ~mcr_mask(leaf->columns[level - leaf->first].bits);
+    return !stray && leaf->count < MCR_ROWS_MAX && mcr_leaf_fits_value(leaf, value);
+}
+
+static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key, int64_t value)
+{
+    uint8_t bytes[sizeof(uint64_t) * (MCR_TREE_LEVELS_MAX + 3)];
+    uint64_t word = 0;
+    unsigned offset = 0;
+    for (unsigned level = leaf->first; level < leaf->width; level++) {
+        struct mcr_column column = leaf->columns[level - leaf->first];
+        word = (column.offset == offset ? word : 0) | low_bits(leaf, key, level) << column.shift;
+        offset = column.offset;
+        mcr_store64(&bytes[offset], word);
+    }
+    if (leaf->mixed)
+        bytes[leaf->value_offset - 1] = (uint8_t)key.depth;
+    mcr_store64(&bytes[leaf->value_offset], (uint64_t)value);
+    memcpy(mcr_leaf_row(leaf, row), bytes, leaf->stride);
+}
+
+struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
+                                 int64_t value)
+{
+    struct mcr_leaf *target = leaf;
+    if (leaf->count == leaf->capacity) {
+        target = allocate_like(leaf, mcr_leaf_spare_rows(leaf->count));
+        memcpy(mcr_leaf_row(target, 0), mcr_leaf_row(leaf, 0), (size_t)row * leaf->stride);
+    }
+    memmove(mcr_leaf_row(target, row + 1), mcr_leaf_row(leaf, row),
+            (size_t)(leaf->count - row) * leaf->stride);
+    write_row(target, row, key, value);
+    target->count++;
+    return target;
+}
+
+void mcr_leaf_remove(struct mcr_leaf *leaf, const uint8_t *rows, unsigned count)
+{
+    for (unsigned gone = 1; gone <= count; gone++) {
+        unsigned from = rows[gone - 1] + 1U;
+        unsigned to = gone < count ? rows[gone] : leaf->count;
+        if (from < to)
+            memmove(mcr_leaf_row(leaf, from - gone), mcr_leaf_row(leaf, from),
+                    (size_t)(to - from) * leaf->stride);
+    }
+    leaf->count = (uint16_t)(leaf->count - count);
+}

@@ -1,0 +1,108 @@
+/*
+ * A leaf: up to MCR_ROWS_MAX neighbouring counters, sorted, in rows of one size.
+ *
+ * Its keys share their first `first` levels, which the path to the leaf spells. Each later level
+ * is a column, and a row holds only the low bits in which that column's levels differ. Columns
+ * are packed into words, earlier ones in higher bits, so a row's first word (its head) sorts as
+ * its key does. Then come the key's depth, if the leaf mixes depths, and the value.
+ */
+#ifndef MCR_STORE_LEAF_H
+#define MCR_STORE_LEAF_H
+
+#include "base/bytes.h"
+#include "store/table.h"
+
+struct __attribute__((packed, aligned(4))) mcr_column {
+    mcr_level_t base; /* the high bits, which every row shares */
+    uint16_t offset;  /* of the column's word in a row */
+    uint8_t shift;
+    uint8_t bits;
+};
+
+struct mcr_leaf {
+    uint16_t count;
+    uint16_t capacity;
+    uint16_t stride;
+    uint16_t value_offset;
+    uint8_t value_bytes;
+    uint8_t first;      /* the columns are levels `first` up to `width` */
+    uint8_t width;      /* the depth of the deepest key */
+    uint8_t head_width; /* the levels below this are in the head */
+    uint8_t head_bits;
+    bool mixed;                  /* some key is shorter than `width` */
+    bool narrow;                 /* not mixed, and the head is the whole key */
+    struct mcr_column columns[]; /* the rows follow */
+};
+
+/* Packs rows `from` up to `to`, leaving out their first `first` levels. */
+struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from, unsigned to,
+                               unsigned first, unsigned spare_rows);
+
+/* Appends every row to the table. The first `first` columns are left to the caller. */
+void mcr_leaf_unpack(const struct mcr_leaf *leaf, struct mcr_table *table);
+
+void mcr_leaf_free(struct mcr_leaf *leaf);
+
+/* Whether there is a row to spare, and the key and value fit the columns as they are. */
+bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t value);
+
+/* Inserts what the leaf accepts. Returns the leaf, or a larger copy that must replace it. */
+struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
+                                 int64_t value);
+
+/* Removes the rows with these ascending numbers. */
+void mcr_leaf_remove(struct mcr_leaf *leaf, const uint8_t *rows, unsigned count);
+
+/* The room to leave for inserts in a leaf of that many rows. */
+MCR_INLINE unsigned mcr_leaf_spare_rows(unsigned count)
+{
+    return 4 + count / 8;
+}
+
+MCR_INLINE uint8_t *mcr_leaf_row(const struct mcr_leaf *leaf, size_t row)
+{
+    return (uint8_t *)&leaf->columns[leaf->width - leaf->first] + row * leaf->stride;
+}
+
+MCR_INLINE mcr_level_t mcr_column_read(struct mcr_column column, const uint8_t *row)
+{
+    return column.base | (mcr_load64(row + column.offset) >> column.shift & mcr_mask(column.bits));
+}
+
+/* One level, from `first` up to `width`, of a row's key. */
+MCR_INLINE mcr_level_t mcr_leaf_level(const struct mcr_leaf *leaf, unsigned row, unsigned level)
+{
+    return mcr_column_read(leaf->columns[level - leaf->first], mcr_leaf_row(leaf, row));
+}
+
+MCR_INLINE unsigned mcr_leaf_depth(const struct mcr_leaf *leaf, unsigned row)
+{
+    return leaf->mixed ? mcr_leaf_row(leaf, row)[leaf->value_offset - 1] : leaf->width;
+}
+
+/* The signed value of the low `bytes` bytes of a word. */
+MCR_INLINE int64_t mcr_sign_extend(uint64_t word, unsigned bytes)
+{
+    return (int64_t)(word << (64 - 8 * bytes)) >> (64 - 8 * bytes);
+}
+
+MCR_INLINE int64_t mcr_leaf_value(const struct mcr_leaf *leaf, unsigned row)
+{
+    return mcr_sign_extend(mcr_load64(mcr_leaf_row(leaf, row) + leaf->value_offset),
+                           leaf->value_bytes);
+}
+
+MCR_INLINE bool mcr_leaf_fits_value(const struct mcr_leaf *leaf, int64_t value)
+{
+    return mcr_sign_extend((uint64_t)value, leaf->value_bytes) == value;
+}
+
+/* The value must fit. */
+MCR_INLINE void mcr_leaf_set_value(struct mcr_leaf *leaf, unsigned row, int64_t value)
+{
+    uint8_t *cell = mcr_leaf_row(leaf, row) + leaf->value_offset;
+    uint64_t mask = UINT64_MAX >> (64 - 8 * leaf->value_bytes);
+    mcr_store64(cell, (mcr_load64(cell) & ~mask) | ((uint64_t)value & mask));
+}
+
+#endif

@@ -1,0 +1,101 @@
+/*
+ * Finding a key in a leaf, in two steps so that a batch can prefetch between them. Keys are about
+ * evenly spread within a leaf, so a key's head tells roughly which row it has.
+ */
+#ifndef MCR_STORE_LEAF_SEARCH_H
+#define MCR_STORE_LEAF_SEARCH_H
+
+#include "store/leaf.h"
+
+#define MCR_CACHE_LINE 64
+
+/* The rows round the guess that are searched first: two standard deviations each way. */
+#define MCR_WINDOW_ROWS 32
+
+struct mcr_aim {
+    uint64_t head;
+    unsigned from; /* the window */
+    unsigned count;
+    bool usable; /* false if the key is too short for a head, or outside the columns' ranges */
+};
+
+/* What the leaf has at a key, and the first row not before it, which must be `*row` or later. */
+enum mcr_presence mcr_leaf_search(const struct mcr_leaf *leaf, struct mcr_key key, unsigned *row);
+
+/* The first row whose first column is at least `level`. */
+unsigned mcr_leaf_first_from(const struct mcr_leaf *leaf, mcr_level_t level);
+
+MCR_INLINE struct mcr_aim mcr_leaf_aim(const struct mcr_leaf *leaf, struct mcr_key key)
+{
+    if (key.depth < leaf->head_width)
+        return (struct mcr_aim){0};
+    const struct mcr_column *column = leaf->columns;
+    uint64_t head = 0;
+    uint64_t stray = 0;
+    for (unsigned level = leaf->first; level < leaf->head_width; level++, column++) {
+        uint64_t low_bits = key.levels[level] ^ column->base;
+        stray |= low_bits & ~mcr_mask(column->bits);
+        head |= low_bits << column->shift;
+    }
+    if (stray)
+        return (struct mcr_aim){0};
+    unsigned count = leaf->count;
+    if (leaf->narrow && count - 1 == mcr_mask(leaf->head_bits))
+        return (struct mcr_aim){head, (unsigned)head, 1, true}; /* it has every possible key */
+    if (count <= MCR_WINDOW_ROWS)
+        return (struct mcr_aim){head, 0, count, true};
+    int guess = (int)((head << (-leaf->head_bits & 63) >> 32) * count >> 32);
+    int from = MIN(MAX(guess - MCR_WINDOW_ROWS / 2, 0), (int)count - MCR_WINDOW_ROWS);
+    return (struct mcr_aim){head, (unsigned)from, MCR_WINDOW_ROWS, true};
+}
+
+MCR_INLINE void mcr_leaf_prefetch(const struct mcr_leaf *leaf, struct mcr_aim aim)
+{
+    const uint8_t *from = mcr_leaf_row(leaf, aim.from);
+    size_t size = (size_t)aim.count * leaf->stride;
+    for (size_t offset = 0; offset < size; offset += MCR_CACHE_LINE)
+        __builtin_prefetch(from + offset);
+    __builtin_prefetch(from + size);
+}
+
+/* The first row whose head is not below the aim's. It has no branch that depends on a row. */
+MCR_INLINE unsigned mcr_leaf_bisect(const struct mcr_leaf *leaf, struct mcr_aim aim)
+{
+    const uint8_t *rows = mcr_leaf_row(leaf, 0);
+    uint64_t mask = mcr_mask(leaf->head_bits);
+    size_t stride = leaf->stride;
+    size_t row = aim.from;
+    size_t count = aim.count;
+    size_t last = row + count - 1;
+    bool starts_late = (row > 0) & ((mcr_load64(rows + row * stride) & mask) >= aim.head);
+    bool ends_early =
+        (last + 1 < leaf->count) & ((mcr_load64(rows + last * stride) & mask) < aim.head);
+    if (!MCR_LIKELY(!(starts_late | ends_early))) {
+        row = 0;
+        count = leaf->count;
+    }
+    for (; count > 1; count -= count / 2) {
+        size_t below = (mcr_load64(rows + (row + count / 2) * stride) & mask) < aim.head;
+        row += -below & count / 2;
+    }
+    return (unsigned)(row + ((mcr_load64(rows + row * stride) & mask) < aim.head));
+}
+
+/* What the leaf has at the key that was aimed at, and the first row not before it. */
+MCR_INLINE enum mcr_presence mcr_leaf_find(const struct mcr_leaf *leaf, struct mcr_key key,
+                                           struct mcr_aim aim, unsigned *row)
+{
+    bool decides = aim.usable && leaf->narrow && key.depth == leaf->width;
+    if (!MCR_LIKELY(decides)) {
+        *row = aim.usable ? mcr_leaf_bisect(leaf, aim) : 0;
+        return mcr_leaf_search(leaf, key, row);
+    }
+    *row = aim.from;
+    if (aim.count == 1 && leaf->count - 1U == mcr_mask(leaf->head_bits))
+        return MCR_COUNTER;
+    *row = mcr_leaf_bisect(leaf, aim);
+    uint64_t head = mcr_load64(mcr_leaf_row(leaf, *row)) & mcr_mask(leaf->head_bits);
+    return (*row < leaf->count) & (head == aim.head) ? MCR_COUNTER : MCR_MISSING;
+}
+
+#endif

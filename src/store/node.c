@@ -1,0 +1,158 @@
+#include "store/node.h"
+
+#include <Judy.h>
+
+#include "store/pool.h"
+
+_Static_assert(sizeof(Word_t) == sizeof(mcr_level_t), "a level is a Judy word");
+
+enum {
+    /* A child is remembered only this many cells past its start, so that forgetting it is quick. */
+    REACH = 16,
+    CELLS_MAX = 1 << 20,
+};
+
+static void drop_directory(struct mcr_node *node)
+{
+    mcr_pool_free(node->cells, node->cell_count * sizeof(mcr_child_t));
+    node->cells = NULL;
+    node->cell_count = 0;
+}
+
+static mcr_level_t nth_start(const struct mcr_node *node, size_t nth)
+{
+    Word_t start = 0;
+    JudyLByCount(node->index, nth + 1, &start, PJE0);
+    return start;
+}
+
+/* Makes a cell about as wide as a typical child. The outer eighths may be outliers. */
+static void plan_directory(struct mcr_node *node)
+{
+    size_t children = node->children;
+    size_t outer = children / 8;
+    mcr_level_t low = nth_start(node, outer);
+    mcr_level_t high = nth_start(node, children - 1 - outer);
+    uint64_t spacing = (high - low) / MAX(children - 1 - 2 * outer, (size_t)1);
+    unsigned shift = mcr_bit_width(spacing / 2 + spacing / 64);
+    size_t count = 3 * children + 4;
+    for (; count > CELLS_MAX && shift < 63; count /= 2)
+        shift++;
+    shift = MIN(shift, 63U);
+    uint64_t first_cell = (low >> shift) - MIN(low >> shift, count / 8);
+
+    drop_directory(node);
+    node->children_planned = node->children;
+    node->cell_shift = (uint8_t)shift;
+    node->cell_base = first_cell << shift;
+    count = MIN(count - 1, (MCR_LEVEL_MAX >> shift) - first_cell) + 1;
+    node->cells = mcr_pool_try(count * sizeof(mcr_child_t));
+    if (node->cells) {
+        memset(node->cells, 0, count * sizeof(mcr_child_t));
+        node->cell_count = (uint32_t)count;
+    }
+}
+
+static bool directory_is_outdated(const struct mcr_node *node)
+{
+    uint32_t planned = node->children_planned;
+    return node->children > planned + planned / 4 ||
+           (node->children > 0 && node->children < planned / 2);
+}
+
+static uint64_t first_cell_of(const struct mcr_node *node, mcr_level_t start)
+{
+    return start < node->cell_base ? 0 : (start - node->cell_base) >> node->cell_shift;
+}
+
+/* Forgets whatever a change at `start` may have made wrong. */
+static void forget(struct mcr_node *node, mcr_level_t start)
+{
+    uint64_t first = first_cell_of(node, start);
+    if (first < node->cell_count)
+        memset(&node->cells[first], 0, MIN(node->cell_count - first, REACH) * sizeof(mcr_child_t));
+}
+
+struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level)
+{
+    struct mcr_node *node = mcr_pool_alloc(sizeof *node);
+    *node = (struct mcr_node){.level = level, .depth = parent->depth + 1, .parent = parent};
+    mcr_node_attach(parent, level, (mcr_child_t)((char *)node + 1));
+    return node;
+}
+
+void mcr_node_free(struct mcr_node *node)
+{
+    mcr_pool_free(node, sizeof *node);
+}
+
+void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child)
+{
+    *JudyLIns(&node->index, start, PJE0) = child;
+    node->children++;
+    forget(node, start);
+}
+
+void mcr_node_detach(struct mcr_node *node, mcr_level_t start)
+{
+    JudyLDel(&node->index, start, PJE0);
+    forget(node, start);
+    if (--node->children == 0) {
+        drop_directory(node);
+        node->children_planned = 0;
+    }
+}
+
+void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
+{
+    PPvoid_t slot = JudyLLast(node->index, &level, PJE0);
+    uint64_t first = first_cell_of(node, level);
+    for (uint64_t cell = first; cell < node->cell_count && cell < first + REACH; cell++)
+        node->cells[cell] = node->cells[cell] == *slot ? mcr_leaf_child(leaf) : node->cells[cell];
+    mcr_leaf_free(*slot);
+    *slot = leaf;
+}
+
+static mcr_child_t child_in(PPvoid_t slot)
+{
+    return slot ? *slot : NULL;
+}
+
+mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start)
+{
+    return child_in(JudyLLast(node->index, start, PJE0));
+}
+
+mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start)
+{
+    return child_in(JudyLPrev(node->index, start, PJE0));
+}
+
+mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start)
+{
+    return child_in(JudyLNext(node->index, start, PJE0));
+}
+
+mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level)
+{
+    if (directory_is_outdated(node))
+        plan_directory(node);
+    uint64_t cell = (level - node->cell_base) >> node->cell_shift;
+    bool has_cell = cell < node->cell_count;
+    uint64_t within_cell = has_cell ? mcr_mask(node->cell_shift) : 0;
+
+    /* Asking for the cell's last level also tells whether one child covers all of it. */
+    mcr_level_t start = level | within_cell;
+    mcr_child_t child = mcr_node_floor(node, &start);
+    bool covers_cell = start <= (level & ~within_cell);
+    if (child && start > level) {
+        start = level;
+        child = mcr_node_floor(node, &start);
+    }
+    if (!child || (mcr_child_is_node(child) && start != level))
+        return NULL;
+    if (has_cell && (covers_cell || mcr_child_is_node(child)) &&
+        cell - first_cell_of(node, start) < REACH)
+        node->cells[cell] = child;
+    return child;
+}

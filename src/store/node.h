@@ -1,0 +1,100 @@
+/*
+ * A node: a branch too big for a leaf. Its JudyL maps a level, the child's start, to a child.
+ * A child node holds the keys with exactly that level. A child leaf holds those from that level
+ * up to the next start.
+ *
+ * Judy cannot prefetch, so a directory of equal cells remembers its answers. It is only a cache.
+ */
+#ifndef MCR_STORE_NODE_H
+#define MCR_STORE_NODE_H
+
+#include "store/leaf.h"
+
+/* A leaf, or a node with the lowest bit set; NULL for none. */
+typedef struct mcr_child *mcr_child_t;
+
+struct mcr_node {
+    mcr_level_t level; /* its start in its parent */
+    mcr_child_t *cells;
+    mcr_level_t cell_base; /* cell i is for the levels from cell_base + (i << cell_shift) */
+    uint32_t cell_count;
+    uint8_t cell_shift;
+    uint8_t depth; /* how many levels its keys share */
+    uint32_t children;
+    uint32_t children_planned; /* when the directory was last sized */
+    void *index;
+    struct mcr_node *parent;
+    uint64_t count; /* of all the counters below */
+};
+
+MCR_INLINE bool mcr_child_is_node(mcr_child_t child)
+{
+    return (uintptr_t)child & 1;
+}
+
+MCR_INLINE struct mcr_node *mcr_child_node(mcr_child_t child)
+{
+    return (struct mcr_node *)((char *)child - 1);
+}
+
+MCR_INLINE struct mcr_leaf *mcr_child_leaf(mcr_child_t child)
+{
+    return (struct mcr_leaf *)child;
+}
+
+MCR_INLINE mcr_child_t mcr_leaf_child(struct mcr_leaf *leaf)
+{
+    return (mcr_child_t)leaf;
+}
+
+/* Adds an empty child node. */
+struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level);
+
+/* Frees a node that has no children and is no longer its parent's. */
+void mcr_node_free(struct mcr_node *node);
+
+/* `start` must be vacant. */
+void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child);
+void mcr_node_detach(struct mcr_node *node, mcr_level_t start);
+
+/* Frees the leaf that covers `level`, and puts another in its place. */
+void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf);
+
+/* The child that starts at or before, before, or after `*start`, which becomes its start. */
+mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start);
+mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start);
+mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start);
+
+/* The child that covers `level`, by way of Judy. */
+mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level);
+
+/* The child that covers `level`, unless it is a node: its level must be checked. */
+MCR_INLINE mcr_child_t mcr_node_guess(struct mcr_node *node, mcr_level_t level)
+{
+    uint64_t cell = (level - node->cell_base) >> node->cell_shift;
+    if (MCR_LIKELY(cell < node->cell_count && node->cells[cell]))
+        return node->cells[cell];
+    return mcr_node_look_up(node, level);
+}
+
+/* Turns a guess into the child that covers `level`. */
+MCR_INLINE mcr_child_t mcr_node_confirm(struct mcr_node *node, mcr_level_t level, mcr_child_t guess)
+{
+    if (MCR_LIKELY(!mcr_child_is_node(guess) || mcr_child_node(guess)->level == level))
+        return guess;
+    return mcr_node_look_up(node, level);
+}
+
+MCR_INLINE mcr_child_t mcr_node_find(struct mcr_node *node, mcr_level_t level)
+{
+    return mcr_node_confirm(node, level, mcr_node_guess(node, level));
+}
+
+/* Counts counters that came to, or went from, this node and so its ancestors. */
+MCR_INLINE void mcr_node_count(struct mcr_node *node, int64_t change)
+{
+    for (; node; node = node->parent)
+        node->count += (uint64_t)change;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The matches within one leaf, in key order, as a scan hands them over. */
+#ifndef MCR_STORE_ROWS_H
+#define MCR_STORE_ROWS_H
+
+#include "store/table.h"
+
+struct mcr_rows {
+    unsigned count;          /* up to MCR_ROWS_MAX */
+    const uint8_t *numbers;  /* of the rows in the leaf */
+    const mcr_level_t *path; /* the levels above the leaf */
+    struct mcr_leaf *leaf;
+    struct mcr_node *node;
+};
+
+/* Called for each leaf that a scan reads, even with no match in it. False ends the scan. */
+typedef bool mcr_visitor(void *context, const struct mcr_rows *rows);
+
+void mcr_rows_values(const struct mcr_rows *rows, int64_t *values);
+
+/* One level, counted from 0, which every key must have. Returns 1 if all share it, else count. */
+unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *levels);
+
+/* The key of the nth match, kept in `levels`, and its value. */
+struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level_t *levels,
+                            int64_t *value);
+
+/* The whole leaf, for a scan that matches everything. */
+void mcr_rows_unpack(const struct mcr_rows *rows, struct mcr_table *table);
+
+#endif

@@ -1,0 +1,140 @@
+/* Counters, and keeping their deadlines in step with them. */
+#include "store/internal.h"
+#include "store/pool.h"
+
+struct mcr_store *mcr_store_create(void)
+{
+    struct mcr_store *store = mcr_pool_alloc(sizeof *store);
+    *store = (struct mcr_store){0};
+    mcr_deadlines_init(&store->deadlines);
+    return store;
+}
+
+void mcr_store_destroy(struct mcr_store *store)
+{
+    mcr_store_remove(store, MCR_EVERY_KEY, MCR_NO_LIMIT);
+    while (mcr_store_tidy(store))
+        continue;
+    mcr_pool_free(store, sizeof *store);
+}
+
+struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
+{
+    struct mcr_store_totals totals = {store->counters.root.count, 0, store->expired};
+    for (unsigned i = 0; i < store->deadlines.deepest; i++)
+        totals.deadlines += store->deadlines.by_depth[i].root.count;
+    return totals;
+}
+
+void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count)
+{
+    mcr_tree_seek_all(&store->counters, cursors, count);
+}
+
+enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor, int64_t *value)
+{
+    return mcr_tree_read(&store->counters, cursor, value);
+}
+
+void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
+{
+    mcr_tree_write(&store->counters, cursor, value);
+}
+
+void mcr_store_append(struct mcr_store *store, const struct mcr_table *table)
+{
+    mcr_tree_append(&store->counters, table);
+}
+
+bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_key after,
+                    mcr_visitor *visit, void *context)
+{
+    struct mcr_walk walk = {.pattern = pattern, .after = after, .visit = visit, .context = context};
+    return mcr_walk(&store->counters, &walk);
+}
+
+struct tally {
+    uint64_t count;
+    mcr_visitor *visit;
+    void *context;
+};
+
+static bool tally_rows(void *context, const struct mcr_rows *rows)
+{
+    struct tally *tally = context;
+    tally->count += rows->count;
+    return tally->visit(tally->context, rows);
+}
+
+static bool tally_node(void *context, struct mcr_node *node)
+{
+    ((struct tally *)context)->count += node->count;
+    return true;
+}
+
+bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
+                     mcr_visitor *visit, void *context)
+{
+    struct tally tally = {0, visit, context};
+    struct mcr_walk walk = {
+        .pattern = pattern, .visit = tally_rows, .take_node = tally_node, .context = &tally};
+    bool finished = mcr_walk(&store->counters, &walk);
+    *count += tally.count;
+    return finished;
+}
+
+/* Drops the deadlines, up to the key `end` if there is one, of the matches that are gone. */
+static void drop_orphans(struct mcr_store *store, struct mcr_tree *tree, struct mcr_pattern pattern,
+                         struct mcr_key end)
+{
+    struct mcr_entry entry;
+    entry.key = MCR_NO_KEY;
+    while (mcr_walk_next(tree, pattern, &entry) && !mcr_key_precedes(end, entry.key)) {
+        int64_t value;
+        if (mcr_store_read(store, &(struct mcr_cursor){.key = entry.key}, &value) == MCR_MISSING)
+            mcr_deadlines_remove(&store->deadlines, entry.key);
+    }
+}
+
+uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit)
+{
+    uint64_t removed = mcr_tree_remove(&store->counters, pattern, limit);
+    if (removed == 0 || store->deadlines.queue.root.count == 0)
+        return removed;
+
+    struct mcr_entry survivor;
+    survivor.key = MCR_NO_KEY;
+    bool partial = removed == limit && mcr_walk_next(&store->counters, pattern, &survivor);
+    for (unsigned depth = 1; depth <= store->deadlines.deepest; depth++) {
+        struct mcr_tree *tree = &store->deadlines.by_depth[depth - 1];
+        if (tree->root.count == 0)
+            continue;
+        if (partial || depth < pattern.depth)
+            drop_orphans(store, tree, mcr_pattern_at_depth(pattern, depth), survivor.key);
+        else
+            mcr_tree_remove(tree, pattern, MCR_NO_LIMIT);
+    }
+    return removed;
+}
+
+int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key)
+{
+    return mcr_deadlines_get(&store->deadlines, key);
+}
+
+void mcr_store_set_deadline(struct mcr_store *store, struct mcr_key key, int64_t time)
+{
+    if (time)
+        mcr_deadlines_set(&store->deadlines, key, time);
+    else
+        mcr_deadlines_remove(&store->deadlines, key);
+}
+
+bool mcr_store_scan_deadlines(struct mcr_store *store, mcr_visitor *visit, void *context)
+{
+    struct mcr_walk walk = {.visit = visit, .context = context};
+    for (unsigned i = 0; i < store->deadlines.deepest; i++)
+        if (!mcr_walk(&store->deadlines.by_depth[i], &walk))
+            return false;
+    return true;
+}

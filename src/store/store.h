@@ -1,0 +1,86 @@
+/*
+ * The store: counters and their deadlines. It knows nothing of text, files or clocks.
+ *
+ * Changes end the process if memory runs out, so reserve it in the pool first. Times are
+ * milliseconds since 1970. Expired keys are removed a few at a time; while the store is overdue,
+ * settle a pattern before using what it covers.
+ */
+#ifndef MCR_STORE_STORE_H
+#define MCR_STORE_STORE_H
+
+#include "store/cursor.h"
+#include "store/rows.h"
+
+#define MCR_NO_LIMIT UINT64_MAX
+
+/* Later than any deadline that a client can set, and far from overflow. */
+#define MCR_TIME_MAX (INT64_C(1) << 60)
+
+struct mcr_store;
+
+struct mcr_store_totals {
+    uint64_t counters;
+    uint64_t deadlines;
+    uint64_t expired; /* counters, since the store was created */
+};
+
+struct mcr_store *mcr_store_create(void);
+void mcr_store_destroy(struct mcr_store *store);
+struct mcr_store_totals mcr_store_totals(const struct mcr_store *store);
+
+/* Makes the next use of up to MCR_LOCATE_MAX cursors quick. It is never required. */
+void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count);
+
+/* What is at the cursor's key. `*value` is 0 unless that is a counter. */
+enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
+                                 int64_t *value);
+
+/* Stores a value at a cursor that has just been read as missing, or as a counter. */
+void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value);
+
+/* Loads up to MCR_ROWS_MAX counters, each of which follows every counter before it. */
+void mcr_store_append(struct mcr_store *store, const struct mcr_table *table);
+
+/* Visits the matches after a key, or after MCR_NO_KEY. False if the visitor ended it. */
+bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_key after,
+                    mcr_visitor *visit, void *context);
+
+/* As a scan, but adds the matches to `*count`, and visits no branch that matches whole. */
+bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
+                     mcr_visitor *visit, void *context);
+
+/* Removes the first `limit` matches, and the deadlines of what is gone. Says how many went. */
+uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit);
+
+/* A key's own deadline, or 0. Only a counter or a branch may be given one; 0 removes it. */
+int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key);
+void mcr_store_set_deadline(struct mcr_store *store, struct mcr_key key, int64_t time);
+
+/* Visits every key that has a deadline, as its value. False if the visitor ended it. */
+bool mcr_store_scan_deadlines(struct mcr_store *store, mcr_visitor *visit, void *context);
+
+/* Sets the time and returns it. It does not step back while that would revive a key. */
+int64_t mcr_store_set_time(struct mcr_store *store, int64_t now);
+int64_t mcr_store_time(const struct mcr_store *store);
+
+/* The latest time since the last call at which something had expired; 0 if there was none. */
+int64_t mcr_store_take_expiry(struct mcr_store *store);
+
+/* Whether expired keys may be waiting for their removal. */
+bool mcr_store_is_overdue(const struct mcr_store *store);
+
+/*
+ * Removes the expired keys that a use of the pattern could see. `changes` widens that to what
+ * decides a deadline's fate. False if it would take more steps than are left in `*budget`.
+ */
+bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, bool changes,
+                      unsigned *budget);
+
+/* Does some microseconds of removing expired keys and freeing memory. False if none was due. */
+bool mcr_store_tidy(struct mcr_store *store);
+bool mcr_store_is_tidy(const struct mcr_store *store);
+
+/* Sets the time, and removes at once all that has expired by then. */
+void mcr_store_expire_until(struct mcr_store *store, int64_t time);
+
+#endif

@@ -1,0 +1,60 @@
+#include "store/table.h"
+
+#include <string.h>
+
+void mcr_table_clear(struct mcr_table *table)
+{
+    table->count = 0;
+    table->width = 0;
+}
+
+unsigned mcr_table_extend(struct mcr_table *table, unsigned count, unsigned width)
+{
+    unsigned first = table->count;
+    for (; table->width < width; table->width++)
+        memset(table->levels[table->width], 0, first * sizeof(mcr_level_t));
+    for (unsigned column = width; column < table->width; column++)
+        memset(&table->levels[column][first], 0, count * sizeof(mcr_level_t));
+    table->count += count;
+    return first;
+}
+
+static void insert_cell(uint64_t *column, unsigned row, unsigned count, uint64_t cell)
+{
+    memmove(&column[row + 1], &column[row], (count - row) * sizeof cell);
+    column[row] = cell;
+}
+
+void mcr_table_insert(struct mcr_table *table, unsigned row, struct mcr_key key, int64_t value)
+{
+    unsigned count = mcr_table_extend(table, 1, key.depth);
+    insert_cell(table->depths, row, count, key.depth);
+    insert_cell((uint64_t *)table->values, row, count, (uint64_t)value);
+    for (unsigned column = 0; column < table->width; column++)
+        insert_cell(table->levels[column], row, count, column < key.depth ? key.levels[column] : 0);
+}
+
+void mcr_table_copy(struct mcr_table *table, const struct mcr_table *source, unsigned from,
+                    unsigned to)
+{
+    unsigned first = mcr_table_extend(table, to - from, source->width);
+    size_t size = (to - from) * sizeof(uint64_t);
+    memcpy(&table->depths[first], &source->depths[from], size);
+    memcpy(&table->values[first], &source->values[from], size);
+    for (unsigned column = 0; column < source->width; column++)
+        memcpy(&table->levels[column][first], &source->levels[column][from], size);
+}
+
+void mcr_table_fill(struct mcr_table *table, unsigned column, mcr_level_t level)
+{
+    for (unsigned row = 0, count = table->count; row < count; row++)
+        table->levels[column][row] = level;
+}
+
+struct mcr_key mcr_table_key(const struct mcr_table *table, unsigned row, mcr_level_t *levels)
+{
+    unsigned depth = (unsigned)table->depths[row];
+    for (unsigned column = 0; column < depth; column++)
+        levels[column] = table->levels[column][row];
+    return (struct mcr_key){levels, depth};
+}

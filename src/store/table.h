@@ -1,0 +1,39 @@
+/* Sorted counters, unpacked into columns: the form between a leaf and another leaf, or a file. */
+#ifndef MCR_STORE_TABLE_H
+#define MCR_STORE_TABLE_H
+
+#include "store/key.h"
+
+/* The most counters in a leaf, and in what a scan or a loader hands over at once. */
+#define MCR_ROWS_MAX 256
+
+/* Room for two leaves; the odd size keeps the columns out of each other's cache sets. */
+#define MCR_TABLE_ROWS (2 * MCR_ROWS_MAX + 8)
+
+/* The first `width` columns are in use. A shorter key has zeros in the rest of them. */
+struct mcr_table {
+    unsigned count;
+    unsigned width;
+    uint64_t depths[MCR_TABLE_ROWS];
+    int64_t values[MCR_TABLE_ROWS];
+    mcr_level_t levels[MCR_TREE_LEVELS_MAX][MCR_TABLE_ROWS];
+};
+
+void mcr_table_clear(struct mcr_table *table);
+
+/* Adds rows whose columns from `width` on are zeros. Returns the first, for the caller to fill. */
+unsigned mcr_table_extend(struct mcr_table *table, unsigned count, unsigned width);
+
+void mcr_table_insert(struct mcr_table *table, unsigned row, struct mcr_key key, int64_t value);
+
+/* Appends rows `from` up to `to` of another table. */
+void mcr_table_copy(struct mcr_table *table, const struct mcr_table *source, unsigned from,
+                    unsigned to);
+
+/* Gives one column the same level in every row. */
+void mcr_table_fill(struct mcr_table *table, unsigned column, mcr_level_t level);
+
+/* The key of a row, kept in `levels`. */
+struct mcr_key mcr_table_key(const struct mcr_table *table, unsigned row, mcr_level_t *levels);
+
+#endif

@@ -1,0 +1,63 @@
+/*
+ * An ordered map from keys to 64-bit values in which no key is a prefix of another: nested JudyL
+ * nodes, with packed leaves hanging from them. Counters and deadlines both live in such trees.
+ */
+#ifndef MCR_STORE_TREE_H
+#define MCR_STORE_TREE_H
+
+#include "store/cursor.h"
+#include "store/node.h"
+
+/* All zeros is an empty tree. */
+struct mcr_tree {
+    struct mcr_node root;
+    uint64_t changes;            /* counts the moves of rows; they outdate cursors */
+    struct mcr_garbage *garbage; /* removed nodes that mcr_tree_collect has yet to free */
+    /* If set, hears of each removed key: just before it goes, or `late`, when it is collected. */
+    void (*on_removal)(void *context, struct mcr_key key, int64_t value, bool late);
+    void *context;
+};
+
+/* tree_seek.c */
+
+void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor);
+
+/* Seeks up to MCR_LOCATE_MAX keys side by side, so that their cache misses overlap. */
+void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, unsigned count);
+
+/* What is at the cursor's key. `*value` is 0 unless that is a counter. */
+MCR_INLINE enum mcr_presence mcr_tree_read(struct mcr_tree *tree, struct mcr_cursor *cursor,
+                                           int64_t *value)
+{
+    if (cursor->version != tree->changes + 1)
+        mcr_tree_seek(tree, cursor);
+    *value = cursor->presence == MCR_COUNTER ? mcr_leaf_value(cursor->leaf, cursor->row) : 0;
+    return cursor->presence;
+}
+
+/* tree_grow.c */
+
+/* The part of mcr_tree_write that moves rows. */
+void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value);
+
+/* Stores a value at a cursor that has just been read as missing, or as a counter. */
+MCR_INLINE void mcr_tree_write(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
+{
+    if (MCR_LIKELY(cursor->presence == MCR_COUNTER && mcr_leaf_fits_value(cursor->leaf, value)))
+        mcr_leaf_set_value(cursor->leaf, cursor->row, value);
+    else
+        mcr_tree_reshape(tree, cursor, value);
+}
+
+/* Adds up to MCR_ROWS_MAX keys, each of which follows every key before it. */
+void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table);
+
+/* tree_remove.c */
+
+/* Removes the first `limit` matches and says how many went. Big branches become garbage. */
+uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit);
+
+/* Frees one leaf's worth of garbage. False if there was none. */
+bool mcr_tree_collect(struct mcr_tree *tree);
+
+#endif

@@ -1,0 +1,145 @@
+/* Adding keys. A full leaf splits by range, and bursts into a node once it is one branch. */
+#include "store/tree.h"
+
+static struct mcr_table scratch;
+
+/* The level above `low` and up to `high` with the most low zeros. It keeps columns narrow. */
+static mcr_level_t roundest_between(mcr_level_t low, mcr_level_t high)
+{
+    return high & ~(mcr_mask(mcr_bit_width(low ^ high)) >> 1);
+}
+
+/* Hangs rows from a node, at `start` and beyond, where it has no children. */
+static void place(struct mcr_node *node, mcr_level_t start, const struct mcr_table *table,
+                  unsigned from, unsigned to)
+{
+    const mcr_level_t *levels = table->levels[node->depth];
+    if (to - from <= MCR_ROWS_MAX) {
+        struct mcr_leaf *leaf = mcr_leaf_pack(table, from, to, node->depth, 1);
+        mcr_node_attach(node, start, mcr_leaf_child(leaf));
+    } else if (levels[from] == levels[to - 1]) {
+        struct mcr_node *child = mcr_node_create(node, levels[from]);
+        child->count = to - from;
+        place(child, 0, table, from, to);
+    } else {
+        mcr_level_t split = roundest_between(levels[from], levels[to - 1]);
+        unsigned middle = from;
+        while (levels[middle] < split)
+            middle++;
+        place(node, start, table, from, middle);
+        place(node, split, table, middle, to);
+    }
+}
+
+/* Replaces the leaf that covers `level` with the rows of the scratch table. */
+static void repack(struct mcr_node *node, mcr_level_t level)
+{
+    if (scratch.count <= MCR_ROWS_MAX) {
+        unsigned spare = mcr_leaf_spare_rows(scratch.count) / 2;
+        mcr_node_replace(node, level,
+                         mcr_leaf_pack(&scratch, 0, scratch.count, node->depth, spare));
+        return;
+    }
+    mcr_leaf_free(mcr_child_leaf(mcr_node_floor(node, &level)));
+    mcr_node_detach(node, level);
+    place(node, level, &scratch, 0, scratch.count);
+}
+
+/* Stretches the next leaf down over the gap that `level` lies in. NULL if no leaf comes next. */
+static struct mcr_leaf *cover_gap(struct mcr_node *node, mcr_level_t level, mcr_level_t *gap)
+{
+    *gap = level;
+    *gap = mcr_node_floor(node, gap) ? *gap + 1 : 0;
+    mcr_child_t next = mcr_node_next(node, &level);
+    if (!next || mcr_child_is_node(next))
+        return NULL;
+    mcr_node_attach(node, *gap, next);
+    mcr_node_detach(node, level);
+    return mcr_child_leaf(next);
+}
+
+static void insert(struct mcr_cursor *cursor, int64_t value)
+{
+    struct mcr_node *node = cursor->node;
+    mcr_level_t level = cursor->key.levels[node->depth];
+    mcr_level_t gap = 0;
+    struct mcr_leaf *leaf = cursor->leaf ? cursor->leaf : cover_gap(node, level, &gap);
+    unsigned row = cursor->leaf ? cursor->row : 0;
+    mcr_node_count(node, 1);
+
+    if (leaf && mcr_leaf_accepts(leaf, cursor->key, value)) {
+        struct mcr_leaf *grown = mcr_leaf_insert(leaf, row, cursor->key, value);
+        if (grown != leaf)
+            mcr_node_replace(node, level, grown);
+        return;
+    }
+    mcr_table_clear(&scratch);
+    if (leaf)
+        mcr_leaf_unpack(leaf, &scratch);
+    mcr_table_insert(&scratch, row, cursor->key, value);
+    if (leaf)
+        repack(node, level);
+    else
+        place(node, gap, &scratch, 0, 1);
+}
+
+void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
+{
+    tree->changes++;
+    if (cursor->presence == MCR_MISSING) {
+        insert(cursor, value);
+        return;
+    }
+    mcr_table_clear(&scratch);
+    mcr_leaf_unpack(cursor->leaf, &scratch);
+    scratch.values[cursor->row] = value;
+    repack(cursor->node, cursor->key.levels[cursor->node->depth]);
+}
+
+/* The deepest node on the tree's right edge that the row `from` belongs under. Cuts `*to` to it. */
+static struct mcr_node *last_node_for(struct mcr_node *node, const struct mcr_table *table,
+                                      unsigned from, unsigned *to)
+{
+    for (;;) {
+        const mcr_level_t *levels = table->levels[node->depth];
+        mcr_level_t start = MCR_LEVEL_MAX;
+        mcr_child_t last = mcr_node_floor(node, &start);
+        if (!mcr_child_is_node(last) || start != levels[from])
+            return node;
+        node = mcr_child_node(last);
+        while (levels[*to - 1] != start)
+            --*to;
+    }
+}
+
+static void append_to(struct mcr_node *node, const struct mcr_table *table, unsigned from,
+                      unsigned to)
+{
+    mcr_level_t level = table->levels[node->depth][from];
+    mcr_level_t last_level = MCR_LEVEL_MAX;
+    mcr_child_t last = mcr_node_floor(node, &last_level);
+    mcr_node_count(node, to - from);
+    if (last && !mcr_child_is_node(last)) {
+        struct mcr_leaf *leaf = mcr_child_leaf(last);
+        last_level = mcr_leaf_level(leaf, leaf->count - 1U, node->depth);
+        if (last_level == level || leaf->count + to - from <= MCR_ROWS_MAX / 4) {
+            mcr_table_clear(&scratch);
+            mcr_leaf_unpack(leaf, &scratch);
+            mcr_table_copy(&scratch, table, from, to);
+            repack(node, level);
+            return;
+        }
+    }
+    place(node, last ? roundest_between(last_level, level) : 0, table, from, to);
+}
+
+void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table)
+{
+    tree->changes++;
+    for (unsigned from = 0; from < table->count;) {
+        unsigned to = table->count;
+        struct mcr_node *node = last_node_for(&tree->root, table, from, &to);
+        append_to(node, table, from, to);
+        from = to;
+    }
+}

@@ -1,0 +1,23 @@
+/* The sole right to change a data file and its journals. */
+#ifndef MCR_DISK_CLAIM_H
+#define MCR_DISK_CLAIM_H
+
+#include "disk/paths.h"
+
+struct mcr_claim {
+    struct mcr_paths paths;
+    int directory_fd;
+    int lock_fd; /* a snapshot child keeps both open */
+};
+
+/* Fails if another process has it, or if the directory cannot be written. */
+MCR_CHECKED bool mcr_claim_take(struct mcr_claim *claim, const char *data, struct mcr_error *error);
+void mcr_claim_release(struct mcr_claim *claim);
+
+MCR_CHECKED bool mcr_claim_sync_directory(const struct mcr_claim *claim, struct mcr_error *error);
+
+/* Renames the temporary file, which must be synced, to `path`, and syncs the directory. */
+MCR_CHECKED bool mcr_claim_install(const struct mcr_claim *claim, const char *path,
+                                   struct mcr_error *error);
+
+#endif

@@ -1,0 +1,58 @@
+/* A store with its files: opening, snapshots, compaction and closing. */
+#ifndef MCR_DISK_DATABASE_H
+#define MCR_DISK_DATABASE_H
+
+#include "base/log.h"
+#include "disk/journal.h"
+#include "disk/saver.h"
+
+/* Of snapshots, whether a flush or a compaction asked for them. */
+struct mcr_flush_history {
+    uint64_t count;
+    uint64_t failures;
+    int64_t last_time;     /* ms since 1970, when it ended; 0 if none has */
+    int64_t last_duration; /* microseconds */
+    bool last_failed;
+};
+
+struct mcr_database {
+    struct mcr_store *store;
+    struct mcr_journal journal;
+    struct mcr_claim claim;
+    struct mcr_saver saver;
+    bool install_is_held;
+    int64_t flush_started;
+    int64_t compact_after; /* a failed snapshot is not retried by itself before this */
+    struct mcr_flush_history flushes;
+    struct mcr_log_limit flush_log;
+};
+
+/* Loads the files, or creates them. A load that fails leaves them untouched. */
+MCR_CHECKED bool mcr_database_open(struct mcr_database *database, const char *path,
+                                   enum mcr_journal_mode mode, struct mcr_error *error);
+
+/* Saves and frees. No snapshot may be running. False if the state could not be made safe. */
+MCR_CHECKED bool mcr_database_close(struct mcr_database *database, struct mcr_error *error);
+
+/* Whether a snapshot is under way; there is one at a time. */
+bool mcr_database_is_flushing(const struct mcr_database *database);
+
+/*
+ * A snapshot in mid-request: begin it at the first flush, mark each flush, and when the request
+ * has run, name the point of the last. A failure is logged, and shows in `flushes`.
+ */
+MCR_CHECKED bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch_up,
+                                          void *context);
+void mcr_database_mark_flush(struct mcr_database *database);
+void mcr_database_write_flush(struct mcr_database *database, size_t point);
+
+/* Call after each loop pass, before any reply leaves. */
+void mcr_database_commit(struct mcr_database *database);
+
+/* Call between passes: starts a snapshot if the journal has outgrown the data. */
+void mcr_database_compact(struct mcr_database *database);
+
+/* Call on SIGCHLD. True if a snapshot has ended; `flushes` says how. */
+bool mcr_database_reap(struct mcr_database *database);
+
+#endif

@@ -1,0 +1,123 @@
+#include "disk/format/group.h"
+
+enum {
+    COUNTING = 9
+};
+
+#define VALUE_BIAS (UINT64_C(1) << 63)
+
+/* Any base that no cell is below will do. The bits that all cells share are quick to find. */
+static char *encode_column(char *to, const uint64_t *restrict cells, size_t count, uint64_t bias)
+{
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= cells[i] ^ cells[0];
+    if (cells[count - 1] - cells[0] == count - 1) {
+        uint64_t uncounted = 0;
+        for (size_t i = 0; i < count; i++)
+            uncounted |= cells[i] - cells[0] - i;
+        if (!uncounted)
+            return mcr_number_put(mcr_number_put(to, COUNTING), cells[0] + bias);
+    }
+    uint64_t base = (cells[0] + bias) & ~mcr_mask(mcr_bit_width(varying));
+    if (varying >> 63) { /* values of both signs, which may yet lie close together */
+        uint64_t top = 0;
+        base = UINT64_MAX;
+        for (size_t i = 0; i < count; i++) {
+            base = MIN(base, cells[i] + bias);
+            top = MAX(top, cells[i] + bias);
+        }
+        varying = top - base;
+    }
+    size_t bytes = howmany(mcr_bit_width(varying), 8);
+    to = mcr_number_put(mcr_number_put(to, bytes), base);
+    for (size_t i = 0; bytes > 0 && i < count; i++)
+        mcr_store64(to + i * bytes, cells[i] + bias - base);
+    return to + count * bytes;
+}
+
+char *mcr_group_encode(char *to, const struct mcr_table *table)
+{
+    to = mcr_number_put(mcr_number_put(to, table->count), table->width);
+    to = encode_column(to, table->depths, table->count, 0);
+    for (unsigned level = 0; level < table->width; level++)
+        to = encode_column(to, table->levels[level], table->count, 0);
+    return encode_column(to, (const uint64_t *)table->values, table->count, VALUE_BIAS);
+}
+
+/* Returns the column's form; above COUNTING if it is malformed. */
+static uint64_t decode_column(struct mcr_source *source, uint64_t *restrict cells, size_t count,
+                              uint64_t bias)
+{
+    uint64_t form = mcr_number_get(source);
+    uint64_t base = mcr_number_get(source) - bias;
+    size_t bytes = form % COUNTING;
+    const char *from = source->at;
+    if (form > COUNTING || source->end - from < (ptrdiff_t)(count * bytes))
+        return COUNTING + 1;
+    uint64_t step = form == COUNTING;
+    uint64_t mask = mcr_mask(8 * (unsigned)bytes);
+    if (bytes == 0)
+        for (size_t i = 0; i < count; i++, base += step)
+            cells[i] = base;
+    else
+        for (size_t i = 0; i < count; i++)
+            cells[i] = base + (mcr_load64(from + i * bytes) & mask);
+    source->at += count * bytes;
+    return form;
+}
+
+static bool depths_are_sound(const struct mcr_table *table)
+{
+    for (unsigned row = 0; row < table->count; row++) {
+        if (table->depths[row] == 0 || table->depths[row] > table->width)
+            return false;
+        for (uint64_t level = table->depths[row]; level < table->width; level++)
+            if (table->levels[level][row] != 0)
+                return false;
+    }
+    return true;
+}
+
+/* The levels before `first` are the same in every row. */
+static bool keys_ascend(const struct mcr_table *table, unsigned first)
+{
+    for (unsigned row = 1; row < table->count; row++) {
+        uint64_t depth = MIN(table->depths[row - 1], table->depths[row]);
+        unsigned level = first;
+        while (level < depth && table->levels[level][row - 1] == table->levels[level][row])
+            level++;
+        if (level >= depth || table->levels[level][row - 1] > table->levels[level][row])
+            return false;
+    }
+    return true;
+}
+
+enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *table)
+{
+    uint64_t count = mcr_number_get(source);
+    uint64_t width = mcr_number_get(source);
+    if (count == 0 || count > MCR_ROWS_MAX || width == 0)
+        return MCR_MALFORMED;
+    if (width > MCR_STORAGE_LEVELS_MAX)
+        return MCR_TOO_DEEP;
+    table->count = (unsigned)count;
+    table->width = (unsigned)width;
+
+    uint64_t depth_form = decode_column(source, table->depths, count, 0);
+    bool sound = depth_form <= COUNTING;
+    unsigned shared = 0;
+    bool counts_up = false; /* the first column that varies does so, which proves the order */
+    for (unsigned level = 0; level < width; level++) {
+        uint64_t form = decode_column(source, table->levels[level], count, 0);
+        sound = sound && form <= COUNTING;
+        counts_up |= shared == level && form == COUNTING && table->levels[level][0] <= -count;
+        shared += shared == level && form == 0;
+    }
+    if (!sound || decode_column(source, (uint64_t *)table->values, count, VALUE_BIAS) > COUNTING)
+        return MCR_MALFORMED;
+    bool even = depth_form == 0 && table->depths[0] == width;
+    sound =
+        (even || depths_are_sound(table)) && ((even && counts_up) || keys_ascend(table, shared));
+    return sound ? MCR_DECODED : MCR_MALFORMED;
+}

@@ -1,0 +1,32 @@
+/*
+ * A "group" in a data file: 1 to 256 keys in ascending order with their values, column by column.
+ *
+ *   number  n, how many keys
+ *   number  w, the most levels that one of them has
+ *   column  each key's number of levels
+ *   column  w times: each key's first level, second level, ...; 0 where it has none
+ *   column  each value, plus 2^63
+ *
+ * A column is n unsigned 64-bit cells:
+ *
+ *   number  its form, 0 to 9
+ *   number  its base
+ *   bytes   forms 0 to 8: for each cell, the cell less the base, in that many bytes,
+ *           little-endian; form 9: none, and the cells are base, base + 1, base + 2, ...
+ */
+#ifndef MCR_DISK_FORMAT_GROUP_H
+#define MCR_DISK_FORMAT_GROUP_H
+
+#include "disk/format/number.h"
+#include "store/table.h"
+
+#define MCR_GROUP_SIZE_MAX                                                                         \
+    ((size_t)(MCR_STORAGE_LEVELS_MAX + 3) * (2 * MCR_NUMBER_MAX + 8 * MCR_ROWS_MAX))
+
+/* Needs MCR_GROUP_SIZE_MAX bytes of room. Returns the group's end. */
+char *mcr_group_encode(char *to, const struct mcr_table *table);
+
+/* A decoded table's keys ascend, and none is a prefix of another. */
+MCR_CHECKED enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *table);
+
+#endif

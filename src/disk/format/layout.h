@@ -1,0 +1,44 @@
+/*
+ * The two kinds of file, format version 1. The parts are specified beside their code: header.h,
+ * frame.h, number.h, group.h and change.h.
+ *
+ * The data file is a header, then frames with the salt 0. A frame's mark is the generation's id
+ * plus the number of keys in the frames before it, modulo 2^64. Its payload is a number, then:
+ *
+ *   0  groups of counters, which ascend through the whole file
+ *   1  groups of deadlines, after all counters: each value is a time in ms since 1970
+ *   2  nothing; this is the last frame, and the file ends with it
+ *
+ * Keys whose deadline is not after the header's time have expired.
+ *
+ * A journal holds the changes since the data file of its generation, and up to the next journal:
+ *
+ *      0  a header
+ *    512  a frame with no payload, rewritten after syncs
+ *   1024  frames whose payloads are changes, each frame a whole number of requests
+ *         zeros, where space is reserved
+ *
+ * Its salt is the store id plus 2^40 times the generation. Each mark says that the journal was
+ * synced up to that offset; above 0, it also says that the journal before was synced whole. What
+ * lies past the greatest mark is the tail, where a power cut may leave anything.
+ */
+#ifndef MCR_DISK_FORMAT_LAYOUT_H
+#define MCR_DISK_FORMAT_LAYOUT_H
+
+#include "disk/format/header.h"
+
+enum mcr_section {
+    MCR_SECTION_COUNTERS,
+    MCR_SECTION_DEADLINES,
+    MCR_SECTION_END
+};
+
+#define MCR_JOURNAL_SYNC_NOTE 512
+#define MCR_JOURNAL_START 1024
+
+MCR_INLINE uint64_t mcr_journal_salt(struct mcr_lineage lineage)
+{
+    return lineage.store_id + (lineage.generation << 40);
+}
+
+#endif

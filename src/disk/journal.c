@@ -1,0 +1,326 @@
+#include "disk/journal.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "disk/file.h"
+#include "disk/format/frame.h"
+#include "disk/format/layout.h"
+
+enum {
+    RESERVE_STEP_MIN = 64 << 10,
+    RESERVE_STEP_MAX = 4 << 20,
+    FRAME_KEPT = 4 << 20, /* a frame that has grown past this is written, and its memory freed */
+};
+
+#define SYNC_AFTER (500 * MCR_MILLISECOND)
+#define LAG_MAX (1250 * MCR_MILLISECOND)
+
+static struct mcr_path own_path(const struct mcr_journal *journal)
+{
+    return mcr_paths_journal(&journal->claim->paths, journal->header.lineage.generation);
+}
+
+static _Noreturn void die(const struct mcr_journal *journal, const char *step, int cause)
+{
+    struct mcr_path path = own_path(journal);
+    mcr_die("cannot %s %s: %s. Stopping; the next start recovers from the files", step, path.text,
+            strerror(cause));
+}
+
+static bool write_header(const struct mcr_journal *journal, int fd)
+{
+    char bytes[MCR_HEADER_SIZE];
+    mcr_header_encode(bytes, MCR_JOURNAL_MAGIC, &journal->header);
+    return mcr_file_write(fd, bytes, sizeof bytes, 0);
+}
+
+static void use_file(struct mcr_journal *journal, int fd, uint64_t length, uint64_t synced)
+{
+    journal->fd = fd;
+    journal->length = journal->reserved = length;
+    journal->synced = synced;
+    journal->noted = 0;
+}
+
+static void hold_spare(struct mcr_journal *journal)
+{
+    if (journal->spare_fd < 0)
+        journal->spare_fd = dup(journal->claim->directory_fd);
+}
+
+/* A new file with `size` bytes reserved; -1 and no file on failure. */
+static int create_file(struct mcr_journal *journal, const char *path, uint64_t size)
+{
+    mcr_file_close(journal->spare_fd);
+    journal->spare_fd = -1;
+    int fd = mcr_file_create(path);
+    if (fd >= 0 && mcr_file_reserve(fd, 0, size))
+        return fd;
+    int cause = errno;
+    mcr_file_close(fd);
+    mcr_file_remove(path);
+    hold_spare(journal);
+    errno = cause;
+    return -1;
+}
+
+/* The data file's own journal appears with its header synced, so a bad header there is damage. */
+static bool create_first(struct mcr_journal *journal, struct mcr_error *error)
+{
+    const char *temporary = journal->claim->paths.temporary.text;
+    struct mcr_path path = own_path(journal);
+    int fd = create_file(journal, temporary, MCR_JOURNAL_START);
+    bool ok = fd >= 0 && write_header(journal, fd) && mcr_file_sync(fd);
+    if (!ok) {
+        mcr_error_set(error, "cannot create the journal %s: %m", path.text);
+        mcr_file_remove(temporary);
+    }
+    if (ok && mcr_claim_install(journal->claim, path.text, error))
+        use_file(journal, fd, MCR_JOURNAL_START, MCR_JOURNAL_START);
+    else
+        mcr_file_close(fd);
+    hold_spare(journal);
+    return journal->fd >= 0;
+}
+
+/* A killed daemon leaves unsynced writes. Old frames in the tail must never follow new ones. */
+static bool resume(struct mcr_journal *journal, const struct mcr_load *load,
+                   struct mcr_error *error)
+{
+    uint64_t last = journal->header.lineage.generation;
+    for (uint64_t generation = load->data.generation; generation <= last; generation++) {
+        struct mcr_path path = mcr_paths_journal(&journal->claim->paths, generation);
+        mcr_file_close(journal->fd);
+        journal->fd = mcr_file_open(path.text, true);
+        if (journal->fd < 0 ||
+            (generation == last && !mcr_file_truncate(journal->fd, load->last_journal_end)) ||
+            !mcr_file_sync(journal->fd))
+            return MCR_FAIL(error, "cannot take over the journal %s: %m", path.text);
+    }
+    use_file(journal, journal->fd, load->last_journal_end, load->last_journal_end);
+    journal->earlier_bytes = load->journal_bytes - load->last_journal_end;
+    return true;
+}
+
+static void release(struct mcr_journal *journal)
+{
+    mcr_file_close(journal->fd);
+    mcr_file_close(journal->spare_fd);
+    mcr_buffer_free(&journal->frame);
+}
+
+bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,
+                      const struct mcr_claim *claim, const struct mcr_load *load,
+                      struct mcr_error *error)
+{
+    *journal = (struct mcr_journal){.mode = mode, .claim = claim, .header.lineage = load->data};
+    journal->fd = journal->previous_fd = journal->spare_fd = -1;
+    if (load->journals > 0)
+        journal->header = load->last_journal;
+    if (mode == MCR_JOURNAL_OFF)
+        return true;
+
+    hold_spare(journal);
+    /* A full disk refuses writes, but not the start. */
+    if (load->journals == 0 && !create_first(journal, error))
+        mcr_log(LOG_WARNING, "%s. Writes are refused until it can be", error->text);
+    if ((load->journals == 0 || resume(journal, load, error)) &&
+        (mode != MCR_JOURNAL_SECOND || mcr_syncer_start(&journal->syncer, error)))
+        return true;
+    release(journal);
+    return false;
+}
+
+static bool reserve_disk(struct mcr_journal *journal, uint64_t needed, struct mcr_error *error)
+{
+    uint64_t step = MIN(MAX(journal->length / 4, RESERVE_STEP_MIN), RESERVE_STEP_MAX);
+    /* A nearly full disk may still have room for just this request. */
+    const uint64_t ends[] = {roundup(needed + step, RESERVE_STEP_MIN), needed};
+    for (size_t i = 0; i < MCR_COUNT(ends); i++) {
+        if (mcr_file_reserve(journal->fd, journal->reserved, ends[i] - journal->reserved)) {
+            journal->reserved = ends[i];
+            return true;
+        }
+    }
+    struct mcr_path path = own_path(journal);
+    return MCR_FAIL(error, "no room for the journal %s: %m", path.text);
+}
+
+bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_error *error)
+{
+    if (journal->mode == MCR_JOURNAL_OFF)
+        return true;
+    if (journal->frame.length > FRAME_KEPT)
+        mcr_journal_commit(journal);
+    if (journal->fd < 0 && !create_first(journal, error))
+        return false;
+    if (!mcr_buffer_reserve(&journal->frame, MCR_FRAME_HEAD + size))
+        return MCR_FAIL(error, "out of memory for the journal");
+    journal->frame.length = MAX(journal->frame.length, (size_t)MCR_FRAME_HEAD);
+    journal->promised = journal->frame.length + size;
+    uint64_t needed = journal->length + journal->promised;
+    return needed <= journal->reserved || reserve_disk(journal, needed, error);
+}
+
+static void begin_job(struct mcr_journal *journal)
+{
+    int directory_fd = journal->previous_fd >= 0 ? journal->claim->directory_fd : -1;
+    journal->job = (struct mcr_sync_job){journal->previous_fd, journal->fd, directory_fd};
+    journal->job_length = journal->length;
+    journal->job_since = journal->unsynced_since;
+    journal->unsynced_since = 0;
+}
+
+static void end_job(struct mcr_journal *journal, int failure)
+{
+    if (failure)
+        die(journal, "sync", failure);
+    journal->job_since = 0;
+    if (journal->job.fd == journal->fd)
+        journal->synced = journal->job_length;
+    if (journal->job.previous_fd >= 0) {
+        mcr_file_close(journal->previous_fd);
+        journal->previous_fd = -1;
+        hold_spare(journal);
+    }
+}
+
+static void sync_now(struct mcr_journal *journal)
+{
+    if (journal->job_since)
+        end_job(journal, mcr_syncer_collect(&journal->syncer));
+    if (journal->unsynced_since) {
+        begin_job(journal);
+        end_job(journal, mcr_sync_job_run(journal->job));
+    }
+}
+
+/* A snapshot waits for the sync after a rotation, so that one is due at once. */
+static void sync_if_due(struct mcr_journal *journal)
+{
+    if (journal->job_since || !journal->unsynced_since || journal->header_is_unwritten)
+        return;
+    if (journal->previous_fd >= 0 || mcr_journal_lag(journal) >= SYNC_AFTER) {
+        begin_job(journal);
+        mcr_syncer_submit(&journal->syncer, journal->job);
+    }
+}
+
+static void write_frame(struct mcr_journal *journal, char *frame, size_t size, uint64_t offset)
+{
+    mcr_frame_seal(frame, size, journal->synced, mcr_journal_salt(journal->header.lineage), offset);
+    if (!mcr_file_write(journal->fd, frame, size, offset))
+        die(journal, "write", errno);
+}
+
+/* Frames say how far the journal was synced, but only this note outlives a cut-off end. */
+static void note_syncs(struct mcr_journal *journal)
+{
+    char note[MCR_FRAME_HEAD];
+    if (journal->noted < journal->synced)
+        write_frame(journal, note, sizeof note, MCR_JOURNAL_SYNC_NOTE);
+    journal->noted = journal->synced;
+}
+
+void mcr_journal_commit(struct mcr_journal *journal)
+{
+    struct mcr_buffer *frame = &journal->frame;
+    if (frame->length <= MCR_FRAME_HEAD && !journal->header_is_unwritten)
+        return;
+    if (journal->header_is_unwritten && !write_header(journal, journal->fd))
+        die(journal, "write", errno);
+    journal->header_is_unwritten = false;
+    if (frame->length > MCR_FRAME_HEAD) {
+        write_frame(journal, frame->data, frame->length, journal->length);
+        journal->length += frame->length;
+    }
+    frame->length = 0;
+    if (frame->capacity > FRAME_KEPT)
+        mcr_buffer_free(frame);
+
+    if (!journal->unsynced_since)
+        journal->unsynced_since = mcr_clock_steady();
+    if (journal->mode == MCR_JOURNAL_ALWAYS)
+        sync_now(journal);
+    else if (journal->previous_fd >= 0)
+        sync_if_due(journal);
+}
+
+bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error)
+{
+    struct mcr_header next = {.lineage = mcr_lineage_next(journal->header.lineage)};
+    if (journal->mode != MCR_JOURNAL_OFF) {
+        if (journal->fd < 0 && !create_first(journal, error))
+            return false;
+        struct mcr_path path = mcr_paths_journal(&journal->claim->paths, next.lineage.generation);
+        uint64_t size = MCR_JOURNAL_START + (journal->frame.length > 0 ? journal->promised : 0);
+        int fd = create_file(journal, path.text, size);
+        if (fd < 0)
+            return MCR_FAIL(error, "cannot create the journal %s: %m", path.text);
+        next.previous_length = journal->length;
+        journal->earlier_bytes += journal->length;
+        journal->previous_fd = journal->fd;
+        journal->header_is_unwritten = true;
+        use_file(journal, fd, MCR_JOURNAL_START, 0);
+        journal->reserved = size;
+    }
+    journal->header = next;
+    return true;
+}
+
+bool mcr_journal_is_settled(const struct mcr_journal *journal)
+{
+    return journal->previous_fd < 0;
+}
+
+void mcr_journal_mark_snapshot(struct mcr_journal *journal)
+{
+    journal->header.included = MAX(journal->frame.length, (size_t)MCR_FRAME_HEAD) - MCR_FRAME_HEAD;
+}
+
+void mcr_journal_tick(struct mcr_journal *journal)
+{
+    if (journal->mode == MCR_JOURNAL_SECOND)
+        sync_if_due(journal);
+    note_syncs(journal);
+}
+
+int mcr_journal_wake_fd(const struct mcr_journal *journal)
+{
+    return journal->mode == MCR_JOURNAL_SECOND ? journal->syncer.done_fd : -1;
+}
+
+void mcr_journal_wake(struct mcr_journal *journal)
+{
+    end_job(journal, mcr_syncer_collect(&journal->syncer));
+    mcr_journal_tick(journal);
+}
+
+int64_t mcr_journal_lag(const struct mcr_journal *journal)
+{
+    int64_t since = journal->job_since ? journal->job_since : journal->unsynced_since;
+    return since ? mcr_clock_steady() - since : 0;
+}
+
+bool mcr_journal_is_behind(const struct mcr_journal *journal)
+{
+    return journal->job_since && mcr_journal_lag(journal) > LAG_MAX;
+}
+
+uint64_t mcr_journal_bytes(const struct mcr_journal *journal)
+{
+    return journal->earlier_bytes + journal->length;
+}
+
+void mcr_journal_close(struct mcr_journal *journal)
+{
+    mcr_journal_commit(journal);
+    sync_now(journal);
+    note_syncs(journal);
+    if (journal->mode == MCR_JOURNAL_SECOND)
+        mcr_syncer_stop(&journal->syncer);
+    release(journal);
+}

@@ -1,0 +1,92 @@
+/*
+ * Writing the journal. Changes gather in memory, and a commit writes them as one frame; no reply
+ * may leave before it. A write or sync that fails ends the process: memory has changed by then,
+ * and Linux reports a lost write-back only once.
+ */
+#ifndef MCR_DISK_JOURNAL_H
+#define MCR_DISK_JOURNAL_H
+
+#include "base/buffer.h"
+#include "disk/claim.h"
+#include "disk/format/change.h"
+#include "disk/load/load.h"
+#include "disk/syncer.h"
+
+enum mcr_journal_mode {
+    MCR_JOURNAL_OFF,
+    MCR_JOURNAL_SECOND,
+    MCR_JOURNAL_ALWAYS
+};
+
+struct mcr_journal {
+    enum mcr_journal_mode mode;
+    struct mcr_buffer frame; /* room for a head, then the changes since the last commit */
+    size_t promised;         /* the size that the frame may reach */
+
+    const struct mcr_claim *claim;
+    struct mcr_header header; /* its lineage moves on even when the journal is off */
+    bool header_is_unwritten;
+    int fd;          /* -1 while a full disk has kept it from being created */
+    int previous_fd; /* the journal before, until both have been synced */
+    int spare_fd;    /* held so that the next journal always finds a descriptor */
+    uint64_t length;
+    uint64_t reserved;
+    uint64_t synced;
+    uint64_t noted;         /* what the sync note says */
+    uint64_t earlier_bytes; /* in older journals that no snapshot has replaced yet */
+
+    struct mcr_syncer syncer;
+    int64_t unsynced_since; /* the oldest write that no job covers; 0 if there is none */
+    int64_t job_since;      /* the oldest write that the running job covers; 0 if none runs */
+    struct mcr_sync_job job;
+    uint64_t job_length;
+};
+
+/* Carries on from what was loaded, cutting off the tail. The mode is off if nothing is written. */
+MCR_CHECKED bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,
+                                  const struct mcr_claim *claim, const struct mcr_load *load,
+                                  struct mcr_error *error);
+
+/* Commits, syncs and closes. The lineage stays readable. */
+void mcr_journal_close(struct mcr_journal *journal);
+
+/* Claims memory and disk space for that many bytes of changes. */
+MCR_CHECKED bool mcr_journal_reserve(struct mcr_journal *journal, size_t size,
+                                     struct mcr_error *error);
+
+/* Its room must have been reserved. */
+MCR_INLINE void mcr_journal_add(struct mcr_journal *journal, struct mcr_change change)
+{
+    if (journal->mode != MCR_JOURNAL_OFF)
+        mcr_buffer_extend_to(&journal->frame,
+                             mcr_change_encode(mcr_buffer_end(&journal->frame), change));
+}
+
+void mcr_journal_commit(struct mcr_journal *journal);
+
+/*
+ * Begins the next generation, which also gets the changes not yet committed. The journal must be
+ * settled, and is so again once both files have been synced.
+ */
+MCR_CHECKED bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error);
+bool mcr_journal_is_settled(const struct mcr_journal *journal);
+
+/* Between a rotation and its commit: the new snapshot includes the changes so far. */
+void mcr_journal_mark_snapshot(struct mcr_journal *journal);
+
+/* Call a few times a second: starts a sync that is due, and notes those that have ended. */
+void mcr_journal_tick(struct mcr_journal *journal);
+
+/* Call when this descriptor is readable; it is -1 in the modes that have no sync thread. */
+int mcr_journal_wake_fd(const struct mcr_journal *journal);
+void mcr_journal_wake(struct mcr_journal *journal);
+
+/* The age in microseconds of the oldest write that a power cut could lose. */
+int64_t mcr_journal_lag(const struct mcr_journal *journal);
+
+/* Whether writers must wait, because the disk has fallen behind. */
+bool mcr_journal_is_behind(const struct mcr_journal *journal);
+
+uint64_t mcr_journal_bytes(const struct mcr_journal *journal);
+
+#endif

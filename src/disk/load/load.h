@@ -1,0 +1,33 @@
+/* Reading a data file and its journals into a store. It changes no file. */
+#ifndef MCR_DISK_LOAD_LOAD_H
+#define MCR_DISK_LOAD_LOAD_H
+
+#include "disk/format/header.h"
+#include "disk/paths.h"
+#include "store/store.h"
+
+struct mcr_load {
+    struct mcr_store *store;
+    struct mcr_error *error;
+    /* If set, damage does not stop the load: this hears of it, and what is readable is kept. */
+    void (*on_damage)(void *context, const char *what);
+    /* If set, hears how far each file has been read. */
+    void (*on_progress)(void *context, const char *path, uint64_t done, uint64_t size);
+    void *context;
+
+    /* What was found. These start as zeros. */
+    bool has_data;
+    struct mcr_lineage data; /* its generation is 0 if that is not known */
+    unsigned journals;       /* how many were replayed */
+    struct mcr_header last_journal;
+    uint64_t last_journal_end; /* where its tail starts */
+    uint64_t journal_bytes;
+};
+
+/* The data file and its journals. With neither, it succeeds and `has_data` is false. */
+MCR_CHECKED bool mcr_load(struct mcr_load *load, const struct mcr_paths *paths);
+
+/* One data file, which must exist. */
+MCR_CHECKED bool mcr_load_snapshot(struct mcr_load *load, const char *path);
+
+#endif

@@ -1,0 +1,169 @@
+/* Reading a data file. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/decimal.h"
+#include "disk/format/group.h"
+#include "disk/format/layout.h"
+#include "disk/load/report.h"
+
+struct reading {
+    struct mcr_load *load;
+    const char *path;
+    struct mcr_frame_reader reader;
+    struct mcr_header header;
+    uint64_t next_mark;
+    bool lost_some;
+    enum mcr_section section;
+    struct mcr_key last; /* counter */
+    mcr_level_t last_levels[MCR_STORAGE_LEVELS_MAX];
+};
+
+static struct mcr_table table;
+
+static enum mcr_decoding take_counters(struct reading *reading)
+{
+    for (unsigned row = 0; sizeof(mcr_int_t) < sizeof(int64_t) && row < table.count; row++)
+        if ((mcr_int_t)table.values[row] != table.values[row])
+            return MCR_TOO_LARGE;
+    mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+    if (reading->last.depth > 0 &&
+        !mcr_key_precedes(reading->last, mcr_table_key(&table, 0, levels)))
+        return MCR_MALFORMED;
+    reading->last = mcr_table_key(&table, table.count - 1, reading->last_levels);
+    mcr_store_append(reading->load->store, &table);
+    return MCR_DECODED;
+}
+
+static enum mcr_decoding take_deadlines(struct reading *reading)
+{
+    struct mcr_store *store = reading->load->store;
+    for (unsigned row = 0; row < table.count; row++) {
+        mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+        struct mcr_cursor cursor = {.key = mcr_table_key(&table, row, levels)};
+        int64_t value;
+        enum mcr_presence presence = mcr_store_read(store, &cursor, &value);
+        if (table.values[row] <= 0 || table.values[row] > MCR_TIME_MAX)
+            return MCR_MALFORMED;
+        if (presence == MCR_COUNTER || presence == MCR_BRANCH)
+            mcr_store_set_deadline(store, cursor.key, table.values[row]);
+        else if (!reading->lost_some)
+            return MCR_MALFORMED;
+    }
+    return MCR_DECODED;
+}
+
+static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *payload)
+{
+    uint64_t section = mcr_number_get(payload);
+    if (section < reading->section || section > MCR_SECTION_END || mcr_source_overrun(payload))
+        return MCR_MALFORMED;
+    reading->section = (enum mcr_section)section;
+    while (payload->at < payload->end) {
+        enum mcr_decoding decoding = mcr_group_decode(payload, &table);
+        if (decoding == MCR_DECODED)
+            decoding =
+                section == MCR_SECTION_COUNTERS ? take_counters(reading) : take_deadlines(reading);
+        if (decoding != MCR_DECODED)
+            return decoding;
+        reading->next_mark += table.count;
+    }
+    return MCR_DECODED;
+}
+
+/* Reports the bytes from `from` up to the next sound frame, or up to the end if there is none. */
+static bool report_gap(struct reading *reading, uint64_t from, uint64_t to,
+                       const struct mcr_frame *next)
+{
+    char key[(MCR_DECIMAL_MAX + 1) * MCR_STORAGE_LEVELS_MAX + MCR_PADDING] = "the start";
+    if (reading->last.depth > 0)
+        *mcr_decimal_write_dashed(key, reading->last.levels, reading->last.depth) = '\0';
+    reading->lost_some = true;
+    if (!next)
+        return mcr_report_damage(reading->load,
+                                 "%s is cut short or damaged at byte %" PRIu64
+                                 ": what it held after %s is lost",
+                                 reading->path, from, key);
+    return mcr_report_damage(reading->load,
+                             "%s is damaged from byte %" PRIu64 " to %" PRIu64
+                             ": the keys that it held there, after %s, are lost",
+                             reading->path, from, to, key);
+}
+
+static bool read_frames(struct reading *reading)
+{
+    struct mcr_frame_reader *reader = &reading->reader;
+    uint64_t offset = MCR_HEADER_SIZE;
+    while (reading->section != MCR_SECTION_END) {
+        struct mcr_frame frame;
+        uint64_t found = offset;
+        if (!mcr_frame_find(reader, &found, &frame))
+            return report_gap(reading, offset, reader->size, NULL);
+        bool follows = found == offset && (frame.mark == reading->next_mark || reading->lost_some);
+        if (!follows && !report_gap(reading, offset, found, &frame))
+            return false;
+        enum mcr_decoding decoding = take_frame(reading, &frame.payload);
+        if (!mcr_report_decoding(reading->load, reading->path, found, decoding))
+            return false;
+        reading->lost_some |= decoding != MCR_DECODED;
+        offset = frame.end;
+        mcr_report_progress(reading->load, reading->path, offset, reader->size);
+    }
+    return offset == reader->size ||
+           mcr_report_damage(reading->load,
+                             "%s is damaged: it goes on after its end at byte %" PRIu64,
+                             reading->path, offset);
+}
+
+static bool read_header(struct reading *reading)
+{
+    struct mcr_load *load = reading->load;
+    const char *path = reading->path;
+    char bytes[MCR_HEADER_SIZE] = MCR_DATA_MAGIC;
+    size_t length = MIN(reading->reader.size, sizeof bytes);
+    const char *found = length ? mcr_frame_reader_bytes(&reading->reader, 0, length) : NULL;
+    if (found)
+        memcpy(bytes, found, length);
+    struct mcr_header header;
+    enum mcr_header_state state = mcr_header_decode(bytes, MCR_DATA_MAGIC, &header);
+    reading->lost_some = state != MCR_HEADER_SOUND;
+
+    if (state == MCR_HEADER_FOREIGN)
+        return mcr_report_damage(load,
+                                 "%s is not a memcounter data file (those of 0.0.5 cannot be "
+                                 "read), or its start is damaged",
+                                 path);
+    if (length < sizeof bytes)
+        return mcr_report_damage(load, "%s is %s", path, length ? "cut short" : "empty");
+    if ((state == MCR_HEADER_SOUND || !load->on_damage) &&
+        !mcr_report_version(load, path, header.version))
+        return false;
+    if (state == MCR_HEADER_DAMAGED || header.time > MCR_TIME_MAX)
+        return mcr_report_damage(load, "%s is damaged in its header", path);
+    reading->header = header;
+    reading->next_mark = header.lineage.id;
+    load->data = header.lineage;
+    return true;
+}
+
+static bool check_count(struct reading *reading)
+{
+    uint64_t found = mcr_store_totals(reading->load->store).counters;
+    return found == reading->header.counters || reading->header.version == 0 ||
+           mcr_report_damage(reading->load,
+                             "%s is damaged: %" PRIu64 " of its %" PRIu64 " counters are readable",
+                             reading->path, found, reading->header.counters);
+}
+
+bool mcr_load_snapshot(struct mcr_load *load, const char *path)
+{
+    struct reading reading = {.load = load, .path = path};
+    if (!mcr_frame_reader_open(&reading.reader, path))
+        reading.reader.failure = errno;
+    load->has_data = true;
+    bool ok = !reading.reader.failure && read_header(&reading) && read_frames(&reading) &&
+              check_count(&reading);
+    if (ok)
+        mcr_store_expire_until(load->store, (int64_t)reading.header.time);
+    return mcr_report_close(load, path, &reading.reader, ok);
+}

@@ -1,0 +1,106 @@
+#include "disk/saver.h"
+
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "disk/file.h"
+
+/* Shared memory needs no descriptor, so a flush works when there is none left. */
+struct mcr_saver_mailbox {
+    sem_t go;
+    size_t point;
+    struct mcr_error error;
+};
+
+static void close_between(int low, int high)
+{
+    if (low + 1 < high)
+        close_range((unsigned)low + 1, (unsigned)high - 1, 0);
+}
+
+/* A signal to the whole group is for the parent, which lets the snapshot finish. */
+static void leave_parent(pid_t parent, const struct mcr_claim *claim)
+{
+    (void)signal(SIGTERM, SIG_IGN);
+    (void)signal(SIGINT, SIG_IGN);
+    (void)signal(SIGHUP, SIG_IGN);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(EXIT_FAILURE);
+    int low = MIN(claim->directory_fd, claim->lock_fd);
+    int high = MAX(claim->directory_fd, claim->lock_fd);
+    close_between(STDERR_FILENO, low);
+    close_between(low, high);
+    close_between(high, INT_MAX);
+}
+
+static void await_parent(struct mcr_saver_mailbox *mailbox)
+{
+    while (sem_wait(&mailbox->go) != 0)
+        continue;
+}
+
+bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, struct mcr_store *store,
+                    struct mcr_lineage lineage, mcr_catch_up *catch_up, void *context,
+                    struct mcr_error *error)
+{
+    struct mcr_saver_mailbox *mailbox =
+        mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (mailbox == MAP_FAILED)
+        return MCR_FAIL(error, "cannot start the snapshot process: %m");
+    sem_init(&mailbox->go, true, 0);
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child < 0) {
+        mcr_error_set(error, "cannot start the snapshot process: %m");
+        munmap(mailbox, sizeof *mailbox);
+        return false;
+    }
+    if (child > 0) {
+        *saver = (struct mcr_saver){child, mailbox};
+        return true;
+    }
+
+    leave_parent(parent, claim);
+    await_parent(mailbox);
+    if (catch_up)
+        catch_up(context, mailbox->point);
+    if (!mcr_snapshot_write(claim, store, lineage, &mailbox->error))
+        _exit(EXIT_FAILURE);
+    await_parent(mailbox);
+    _exit(mcr_snapshot_install(claim, lineage, &mailbox->error) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+void mcr_saver_write(struct mcr_saver *saver, size_t point)
+{
+    saver->mailbox->point = point;
+    sem_post(&saver->mailbox->go);
+}
+
+void mcr_saver_install(struct mcr_saver *saver)
+{
+    sem_post(&saver->mailbox->go);
+}
+
+bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim, bool *saved,
+                    struct mcr_error *error)
+{
+    int status;
+    if (saver->child == 0 || waitpid(saver->child, &status, WNOHANG) != saver->child)
+        return false;
+    *saved = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
+    *error = saver->mailbox->error;
+    if (!*saved && error->text[0] == '\0') {
+        mcr_error_set(error, "the snapshot process died: %s",
+                      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
+        mcr_file_remove(claim->paths.temporary.text);
+    }
+    munmap(saver->mailbox, sizeof *saver->mailbox);
+    *saver = (struct mcr_saver){0};
+    return true;
+}

@@ -1,0 +1,31 @@
+/*
+ * The child process that writes a snapshot while the loop goes on. It is forked, then told the
+ * point up to which to catch up, then allowed to install its file.
+ */
+#ifndef MCR_DISK_SAVER_H
+#define MCR_DISK_SAVER_H
+
+#include <sys/types.h>
+
+#include "disk/snapshot.h"
+
+/* Brings the child's copy of the store from the moment of the fork to a later point. */
+typedef void mcr_catch_up(void *context, size_t point);
+
+struct mcr_saver {
+    pid_t child; /* 0 if there is none */
+    struct mcr_saver_mailbox *mailbox;
+};
+
+/* `catch_up` may be NULL. */
+MCR_CHECKED bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim,
+                                struct mcr_store *store, struct mcr_lineage lineage,
+                                mcr_catch_up *catch_up, void *context, struct mcr_error *error);
+void mcr_saver_write(struct mcr_saver *saver, size_t point);
+void mcr_saver_install(struct mcr_saver *saver);
+
+/* False while the child runs. Then `*saved` says how it went, and `error` why not. */
+MCR_CHECKED bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim, bool *saved,
+                                struct mcr_error *error);
+
+#endif

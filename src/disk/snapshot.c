@@ -1,0 +1,113 @@
+#include "disk/snapshot.h"
+
+#include "base/log.h"
+#include "disk/file.h"
+#include "disk/format/frame.h"
+#include "disk/format/group.h"
+#include "disk/format/layout.h"
+
+enum {
+    FRAME_SIZE = 16 << 10, /* about what one damaged byte costs a salvage */
+    WRITE_SIZE = 256 << 10,
+    WRITE_BACK_SIZE = 1 << 20,
+};
+
+struct writer {
+    int fd;
+    uint64_t offset; /* of the buffer in the file */
+    uint64_t written_back;
+    char *frame; /* the open one */
+    char *end;
+    uint64_t mark;
+    uint64_t frame_keys;
+    enum mcr_section section;
+};
+
+static char buffer[WRITE_SIZE + FRAME_SIZE + MCR_GROUP_SIZE_MAX + MCR_FRAME_HEAD + MCR_PADDING];
+static struct mcr_table table;
+
+static void open_frame(struct writer *writer, enum mcr_section section)
+{
+    writer->section = section;
+    writer->frame = writer->end;
+    writer->end = mcr_number_put(writer->frame + MCR_FRAME_HEAD, section);
+}
+
+static bool close_frame(struct writer *writer)
+{
+    mcr_frame_seal(writer->frame, (size_t)(writer->end - writer->frame), writer->mark, 0,
+                   writer->offset + (size_t)(writer->frame - buffer));
+    writer->mark += writer->frame_keys;
+    writer->frame_keys = 0;
+
+    size_t length = (size_t)(writer->end - buffer);
+    if (length < WRITE_SIZE && writer->section != MCR_SECTION_END)
+        return true;
+    if (!mcr_file_write(writer->fd, buffer, length, writer->offset))
+        return false;
+    writer->offset += length;
+    writer->end = buffer;
+    if (writer->offset - writer->written_back >= WRITE_BACK_SIZE) {
+        uint64_t whole = writer->offset / WRITE_BACK_SIZE * WRITE_BACK_SIZE;
+        mcr_file_write_back(writer->fd, writer->written_back, whole - writer->written_back);
+        writer->written_back = whole;
+    }
+    return true;
+}
+
+static bool next_frame(struct writer *writer, enum mcr_section section)
+{
+    if (!close_frame(writer))
+        return false;
+    open_frame(writer, section);
+    return true;
+}
+
+static bool write_rows(void *context, const struct mcr_rows *rows)
+{
+    struct writer *writer = context;
+    mcr_rows_unpack(rows, &table);
+    writer->end = mcr_group_encode(writer->end, &table);
+    writer->frame_keys += table.count;
+    return writer->end - writer->frame < FRAME_SIZE || next_frame(writer, writer->section);
+}
+
+static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
+{
+    struct mcr_header header = {.lineage = lineage,
+                                .time = (uint64_t)mcr_store_time(store),
+                                .counters = mcr_store_totals(store).counters};
+    mcr_header_encode(buffer, MCR_DATA_MAGIC, &header);
+    struct writer writer = {.fd = fd, .end = buffer + MCR_HEADER_SIZE, .mark = lineage.id};
+    open_frame(&writer, MCR_SECTION_COUNTERS);
+    return mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
+           next_frame(&writer, MCR_SECTION_DEADLINES) &&
+           mcr_store_scan_deadlines(store, write_rows, &writer) &&
+           next_frame(&writer, MCR_SECTION_END) && close_frame(&writer);
+}
+
+bool mcr_snapshot_write(const struct mcr_claim *claim, struct mcr_store *store,
+                        struct mcr_lineage lineage, struct mcr_error *error)
+{
+    const char *path = claim->paths.temporary.text;
+    int fd = mcr_file_create(path);
+    if (fd < 0)
+        return MCR_FAIL(error, "cannot create %s: %m", path);
+    bool ok = (write_store(fd, store, lineage) || MCR_FAIL(error, "cannot write %s: %m", path)) &&
+              (mcr_file_sync(fd) || MCR_FAIL(error, "cannot sync %s: %m", path));
+    mcr_file_close(fd);
+    if (!ok)
+        mcr_file_remove(path);
+    return ok;
+}
+
+bool mcr_snapshot_install(const struct mcr_claim *claim, struct mcr_lineage lineage,
+                          struct mcr_error *error)
+{
+    if (!mcr_claim_install(claim, claim->paths.data, error))
+        return false;
+    /* The data is safe either way, and the next start or snapshot tries again. */
+    if (!mcr_paths_remove_journals(&claim->paths, 0, lineage.generation, error))
+        mcr_log(LOG_WARNING, "%s", error->text);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Writing a data file. */
+#ifndef MCR_DISK_SNAPSHOT_H
+#define MCR_DISK_SNAPSHOT_H
+
+#include "disk/claim.h"
+#include "disk/format/header.h"
+#include "store/store.h"
+
+/* Writes and syncs the temporary file. On failure none is left. */
+MCR_CHECKED bool mcr_snapshot_write(const struct mcr_claim *claim, struct mcr_store *store,
+                                    struct mcr_lineage lineage, struct mcr_error *error);
+
+/* Makes the temporary file the data file, then removes the journals that it supersedes. */
+MCR_CHECKED bool mcr_snapshot_install(const struct mcr_claim *claim, struct mcr_lineage lineage,
+                                      struct mcr_error *error);
+
+#endif

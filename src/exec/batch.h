@@ -1,0 +1,41 @@
+/* The commands parsed from one read. They may be many requests, whose keys are located together. */
+#ifndef MCR_EXEC_BATCH_H
+#define MCR_EXEC_BATCH_H
+
+#include "exec/command.h"
+
+struct mcr_batch {
+    struct mcr_command *commands;
+    size_t count;
+    size_t located; /* the commands before this */
+    mcr_level_t *levels;
+    mcr_level_t *levels_end;
+};
+
+/* One request: a run of a batch's commands. */
+struct mcr_request {
+    struct mcr_command *commands;
+    size_t count;
+};
+
+/* Parsers bound their input so that it fits, and check nothing as they add. */
+MCR_CHECKED bool mcr_batch_init(struct mcr_batch *batch, size_t commands, size_t levels);
+void mcr_batch_clear(struct mcr_batch *batch);
+void mcr_batch_free(struct mcr_batch *batch);
+
+MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_op op)
+{
+    struct mcr_command *command = &batch->commands[batch->count++];
+    command->cursor.key = MCR_NO_KEY;
+    command->cursor.version = 0;
+    command->high = NULL;
+    command->number = mcr_commands[op].default_number;
+    command->limit = mcr_commands[op].default_limit;
+    command->after_depth = 0;
+    command->op = op;
+    command->counter_only = false;
+    command->resumes = false;
+    return command;
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* The handlers in the command table, and what they share. */
+#ifndef MCR_EXEC_HANDLERS_H
+#define MCR_EXEC_HANDLERS_H
+
+#include "exec/executor.h"
+
+/* counters.c */
+mcr_handler mcr_run_get, mcr_run_set, mcr_run_inc, mcr_run_dec;
+mcr_handler mcr_run_atleast, mcr_run_below, mcr_run_once;
+mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
+
+/* patterns.c */
+mcr_handler mcr_run_sum, mcr_run_count, mcr_run_list, mcr_run_group, mcr_run_top, mcr_run_del;
+
+/* executor.c */
+mcr_handler mcr_run_flush, mcr_run_echo;
+
+/* stats.c */
+mcr_handler mcr_run_stats;
+
+/* The four ways in which a handler returns. */
+
+MCR_INLINE bool mcr_answer_as(struct mcr_command *command, enum mcr_status status, int64_t answer)
+{
+    command->status = status;
+    command->answer = answer;
+    return true;
+}
+
+MCR_INLINE bool mcr_answer(struct mcr_command *command, int64_t answer)
+{
+    return mcr_answer_as(command, MCR_ANSWER_VALUE, answer);
+}
+
+MCR_INLINE bool mcr_decline(struct mcr_command *command, enum mcr_status status)
+{
+    return mcr_answer_as(command, status, 0);
+}
+
+MCR_INLINE bool mcr_stop(struct mcr_command *command, enum mcr_status status)
+{
+    return !mcr_decline(command, status);
+}
+
+MCR_INLINE bool mcr_fits_counter(mcr_wide_t value)
+{
+    return value == (mcr_int_t)value;
+}
+
+/* Answers with the `count` pairs that were written from `pairs_end` up to `end`. */
+MCR_INLINE bool mcr_answer_pairs(struct mcr_executor *executor, struct mcr_command *command,
+                                 enum mcr_status status, uint64_t *end, size_t count)
+{
+    command->status = count > 0 ? status : MCR_NOT_FOUND;
+    command->pairs = executor->pairs_end;
+    command->pair_count = (uint32_t)count;
+    executor->pairs_end = end;
+    executor->pairs_left -= count;
+    return true;
+}
+
+#endif

@@ -1,0 +1,64 @@
+#include "base/clock.h"
+#include "exec/handlers.h"
+#include "store/pool.h"
+
+const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
+    [MCR_STAT_COUNTERS] = {"counters", "Counters in the store."},
+    [MCR_STAT_DEADLINES] = {"deadlines", "Counters and branches that have a deadline."},
+    [MCR_STAT_MEMORY] = {"memory_bytes", "Live bytes of the store."},
+    [MCR_STAT_MAX_MEMORY] = {"max_memory_bytes", "The limit on the store's bytes; 0 for none."},
+    [MCR_STAT_CONNECTIONS] = {"connections", "Open client connections."},
+    [MCR_STAT_MAX_CONNECTIONS] = {"max_connections", "Size of the connection pool."},
+    [MCR_STAT_ACCEPTED] = {"connections_total", "Connections accepted."},
+    [MCR_STAT_REFUSED] = {"connections_refused_total", "Connections refused by a full pool."},
+    [MCR_STAT_REQUESTS] = {"requests_total", "Requests run."},
+    [MCR_STAT_COMMANDS] = {"commands_total", "Commands in those requests."},
+    [MCR_STAT_REQUEST_ERRORS] = {"request_errors_total", "Requests refused as malformed."},
+    [MCR_STAT_INTERNAL_ERRORS] = {"internal_errors_total",
+                                  "Requests refused for lack of memory or disk space."},
+    [MCR_STAT_AUTH_FAILURES] = {"auth_failures_total", "Wrong or missing passwords."},
+    [MCR_STAT_EXPIRED] = {"expired_total", "Counters removed at their deadline."},
+    [MCR_STAT_JOURNAL_BYTES] = {"journal_bytes", "Bytes of journal that a start would replay."},
+    [MCR_STAT_JOURNAL_LAG] = {"journal_sync_lag_milliseconds",
+                              "Age of the oldest write that is not yet synced."},
+    [MCR_STAT_FLUSH_RUNNING] = {"flush_running", "1 while a snapshot is being written."},
+    [MCR_STAT_FLUSHES] = {"flushes_total", "Snapshots ended, compactions and failures included."},
+    [MCR_STAT_FLUSH_FAILURES] = {"flush_failures_total", "Snapshots that failed."},
+    [MCR_STAT_LAST_FLUSH_TIME] = {"last_flush_timestamp_seconds",
+                                  "When the last snapshot ended; 0 if none has since the start."},
+    [MCR_STAT_LAST_FLUSH_DURATION] = {"last_flush_duration_milliseconds",
+                                      "How long the last snapshot took."},
+    [MCR_STAT_LAST_FLUSH_SUCCESS] = {"last_flush_success",
+                                     "0 if the last snapshot failed, else 1."},
+    [MCR_STAT_UPTIME] = {"uptime_seconds", "Time since the start."},
+};
+
+void mcr_stats_read(const struct mcr_executor *executor, uint64_t *values)
+{
+    const struct mcr_flush_history *flushes = &executor->database->flushes;
+    struct mcr_store_totals totals = mcr_store_totals(executor->store);
+    memcpy(values, executor->stats, sizeof executor->stats);
+    values[MCR_STAT_COUNTERS] = totals.counters;
+    values[MCR_STAT_DEADLINES] = totals.deadlines;
+    values[MCR_STAT_EXPIRED] += totals.expired;
+    values[MCR_STAT_MEMORY] = mcr_pool_live_bytes();
+    values[MCR_STAT_MAX_MEMORY] = executor->max_memory;
+    values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(executor->journal);
+    values[MCR_STAT_JOURNAL_LAG] = (uint64_t)(mcr_journal_lag(executor->journal) / MCR_MILLISECOND);
+    values[MCR_STAT_FLUSH_RUNNING] = mcr_database_is_flushing(executor->database);
+    values[MCR_STAT_FLUSHES] = flushes->count;
+    values[MCR_STAT_FLUSH_FAILURES] = flushes->failures;
+    values[MCR_STAT_LAST_FLUSH_TIME] = (uint64_t)(flushes->last_time / 1000);
+    values[MCR_STAT_LAST_FLUSH_DURATION] = (uint64_t)(flushes->last_duration / MCR_MILLISECOND);
+    values[MCR_STAT_LAST_FLUSH_SUCCESS] = !flushes->last_failed;
+    values[MCR_STAT_UPTIME] = (uint64_t)((mcr_clock_steady() - executor->started) / MCR_SECOND);
+}
+
+bool mcr_run_stats(struct mcr_executor *executor, struct mcr_command *command)
+{
+    if (executor->pairs_left < MCR_STATS)
+        return mcr_stop(command, MCR_TOO_BIG);
+    mcr_stats_read(executor, executor->pairs_end);
+    return mcr_answer_pairs(executor, command, MCR_ANSWER_STATS, executor->pairs_end + MCR_STATS,
+                            MCR_STATS);
+}

@@ -1,0 +1,19 @@
+/* The strict parser of native requests. */
+#ifndef MCR_PROTOCOL_NATIVE_PARSER_H
+#define MCR_PROTOCOL_NATIVE_PARSER_H
+
+#include "exec/batch.h"
+
+struct mcr_syntax_error {
+    const char *code; /* "EBC", "ECS", "EBS" or "EIS"; NULL if there is none */
+    size_t position;
+};
+
+/*
+ * Adds a line's commands to the batch, or none of them. The line comes without its ending, but
+ * CR or LF and then padding must follow it.
+ */
+MCR_CHECKED struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line,
+                                                     size_t length);
+
+#endif

@@ -1,0 +1,82 @@
+#include "protocol/native/reply.h"
+
+#include "exec/stats.h"
+#include "protocol/output.h"
+
+enum {
+    NUMBER_MAX = MCR_DECIMAL_MAX + 1, /* with a separator */
+    PAIR_MAX = MCR_STAT_NAME_MAX + (MCR_STORAGE_LEVELS_MAX + 1) * NUMBER_MAX,
+};
+
+static const char *const letters[] = {
+    [MCR_NOT_FOUND] = "N",        [MCR_WRONG_KIND] = "I", [MCR_OVERFLOW] = "O",
+    [MCR_GUARD_FAILED] = "F",     [MCR_SKIPPED] = "S",    [MCR_TOO_BIG] = "B",
+    [MCR_INTERNAL_ERROR] = "EIN",
+};
+
+/* Ends with a comma, which the caller replaces. */
+static bool put_pairs(struct mcr_buffer *output, const struct mcr_command *command)
+{
+    const uint64_t *word = command->pairs;
+    for (unsigned pair = 0; pair < command->pair_count; pair++) {
+        if (!mcr_buffer_reserve(output, PAIR_MAX))
+            return false;
+        char *to = mcr_buffer_end(output);
+        if (command->status == MCR_ANSWER_STATS) {
+            to = stpcpy(to, mcr_stat_specs[pair].name);
+        } else {
+            unsigned depth = command->status == MCR_ANSWER_KEYS ? (unsigned)*word++ : 1;
+            to = mcr_decimal_write_dashed(to, word, depth);
+            word += depth;
+        }
+        *to++ = '=';
+        to = mcr_decimal_write_signed(to, (int64_t)*word++);
+        *to++ = ',';
+        mcr_buffer_extend_to(output, to);
+    }
+    return true;
+}
+
+MCR_INLINE char *write_short(char *to, const struct mcr_command *command)
+{
+    if (MCR_LIKELY(command->status == MCR_ANSWER_VALUE))
+        return mcr_decimal_write_signed(to, command->answer);
+    if (command->status == MCR_ANSWER_UNSIGNED)
+        return mcr_decimal_write(to, (uint64_t)command->answer);
+    if (command->status == MCR_ANSWER_MILLISECONDS)
+        return mcr_decimal_write(to, howmany((uint64_t)command->answer, 1000));
+    return stpcpy(to, letters[command->status]);
+}
+
+static bool has_pairs(const struct mcr_command *command)
+{
+    return command->status >= MCR_ANSWER_KEYS && command->status <= MCR_ANSWER_STATS;
+}
+
+bool mcr_native_put_fields(struct mcr_buffer *output, struct mcr_request request,
+                           bool final_semicolon)
+{
+    const struct mcr_command *command = request.commands;
+    const struct mcr_command *end = command + request.count;
+    while (command < end) {
+        if (!mcr_buffer_reserve(output, (size_t)(end - command) * NUMBER_MAX))
+            return false;
+        char *to = mcr_buffer_end(output);
+        for (; command < end && !has_pairs(command); command++) {
+            to = write_short(to, command);
+            *to++ = ';';
+        }
+        mcr_buffer_extend_to(output, to);
+        if (command < end && !put_pairs(output, command++))
+            return false;
+        output->data[output->length - 1] = ';';
+    }
+    output->length -= !final_semicolon;
+    return true;
+}
+
+bool mcr_native_put_error(struct mcr_buffer *output, const char *code, size_t number)
+{
+    return mcr_put_text(output, code) && mcr_put_text(output, " ") &&
+           mcr_put_number(output, (int64_t)number);
+}

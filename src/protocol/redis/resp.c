@@ -1,0 +1,192 @@
+#include "protocol/redis/resp.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "protocol/http_guard.h"
+#include "protocol/redis/limits.h"
+
+enum {
+    DETAIL_MAX = 64
+};
+
+static struct mcr_text word_room[MCR_REDIS_WORDS_MAX];
+
+/* Each step is false if the input ends early, or with `fault` set if it can never be right. */
+struct reader {
+    const char *at;
+    const char *end;
+    const char *fault;
+};
+
+MCR_INLINE bool fail(struct reader *reader, const char *fault)
+{
+    reader->fault = fault;
+    return false;
+}
+
+MCR_INLINE bool is_crlf(const char *at)
+{
+    return memcmp(at, "\r\n", 2) == 0;
+}
+
+MCR_INLINE bool read_head(struct reader *reader, char type, uint64_t *number)
+{
+    size_t left = (size_t)(reader->end - reader->at);
+    if (left == 0)
+        return false;
+    if (*reader->at != type)
+        return fail(reader, "expected a bulk string");
+    const char *end = mcr_decimal_read(reader->at + 1, number);
+    if (MCR_LIKELY(end && is_crlf(end))) {
+        reader->at = end + 2;
+        return true;
+    }
+    bool unfinished = end ? end + (*end == '\r') == reader->end : left == 1;
+    return fail(reader, unfinished && left < 2 * MCR_DECIMAL_MAX ? NULL : "invalid length");
+}
+
+/* `size` is what the command has taken before this word. */
+MCR_INLINE bool read_word(struct reader *reader, size_t size, size_t size_max,
+                          struct mcr_text *word)
+{
+    uint64_t length;
+    if (!read_head(reader, '$', &length))
+        return false;
+    if (size > size_max || length > size_max - size)
+        return fail(reader, "the command is too long (8 MB; 1 KB before AUTH)");
+    if ((size_t)(reader->end - reader->at) < length + 2)
+        return false;
+    *word = (struct mcr_text){reader->at, length};
+    reader->at += length + 2;
+    return is_crlf(reader->at - 2) || fail(reader, "expected CRLF after a bulk string");
+}
+
+/* Reads `count` words. If they are unfinished, the session remembers how far they were sound. */
+static bool read_words(struct reader *reader, struct mcr_session *session, const char *start,
+                       size_t count)
+{
+    size_t size_max = session->is_trusted ? MCR_REDIS_COMMAND_SIZE_MAX : MCR_STRANGER_INPUT_MAX;
+    struct reader own = *reader;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = (size_t)(own.at - start);
+        if (!read_word(&own, size, size_max, &word_room[i])) {
+            session->checked_length = size;
+            session->unchecked_words = count - i;
+            return fail(reader, own.fault);
+        }
+    }
+    reader->at = own.at;
+    return true;
+}
+
+static bool read_array(struct reader *reader, struct mcr_session *session, size_t *count)
+{
+    const char *start = reader->at;
+    if (!read_head(reader, '*', count))
+        return false;
+    if (*count > MCR_REDIS_WORDS_MAX)
+        return fail(reader, "a command has at most 100000 arguments");
+    return read_words(reader, session, start, *count);
+}
+
+static bool read_inline(struct reader *reader, const struct mcr_session *session, size_t *count)
+{
+    size_t size_max = session->is_trusted ? MCR_REDIS_INLINE_SIZE_MAX : MCR_STRANGER_INPUT_MAX;
+    size_t left = (size_t)(reader->end - reader->at);
+    const char *at = reader->at;
+    const char *end = memchr(at, '\n', MIN(left, size_max));
+    if (!end)
+        return fail(reader, left < size_max ? NULL : "the inline command is too long");
+    reader->at = end + 1;
+    end -= end > at && end[-1] == '\r';
+    if (mcr_starts_like_http(at, (size_t)(end - at)) || mcr_ends_like_http(at, (size_t)(end - at)))
+        return fail(reader, MCR_RESP_HTTP);
+    for (*count = 0; at < end; at++) {
+        if (*at == ' ' || *at == '\t')
+            continue;
+        bool quoted = *at == '"' || *at == '\'';
+        char closer = quoted ? *at++ : ' ';
+        const char *word = at;
+        while (at < end && *at != closer && (quoted ? *at != '\\' : *at != '\t'))
+            at++;
+        if (quoted && (at == end || *at != closer))
+            return fail(reader, "unbalanced quotes, or an escape, in an inline command");
+        word_room[(*count)++] = (struct mcr_text){word, (size_t)(at - word)};
+    }
+    return true;
+}
+
+/* Spares a long command that arrives in many pieces from being read from its start each time. */
+static bool may_be_finished(struct mcr_session *session, struct mcr_text input)
+{
+    size_t checked = session->checked_length;
+    session->checked_length = 0;
+    struct reader reader = {.at = input.at + checked, .end = input.at + input.length};
+    return checked == 0 || read_words(&reader, session, input.at, session->unchecked_words) ||
+           reader.fault;
+}
+
+size_t mcr_resp_read(struct mcr_session *session, struct mcr_text input, struct mcr_words *words)
+{
+    if (session->checked_length && !may_be_finished(session, input))
+        return 0;
+    struct reader reader = {.at = input.at, .end = input.at + input.length};
+    bool finished = *input.at == '*' ? read_array(&reader, session, &words->count)
+                                     : read_inline(&reader, session, &words->count);
+    words->at = word_room;
+    words->fault = reader.fault;
+    if (reader.fault)
+        return input.length;
+    return finished ? (size_t)(reader.at - input.at) : 0;
+}
+
+bool mcr_word_is(struct mcr_text word, const char *name)
+{
+    return word.length == strlen(name) && strncasecmp(word.at, name, word.length) == 0;
+}
+
+bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text)
+{
+    return mcr_resp_put_head(output, '$', (int64_t)text.length) &&
+           mcr_buffer_append(output, text.at, text.length) && mcr_put_text(output, "\r\n");
+}
+
+bool mcr_resp_put_null(const struct mcr_session *session, struct mcr_buffer *output)
+{
+    return mcr_put_text(output, session->speaks_resp3 ? "_\r\n" : "$-1\r\n");
+}
+
+bool mcr_resp_put_map(const struct mcr_session *session, struct mcr_buffer *output, int64_t pairs)
+{
+    return session->speaks_resp3 ? mcr_resp_put_head(output, '%', pairs)
+                                 : mcr_resp_put_head(output, '*', 2 * pairs);
+}
+
+bool mcr_resp_wrap_string(struct mcr_buffer *output, size_t from)
+{
+    char head[MCR_DECIMAL_MAX + 3];
+    size_t length = output->length - from;
+    if (!mcr_resp_put_head(output, '$', (int64_t)length))
+        return false;
+    char *text = output->data + from;
+    size_t head_length = output->length - from - length;
+    memcpy(head, text + length, head_length);
+    memmove(text + head_length, text, length);
+    memcpy(text, head, head_length);
+    return mcr_put_text(output, "\r\n");
+}
+
+bool mcr_resp_put_error(struct mcr_buffer *output, const char *text, struct mcr_text detail)
+{
+    if (!mcr_buffer_reserve(output, strlen(text) + DETAIL_MAX + 3))
+        return false;
+    char *to = mcr_buffer_end(output);
+    const char *hole = strchrnul(text, '%');
+    *to++ = '-';
+    to = mempcpy(to, text, (size_t)(hole - text));
+    for (size_t i = 0; *hole && i < MIN(detail.length, (size_t)DETAIL_MAX); i++)
+        *to++ = isprint((unsigned char)detail.at[i]) ? detail.at[i] : '?';
+    mcr_buffer_extend_to(output, stpcpy(stpcpy(to, *hole ? hole + 1 : hole), "\r\n"));
+    return true;
+}

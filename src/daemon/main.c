@@ -1,0 +1,153 @@
+/* The daemon's start and stop, step by step. Each step undoes itself when the next has ended. */
+#include <signal.h>
+#include <stdlib.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "daemon/options.h"
+#include "store/pool.h"
+
+struct start {
+    struct mcr_options options;
+    struct mcr_server_settings settings;
+    struct mcr_database database;
+    struct mcr_pid_file pid_file;
+    int parent_fd; /* -1 in the foreground */
+};
+
+static void log_addresses(const struct mcr_options *options)
+{
+    static const char *const purposes[MCR_PORTS] = {"", "", " for Redis clients", " for metrics"};
+    for (size_t port = 0; port < MCR_PORTS; port++) {
+        const struct mcr_address *address = &options->addresses[port];
+        if (address->length == 0)
+            continue;
+        struct mcr_address_text name = mcr_address_format(address);
+        mcr_log(LOG_INFO, "listening on %s%s", name.text, purposes[port]);
+        if (mcr_address_is_exposed(address) && port == MCR_PORT_METRICS)
+            mcr_log(LOG_NOTICE, "anyone who can reach %s can read the metrics", name.text);
+        else if (mcr_address_is_exposed(address) && options->password.length == 0)
+            mcr_log(LOG_WARNING,
+                    "%s is beyond loopback and there is no password: anyone who can reach it can "
+                    "read, change and delete every counter",
+                    name.text);
+    }
+}
+
+static bool serve(struct start *start, struct mcr_error *error)
+{
+    struct mcr_server *server = mcr_server_new(&start->database, &start->settings);
+    if (!server)
+        return MCR_FAIL(error, "out of memory or descriptors for %zu connections",
+                        start->settings.connections);
+    bool ok = mcr_pid_file_write(&start->pid_file, error);
+    if (ok) {
+        log_addresses(&start->options);
+        if (start->parent_fd >= 0)
+            mcr_process_detach(start->parent_fd, start->options.given[MCR_OPTION_VERBOSE] != NULL);
+        sd_notify(0, "READY=1");
+        mcr_server_run(server);
+        sd_notify(0, "STOPPING=1");
+    }
+    /* A second signal must not cut the last save short. */
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    mcr_server_free(server);
+    return ok;
+}
+
+static bool load_and_serve(struct start *start, struct mcr_error *error)
+{
+    const struct mcr_options *options = &start->options;
+    if (!mcr_user_become(&options->user, error))
+        return false;
+    if (!mcr_pool_preallocate(options->initial_memory))
+        return MCR_FAIL(error, "cannot allocate the -m %s MB of memory: %m",
+                        options->given[MCR_OPTION_MEMORY]);
+    if (!mcr_database_open(&start->database, options->given[MCR_OPTION_DATA], options->journal,
+                           error))
+        return false;
+    struct mcr_error save_error;
+    bool served = serve(start, error);
+    bool saved = mcr_database_close(&start->database, &save_error);
+    return served && (saved || MCR_FAIL(error, "the counters were not saved: %s", save_error.text));
+}
+
+static bool open_sockets(struct start *start, struct mcr_error *error)
+{
+    const struct mcr_options *options = &start->options;
+    int *sockets = start->settings.sockets;
+    for (size_t port = 0; port < MCR_PORTS; port++) {
+        if (options->addresses[port].length == 0)
+            continue;
+        sockets[port] = mcr_listen(&options->addresses[port], error);
+        if (sockets[port] < 0)
+            return false;
+    }
+    const char *path = options->given[MCR_OPTION_SOCKET];
+    return !path || !options->user.name ||
+           lchown(path, options->user.uid, options->user.gid) == 0 ||
+           MCR_FAIL(error, "cannot give the socket %s to %s: %m", path, options->user.name);
+}
+
+static bool listen_and_serve(struct start *start, struct mcr_error *error)
+{
+    const struct mcr_options *options = &start->options;
+    start->settings = (struct mcr_server_settings){
+        {-1, -1, -1, -1}, options->connections, options->max_memory, &options->password};
+    mcr_process_fit_descriptors(options->connections);
+    bool ok = open_sockets(start, error) &&
+              mcr_pid_file_open(&start->pid_file, options->given[MCR_OPTION_PID], error);
+    bool has_pid_file = ok;
+    ok = ok && load_and_serve(start, error);
+
+    if (start->settings.sockets[MCR_PORT_UNIX] >= 0)
+        unlink(options->given[MCR_OPTION_SOCKET]);
+    for (size_t port = 0; port < MCR_PORTS; port++)
+        if (start->settings.sockets[port] >= 0)
+            close(start->settings.sockets[port]);
+    /* Last, so that whoever waits for it to go can start another daemon at once. */
+    if (has_pid_file)
+        mcr_pid_file_close(&start->pid_file);
+    return ok;
+}
+
+static bool run(struct start *start, int argc, char **argv, struct mcr_error *error)
+{
+    const char *const *given = start->options.given;
+    if (!mcr_options_parse(&start->options, argc, argv, error))
+        return false;
+    if (given[MCR_OPTION_HELP]) {
+        mcr_options_print_help(stdout);
+        return true;
+    }
+    if (given[MCR_OPTION_VERSION])
+        return puts(PACKAGE_STRING) >= 0 || MCR_FAIL(error, "cannot print the version: %m");
+    if (!mcr_options_check(&start->options, error))
+        return false;
+    if (given[MCR_OPTION_TEST]) {
+        mcr_options_print(&start->options, stdout);
+        return true;
+    }
+
+    if (given[MCR_OPTION_VERBOSE])
+        mcr_log_be_verbose();
+    if (given[MCR_OPTION_DAEMON] && !mcr_process_fork(&start->parent_fd, error))
+        return false;
+    if (given[MCR_OPTION_DAEMON] && !given[MCR_OPTION_VERBOSE])
+        mcr_log_to(MCR_LOG_SYSLOG_AND_WARNINGS);
+    return listen_and_serve(start, error);
+}
+
+int main(int argc, char **argv)
+{
+    struct start start = {.parent_fd = -1};
+    struct mcr_error error;
+    mcr_process_prepare();
+    if (run(&start, argc, argv, &error))
+        return EXIT_SUCCESS;
+    mcr_log(LOG_ERR, "%s", error.text);
+    return EXIT_FAILURE;
+}

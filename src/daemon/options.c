@@ -1,0 +1,191 @@
+#include "daemon/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define MEGABYTES_MAX (UINT64_C(1) << 24)
+#define CONNECTIONS_MAX 1000000
+
+struct spec {
+    const char *flag;
+    const char *argument; /* NULL if it takes none */
+    const char *fallback;
+    const char *help;
+};
+
+static const struct spec specs[MCR_OPTIONS] = {
+    [MCR_OPTION_CONNECTIONS] = {"-c", "SIZE", "1024", "size of the connection pool"},
+    [MCR_OPTION_DAEMON] = {"-d", NULL, NULL, "become a daemon"},
+    [MCR_OPTION_HELP] = {"-h", NULL, NULL, "print these options"},
+    [MCR_OPTION_LISTEN] = {"-l", "IP", "127.0.0.1", "address to listen on"},
+    [MCR_OPTION_MEMORY] = {"-m", "MB", "1", "initial size of the memory pool"},
+    [MCR_OPTION_DATA] = {"-o", "FILE", "./memcounter.dat", "data file"},
+    [MCR_OPTION_PORT] = {"-p", "PORT", "11711", "port"},
+    [MCR_OPTION_PID] = {"-P", "FILE", "./memcounter.pid", "pid file"},
+    [MCR_OPTION_TEST] = {"-t", NULL, NULL, "check the options, print them and exit"},
+    [MCR_OPTION_USER] = {"-u", "USER", NULL, "run as this user"},
+    [MCR_OPTION_VERSION] = {"-v", NULL, NULL, "print the version"},
+    [MCR_OPTION_VERBOSE] = {"-V", NULL, NULL, "log more, and keep a daemon's standard streams"},
+    [MCR_OPTION_JOURNAL] = {"--journal", "MODE", "second", "journal: second, always or off"},
+    [MCR_OPTION_MAX_MEMORY] = {"--max-memory", "MB", NULL, "refuse new counters above this size"},
+    [MCR_OPTION_SOCKET] = {"--socket", "PATH", NULL, "also listen on a Unix socket"},
+    [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require the password in this file"},
+    [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
+    [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
+};
+
+/* What getopt_long returns for an option: its letter, or a number past all letters. */
+static int code_of(size_t option)
+{
+    return specs[option].flag[1] == '-' ? 256 + (int)option : specs[option].flag[1];
+}
+
+static void describe_to_getopt(char *letters, struct option *longs)
+{
+    *letters++ = ':';
+    *longs++ = (struct option){"help", no_argument, NULL, code_of(MCR_OPTION_HELP)};
+    *longs++ = (struct option){"version", no_argument, NULL, code_of(MCR_OPTION_VERSION)};
+    for (size_t i = 0; i < MCR_OPTIONS; i++) {
+        if (specs[i].flag[1] == '-') {
+            *longs++ = (struct option){specs[i].flag + 2, required_argument, NULL, code_of(i)};
+            continue;
+        }
+        *letters++ = specs[i].flag[1];
+        if (specs[i].argument)
+            *letters++ = ':';
+    }
+}
+
+bool mcr_options_parse(struct mcr_options *options, int argc, char **argv, struct mcr_error *error)
+{
+    char letters[2 * MCR_OPTIONS + 2] = "";
+    struct option longs[MCR_OPTIONS + 3] = {{0}};
+    describe_to_getopt(letters, longs);
+    *options = (struct mcr_options){0};
+    for (size_t i = 0; i < MCR_OPTIONS; i++)
+        options->given[i] = specs[i].fallback;
+
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+        if (code == ':')
+            return MCR_FAIL(error, "the option %s needs a value", argv[optind - 1]);
+        if (code == '?' && optopt)
+            return MCR_FAIL(error, "unknown option -%c; -h lists the options", optopt);
+        if (code == '?')
+            return MCR_FAIL(error, "unknown option %s; -h lists the options", argv[optind - 1]);
+        for (size_t i = 0; i < MCR_OPTIONS; i++)
+            if (code == code_of(i))
+                options->given[i] = specs[i].argument ? optarg : "yes";
+    }
+    return optind == argc ||
+           MCR_FAIL(error, "unexpected argument \"%s\"; -h lists the options", argv[optind]);
+}
+
+static bool complain(const struct mcr_options *options, enum mcr_option option, const char *wanted,
+                     struct mcr_error *error)
+{
+    return MCR_FAIL(error, "bad %s \"%s\" (%s): expected %s", specs[option].flag,
+                    options->given[option], specs[option].help, wanted);
+}
+
+/* Leaves 0 if the option was not given. */
+static bool read_number(const struct mcr_options *options, enum mcr_option option, size_t max,
+                        size_t *number, struct mcr_error *error)
+{
+    const char *text = options->given[option];
+    char *end = NULL;
+    *number = text ? strtoull(text, &end, 10) : 0;
+    if (!text || (*text >= '0' && *text <= '9' && *end == '\0' && *number >= 1 && *number <= max))
+        return true;
+    char wanted[64];
+    (void)snprintf(wanted, sizeof wanted, "a whole number from 1 to %zu", max);
+    return complain(options, option, wanted, error);
+}
+
+static bool read_journal(struct mcr_options *options, struct mcr_error *error)
+{
+    static const char *const modes[] = {[MCR_JOURNAL_OFF] = "off",
+                                        [MCR_JOURNAL_SECOND] = "second",
+                                        [MCR_JOURNAL_ALWAYS] = "always"};
+    for (size_t mode = 0; mode < MCR_COUNT(modes); mode++) {
+        options->journal = (enum mcr_journal_mode)mode;
+        if (strcasecmp(options->given[MCR_OPTION_JOURNAL], modes[mode]) == 0)
+            return true;
+    }
+    return complain(options, MCR_OPTION_JOURNAL, "one of those three", error);
+}
+
+static bool read_endpoint(struct mcr_options *options, enum mcr_option option, enum mcr_port port,
+                          struct mcr_error *error)
+{
+    return !options->given[option] ||
+           mcr_address_from_ip_and_port(&options->addresses[port], options->given[option]) ||
+           complain(options, option, "IP:PORT, such as 127.0.0.1:9000 or [::1]:9000", error);
+}
+
+static bool read_addresses(struct mcr_options *options, struct mcr_error *error)
+{
+    struct mcr_address *addresses = options->addresses;
+    const char *const *given = options->given;
+    size_t port;
+    if (!read_number(options, MCR_OPTION_PORT, UINT16_MAX, &port, error))
+        return false;
+    if (!mcr_address_from_ip(&addresses[MCR_PORT_NATIVE], given[MCR_OPTION_LISTEN], (unsigned)port))
+        return complain(options, MCR_OPTION_LISTEN, "an IP address, such as 127.0.0.1 or ::1",
+                        error);
+    if (given[MCR_OPTION_SOCKET] &&
+        !mcr_address_from_path(&addresses[MCR_PORT_UNIX], given[MCR_OPTION_SOCKET]))
+        return complain(options, MCR_OPTION_SOCKET, "a path of at most 107 bytes", error);
+    if (!read_endpoint(options, MCR_OPTION_METRICS, MCR_PORT_METRICS, error) ||
+        !read_endpoint(options, MCR_OPTION_REDIS, MCR_PORT_REDIS, error))
+        return false;
+    if (mcr_address_is_exposed(&addresses[MCR_PORT_REDIS]) && !given[MCR_OPTION_PASSWORD] &&
+        !mcr_address_is_exposed(&addresses[MCR_PORT_NATIVE]))
+        return MCR_FAIL(error,
+                        "--redis %s would let other machines in without a password. Give "
+                        "--password-file, or ask for that with an -l address beyond loopback",
+                        given[MCR_OPTION_REDIS]);
+    return true;
+}
+
+bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
+{
+    const char *const *given = options->given;
+    for (size_t i = 0; i < MCR_OPTIONS; i++)
+        if (given[i] && given[i][0] == '\0')
+            return complain(options, (enum mcr_option)i, specs[i].argument, error);
+    if (!read_number(options, MCR_OPTION_CONNECTIONS, CONNECTIONS_MAX, &options->connections,
+                     error) ||
+        !read_number(options, MCR_OPTION_MEMORY, MEGABYTES_MAX, &options->initial_memory, error) ||
+        !read_number(options, MCR_OPTION_MAX_MEMORY, MEGABYTES_MAX, &options->max_memory, error))
+        return false;
+    options->initial_memory <<= 20;
+    options->max_memory <<= 20;
+    return read_journal(options, error) && read_addresses(options, error) &&
+           (!given[MCR_OPTION_USER] ||
+            mcr_user_find(&options->user, given[MCR_OPTION_USER], error)) &&
+           (!given[MCR_OPTION_PASSWORD] ||
+            mcr_password_read(&options->password, given[MCR_OPTION_PASSWORD], error));
+}
+
+void mcr_options_print_help(FILE *stream)
+{
+    (void)fputs("Usage: memcounter [OPTION]...\nA daemon that keeps counters.\n\n", stream);
+    for (const struct spec *spec = specs; spec < specs + MCR_OPTIONS; spec++) {
+        (void)fprintf(stream, "  %s %-*s %s", spec->flag, 20 - (int)strlen(spec->flag),
+                      spec->argument ? spec->argument : "", spec->help);
+        if (spec->fallback)
+            (void)fprintf(stream, " (default %s)", spec->fallback);
+        (void)fputc('\n', stream);
+    }
+}
+
+void mcr_options_print(const struct mcr_options *options, FILE *stream)
+{
+    for (size_t i = 0; i < MCR_OPTIONS; i++) {
+        const char *absent = specs[i].argument ? "none" : "no";
+        if (i != MCR_OPTION_HELP && i != MCR_OPTION_TEST && i != MCR_OPTION_VERSION)
+            (void)fprintf(stream, "%-15s %-20s %s\n", specs[i].flag,
+                          options->given[i] ? options->given[i] : absent, specs[i].help);
+    }
+}

@@ -1,0 +1,53 @@
+/* The command line. */
+#ifndef MCR_DAEMON_OPTIONS_H
+#define MCR_DAEMON_OPTIONS_H
+
+#include <stdio.h>
+
+#include "daemon/process.h"
+#include "net/listener.h"
+#include "net/server.h"
+
+enum mcr_option {
+    MCR_OPTION_CONNECTIONS,
+    MCR_OPTION_DAEMON,
+    MCR_OPTION_HELP,
+    MCR_OPTION_LISTEN,
+    MCR_OPTION_MEMORY,
+    MCR_OPTION_DATA,
+    MCR_OPTION_PORT,
+    MCR_OPTION_PID,
+    MCR_OPTION_TEST,
+    MCR_OPTION_USER,
+    MCR_OPTION_VERSION,
+    MCR_OPTION_VERBOSE,
+    MCR_OPTION_JOURNAL,
+    MCR_OPTION_MAX_MEMORY,
+    MCR_OPTION_SOCKET,
+    MCR_OPTION_PASSWORD,
+    MCR_OPTION_METRICS,
+    MCR_OPTION_REDIS,
+    MCR_OPTIONS
+};
+
+struct mcr_options {
+    const char *given[MCR_OPTIONS]; /* or the default; NULL if there is neither */
+
+    /* What mcr_options_check makes of them. */
+    size_t connections;
+    size_t initial_memory;
+    size_t max_memory;
+    enum mcr_journal_mode journal;
+    struct mcr_address addresses[MCR_PORTS];
+    struct mcr_user user;
+    struct mcr_password password;
+};
+
+MCR_CHECKED bool mcr_options_parse(struct mcr_options *options, int argc, char **argv,
+                                   struct mcr_error *error);
+MCR_CHECKED bool mcr_options_check(struct mcr_options *options, struct mcr_error *error);
+
+void mcr_options_print_help(FILE *stream);
+void mcr_options_print(const struct mcr_options *options, FILE *stream);
+
+#endif

@@ -1,0 +1,149 @@
+#include "daemon/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <malloc.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+enum {
+    OWN_DESCRIPTORS = 64
+}; /* listeners, data files and metrics clients */
+
+void mcr_process_prepare(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close(fd);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then just a full disk */
+    (void)signal(SIGHUP, SIG_IGN);
+    /* Reply buffers come and go with each loop pass, which must not cost system calls. */
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+}
+
+void mcr_process_fit_descriptors(size_t connections)
+{
+    struct rlimit limit;
+    rlim_t needed = connections + OWN_DESCRIPTORS;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+        return;
+    limit.rlim_cur = MIN(needed, limit.rlim_max);
+    if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < needed)
+        mcr_log(LOG_WARNING,
+                "the limit of %ju open files is too low for %zu connections; clients beyond it "
+                "will wait",
+                (uintmax_t)limit.rlim_max, connections);
+}
+
+bool mcr_user_find(struct mcr_user *user, const char *name, struct mcr_error *error)
+{
+    const struct passwd *entry = getpwnam(name);
+    if (!entry)
+        return MCR_FAIL(error, "unknown user \"%s\"", name);
+    *user = (struct mcr_user){name, entry->pw_uid, entry->pw_gid};
+    return true;
+}
+
+bool mcr_user_become(const struct mcr_user *user, struct mcr_error *error)
+{
+    if (!user->name || (user->uid != 0 && getuid() == user->uid && geteuid() == user->uid))
+        return true;
+    if (initgroups(user->name, user->gid) != 0 || setresgid(user->gid, user->gid, user->gid) != 0 ||
+        setresuid(user->uid, user->uid, user->uid) != 0)
+        return MCR_FAIL(error, "cannot become the user %s: %m", user->name);
+    return true;
+}
+
+bool mcr_process_fork(int *parent_fd, struct mcr_error *error)
+{
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0)
+        return MCR_FAIL(error, "cannot become a daemon: %m");
+    if (child == 0) {
+        close(ends[0]);
+        *parent_fd = ends[1];
+        setsid();
+        return true;
+    }
+    char ready;
+    int status = 0;
+    close(ends[1]);
+    if (read(ends[0], &ready, 1) == 1)
+        _exit(EXIT_SUCCESS);
+    if (waitpid(child, &status, 0) == child && WIFSIGNALED(status))
+        mcr_die("the daemon was killed by signal %d as it started", WTERMSIG(status));
+    _exit(EXIT_FAILURE); /* the child has said why */
+}
+
+void mcr_process_detach(int parent_fd, bool keeps_streams)
+{
+    int null = keeps_streams ? -1 : open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int stream = 0; null >= 0 && stream <= STDERR_FILENO; stream++)
+        dup2(null, stream);
+    if (null >= 0)
+        close(null);
+    if (!keeps_streams)
+        mcr_log_to(MCR_LOG_SYSLOG);
+    if (write(parent_fd, "", 1) != 1)
+        mcr_log(LOG_DEBUG, "the starting process is gone");
+    close(parent_fd);
+}
+
+bool mcr_pid_file_open(struct mcr_pid_file *file, const char *path, struct mcr_error *error)
+{
+    *file =
+        (struct mcr_pid_file){path, open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644), true};
+    if (file->fd < 0 && errno == EEXIST)
+        *file = (struct mcr_pid_file){path, open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC), false};
+    if (file->fd < 0)
+        return MCR_FAIL(error, "cannot write the pid file %s: %m", path);
+    /* A slip of the hand, such as -P with the data file, must not destroy anything. */
+    char old[32] = "";
+    if (pread(file->fd, old, sizeof old - 1, 0) == (ssize_t)strspn(old, "0123456789 \r\n"))
+        return true;
+    close(file->fd);
+    return MCR_FAIL(error, "%s holds something other than a pid; name another pid file with -P",
+                    path);
+}
+
+static bool is_regular(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool mcr_pid_file_write(struct mcr_pid_file *file, struct mcr_error *error)
+{
+    if (!is_regular(file->fd)) /* such as /dev/null */
+        return true;
+    /* Overwritten in place, so that a restart needs no new block on a full disk. */
+    int length = dprintf(file->fd, "%d\n", (int)getpid());
+    file->is_ours = true;
+    return (length > 0 && ftruncate(file->fd, length) == 0) ||
+           MCR_FAIL(error, "cannot write the pid file %s: %m", file->path);
+}
+
+void mcr_pid_file_close(struct mcr_pid_file *file)
+{
+    char text[32] = "";
+    /* Another daemon may have been given the same file since. */
+    if (file->is_ours && pread(file->fd, text, sizeof text - 1, 0) >= 0 &&
+        (text[0] == '\0' || strtol(text, NULL, 10) == getpid()) && unlink(file->path) != 0 &&
+        ftruncate(file->fd, 0) != 0)
+        mcr_log(LOG_WARNING, "cannot remove the pid file %s: %m", file->path);
+    close(file->fd);
+}

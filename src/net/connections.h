@@ -1,0 +1,42 @@
+/*
+ * The connection pool, fixed at start. Requests run as they are read, but their replies leave only
+ * in mcr_connections_send, after the journal has the pass's changes.
+ */
+#ifndef MCR_NET_CONNECTIONS_H
+#define MCR_NET_CONNECTIONS_H
+
+#include <event2/event.h>
+
+#include "protocol/session.h"
+
+struct mcr_connections;
+
+/* NULL if there is no memory. */
+MCR_CHECKED struct mcr_connections *mcr_connections_new(struct event_base *base,
+                                                        struct mcr_service *service, size_t size);
+void mcr_connections_free(struct mcr_connections *pool);
+
+/* Takes over a socket. If the pool is full, tells the client so and closes it. */
+void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front);
+
+/* Serves the connections that are waiting for a turn. */
+void mcr_connections_resume(struct mcr_connections *pool);
+
+void mcr_connections_send(struct mcr_connections *pool);
+
+/* Gives a turn to those whose wait is over. True if any connection is waiting for its turn. */
+bool mcr_connections_wake(struct mcr_connections *pool);
+
+/* Releases the reply that was held for the snapshot that has just ended, if there is one. */
+void mcr_connections_end_flush(struct mcr_connections *pool, bool saved);
+
+/* Closes those that have taken too long over the password. */
+void mcr_connections_evict_strangers(struct mcr_connections *pool);
+
+/* No further request runs. Replies, and the one held for a flush, still go out. */
+void mcr_connections_stop(struct mcr_connections *pool);
+
+/* Whether some reply has yet to be sent. */
+bool mcr_connections_have_output(const struct mcr_connections *pool);
+
+#endif

@@ -1,0 +1,19 @@
+/* Prometheus metrics over HTTP. */
+#ifndef MCR_NET_METRICS_H
+#define MCR_NET_METRICS_H
+
+#include <event2/event.h>
+
+#include "exec/executor.h"
+
+struct mcr_metrics;
+
+/* Serves on a listening socket, which it does not own. NULL if there is no memory. */
+MCR_CHECKED struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd,
+                                                const struct mcr_executor *executor);
+
+/* Each of these takes NULL too. */
+void mcr_metrics_evict_slow(struct mcr_metrics *metrics);
+void mcr_metrics_free(struct mcr_metrics *metrics);
+
+#endif

@@ -1,0 +1,166 @@
+#include "net/server.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "net/connections.h"
+#include "net/listener.h"
+#include "net/metrics.h"
+#include "store/pool.h"
+
+#define FAREWELL_TIME MCR_SECOND /* for clients to read their last replies */
+
+static const struct timeval tick_interval = {.tv_usec = 100000};
+
+enum {
+    EVENTS_MAX = 5
+};
+
+struct mcr_server {
+    struct mcr_database *database;
+    struct mcr_executor executor;
+    struct mcr_service service;
+    struct event_base *base;
+    struct mcr_connections *connections;
+    struct mcr_metrics *metrics;
+    struct evconnlistener *listeners[MCR_PORT_METRICS];
+    struct event *events[EVENTS_MAX];
+    size_t event_count;
+    int64_t stop_at; /* 0 until a stop is asked for */
+};
+
+static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
+                      MCR_UNUSED struct sockaddr *peer, MCR_UNUSED int length, void *context)
+{
+    struct mcr_server *server = context;
+    bool is_redis = listener == server->listeners[MCR_PORT_REDIS];
+    mcr_connections_add(server->connections, fd, is_redis ? &mcr_redis_front : &mcr_native_front);
+}
+
+static void on_stop(evutil_socket_t signal, MCR_UNUSED short events, void *context)
+{
+    struct mcr_server *server = context;
+    if (server->stop_at)
+        return;
+    mcr_log(LOG_INFO, "stopping on SIG%s", sigabbrev_np(signal));
+    server->stop_at = mcr_clock_steady() + FAREWELL_TIME;
+    mcr_connections_stop(server->connections);
+}
+
+static void on_child(MCR_UNUSED evutil_socket_t signal, MCR_UNUSED short events, void *context)
+{
+    struct mcr_server *server = context;
+    if (mcr_database_reap(server->database))
+        mcr_connections_end_flush(server->connections, !server->database->flushes.last_failed);
+}
+
+static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
+{
+    mcr_journal_wake(&((struct mcr_server *)context)->database->journal);
+}
+
+static void on_tick(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
+{
+    struct mcr_server *server = context;
+    mcr_executor_read_clock(&server->executor);
+    mcr_journal_tick(&server->database->journal);
+    mcr_connections_evict_strangers(server->connections);
+    mcr_metrics_evict_slow(server->metrics);
+    mcr_pool_trim();
+}
+
+static bool watch(struct mcr_server *server, int what, short kind, event_callback_fn callback)
+{
+    struct event *event =
+        event_new(server->base, what, (short)(kind | EV_PERSIST), callback, server);
+    if (!event)
+        return false;
+    server->events[server->event_count++] = event;
+    return event_add(event, kind == EV_TIMEOUT ? &tick_interval : NULL) == 0;
+}
+
+static bool listen_on(struct mcr_server *server, const int *sockets)
+{
+    for (size_t port = 0; port < MCR_PORT_METRICS; port++) {
+        if (sockets[port] < 0)
+            continue;
+        server->listeners[port] = mcr_listener_new(server->base, sockets[port], on_accept, server);
+        if (!server->listeners[port])
+            return false;
+    }
+    if (sockets[MCR_PORT_METRICS] < 0)
+        return true;
+    server->metrics = mcr_metrics_new(server->base, sockets[MCR_PORT_METRICS], &server->executor);
+    return server->metrics != NULL;
+}
+
+static bool assemble(struct mcr_server *server, const struct mcr_server_settings *settings)
+{
+    int wake_fd = mcr_journal_wake_fd(&server->database->journal);
+    server->base = event_base_new();
+    if (!server->base ||
+        !mcr_executor_init(&server->executor, server->database, settings->max_memory) ||
+        !mcr_service_init(&server->service, &server->executor, settings->password,
+                          settings->sockets[MCR_PORT_REDIS] >= 0))
+        return false;
+    server->connections =
+        mcr_connections_new(server->base, &server->service, settings->connections);
+    return server->connections && listen_on(server, settings->sockets) &&
+           watch(server, SIGTERM, EV_SIGNAL, on_stop) &&
+           watch(server, SIGINT, EV_SIGNAL, on_stop) &&
+           watch(server, SIGCHLD, EV_SIGNAL, on_child) && watch(server, -1, EV_TIMEOUT, on_tick) &&
+           (wake_fd < 0 || watch(server, wake_fd, EV_READ, on_synced));
+}
+
+struct mcr_server *mcr_server_new(struct mcr_database *database,
+                                  const struct mcr_server_settings *settings)
+{
+    struct mcr_server *server = calloc(1, sizeof *server);
+    if (!server)
+        return NULL;
+    server->database = database;
+    if (assemble(server, settings))
+        return server;
+    mcr_server_free(server);
+    return NULL;
+}
+
+static bool may_stop(const struct mcr_server *server)
+{
+    return server->stop_at && !mcr_database_is_flushing(server->database) &&
+           (!mcr_connections_have_output(server->connections) ||
+            mcr_clock_steady() >= server->stop_at);
+}
+
+void mcr_server_run(struct mcr_server *server)
+{
+    for (bool is_busy = true; !may_stop(server);) {
+        if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
+            mcr_die("the event loop failed: %m");
+        mcr_connections_resume(server->connections);
+        mcr_database_commit(server->database);
+        mcr_connections_send(server->connections);
+
+        bool is_tidying = mcr_executor_tidy(&server->executor);
+        is_busy = mcr_connections_wake(server->connections) || is_tidying;
+        if (!server->stop_at)
+            mcr_database_compact(server->database);
+    }
+}
+
+void mcr_server_free(struct mcr_server *server)
+{
+    mcr_connections_free(server->connections);
+    mcr_metrics_free(server->metrics);
+    for (size_t port = 0; port < MCR_PORT_METRICS; port++)
+        if (server->listeners[port])
+            evconnlistener_free(server->listeners[port]);
+    for (size_t i = 0; i < server->event_count; i++)
+        event_free(server->events[i]);
+    if (server->base)
+        event_base_free(server->base);
+    mcr_service_free(&server->service);
+    mcr_executor_free(&server->executor);
+    free(server);
+}

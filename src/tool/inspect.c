@@ -1,0 +1,93 @@
+/* The actions that change nothing: check and dump. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/decimal.h"
+#include "exec/command.h"
+#include "tool/tool.h"
+
+enum {
+    COMMAND_MAX = 8 + (MCR_STORAGE_LEVELS_MAX + 1) * (MCR_DECIMAL_MAX + 1),
+    LINE_SIZE = MIN(MCR_CONN_RB_SIZE, 16384),
+};
+
+bool mcr_tool_load(struct mcr_load *load, const char *path)
+{
+    struct mcr_paths paths;
+    bool ok = mcr_paths_init(&paths, path, load->error) && mcr_load(load, &paths);
+    mcr_progress_clear();
+    return ok && (load->has_data || load->journals > 0 ||
+                  MCR_FAIL(load->error, "%s does not exist", path));
+}
+
+bool mcr_tool_check(struct mcr_load *load, char **arguments)
+{
+    if (!mcr_tool_load(load, arguments[0]))
+        return false;
+    struct mcr_store_totals totals = mcr_store_totals(load->store);
+    printf("%s is sound: %" PRIu64 " counters and %" PRIu64 " deadlines, with %u journal%s\n",
+           arguments[0], totals.counters, totals.deadlines, load->journals,
+           load->journals == 1 ? "" : "s");
+    return true;
+}
+
+struct dump {
+    bool of_deadlines;
+    int64_t now;
+    uint64_t done;
+    uint64_t total;
+    size_t length; /* of the line so far, in which each command ends in a semicolon */
+    char line[LINE_SIZE + COMMAND_MAX + MCR_PADDING];
+};
+
+/* Prints the first `length` bytes of the line, and keeps the rest. */
+static bool print_line(struct dump *dump, size_t length)
+{
+    if (length == 0)
+        return true;
+    dump->line[length - 1] = '\n';
+    bool ok = fwrite(dump->line, 1, length, stdout) == length;
+    dump->length -= length;
+    memmove(dump->line, dump->line + length, dump->length);
+    return ok;
+}
+
+static bool dump_rows(void *context, const struct mcr_rows *rows)
+{
+    struct dump *dump = context;
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+        int64_t value;
+        struct mcr_key key = mcr_rows_get(rows, i, levels, &value);
+        if (dump->of_deadlines)
+            value = MIN(howmany(value - dump->now, 1000), (int64_t)MCR_SECONDS_MAX);
+        size_t before = dump->length;
+        char *to = stpcpy(dump->line + before, dump->of_deadlines ? "expire " : "set ");
+        to = mcr_decimal_write_dashed(to, key.levels, key.depth);
+        *to++ = ' ';
+        to = mcr_decimal_write_signed(to, value);
+        *to++ = ';';
+        dump->length = (size_t)(to - dump->line);
+        if (dump->length > LINE_SIZE && !print_line(dump, before ? before : dump->length))
+            return false;
+    }
+    dump->done += rows->count;
+    mcr_progress_show(NULL, "dumped", dump->done, dump->total);
+    return true;
+}
+
+bool mcr_tool_dump(struct mcr_load *load, char **arguments)
+{
+    if (!mcr_tool_load(load, arguments[0]))
+        return false;
+    struct dump dump = {.now = mcr_clock_wall_ms()};
+    mcr_store_expire_until(load->store, dump.now);
+    struct mcr_store_totals totals = mcr_store_totals(load->store);
+    dump.total = totals.counters + totals.deadlines;
+    bool ok = mcr_store_scan(load->store, MCR_EVERY_KEY, MCR_NO_KEY, dump_rows, &dump);
+    dump.of_deadlines = true;
+    return (ok && mcr_store_scan_deadlines(load->store, dump_rows, &dump) &&
+            print_line(&dump, dump.length)) ||
+           MCR_FAIL(load->error, "cannot write the dump: %m");
+}

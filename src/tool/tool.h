@@ -1,0 +1,19 @@
+/* The offline tool's actions. Each takes the arguments after its name. */
+#ifndef MCR_TOOL_TOOL_H
+#define MCR_TOOL_TOOL_H
+
+#include "disk/load/load.h"
+
+/* `load` has an empty store, and takes the error. */
+typedef bool mcr_tool_action(struct mcr_load *load, char **arguments);
+
+mcr_tool_action mcr_tool_check, mcr_tool_dump, mcr_tool_restore, mcr_tool_salvage;
+
+/* Loads a data file with its journals, and fails if there is neither. It takes no lock. */
+MCR_CHECKED bool mcr_tool_load(struct mcr_load *load, const char *path);
+
+/* Shows progress if standard error is a terminal, once the work has taken a moment. */
+void mcr_progress_show(void *context, const char *what, uint64_t done, uint64_t total);
+void mcr_progress_clear(void);
+
+#endif

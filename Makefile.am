@@ -102,3 +102,4 @@ TESTS =
 
 include tests/bench/local.mk
 include tests/rig/local.mk
+include tests/unit/local.mk

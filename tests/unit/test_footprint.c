@@ -1,0 +1,122 @@
+/* The memory that the store takes and gives back, and the allocator under it. */
+#include "store/heap.h"
+#include "store/pool.h"
+#include "store/store.h"
+#include "unit.h"
+
+enum {
+    COUNTERS = 100000
+};
+
+static void put(struct mcr_store *store, const mcr_level_t *levels, unsigned depth)
+{
+    struct mcr_cursor cursor = {.key = {levels, depth}};
+    int64_t value;
+    assert_in_range(mcr_store_read(store, &cursor, &value), MCR_MISSING, MCR_COUNTER);
+    mcr_store_write(store, &cursor, 1);
+}
+
+/* 7919 is prime, so this visits each number below COUNTERS once, out of order. */
+static uint64_t shuffled(uint64_t i)
+{
+    return i * 7919 % COUNTERS;
+}
+
+static void tidy(struct mcr_store *store)
+{
+    while (mcr_store_tidy(store))
+        continue;
+}
+
+TEST(dense_counters_take_under_three_bytes)
+{
+    struct mcr_store *store = mcr_store_create();
+    for (uint64_t i = 0; i < COUNTERS; i++)
+        put(store, (mcr_level_t[]){33, shuffled(i)}, 2);
+    assert_in_range(mcr_pool_live_bytes(), COUNTERS, 3 * COUNTERS);
+    mcr_store_destroy(store);
+}
+
+TEST(memory_follows_heavy_deleting)
+{
+    struct mcr_store *store = mcr_store_create();
+    for (uint64_t i = 0; i < COUNTERS; i++)
+        put(store, (mcr_level_t[]){1, i / 1000, i}, 3);
+    size_t full = mcr_pool_live_bytes();
+    for (uint64_t i = 0; i < COUNTERS; i++) {
+        mcr_level_t levels[] = {1, shuffled(i) / 1000, shuffled(i)};
+        if (levels[2] % 50 != 0)
+            mcr_store_remove(store, (struct mcr_pattern){levels, levels, 3}, MCR_NO_LIMIT);
+    }
+    assert_int_equal(mcr_store_totals(store).counters, COUNTERS / 50);
+    assert_in_range(mcr_pool_live_bytes(), 1, full / 10);
+    mcr_store_destroy(store);
+}
+
+TEST(a_removed_branch_takes_its_queued_deadlines_along)
+{
+    struct mcr_store *store = mcr_store_create();
+    size_t empty = mcr_pool_live_bytes();
+    for (uint64_t i = 0; i < COUNTERS; i++) {
+        mcr_level_t levels[] = {8, shuffled(i)};
+        put(store, levels, 2);
+        mcr_store_set_deadline(store, (struct mcr_key){levels, 2}, 5000 + (int64_t)i / 100);
+    }
+    mcr_level_t root = 8;
+    assert_int_equal(mcr_store_remove(store, (struct mcr_pattern){&root, &root, 1}, MCR_NO_LIMIT),
+                     COUNTERS);
+    assert_false(mcr_store_is_tidy(store));
+
+    /* A key that comes back with its old deadline, before the garbage is collected, keeps it. */
+    mcr_level_t again[] = {8, 0};
+    put(store, again, 2);
+    mcr_store_set_deadline(store, (struct mcr_key){again, 2}, 5000);
+    tidy(store);
+    assert_in_range(mcr_pool_live_bytes(), empty, empty + 2000);
+    mcr_store_expire_until(store, 5000);
+    assert_int_equal(mcr_store_totals(store).counters, 0);
+    assert_int_equal(mcr_pool_live_bytes(), empty);
+    mcr_store_destroy(store);
+}
+
+TEST(heap_blocks_never_overlap_and_survive_trimming)
+{
+    static struct {
+        unsigned char *bytes;
+        size_t size;
+    } blocks[2000];
+    random_seed(1);
+    for (unsigned step = 0; step < 100000; step++) {
+        unsigned i = random_below(MCR_COUNT(blocks));
+        unsigned char mark = (unsigned char)(i % 255 + 1);
+        if (blocks[i].bytes) {
+            assert_true(blocks[i].bytes[0] == mark &&
+                        memcmp(blocks[i].bytes, blocks[i].bytes + 1, blocks[i].size - 1) == 0);
+            mcr_heap_free(blocks[i].bytes);
+        }
+        blocks[i].size = 1 + random_below(step % 1000 ? 12000 : 6 << 20);
+        blocks[i].bytes = mcr_heap_alloc(blocks[i].size);
+        assert_true(blocks[i].bytes && (uintptr_t)blocks[i].bytes % 16 == 0);
+        memset(blocks[i].bytes, mark, blocks[i].size);
+        if (step % 100 == 0)
+            mcr_heap_trim();
+    }
+}
+
+TEST(heap_refuses_what_the_kernel_cannot_give)
+{
+    assert_false(mcr_heap_reserve((size_t)1 << 60));
+    assert_true(mcr_heap_reserve((size_t)1 << 20));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dense_counters_take_under_three_bytes),
+        cmocka_unit_test(memory_follows_heavy_deleting),
+        cmocka_unit_test(a_removed_branch_takes_its_queued_deadlines_along),
+        cmocka_unit_test(heap_blocks_never_overlap_and_survive_trimming),
+        cmocka_unit_test(heap_refuses_what_the_kernel_cannot_give),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,297 @@
+/* The store against its model, under random operations on keys of random shapes. */
+#include <limits.h>
+
+#include "disk/format/group.h"
+#include "model.h"
+#include "store/pool.h"
+#include "store/store.h"
+#include "unit.h"
+
+enum {
+    SEEDS = 40,
+    STEPS = 12000,
+    DEPTH = MCR_STORAGE_LEVELS_MAX
+};
+
+/* At each depth, keys take one of `choices` levels that lie `step` apart. */
+static struct {
+    unsigned shortest;
+    unsigned longest;
+    unsigned choices[DEPTH];
+    uint64_t first[DEPTH];
+    uint64_t step[DEPTH];
+    unsigned value_bits;
+} shape;
+
+static struct mcr_store *store;
+static struct model model;
+static int64_t now;
+
+static void choose_shape(void)
+{
+    static const unsigned choices[] = {1, 1, 2, 3, 8, 30, 300, 3000};
+    shape.longest = 1 + random_below(random_below(4) ? MIN(4, DEPTH) : DEPTH);
+    shape.shortest = random_below(2) ? shape.longest : 1 + random_below(shape.longest);
+    shape.value_bits = random_below(65);
+    for (unsigned i = 0; i < DEPTH; i++) {
+        shape.choices[i] = choices[random_below(MCR_COUNT(choices))];
+        shape.first[i] = random_below(2) ? 0 : random_sized();
+        shape.step[i] = random_below(2) ? 1 : random_sized() | 1;
+    }
+    shape.choices[random_below(shape.longest)] = 100 + random_below(5000);
+}
+
+static mcr_level_t random_level(unsigned i)
+{
+    if (random_below(500) == 0)
+        return random_sized();
+    return shape.first[i] + shape.step[i] * random_below(shape.choices[i]);
+}
+
+static struct mcr_key fresh_key(mcr_level_t *levels)
+{
+    unsigned spread = shape.longest - shape.shortest + 1;
+    unsigned depth = shape.longest - (random_below(8) ? 0 : random_below(spread));
+    for (unsigned i = 0; i < depth; i++)
+        levels[i] = random_level(i);
+    return (struct mcr_key){levels, depth};
+}
+
+/* A counter, a branch above it, or a key under it. */
+static struct mcr_key nearby_key(mcr_level_t *levels)
+{
+    if (model.counters.count == 0)
+        return fresh_key(levels);
+    const struct model_entry *entry =
+        model.counters.entries[random_below((unsigned)model.counters.count)];
+    memcpy(levels, entry->levels, sizeof entry->levels);
+    unsigned other_depth = 1 + random_below(MIN(entry->depth + 1, (unsigned)DEPTH));
+    return (struct mcr_key){levels, random_below(3) ? entry->depth : other_depth};
+}
+
+static struct mcr_pattern random_pattern(mcr_level_t *low, mcr_level_t *high)
+{
+    unsigned depth = nearby_key(low).depth;
+    for (unsigned i = 0; i < depth; i++) {
+        unsigned kind = random_below(6);
+        mcr_level_t other = kind == 0 ? random_level(i) : low[i];
+        high[i] = kind == 1 ? MCR_LEVEL_MAX : MAX(low[i], other);
+        low[i] = kind == 1 ? 0 : MIN(low[i], other);
+    }
+    return (struct mcr_pattern){low, high, depth};
+}
+
+static void settle(struct mcr_pattern pattern, bool changes)
+{
+    unsigned budget = UINT_MAX;
+    if (mcr_store_is_overdue(store))
+        assert_true(mcr_store_settle(store, pattern, changes, &budget));
+}
+
+static void write_some(void)
+{
+    static mcr_level_t levels[MCR_LOCATE_MAX][DEPTH];
+    struct mcr_cursor cursors[MCR_LOCATE_MAX];
+    struct mcr_cursor *pointers[MCR_LOCATE_MAX];
+    unsigned count = 1 + (random_below(16) ? 0 : random_below(MCR_LOCATE_MAX));
+    for (unsigned i = 0; i < count; i++) {
+        struct mcr_key key = random_below(4) ? fresh_key(levels[i]) : nearby_key(levels[i]);
+        cursors[i] = (struct mcr_cursor){.key = key};
+        pointers[i] = &cursors[i];
+        settle(mcr_key_pattern(key), true);
+    }
+    if (count > 1)
+        mcr_store_locate(store, pointers, count);
+    for (unsigned i = 0; i < count; i++) {
+        int64_t value;
+        enum mcr_presence presence = mcr_store_read(store, &cursors[i], &value);
+        assert_int_equal(presence, model_presence(&model, cursors[i].key));
+        assert_int_equal(value, model_get(&model.counters, cursors[i].key));
+        if (presence == MCR_MISSING || presence == MCR_COUNTER) {
+            value = mcr_unzigzag(random_sized() & mcr_mask(shape.value_bits));
+            mcr_store_write(store, &cursors[i], value);
+            model_put(&model.counters, cursors[i].key, value);
+        }
+    }
+}
+
+struct comparison {
+    struct mcr_pattern pattern;
+    struct mcr_key after;
+    size_t next; /* in the model */
+    uint64_t count;
+};
+
+static const struct model_entry *next_expected(struct comparison *comparison)
+{
+    while (comparison->next < model.counters.count) {
+        const struct model_entry *entry = model.counters.entries[comparison->next++];
+        if (model_matches(comparison->pattern, model_key(entry)) &&
+            model_compare(model_key(entry), comparison->after) > 0)
+            return entry;
+    }
+    return NULL;
+}
+
+static bool compare_rows(void *context, const struct mcr_rows *rows)
+{
+    struct comparison *comparison = context;
+    int64_t values[MCR_ROWS_MAX];
+    mcr_level_t column[MCR_ROWS_MAX];
+    unsigned level = random_below(MAX(comparison->pattern.depth, 1U));
+    unsigned distinct = rows->count ? mcr_rows_levels(rows, level, column) : 0;
+    mcr_rows_values(rows, values);
+    for (unsigned i = 0; i < rows->count; i++, comparison->count++) {
+        mcr_level_t levels[DEPTH];
+        int64_t value;
+        const struct model_entry *expected = next_expected(comparison);
+        struct mcr_key key = mcr_rows_get(rows, i, levels, &value);
+        assert_true(expected && model_compare(model_key(expected), key) == 0 &&
+                    expected->value == value);
+        assert_int_equal(values[i], value);
+        assert_int_equal(column[distinct > 1 ? i : 0], levels[level]);
+    }
+    return true;
+}
+
+static bool go_on(MCR_UNUSED void *context, MCR_UNUSED const struct mcr_rows *rows)
+{
+    return true;
+}
+
+static void compare_scan(struct mcr_pattern pattern, struct mcr_key after)
+{
+    struct comparison comparison = {pattern, after, 0, 0};
+    uint64_t count = 0;
+    settle(pattern, false);
+    assert_true(mcr_store_scan(store, pattern, after, compare_rows, &comparison));
+    assert_null(next_expected(&comparison));
+    assert_true(mcr_store_count(store, pattern, &count, go_on, NULL));
+    assert_true(after.depth > 0 || count == comparison.count);
+}
+
+static void scan_some(void)
+{
+    mcr_level_t low[DEPTH];
+    mcr_level_t high[DEPTH];
+    mcr_level_t after[DEPTH];
+    struct mcr_pattern pattern = random_pattern(low, high);
+    unsigned kind = random_below(3);
+    compare_scan(pattern, kind == 0   ? MCR_NO_KEY
+                          : kind == 1 ? nearby_key(after)
+                                      : fresh_key(after));
+}
+
+static void remove_some(void)
+{
+    mcr_level_t low[DEPTH];
+    mcr_level_t high[DEPTH];
+    struct mcr_pattern pattern = random_pattern(low, high);
+    uint64_t limit = random_below(8) ? 1 + random_below(random_below(4) ? 20 : 1000) : MCR_NO_LIMIT;
+    settle(pattern, true);
+    assert_int_equal(mcr_store_remove(store, pattern, limit), model_remove(&model, pattern, limit));
+}
+
+static void set_a_deadline(void)
+{
+    mcr_level_t levels[DEPTH];
+    struct mcr_key key = nearby_key(levels);
+    settle(mcr_key_pattern(key), true);
+    assert_int_equal(mcr_store_deadline(store, key), model_get(&model.deadlines, key));
+    enum mcr_presence presence = model_presence(&model, key);
+    if (presence != MCR_COUNTER && presence != MCR_BRANCH)
+        return;
+    /* Branches mostly outlive the run, or the store would never grow. */
+    int64_t time = random_below(8) ? now + 1 + random_below(presence == MCR_BRANCH ? 2000 : 30) : 0;
+    mcr_store_set_deadline(store, key, time);
+    if (time)
+        model_put(&model.deadlines, key, time);
+    else
+        model_drop(&model.deadlines, key);
+}
+
+static bool copy_counters(void *copy, const struct mcr_rows *rows)
+{
+    static struct mcr_table table;
+    static char bytes[MCR_GROUP_SIZE_MAX + MCR_PADDING];
+    mcr_rows_unpack(rows, &table);
+    struct mcr_source source = {bytes, mcr_group_encode(bytes, &table)};
+    memset(&table, 0xff, sizeof table);
+    assert_int_equal(mcr_group_decode(&source, &table), MCR_DECODED);
+    assert_ptr_equal(source.at, source.end);
+    mcr_store_append(copy, &table);
+    return true;
+}
+
+static bool copy_deadlines(void *copy, const struct mcr_rows *rows)
+{
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t levels[DEPTH];
+        int64_t time;
+        struct mcr_key key = mcr_rows_get(rows, i, levels, &time);
+        assert_int_equal(time, model_get(&model.deadlines, key));
+        mcr_store_set_deadline(copy, key, time);
+    }
+    return true;
+}
+
+/* Checks everything, and goes on with a copy that was built as a data file is loaded. */
+static void reload(void)
+{
+    struct mcr_store *copy = mcr_store_create();
+    mcr_store_expire_until(store, now);
+    compare_scan(MCR_EVERY_KEY, MCR_NO_KEY);
+    assert_int_equal(mcr_store_totals(store).counters, model.counters.count);
+    assert_int_equal(mcr_store_totals(store).deadlines, model.deadlines.count);
+    mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, copy_counters, copy);
+    mcr_store_scan_deadlines(store, copy_deadlines, copy);
+    mcr_store_destroy(store);
+    store = copy;
+    mcr_store_set_time(store, now);
+    compare_scan(MCR_EVERY_KEY, MCR_NO_KEY);
+}
+
+static void step(bool has_deadlines)
+{
+    unsigned choice = random_below(4000);
+    if (choice == 0) {
+        reload();
+    } else if (choice < 40) {
+        scan_some();
+    } else if (choice < 60 || model.counters.count > MODEL_CAPACITY - MCR_LOCATE_MAX) {
+        remove_some();
+    } else if (choice < 80) {
+        mcr_store_tidy(store);
+    } else if (choice < 90 && has_deadlines) {
+        now = mcr_store_set_time(store, now + random_below(10));
+        model_expire(&model, now);
+    } else if (choice < 1200 && has_deadlines) {
+        set_a_deadline();
+    } else {
+        write_some();
+    }
+}
+
+TEST(agrees_with_the_model_and_leaks_nothing)
+{
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
+        random_seed(seed);
+        choose_shape();
+        store = mcr_store_create();
+        now = mcr_store_set_time(store, 1000);
+        for (unsigned i = 0; i < STEPS; i++)
+            step(seed % 2);
+        reload();
+        while (model.counters.count > 0)
+            remove_some();
+        reload();
+        mcr_store_destroy(store);
+        assert_int_equal(mcr_pool_live_bytes(), 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_model_and_leaks_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -55,7 +55,7 @@ class Client:
 
     def read_to_end(self):
         """All the text that comes until the daemon closes or resets the connection."""
-        received = b""
+        received = bytearray()
         try:
             while chunk := self._input.read1():
                 received += chunk

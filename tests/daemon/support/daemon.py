@@ -50,21 +50,25 @@ class Daemon:
                  "-P", self.pid_file, *self.options]
         return [str(word) for word in words]
 
+    def launch(self, **env):
+        """Starts the process, without waiting for it."""
+        assert not self.running
+        self._log_start = self.log_file.stat().st_size
+        with open(self.log_file, "ab") as log:
+            self.process = subprocess.Popen(
+                self.command(), cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                env={**os.environ, **self.env, **env})
+
     def try_start(self):
         """True once the daemon reports that it is ready, as it does to systemd; False if it exits.
 
         No connection is made, so the statistics start untouched.
         """
-        assert not self.running
-        self._log_start = self.log_file.stat().st_size
         name = f"memcounter-test-{uuid.uuid4()}"
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices, \
-                open(self.log_file, "ab") as log:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
             notices.bind("\0" + name)
             notices.setblocking(False)
-            self.process = subprocess.Popen(
-                self.command(), cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                env={**os.environ, **self.env, "NOTIFY_SOCKET": "@" + name})
+            self.launch(NOTIFY_SOCKET="@" + name)
             wait_until(lambda: _says_ready(notices) or not self.running, "the daemon to start")
         return self.running
 

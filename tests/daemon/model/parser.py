@@ -1,0 +1,140 @@
+"""Turns a request line into commands, or into the error that it must get."""
+
+import re
+from dataclasses import dataclass
+
+WORD_MAX = 2**64 - 1
+PAIRS_MAX = 100_000
+SECONDS_MAX = 2**32 - 1
+
+# name: (required arguments, optional arguments)
+GRAMMAR = {
+    "get": (["key"], []),
+    "set": (["key"], ["value"]),
+    "inc": (["key"], ["value"]),
+    "dec": (["key"], ["value"]),
+    "flush": ([], []),
+    "sum": (["pattern"], []),
+    "count": (["pattern"], []),
+    "list": (["pattern"], ["limit", "key"]),
+    "group": (["pattern", "depth"], []),
+    "top": (["pattern", "depth"], ["limit"]),
+    "del": (["pattern"], ["limit"]),
+    "atleast": (["key", "value"], []),
+    "below": (["key", "value"], []),
+    "once": (["key"], ["seconds"]),
+    "expire": (["key", "seconds"], []),
+    "ttl": (["key"], []),
+    "keep": (["key"], []),
+    "echo": (["word"], []),
+}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The settings of mcr_config.h that show in replies."""
+
+    bits: int = 64
+    levels: int = 16
+    line: int = 65536
+
+    @property
+    def values(self):
+        return range(-2**(self.bits - 1), 2**(self.bits - 1))
+
+
+class Refused(Exception):
+    """Its text is the whole reply."""
+
+
+class Parser:
+    """A key becomes a tuple of levels, and a pattern a tuple of (lowest, highest)."""
+
+    def __init__(self, line, limits):
+        if len(line) >= limits.line:
+            raise Refused(f"ETL {limits.line}")
+        self.text = line.removesuffix("\r")
+        self.limits = limits
+        self.at = 0
+
+    def request(self):
+        """Returns ([(name, arguments)], whether a `;` ends the line)."""
+        commands = []
+        while True:
+            commands.append(self.command())
+            separated = self.take(";")
+            if self.at == len(self.text):
+                return commands, bool(separated)
+            if not separated:
+                raise Refused(f"EBS {self.at}")
+
+    def command(self):
+        start = self.at
+        name = self.take("[a-z]+")
+        if name not in GRAMMAR or (name == "echo" and start > 0):
+            raise Refused(f"EBC {start}")
+        required, optional = GRAMMAR[name]
+        arguments = []
+        for kind in required + optional:
+            if self.take(" "):
+                arguments.append(getattr(self, kind)())
+            elif len(arguments) < len(required):
+                raise Refused(f"{'EBS' if arguments else 'ECS'} {self.at}")
+            else:
+                break
+        return name, arguments
+
+    def take(self, expression):
+        found = re.compile(expression).match(self.text, self.at)
+        if found:
+            self.at = found.end()
+        return found and found[0]
+
+    def number(self, lowest, highest, signed=False):
+        start = self.at
+        sign = -1 if signed and self.take("-") else 1
+        digits = self.take("[0-9]+")
+        if not digits:
+            raise Refused(f"EBS {self.at}")
+        if not lowest <= sign * int(digits) <= highest:
+            raise Refused(f"EBS {start}")
+        return sign * int(digits)
+
+    def levels(self, level):
+        found = [level()]
+        while self.take("-"):
+            if len(found) == self.limits.levels:
+                raise Refused(f"EIS {self.at - 1}")
+            found.append(level())
+        return tuple(found)
+
+    def span(self):
+        if self.take(r"\*"):
+            return 0, WORD_MAX
+        lowest = self.word()
+        if not self.take(r"\."):
+            return lowest, lowest
+        if not self.take(r"\."):
+            raise Refused(f"EBS {self.at}")
+        return lowest, self.number(lowest, WORD_MAX)
+
+    def key(self):
+        return self.levels(self.word)
+
+    def pattern(self):
+        return self.levels(self.span)
+
+    def word(self):
+        return self.number(0, WORD_MAX)
+
+    def value(self):
+        return self.number(self.limits.values[0], self.limits.values[-1], signed=True)
+
+    def limit(self):
+        return self.number(1, PAIRS_MAX)
+
+    def depth(self):
+        return self.number(1, self.limits.levels)
+
+    def seconds(self):
+        return self.number(1, SECONDS_MAX)

@@ -1,0 +1,121 @@
+"""expire, ttl and keep, on a clock that the test moves."""
+
+import pytest
+
+from support import build
+from support.daemon import Daemon
+from support.wait import wait_until
+
+any_restart = pytest.mark.parametrize("end", [Daemon.stop, Daemon.kill])
+
+
+@pytest.fixture
+def daemon(timed_daemon):
+    return timed_daemon
+
+
+def test_the_real_clock_expires_a_counter(make_daemon):
+    client = make_daemon().start().connect()
+    assert client.ask("once 1 1;once 2 3600;ttl 1") == "1;1;1"
+    wait_until(lambda: client.ask("get 1") == "N", "the counter to expire")
+    assert 3400 < int(client.ask("ttl 2")) < 3600
+
+
+def test_ttl_rounds_up_and_the_deadline_is_exact(client, clock):
+    assert client.ask("inc 1;expire 1 2") == "1;2"
+    for step, reply in [(0.001, "1;2"), (0.998, "1;2"), (0.001, "1;1"), (0.999, "1;1"),
+                        (0.001, "N;N")]:
+        clock.advance(step)
+        assert client.ask("get 1;ttl 1") == reply
+
+
+def test_nothing_moves_a_deadline(client, clock):
+    client.ask("inc 1;expire 1 10")
+    clock.advance(4)
+    assert client.ask("inc 1;set 1 7;dec 1;expire 1 99;expire 1 1;ttl 1") == "2;7;6;6;6;6"
+
+
+def test_there_must_be_something_to_expire(client):
+    assert client.ask("expire 1 5;inc 1;ttl 1;expire 1-1 5;ttl 1-1;keep 1-1") == "N;1;N;N;N;N"
+
+
+def test_keep_allows_a_new_deadline(client, clock):
+    assert client.ask("once 1 5;once 2 5;keep 1;keep 2;expire 2 20") == "1;1;1;1;20"
+    clock.advance(10)
+    assert client.ask("get 1;ttl 2") == "1;10"
+
+
+def test_no_command_sees_what_expired(client, clock):
+    for command, reply in {
+            "get 1-1-1": "N", "sum 1": "2", "count 1": "1", "list 1 1": "1-2=2", "top 1 2": "2=2",
+            "group 1 2": "2=2", "del 1-1": "0", "del 1 1;get 1-2": "1;N", "ttl 1-1": "N",
+            "keep 1-1;count 1-1": "N;0", "expire 1-1 9": "N", "atleast 1-1-1 1": "F",
+            "below 1-1 1": "0", "once 1-1-1": "1", "inc 1-1-1": "1", "dec 1-1": "-1",
+            "set 1-1-1-1 3": "3"}.items():
+        client.ask("del *;set 1-1-1 5;set 1-2 2;expire 1-1 1")
+        clock.advance(1)
+        assert client.ask(command) == reply, command
+
+
+def test_a_branch_takes_later_counters_and_longer_deadlines_with_it(client, clock):
+    client.ask("inc 1-1;expire 1 10;inc 1-2;expire 1-2 99;inc 1-3;expire 1-3 5;keep 1-1")
+    clock.advance(5)
+    assert client.ask("inc 1-4;list 1;ttl 1-2") == "1;1-1=1,1-2=1,1-4=1;94"
+    clock.advance(5)
+    assert client.ask("count 1;inc 1-2;ttl 1-2;ttl 1") == "0;1;N;N"
+    clock.advance(100)
+    assert client.ask("get 1-2") == "1"
+
+
+def test_a_branch_loses_its_deadline_with_its_last_counter(client, clock):
+    client.ask("inc 1-1;expire 1 10;once 2-1 5;expire 2 10;once 3-1 5")
+    assert client.ask("del 1-1;inc 1-1;ttl 1") == "1;1;N"
+    clock.advance(5)
+    assert client.ask("ttl 2;inc 2-2;ttl 2;inc 3") == "N;1;N;1"
+    clock.advance(5)
+    assert client.ask("list *") == "1-1=1,2-2=1,3=1"
+
+
+@any_restart
+def test_deadlines_run_on_while_the_daemon_is_down(daemon, clock, end):
+    daemon.ask("once 1 10;inc 2-1;expire 2 100;once 3 10;keep 3;once 4 4294967295")
+    end(daemon)
+    clock.advance(30)
+    assert daemon.start().ask("list *;ttl 2;ttl 4") == "2-1=1,3=1,4=1;70;4294967265"
+
+
+@any_restart
+def test_a_key_that_expired_and_came_back_is_restored_as_the_new_one(daemon, clock, end):
+    daemon.ask("set 1 50;expire 1 10;set 2-1 50;expire 2 10;flush")
+    clock.advance(10)
+    assert daemon.ask("inc 1;inc 2") == "1;1"
+    end(daemon)
+    clock.advance(1000)
+    assert daemon.start().ask("list *;ttl 1;ttl 2") == "1=1,2=1;N;N"
+
+
+def test_memory_comes_back_untouched(client, clock):
+    empty = client.stats()["memory_bytes"]
+    client.run_all(f"once 1-{level * 977} 5;inc 2-{level}" for level in range(20_000))
+    client.ask("expire 2 5")
+    full = client.stats()["memory_bytes"]
+    clock.advance(5)
+    wait_until(lambda: client.stats()["memory_bytes"] - empty < (full - empty) / 20, "the memory")
+    wait_until(lambda: client.stats()["counters"] == 0, "the last counters to go")
+    assert client.stats()["deadlines"] == 0
+
+
+@pytest.mark.parametrize("command", ["inc 1-{day}-{id};expire 1-{day} 60", "once 1-{id} 60"])
+def test_filling_and_expiring_day_after_day_keeps_the_size(daemon, client, clock, command):
+    empty = daemon.resident_bytes()
+    live, resident = [], []
+    for day in range(10):
+        ids = range(day * 40_000, (day + 1) * 40_000)
+        client.run_all((command.format(day=day, id=n * 0x9E3779B97F4A7C15 % 2**64) for n in ids),
+                       per_request=500)
+        live.append(client.stats()["memory_bytes"])
+        resident.append(daemon.resident_bytes() - empty)
+        clock.advance(86400)
+        wait_until(lambda: client.stats()["counters"] == 0, "the day to expire")
+    assert max(live) < 1.2 * live[0]
+    assert build.sanitized() or resident[-1] - resident[2] < 2 * live[0]

@@ -1,0 +1,131 @@
+"""Seeded random requests get the same replies from a daemon as from the model.
+
+MEMCOUNTER_SEEDS=N runs N times as many seeds.
+"""
+
+import os
+
+import pytest
+
+from model.counters import spell
+from model.requests import EVERYDAY, SHAPES, any_shape, crowded_key
+from model.trial import Trial
+from support.wait import wait_until
+
+TIMELESS = EVERYDAY | {"once": 0, "expire": 0, "del": 0}
+DEADLINES = {"inc": 8, "get": 2, "once": 5, "expire": 9, "ttl": 6, "keep": 2, "count": 2, "del": 1}
+
+
+def seeds(count):
+    return pytest.mark.parametrize("seed", range(count * int(os.getenv("MEMCOUNTER_SEEDS", 1))))
+
+
+@pytest.fixture
+def begin(timed_daemon, clock, seed):
+    return lambda new_key: Trial(timed_daemon, clock, seed, new_key)
+
+
+def fill(trial, count, order=list):
+    keys = order(trial.requests.fresh() for _ in range(count))
+    wide = trial.random.random() < 0.5
+    trial.send_commands(f"inc {spell(key)} {trial.requests.value() if wide else 1}" for key in keys)
+
+
+def thin_out(trial, share):
+    keys = trial.random.sample(list(trial.model.values), int(share * len(trial.model.values)))
+    trial.send_commands(f"del {spell(key)}" for key in keys)
+
+
+def wait_for_reclaiming(trial):
+    def reclaimed():
+        stats = trial.client.stats()
+        return (stats["counters"], stats["deadlines"]) == \
+            (len(trial.model.values), len(trial.model.deadlines))
+
+    wait_until(reclaimed, "expired counters to go")
+
+
+@seeds(4)
+def test_every_command_on_a_few_keys(begin):
+    begin(crowded_key).wander(rounds=80, requests_per_round=25)
+
+
+@seeds(2)
+def test_every_command_on_keys_of_every_shape(begin):
+    trial = begin(any_shape)
+    for _ in range(4):
+        fill(trial, 1500)
+        trial.wander(rounds=10, requests_per_round=15)
+
+
+@seeds(3)
+def test_damaged_requests(begin):
+    trial = begin(crowded_key)
+    trial.send(trial.requests.damaged() for _ in range(4000))
+    trial.compare_everything()
+
+
+@seeds(1)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_thousands_of_keys_come_and_go(begin, shape):
+    """Enough keys to split and burst leaves, then few enough to merge them, in three orders."""
+    trial = begin(SHAPES[shape])
+    for order in trial.random.sample([list, sorted, lambda keys: sorted(keys, reverse=True)], 3):
+        fill(trial, 2500, order)
+        trial.play(40, TIMELESS)
+        trial.restart()
+        trial.compare_everything()
+        thin_out(trial, trial.random.choice((0.3, 0.7, 0.97)))
+        trial.play(40, TIMELESS | {"del": 3})
+        trial.compare_everything()
+    thin_out(trial, 1)
+    trial.compare_everything()
+
+
+@seeds(4)
+def test_nested_deadlines(begin):
+    trial = begin(lambda random: tuple(random.randrange(2) for _ in range(random.randint(3, 5))))
+    for _ in range(150):
+        trial.play(8, DEADLINES)
+        trial.advance(trial.random.choice((0.25, 1, 1, 3)))
+        if trial.random.random() < 0.05:
+            trial.restart()
+        trial.compare_everything()
+    wait_for_reclaiming(trial)
+
+
+@seeds(1)
+@pytest.mark.parametrize("shape", ["dense", "sparse", "grid", "ragged"])
+def test_thousands_of_deadlines_fall_while_requests_touch_them(begin, shape):
+    trial = begin(SHAPES[shape])
+    for _ in range(2):
+        fill(trial, 9000)
+        doomed = trial.random.sample(list(trial.model.values), len(trial.model.values) * 9 // 10)
+        trial.send_commands(f"expire {spell(key)} 60" for key in doomed)
+        branches = {key[:-1] for key in doomed[:200] if len(key) > 2}
+        trial.send_commands(f"expire {spell(key)} {trial.random.choice((59, 60, 61, 999))}"
+                            for key in sorted(branches))
+        # Drawn now, so that they aim at the keys that are about to expire.
+        touches = [trial.requests.request(EVERYDAY | {"del": 0.3}) for _ in range(200)]
+        trial.advance(60)
+        trial.send(touches)
+        trial.restart()
+        trial.compare_everything()
+    wait_for_reclaiming(trial)
+
+
+@seeds(3)
+def test_the_clock_steps_both_ways(begin):
+    trial = begin(crowded_key)
+    for _ in range(60):
+        trial.play(15, DEADLINES)
+        step = trial.random.choice((-3600, -20, -3, -1, 1, 2, 5, 30))
+        if step < 0:
+            # The daemon's time does not step back while expired keys await their removal.
+            wait_for_reclaiming(trial)
+        trial.advance(step)
+        if trial.random.random() < 0.2:
+            trial.play(3, DEADLINES)
+            trial.send(["inc 77"])
+            trial.restart()
+        trial.compare_everything()

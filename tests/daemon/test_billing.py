@@ -1,0 +1,131 @@
+"""doc/examples/billing.py neither loses nor doubles a unit."""
+
+import collections
+import contextlib
+import itertools
+import random
+import re
+import signal
+import sqlite3
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support import build, process, transcript
+
+SCRIPT = build.SOURCE / "doc/examples/billing.py"
+KILLER = build.SOURCE / "tests/daemon/support/kill_at_step.py"
+SEPTEMBER, OCTOBER = 202609, 202610
+CUSTOMERS = 101_000
+
+
+class Shop:
+    """Charges customers as the recipe says, and keeps its own account of it."""
+
+    def __init__(self, daemon, database):
+        self.daemon = daemon
+        self.client = daemon.connect()
+        self.database = database
+        self.random = random.Random(1)
+        self.events = itertools.count()
+        self.charged = collections.Counter()
+
+    def open_september(self, customers):
+        self.client.ask("del *")
+        self.database.unlink(missing_ok=True)
+        self.charged = collections.Counter({(SEPTEMBER, n): n % 9 + 1 for n in range(customers)})
+        self.client.run_all((f"set 6-{SEPTEMBER}-{customer} {units}"
+                             for (_, customer), units in self.charged.items()), per_request=2000)
+
+    def charge(self):
+        customer, units = self.random.randrange(CUSTOMERS + 1000), self.random.randint(1, 99)
+        event = f"8-6-{next(self.events)}"
+        for period in (SEPTEMBER, OCTOBER):
+            if "F" not in self.client.ask(f"get {event};below 7 {period};once {event} 86400;"
+                                          f"inc 6-{period}-{customer} {units}"):
+                break
+        self.charged[period, customer] += units
+
+    def bill(self, *options, through=()):
+        return process.run(sys.executable, *through, SCRIPT, self.database,
+                           "--port", self.daemon.port, *options)
+
+    def assert_all_is_billed(self):
+        with contextlib.closing(sqlite3.connect(self.database)) as database:
+            rows = database.execute("SELECT period, customer, units FROM usage")
+            billed = {(period, customer): units for period, customer, units in rows}
+        assert not billed.items() ^ self.charged.items()
+
+
+@pytest.fixture
+def shop(daemon, tmp_path):
+    return Shop(daemon, tmp_path / "usage.db")
+
+
+def test_killed_at_every_step(shop):
+    for step in itertools.count(1):
+        shop.open_september(CUSTOMERS)
+        first = shop.bill("--seal", SEPTEMBER, through=(KILLER, step))
+        for _ in range(20):
+            shop.charge()
+        assert shop.bill("--seal", SEPTEMBER).returncode == 0
+        shop.assert_all_is_billed()
+        assert shop.client.ask(f"count 6-{SEPTEMBER}") == "0"
+        if first.returncode != -signal.SIGKILL:
+            break
+    assert first.returncode == 0
+    assert step > 25
+
+
+def test_charges_go_on_while_several_runs_overlap(shop):
+    shop.open_september(CUSTOMERS)
+    done = threading.Event()
+
+    def keep_charging():
+        while not done.is_set():
+            shop.charge()
+
+    with ThreadPoolExecutor(4) as pool:
+        charging = pool.submit(keep_charging)
+        try:
+            runs = list(pool.map(lambda options: shop.bill(*options),
+                                 [(), ("--seal", SEPTEMBER), ()]))
+        finally:
+            done.set()
+        charging.result()
+    assert [run.returncode for run in runs + [shop.bill()]] == [0] * 4
+    shop.assert_all_is_billed()
+
+
+def test_the_commands_on_the_page(shop):
+    shop.open_september(3)
+    commands = re.findall(r"^doc/examples/billing.py .*", transcript.page("recipes.md"), re.M)
+    for command, left in zip(commands, ("3", "0"), strict=True):
+        script, *arguments = command.split()
+        process.run(build.SOURCE / script, *arguments, "--port", shop.daemon.port,
+                    cwd=shop.database.parent, check=True)
+        shop.assert_all_is_billed()
+        assert shop.client.ask("count 6") == left
+
+
+def test_a_key_of_another_form_stops_it_before_anything_is_deleted(shop):
+    shop.open_september(3)
+    shop.client.ask(f"inc 6-{SEPTEMBER}-77-1")
+    result = shop.bill("--seal", SEPTEMBER)
+    assert result.returncode == 1
+    assert f"6-{SEPTEMBER}-77-1" in result.stderr
+    assert shop.client.ask("count 6") == "4"
+
+
+def test_a_password(make_daemon, tmp_path):
+    password_file = tmp_path / "password"
+    password_file.write_bytes(b"open sesame\r\n")
+    password_file.chmod(0o600)
+    shop = Shop(make_daemon("--password-file", password_file).start(), tmp_path / "usage.db")
+    assert shop.client.ask("auth open sesame") == "1"
+    shop.open_september(3)
+    assert "EAU" in shop.bill().stderr
+    assert shop.bill("--password-file", password_file).returncode == 0
+    shop.assert_all_is_billed()

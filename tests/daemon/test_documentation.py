@@ -1,0 +1,43 @@
+"""The protocol page and the recipes say what the daemon does."""
+
+import re
+
+import pytest
+
+from model.parser import GRAMMAR
+from support import build, process, transcript
+
+PROTOCOL = transcript.examples("protocol.md")
+RECIPES = transcript.examples("recipes.md")
+
+
+def first_column(expression):
+    return set(re.findall(rf"^\| `({expression})[ `]", transcript.page("protocol.md"), re.M))
+
+
+def test_the_options_in_the_help_are_those_on_the_page():
+    usage = process.run(build.DAEMON, "-h").stdout
+    assert first_column(r"-[\w-]+") == set(re.findall(r"^ +(-[\w-]+)", usage, re.M))
+
+
+def test_the_settings_of_the_build_are_on_the_page():
+    header = (build.SOURCE / "src/mcr_config.h").read_text()
+    assert first_column(r"MCR_\w+") == set(re.findall(r"#ifndef (\w+)\n#define \1 ", header))
+
+
+def test_commands_and_statistics_are_on_the_page(client):
+    assert first_column("[a-z_]+") >= {*GRAMMAR, "stats", "auth"}
+
+
+@pytest.mark.parametrize("heading", PROTOCOL)
+def test_example_of_the_protocol(timed_daemon, clock, heading):
+    transcript.play(PROTOCOL[heading], timed_daemon.connect(), clock)
+
+
+@pytest.mark.parametrize("heading", RECIPES)
+def test_recipe_works_and_leaves_no_marker_behind(timed_daemon, clock, heading):
+    client = timed_daemon.connect()
+    transcript.play(RECIPES[heading], client, clock)
+    clock.advance(90 * 86400)
+    kept = re.findall(r"^\| `(\d+)\b.*\| until deleted \|$", transcript.page("recipes.md"), re.M)
+    assert {key.partition("-")[0] for key in client.counters()} <= set(kept)

@@ -103,3 +103,4 @@ TESTS =
 include tests/bench/local.mk
 include tests/rig/local.mk
 include tests/unit/local.mk
+include tests/local.mk

@@ -101,6 +101,7 @@ CLEANFILES =
 TESTS =
 
 include tests/bench/local.mk
+include tests/fuzz/local.mk
 include tests/rig/local.mk
 include tests/unit/local.mk
 include tests/local.mk

@@ -1,0 +1,61 @@
+#include <xxhash.h>
+
+#include "fuzz.h"
+
+struct survey {
+    struct mcr_store *store;
+    uint64_t digest;
+    uint64_t counters;
+    uint64_t deadlines;
+    struct mcr_key last;
+    mcr_level_t last_levels[MCR_TREE_LEVELS_MAX];
+};
+
+static uint64_t hash(struct mcr_key key, int64_t value)
+{
+    return XXH3_64bits_withSeed(key.levels, key.depth * sizeof *key.levels, (uint64_t)value);
+}
+
+static bool visit_counters(void *context, const struct mcr_rows *rows)
+{
+    struct survey *survey = context;
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t levels[MCR_TREE_LEVELS_MAX];
+        int64_t scanned;
+        int64_t read;
+        struct mcr_cursor cursor = {.key = mcr_rows_get(rows, i, levels, &scanned)};
+        REQUIRE(mcr_store_read(survey->store, &cursor, &read) == MCR_COUNTER && read == scanned);
+        REQUIRE(survey->counters++ == 0 || mcr_key_precedes(survey->last, cursor.key));
+        survey->last = mcr_rows_get(rows, i, survey->last_levels, &scanned);
+        survey->digest += hash(cursor.key, scanned);
+    }
+    return true;
+}
+
+static bool visit_deadlines(void *context, const struct mcr_rows *rows)
+{
+    struct survey *survey = context;
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t levels[MCR_TREE_LEVELS_MAX];
+        int64_t deadline;
+        int64_t value;
+        struct mcr_cursor cursor = {.key = mcr_rows_get(rows, i, levels, &deadline)};
+        enum mcr_presence presence = mcr_store_read(survey->store, &cursor, &value);
+        REQUIRE(presence == MCR_COUNTER || presence == MCR_BRANCH);
+        REQUIRE(mcr_store_deadline(survey->store, cursor.key) == deadline);
+        survey->deadlines++;
+        survey->digest -= hash(cursor.key, deadline);
+    }
+    return true;
+}
+
+uint64_t fuzz_digest(struct mcr_store *store)
+{
+    struct survey survey = {.store = store};
+    mcr_store_expire_until(store, mcr_store_time(store));
+    mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, visit_counters, &survey);
+    mcr_store_scan_deadlines(store, visit_deadlines, &survey);
+    struct mcr_store_totals totals = mcr_store_totals(store);
+    REQUIRE(totals.counters == survey.counters && totals.deadlines == survey.deadlines);
+    return survey.digest;
+}

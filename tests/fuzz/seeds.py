@@ -1,0 +1,114 @@
+"""Writes the first inputs of each fuzz target: seeds.py FOLDER.
+
+session.h and files.h say what an input means, and src/disk/format/ what the files hold.
+"""
+
+import shlex
+import struct
+import sys
+from pathlib import Path
+
+HEADER, FRAME, RAW, FLIP, CUT, NOTE = range(6)
+TICK = "\xff"
+IN_PIECES, MEMORY_LIMIT, FLUSH_FAILS, PASSWORD = "\x02", "\x20", "\x40", "\x80"
+LARGEST = 2**63 - 1
+
+NATIVE = [
+    "set 1-1 5;inc 1-2;dec 1-3 -7;get 1-1;\r\nget 1\ninc 1-1-1\nflush\nstats\n",
+    f"set 2 {LARGEST};inc 2;dec 3 {LARGEST};sum *;inc 18446744073709551615-0\n",
+    "echo 7;atleast 1 0;below 1 5;once 2-1 1;inc 1\nonce 2-1;inc 1\n" + TICK + "get 2-1\n",
+    "inc 1-1-1;inc 1-2-1;expire 1-1 1;expire 1 2;ttl 1\n" + TICK + "keep 1;count 1\n" + TICK,
+    "inc 1-1-4;inc 1-2-4;inc 1-3\nlist 1-*-2..9 5 1-1;group 1 2;top * 3 1;del 1-1..2 1;del *\n",
+    "".join(f"inc {i % 3}-{i * i}\n" for i in range(150)),
+    "inc " + "-".join("1" * 16) + "\nget " + "1" * 1100 + "\nget 1\n",
+    "POST / HTTP/1.1\r\nHost: a\r\n\r\ninc 1\n",
+]
+
+REDIS = [
+    ["SET 1-{1} 5 EX 1", "INCRBY 1-1 7", "decr 2", "DECRBY 2 -3", TICK, "MGET 1-1 2", "GET 1"],
+    ["SETEX 1 2 3", "PSETEX 2 5 1", "SETNX 3 1", "SET 3 4 NX PX 9", "SET 1 2 KEEPTTL", "PTTL 1"],
+    ["INCR 1", "EXPIRE 1 5 NX", "PEXPIRE 1 -1", "TTL 1", "PERSIST 1", "EXISTS 1 2", "UNLINK 1"],
+    ["MULTI", "INCR 1", "EVAL 'once 1;inc 2' 1 1", "DEL 1 2", "INFO", "ECHO a", "EXEC", "DBSIZE"],
+    ["MULTI", "SAVE", "EXEC", "MULTI", "PING", "DISCARD", "SAVE", "EVAL 'inc 1;flush;list *' 0"],
+    ["HELLO 3 AUTH default secret SETNAME a", "CLIENT SETINFO a b", "SELECT 0", "GET 9", "QUIT"],
+    ["CONFIG GET save", "CONFIG GET appendonly", "SCAN 0", "KEYS *", "EVALSHA a 0", "SCRIPT"],
+]
+
+
+def resp(command: str) -> str:
+    if command == TICK:
+        return TICK
+    words = shlex.split(command)
+    return f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
+
+
+def conversations(texts: list[str], login: str) -> list[bytes]:
+    openings = [IN_PIECES, MEMORY_LIMIT, FLUSH_FAILS, PASSWORD + login]
+    return [(opening + text).encode("latin-1") for text in texts for opening in openings]
+
+
+def numbers(*values: int) -> bytes:
+    def encode(value: int) -> bytes:
+        more = ((value | 1).bit_length() - 1) // 7
+        if more > 7:
+            return b"\0" + value.to_bytes(8, "little")
+        return ((2 * value + 1) << more).to_bytes(more + 1, "little")
+
+    return b"".join(map(encode, values))
+
+
+def step(action: int, number: int = 0, data: bytes = b"") -> bytes:
+    return struct.pack("<BHH", action, number, len(data)) + data
+
+
+def with_damage(files: list[bytes]) -> list[bytes]:
+    endings = [b"", step(FLIP, 30), step(CUT, 10), step(RAW, 0, bytes(40))]
+    return [file + ending for file in files for ending in endings]
+
+
+def snapshots() -> list[bytes]:
+    def header(counters: int) -> bytes:
+        return step(HEADER, 0, struct.pack("<7Q", 0, 0, 0, 0, 0, 0, counters))
+
+    dense = numbers(256, 2, 0, 2, 0, 1, 9, 0, 9, 2**63)
+    uneven = (numbers(3, 3, 1, 0) + bytes([2, 3, 3]) + numbers(0, 2, 1, 0) + bytes([1, 2, 2])
+              + numbers(1, 0) + bytes([0, 5, 9]) + numbers(2, 2**63 - 9) + bytes(range(6)))
+    deadlines = numbers(2, 1, 0, 1, 9, 1, 9, 2**63 + 1000)
+    end = step(FRAME, 0, numbers(2))
+    return with_damage([
+        header(0) + end,
+        header(259) + step(FRAME, 256, numbers(0) + dense) + step(FRAME, 3, numbers(0) + uneven)
+        + step(FRAME, 2, numbers(1) + deadlines) + end,
+        step(RAW, 0, b"MCRDATA\n\1" + bytes(90)),
+    ])
+
+
+def journals() -> list[bytes]:
+    sets = step(FRAME, 1024, numbers(16, 1, 7, 10) + numbers(24, 2, 1, 1, 3) + numbers(8, 9, 1))
+    removal = step(FRAME, 1050, numbers(17, 1, 10, 1, 200, 100))
+    expiry = step(FRAME, 1080, numbers(10, 2, 1500) + numbers(3, 2500))
+    return with_damage([
+        step(HEADER) + sets + removal + expiry + step(NOTE, 1100),
+        step(HEADER) + sets + step(HEADER) + removal + expiry,
+        step(HEADER, 255) + sets + step(HEADER) + expiry,
+        step(RAW, 0, b"MCRJRNL\n\1" + bytes(90)),
+    ])
+
+
+def main(folder: Path) -> None:
+    arrays = ["".join(map(resp, commands)) for commands in REDIS]
+    inline = ["\r\n".join(commands) + "\n" for commands in REDIS]
+    seeds = {
+        "native": conversations(NATIVE, "auth secret\n"),
+        "redis": conversations(arrays + inline + NATIVE[-1:], resp("AUTH secret")),
+        "snapshot": snapshots(),
+        "journal": journals(),
+    }
+    for target, inputs in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / target / f"seed-{number}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

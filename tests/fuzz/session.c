@@ -1,0 +1,163 @@
+#include "session.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "disk/format/frame.h"
+#include "disk/load/replay.h"
+
+enum {
+    PIECE_MASK = 0x1f,
+    WITH_MEMORY_LIMIT = 0x20,
+    FLUSH_FAILS = 0x40,
+    WITH_PASSWORD = 0x80,
+    A_SECOND_PASSES = 0xff,
+    MEMORY_LIMIT = 3,
+};
+
+static const struct mcr_front *front;
+static struct mcr_database database;
+static struct mcr_executor executor;
+static struct mcr_password password = {.bytes = "secret"};
+static struct mcr_service service;
+static int64_t wall_time;
+static int64_t steady_time;
+static int64_t steady_step;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+int64_t __wrap_mcr_clock_wall_ms(void);
+int64_t __wrap_mcr_clock_steady(void);
+bool __wrap_mcr_database_begin_flush(void);
+void __wrap_mcr_database_write_flush(void);
+size_t __wrap_mcr_pool_live_bytes(void);
+size_t __real_mcr_pool_live_bytes(void);
+
+int64_t __wrap_mcr_clock_wall_ms(void)
+{
+    return wall_time;
+}
+
+/* It runs far enough to end turns, but not to make a scan give up. */
+int64_t __wrap_mcr_clock_steady(void)
+{
+    steady_time = MIN(steady_time + steady_step, MCR_SECOND / 4);
+    return steady_time;
+}
+
+/* A fork for each flush would take all the time. */
+bool __wrap_mcr_database_begin_flush(void)
+{
+    return true;
+}
+
+void __wrap_mcr_database_write_flush(void)
+{
+}
+
+/* The true size depends on which keys were located together, and so on the pieces. */
+size_t __wrap_mcr_pool_live_bytes(void)
+{
+    return mcr_store_totals(database.store).counters;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* The journal has all the disk space it wants and is never committed, so it stays in memory. */
+static void start(uint8_t options)
+{
+    static struct mcr_executor fresh;
+    wall_time = 1800000000000;
+    steady_time = 1;
+    database = (struct mcr_database){
+        .store = mcr_store_create(),
+        .journal = {.mode = MCR_JOURNAL_ALWAYS, .previous_fd = -1, .reserved = UINT64_MAX}};
+    if (!fresh.database)
+        REQUIRE(mcr_executor_init(&fresh, &database, 0) &&
+                mcr_service_init(&service, &executor, &password, front == &mcr_redis_front));
+    executor = fresh;
+    executor.store = database.store;
+    executor.shortage_logs[MCR_OVER_LIMIT].quiet_until = INT64_MAX;
+    executor.max_memory = options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0;
+    password.length = options & WITH_PASSWORD ? strlen(password.bytes) : 0;
+}
+
+/* Serves a copy with no byte to spare, so that a read past its padding is caught. */
+static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t options)
+{
+    for (enum mcr_pause pause = MCR_PAUSE_TURN; pause && held->length && !session->is_ending;) {
+        char *copy = malloc(held->length + MCR_PADDING);
+        memset(mempcpy(copy, held->data, held->length), '1', MCR_PADDING);
+        copy[held->length] = '\0';
+        struct mcr_text input = {copy, held->length};
+        pause = mcr_session_serve(session, &input);
+        mcr_buffer_drop_front(held, held->length - input.length);
+        free(copy);
+        if (pause == MCR_PAUSE_FLUSH)
+            mcr_session_end_flush(session, !(options & FLUSH_FAILS));
+        while (pause == MCR_PAUSE_RETRY && !mcr_executor_may_retry(&executor))
+            mcr_executor_tidy(&executor);
+    }
+}
+
+static uint64_t digest_of_journal(void)
+{
+    struct mcr_buffer *frame = &database.journal.frame;
+    struct mcr_store *store = mcr_store_create();
+    if (frame->length > 0) {
+        struct mcr_source changes = {frame->data + MCR_FRAME_HEAD, mcr_buffer_end(frame)};
+        REQUIRE(mcr_replay(store, &changes, false) == MCR_DECODED);
+    }
+    mcr_store_expire_until(store, mcr_store_time(database.store));
+    uint64_t digest = fuzz_digest(store);
+    mcr_store_destroy(store);
+    return digest;
+}
+
+static void finish(void)
+{
+    REQUIRE(fuzz_digest(database.store) == digest_of_journal());
+    mcr_store_destroy(database.store);
+    mcr_buffer_free(&database.journal.frame);
+    REQUIRE(__real_mcr_pool_live_bytes() == 0);
+}
+
+/* Returns the replies. */
+static struct mcr_buffer converse(uint8_t options, const uint8_t *data, size_t size, size_t piece)
+{
+    struct mcr_session session;
+    struct mcr_buffer held = {0};
+    start(options);
+    mcr_session_init(&session, &service, front);
+    for (const uint8_t *end = data + size; data < end && !session.is_ending;) {
+        size_t length = MIN(piece, (size_t)(end - data));
+        const uint8_t *pause = memchr(data, A_SECOND_PASSES, length);
+        REQUIRE(mcr_buffer_append(&held, data, pause ? (size_t)(pause - data) : length));
+        serve(&session, &held, options);
+        data = pause ? pause + 1 : data + length;
+        wall_time += pause ? 1000 : 0;
+    }
+    struct mcr_buffer replies = session.output;
+    session.output = (struct mcr_buffer){0};
+    mcr_session_free(&session);
+    mcr_buffer_free(&held);
+    finish();
+    return replies;
+}
+
+void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return;
+    front = protocol;
+    uint8_t options = data[0];
+    size_t piece = options & PIECE_MASK;
+    steady_step = 0;
+    struct mcr_buffer whole = converse(options, data + 1, size - 1, SIZE_MAX);
+    steady_step = MCR_MILLISECOND;
+    struct mcr_buffer split = converse(options, data + 1, size - 1, 1 + piece * piece);
+    /* A stranger's overlong line is refused as soon as it is seen, whatever it turns out to be. */
+    if (!(options & WITH_PASSWORD && size > MIN(MCR_STRANGER_INPUT_MAX, MCR_CONN_RB_SIZE)))
+        REQUIRE(whole.length == split.length &&
+                (whole.length == 0 || memcmp(whole.data, split.data, whole.length) == 0));
+    mcr_buffer_free(&whole);
+    mcr_buffer_free(&split);
+}

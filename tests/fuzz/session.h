@@ -1,0 +1,17 @@
+/*
+ * What the targets of the wire protocols share. An input is a byte of options, then what a client
+ * sends, in which each byte 0xff stands for a second that passes.
+ */
+#ifndef MCR_TESTS_FUZZ_SESSION_H
+#define MCR_TESTS_FUZZ_SESSION_H
+
+#include "fuzz.h"
+#include "protocol/session.h"
+
+/*
+ * Serves the input twice, whole and in pieces, each time on a new store. The replies must be the
+ * same, and replaying the journal must give the same store again.
+ */
+void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t size);
+
+#endif

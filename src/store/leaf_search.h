@@ -95,7 +95,7 @@ MCR_INLINE enum mcr_presence mcr_leaf_find(const struct mcr_leaf *leaf, struct m
         return MCR_COUNTER;
     *row = mcr_leaf_bisect(leaf, aim);
     uint64_t head = mcr_load64(mcr_leaf_row(leaf, *row)) & mcr_mask(leaf->head_bits);
-    return (*row < leaf->count) & (head == aim.head) ? MCR_COUNTER : MCR_MISSING;
+    return ((*row < leaf->count) & (head == aim.head)) ? MCR_COUNTER : MCR_MISSING;
 }
 
 #endif

@@ -112,7 +112,8 @@ static void read_header(struct journal *journal)
         bytes && mcr_header_decode(bytes, MCR_JOURNAL_MAGIC, &journal->header) == MCR_HEADER_SOUND;
     if (!journal->header_is_sound) {
         struct mcr_lineage known = load->journals > 0 ? load->last_journal.lineage : load->data;
-        journal->header = (struct mcr_header){.lineage = {known.store_id, journal->generation}};
+        journal->header = (struct mcr_header){
+            .lineage = {.store_id = known.store_id, .generation = journal->generation}};
     }
     journal->reader.salt = mcr_journal_salt(journal->header.lineage);
 }

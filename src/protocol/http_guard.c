@@ -28,6 +28,10 @@ static size_t without_digits(const char *line, size_t length)
 
 bool mcr_ends_like_http(const char *line, size_t length)
 {
+    /* An overlong line may have left only its tail, less a CR. No other is judged by more. */
+    size_t skipped = length - MIN(length, (size_t)MCR_HTTP_TAIL - 1);
+    line += skipped;
+    length -= skipped;
     size_t rest = without_digits(line, length);
     if (rest < length && rest > 0 && line[rest - 1] == '.') {
         length = rest - 1;

@@ -2,7 +2,6 @@
 FUZZ_TARGETS = tests/fuzz/native tests/fuzz/redis tests/fuzz/snapshot tests/fuzz/journal
 EXTRA_PROGRAMS += $(FUZZ_TARGETS)
 CLEANFILES += $(FUZZ_TARGETS)
-EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds.py
 
 FUZZ_SESSION = tests/fuzz/digest.c tests/fuzz/fuzz.h tests/fuzz/session.c tests/fuzz/session.h
 FUZZ_SESSION_LINK = -fsanitize=fuzzer \

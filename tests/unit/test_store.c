@@ -223,6 +223,21 @@ static bool copy_counters(void *copy, const struct mcr_rows *rows)
     return true;
 }
 
+/* A file may cut its groups anywhere, not only where leaves end. */
+static void copy_in_random_groups(struct mcr_store *copy)
+{
+    static struct mcr_table table;
+    for (size_t at = 0; at < model.counters.count;) {
+        size_t end = at + 1 + random_below(MCR_ROWS_MAX);
+        mcr_table_clear(&table);
+        for (; at < MIN(end, model.counters.count); at++) {
+            const struct model_entry *entry = model.counters.entries[at];
+            mcr_table_insert(&table, table.count, model_key(entry), entry->value);
+        }
+        mcr_store_append(copy, &table);
+    }
+}
+
 static bool copy_deadlines(void *copy, const struct mcr_rows *rows)
 {
     for (unsigned i = 0; i < rows->count; i++) {
@@ -243,7 +258,10 @@ static void reload(void)
     compare_scan(MCR_EVERY_KEY, MCR_NO_KEY);
     assert_int_equal(mcr_store_totals(store).counters, model.counters.count);
     assert_int_equal(mcr_store_totals(store).deadlines, model.deadlines.count);
-    mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, copy_counters, copy);
+    if (random_below(2))
+        mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, copy_counters, copy);
+    else
+        copy_in_random_groups(copy);
     mcr_store_scan_deadlines(store, copy_deadlines, copy);
     mcr_store_destroy(store);
     store = copy;

@@ -1,0 +1,14 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter;
+
+/** What a daemon has stored contradicts the configuration, so trying again will not help. */
+final class ConfigurationException extends RequestException
+{
+    public function __construct(string $reason)
+    {
+        parent::__construct($reason, false);
+    }
+}

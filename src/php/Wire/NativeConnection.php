@@ -1,0 +1,79 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Wire;
+
+use Memcounter\RequestException;
+
+/**
+ * Speaks to a daemon's own port or socket.
+ *
+ * @internal
+ */
+final class NativeConnection extends Connection
+{
+    protected function exchange(Socket $socket, string $prefix, string $commands, string $route, int $deadline): string
+    {
+        $socket->write("echo $prefix$commands\n", $deadline);
+        while (!\str_starts_with($line = $socket->readLine($deadline), $prefix)) {
+            if (!$this->persistent || $line === 'EAU') {
+                throw $this->refusal($line);
+            }
+            if (self::isError($line)) {
+                return $this->settle($socket, $prefix, $line, $deadline);
+            }
+        }
+        return \substr($line, \strlen($prefix));
+    }
+
+    protected function authenticate(Socket $socket, #[\SensitiveParameter] string $password, int $deadline): void
+    {
+        $socket->write("auth $password\n", $deadline);
+        while (($line = $socket->readLine($deadline)) !== '1') {
+            if (!$this->persistent || self::isError($line)) {
+                throw $this->refusal($line);
+            }
+        }
+    }
+
+    /**
+     * An error has no token, so on a persistent socket it may be an earlier script's. It is this
+     * request's only if the reply to a further echo comes before any with the request's token.
+     */
+    private function settle(Socket $socket, string $prefix, string $error, int $deadline): string
+    {
+        $fields = null;
+        try {
+            $socket->write("echo $prefix\n", $deadline);
+            while (($line = $socket->readLine($deadline)) !== $prefix) {
+                if (str_starts_with($line, $prefix)) {
+                    $fields = substr($line, strlen($prefix));
+                } elseif (self::isError($line)) {
+                    $error = $line;
+                }
+            }
+        } catch (RequestException $failure) {
+            throw new RequestException("$failure->reason, after the error " . Syntax::quote($error), true);
+        }
+        return $fields ?? throw $this->refusal($error);
+    }
+
+    private static function isError(string $line): bool
+    {
+        return preg_match('/^E(AU|IN|(BC|CS|BS|IS|TL) [0-9]+)$/D', $line) === 1;
+    }
+
+    private function refusal(string $line): RequestException
+    {
+        $cause = match (true) {
+            !self::isError($line) => 'that is no reply to this request; is this the native port of memcounter?',
+            $line === 'EAU' => 'the password is wrong or missing',
+            $line === 'EIN' => 'it is out of memory, disk space or connections; its log says which',
+            str_starts_with($line, 'ETL') => 'the request is too long; split the batch',
+            default => 'it cannot parse the request',
+        };
+        $reason = "$this->address answered " . Syntax::quote($line) . ": $cause";
+        return new RequestException($reason, !self::isError($line));
+    }
+}

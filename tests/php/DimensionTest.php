@@ -1,0 +1,162 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Tests;
+
+use Memcounter\CustomDimension;
+use Memcounter\Dimension\Dimensions;
+use Memcounter\Tests\Support\TestCase;
+
+final class DimensionTest extends TestCase
+{
+    public static function spellings(): array
+    {
+        return [
+            ['locale', 'unknown', [null, '', 'unknown', ' Unknown ', ' ']],
+            ['locale', 'uk', ['UK', 'uk', ' uk ', "uk\r\n", 'uk-ZZ', 'uk,en;q=0.5']],
+            ['locale', 'uk-UA', ['uk_UA', 'uk-UA', 'UK-ua', 'uk_UA.UTF-8', 'uk-UA,uk;q=0.9']],
+            ['locale', 'zh-TW', ['zh-Hant-TW', 'zh_TW']],
+            ['locale', 'es', ['es-419']],
+            ['locale', 'fil-PH', ['fil-PH']],
+            ['locale', 'other', ['qq', 'qq-UA', '*', 'ukrainian', '<script>', "\xff\xfe", 5, 'other']],
+            ['country', 'UA', ['ua', 'UA', ' Ua ']],
+            ['country', 'GB', ['GB', 'UK']],
+            ['country', 'other', ['XX', 'T1', 'Ukraine', 'a', 'd a']],
+            ['device', 'mobile', ['Mobile', 'smartphone', 'phone']],
+            ['browser', 'safari', ['Safari', 'Mobile Safari']],
+            ['browser', 'other', ['Netscape', str_repeat('x', 100_000)]],
+            ['os', 'macos', ['macOS', 'Mac OS X']],
+            ['source', 'google', ['Google', 'https://www.google.com/search?q=x', 'google.co.uk', 'google.de:80']],
+            ['source', 'x', ['x', 'twitter', 'https://t.co/abc', 'https://mobile.twitter.com/']],
+            ['source', 'email', ['email', 'https://mail.google.com/mail/']],
+            ['source', 'referral', ['https://blog.example/?google.com', 'notgoogle.com', 'google.com.evil.example']],
+            ['source', 'other', ['spring sale', 'javascript:alert(1)']],
+        ];
+    }
+
+    /** @dataProvider spellings */
+    public function testSpellingsOfOneValueMeet(string $dimension, string $label, array $spellings): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        foreach ($spellings as $value) {
+            $views->record('post', 1, [$dimension => $value], at: self::NOON);
+        }
+        $figures = self::figures(count($spellings), 0);
+        $this->assertSame([$label => $figures], $views->breakdown($dimension, self::DAY, self::DAY));
+        $this->assertSame($figures, $views->total(self::DAY, self::DAY, dimensions: [$dimension => $label]));
+        $this->assertSame('1', $daemon->ask('count 9000-10'));
+    }
+
+    public function testAMissingEntryIsUnknown(): void
+    {
+        $views = self::analytics($this->daemon());
+        $views->record('post', 1, at: self::NOON);
+        $views->record('post', 1, ['os' => 'ios'], at: self::NOON);
+        $this->assertSame(self::figures(1, 0), $views->total(self::DAY, self::DAY, dimensions: ['os' => null]));
+    }
+
+    public function testVisitorsCannotMakeUpValues(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon, dimensions: [new CustomDimension('plan', 1, ['pro'])]);
+        $names = ['locale', 'country', 'device', 'browser', 'os', 'plan'];
+        for ($i = 0; $i < 3000; $i++) {
+            $made = array_fill_keys($names, "v$i") + ['source' => "https://site$i.example/$i"];
+            $views->record('post', 1, $made, at: self::NOON);
+        }
+        $this->assertSame('1', $daemon->ask('count 9000-10'));
+    }
+
+    public function testEveryCodeHasALevelOfItsOwnAndComesBack(): void
+    {
+        $dimensions = new Dimensions([]);
+        $found = ['locale' => 0, 'country' => 0];
+        foreach (array_keys($found) as $position => $name) {
+            for ($code = 'aa'; $code !== 'aaa'; $code++) {
+                $label = $dimensions->label($position, $dimensions->filter([$name => $code])[$position]);
+                $found[$name] += (int) (strtolower($label) === $code);
+            }
+        }
+        $this->assertSame(['locale' => 184, 'country' => 250], $found);
+    }
+
+    public function testBadDimensionsAreRefused(): void
+    {
+        $views = self::analytics($this->nowhere());
+        $this->assertRefused('"lang" is not a dimension', fn () => $views->record('post', 1, ['lang' => null]));
+        $this->assertRefused('"0" is not a dimension', fn () => $views->record('post', 1, ['uk']));
+        $this->assertRefused('not array', fn () => $views->record('post', 1, ['locale' => ['uk']]));
+        $this->assertRefused('is not a dimension', fn () => $views->breakdown('lang', self::DAY, self::DAY));
+        $this->assertRefused('is not a dimension', fn () => $views->total(self::DAY, self::DAY, dimensions: ['uk']));
+        $this->assertRefused('cannot be a value of plan', fn () => new CustomDimension('plan', 1, ['a b']));
+    }
+
+    public function testThreeCustomDimensionsFitAndNoMore(): void
+    {
+        $three = array_map(fn ($place) => new CustomDimension("own$place", $place, [2026]), [1, 2, 3]);
+        $views = self::analytics($this->daemon(), dimensions: $three);
+        $views->record('post', 1, ['own3' => 2026], at: self::NOON);
+        $this->assertSame([2026 => self::figures(1, 0)], $views->breakdown('own3', self::DAY, self::DAY));
+
+        $with = fn ($more) => self::analytics($this->nowhere(), dimensions: [...$three, $more]);
+        $this->assertRefused('3 dimensions fit', fn () => $with(new CustomDimension('own4', 4, [])));
+        $this->assertRefused('place 3 is taken', fn () => $with(new CustomDimension('own4', 3, [])));
+        $this->assertRefused('named os already', fn () => $with(new CustomDimension('os', 3, [])));
+    }
+
+    public function testADimensionCanBeAddedInTheMiddleOfADay(): void
+    {
+        $daemon = $this->daemon();
+        $old = self::analytics($daemon);
+        $new = self::analytics($daemon, dimensions: [new CustomDimension('plan', 1, ['free', 'pro'])]);
+        $old->record('post', 1, ['locale' => 'uk'], 'ann', 1, self::NOON);
+        $new->record('post', 1, ['locale' => 'uk', 'plan' => 'PRO'], 'ann', 2, self::NOON);
+        $new->record('post', 1, ['locale' => 'uk', 'plan' => 'pro'], 'bob', 3, self::NOON);
+        $new->record('post', 1, ['locale' => 'uk'], 'bob', 4, self::NOON);
+        $old->record('post', 1, ['locale' => 'uk'], 'bob', 5, self::NOON);
+
+        $this->assertSame(
+            ['unknown' => self::figures(3, 1), 'pro' => self::figures(2, 1)],
+            $new->breakdown('plan', self::DAY, self::DAY),
+        );
+        foreach ([$old, $new] as $views) {
+            $this->assertSame(['uk' => self::figures(5, 2)], $views->breakdown('locale', self::DAY, self::DAY));
+            $this->assertSame([self::DAY => self::figures(5, 2)], $views->daily(self::DAY, self::DAY));
+        }
+    }
+
+    public function testReorderingAndExtendingChangesNoMeaning(): void
+    {
+        $daemon = $this->daemon();
+        $theme = new CustomDimension('theme', 2, ['dark']);
+        $before = self::analytics($daemon, dimensions: [new CustomDimension('plan', 1, ['free', 'pro']), $theme]);
+        $after = self::analytics($daemon, dimensions: [$theme, new CustomDimension('plan', 1, ['team', 'pro'])]);
+        $before->record('post', 1, ['plan' => 'free'], at: self::NOON);
+        $before->record('post', 1, ['plan' => 'pro'], at: self::NOON);
+        $after->record('post', 1, ['plan' => 'pro'], at: self::NOON);
+        $after->record('post', 1, ['plan' => 'team'], at: self::NOON);
+        $this->assertSame(
+            ['pro' => self::figures(2, 0), 'free' => self::figures(1, 0), 'team' => self::figures(1, 0)],
+            $after->breakdown('plan', self::DAY, self::DAY),
+        );
+    }
+
+    public function testAPlaceAndItsNameBelongTogetherForGood(): void
+    {
+        $daemon = $this->daemon();
+        $with = fn ($name, $place) => self::analytics($daemon, dimensions: [new CustomDimension($name, $place, [])]);
+        $with('plan', 2)->record('post');
+        $stored = $daemon->ask('list *');
+        $clashes = [
+            ['ab', 2, 'place 2 belongs to the dimension plan'], ['theme', 2, 'place 2 belongs to the dimension plan'],
+            ['plan', 1, 'plan has place 2, not 1'], ['plan', 3, 'plan has place 2, not 3'],
+        ];
+        foreach ($clashes as [$name, $place, $reason]) {
+            $this->assertNotApplied($reason, fn () => $with($name, $place)->record('post'));
+            $this->assertNotApplied($reason, fn () => $with($name, $place)->total(self::DAY, self::DAY));
+        }
+        $this->assertSame($stored, $daemon->ask('list *'));
+    }
+}

@@ -102,6 +102,7 @@ TESTS =
 
 include tests/bench/local.mk
 include tests/fuzz/local.mk
+include tests/php/local.mk
 include tests/rig/local.mk
 include tests/unit/local.mk
 include tests/local.mk

@@ -22,7 +22,7 @@ const POSTS = [
 
 function analytics(): Analytics
 {
-    $client = new Client(getenv('MEMCOUNTER_ADDRESS'), timeout: 0.2, persistent: true);
+    $client = new Client(getenv('MEMCOUNTER_ADDRESS'), timeout: 5, persistent: true);
     return new Analytics($client, timezone: TIMEZONE, secret: getenv('MEMCOUNTER_SECRET'));
 }
 

@@ -52,5 +52,5 @@ unsigned mcr_leaf_first_from(const struct mcr_leaf *leaf, mcr_level_t level)
     if (level - column.base > mcr_mask(column.bits))
         return leaf->count;
     uint64_t head = (level - column.base) << column.shift;
-    return mcr_leaf_bisect(leaf, (struct mcr_aim){head, 0, leaf->count, true});
+    return mcr_leaf_bisect(leaf, (struct mcr_aim){.head = head, .count = leaf->count});
 }

@@ -16,7 +16,9 @@ struct mcr_aim {
     uint64_t head;
     unsigned from; /* the window */
     unsigned count;
-    bool usable; /* false if the key is too short for a head, or outside the columns' ranges */
+    bool has_head;     /* false if the key is too short for one, or outside the columns' ranges */
+    bool is_whole_key; /* a row with the same head has the same key */
+    bool is_certain;   /* the leaf has every possible key, so this one is at `from` */
 };
 
 /* What the leaf has at a key, and the first row not before it, which must be `*row` or later. */
@@ -39,14 +41,14 @@ MCR_INLINE struct mcr_aim mcr_leaf_aim(const struct mcr_leaf *leaf, struct mcr_k
     }
     if (stray)
         return (struct mcr_aim){0};
-    unsigned count = leaf->count;
-    if (leaf->narrow && count - 1 == mcr_mask(leaf->head_bits))
-        return (struct mcr_aim){head, (unsigned)head, 1, true}; /* it has every possible key */
-    if (count <= MCR_WINDOW_ROWS)
-        return (struct mcr_aim){head, 0, count, true};
+    int count = leaf->count;
+    bool is_whole_key = leaf->narrow && key.depth == leaf->width;
+    if (is_whole_key && count - 1U == mcr_mask(leaf->head_bits))
+        return (struct mcr_aim){head, (unsigned)head, 1, true, true, true};
+    int window = MIN(count, MCR_WINDOW_ROWS);
     int guess = (int)((head << (-leaf->head_bits & 63) >> 32) * count >> 32);
-    int from = MIN(MAX(guess - MCR_WINDOW_ROWS / 2, 0), (int)count - MCR_WINDOW_ROWS);
-    return (struct mcr_aim){head, (unsigned)from, MCR_WINDOW_ROWS, true};
+    int from = MIN(MAX(guess - MCR_WINDOW_ROWS / 2, 0), count - window);
+    return (struct mcr_aim){head, (unsigned)from, (unsigned)window, true, is_whole_key, false};
 }
 
 MCR_INLINE void mcr_leaf_prefetch(const struct mcr_leaf *leaf, struct mcr_aim aim)
@@ -85,15 +87,13 @@ MCR_INLINE unsigned mcr_leaf_bisect(const struct mcr_leaf *leaf, struct mcr_aim 
 MCR_INLINE enum mcr_presence mcr_leaf_find(const struct mcr_leaf *leaf, struct mcr_key key,
                                            struct mcr_aim aim, unsigned *row)
 {
-    bool decides = aim.usable && leaf->narrow && key.depth == leaf->width;
-    if (!MCR_LIKELY(decides)) {
-        *row = aim.usable ? mcr_leaf_bisect(leaf, aim) : 0;
-        return mcr_leaf_search(leaf, key, row);
-    }
     *row = aim.from;
-    if (aim.count == 1 && leaf->count - 1U == mcr_mask(leaf->head_bits))
+    if (aim.is_certain)
         return MCR_COUNTER;
-    *row = mcr_leaf_bisect(leaf, aim);
+    if (aim.has_head)
+        *row = mcr_leaf_bisect(leaf, aim);
+    if (!MCR_LIKELY(aim.is_whole_key))
+        return mcr_leaf_search(leaf, key, row);
     uint64_t head = mcr_load64(mcr_leaf_row(leaf, *row)) & mcr_mask(leaf->head_bits);
     return ((*row < leaf->count) & (head == aim.head)) ? MCR_COUNTER : MCR_MISSING;
 }

@@ -62,7 +62,7 @@ static bool directory_is_outdated(const struct mcr_node *node)
 
 static uint64_t first_cell_of(const struct mcr_node *node, mcr_level_t start)
 {
-    return start < node->cell_base ? 0 : (start - node->cell_base) >> node->cell_shift;
+    return start < node->cell_base ? 0 : mcr_node_cell(node, start);
 }
 
 /* Forgets whatever a change at `start` may have made wrong. */
@@ -137,7 +137,7 @@ mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level)
 {
     if (directory_is_outdated(node))
         plan_directory(node);
-    uint64_t cell = (level - node->cell_base) >> node->cell_shift;
+    uint64_t cell = mcr_node_cell(node, level);
     bool has_cell = cell < node->cell_count;
     uint64_t within_cell = has_cell ? mcr_mask(node->cell_shift) : 0;
 

@@ -68,10 +68,22 @@ mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start);
 /* The child that covers `level`, by way of Judy. */
 mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level);
 
+MCR_INLINE uint64_t mcr_node_cell(const struct mcr_node *node, mcr_level_t level)
+{
+    return (level - node->cell_base) >> node->cell_shift;
+}
+
+/* Prefetches what mcr_node_guess will read. The address may be wild, so it is no pointer sum. */
+MCR_INLINE void mcr_node_prefetch(const struct mcr_node *node, mcr_level_t level)
+{
+    uintptr_t offset = mcr_node_cell(node, level) * sizeof(mcr_child_t);
+    __builtin_prefetch((const void *)((uintptr_t)node->cells + offset));
+}
+
 /* The child that covers `level`, unless it is a node: its level must be checked. */
 MCR_INLINE mcr_child_t mcr_node_guess(struct mcr_node *node, mcr_level_t level)
 {
-    uint64_t cell = (level - node->cell_base) >> node->cell_shift;
+    uint64_t cell = mcr_node_cell(node, level);
     if (MCR_LIKELY(cell < node->cell_count && node->cells[cell]))
         return node->cells[cell];
     return mcr_node_look_up(node, level);

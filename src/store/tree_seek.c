@@ -2,6 +2,11 @@
 #include "store/leaf_search.h"
 #include "store/tree.h"
 
+/* The top of a tree ends where it would be this many children wide. */
+enum {
+    TOP_BREADTH = 256
+};
+
 MCR_INLINE mcr_level_t level_in_node(const struct mcr_cursor *cursor)
 {
     return cursor->key.levels[cursor->node->depth];
@@ -23,60 +28,136 @@ MCR_INLINE bool descend(struct mcr_cursor *cursor, mcr_child_t child)
     return false;
 }
 
+static void find_in_leaf(struct mcr_cursor *cursor)
+{
+    struct mcr_aim aim = mcr_leaf_aim(cursor->leaf, cursor->key);
+    cursor->presence = mcr_leaf_find(cursor->leaf, cursor->key, aim, &cursor->row);
+}
+
 void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
 {
     cursor->version = tree->changes + 1;
     cursor->node = &tree->root;
     while (descend(cursor, mcr_node_find(cursor->node, level_in_node(cursor))))
         continue;
-    if (cursor->leaf) {
-        struct mcr_aim aim = mcr_leaf_aim(cursor->leaf, cursor->key);
-        cursor->presence = mcr_leaf_find(cursor->leaf, cursor->key, aim, &cursor->row);
-    }
+    if (cursor->leaf)
+        find_in_leaf(cursor);
 }
 
-/* Takes every cursor down to its leaf, a level at a time. */
-static void descend_all(struct mcr_cursor **walking, unsigned count)
+MCR_INLINE void prefetch_child(mcr_child_t child)
 {
+    __builtin_prefetch(child);
+    __builtin_prefetch((const void *)((uintptr_t)child + MCR_CACHE_LINE - 1));
+}
+
+/* The top of a tree is in the cache anyway. True if the cursor must go on from a node below it. */
+MCR_INLINE bool cross_the_top(struct mcr_tree *tree, struct mcr_cursor *cursor)
+{
+    struct mcr_cursor own = {cursor->key, tree->changes + 1, &tree->root, NULL, 0, MCR_MISSING};
+    bool goes_on = true;
+    for (uint64_t breadth = own.node->children; goes_on && breadth <= TOP_BREADTH;
+         breadth *= own.node->children)
+        goes_on = descend(&own, mcr_node_find(own.node, level_in_node(&own)));
+    *cursor = own;
+    return goes_on;
+}
+
+/* Takes the cursors down a level at a time. Returns how many reach a leaf, which it lists. */
+static size_t descend_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, size_t count,
+                          struct mcr_cursor **arrived)
+{
+    struct mcr_cursor *walking[MCR_LOCATE_MAX];
     mcr_child_t guesses[MCR_LOCATE_MAX];
-    while (count > 0) {
-        for (unsigned i = 0; i < count; i++) {
+    size_t walkers = 0;
+    size_t arrivals = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct mcr_cursor *cursor = cursors[i];
+        if (cross_the_top(tree, cursor)) {
+            mcr_node_prefetch(cursor->node, level_in_node(cursor));
+            walking[walkers++] = cursor;
+        } else if (cursor->leaf) {
+            prefetch_child(mcr_leaf_child(cursor->leaf));
+            arrived[arrivals++] = cursor;
+        }
+    }
+    while (walkers > 0) {
+        for (size_t i = 0; i < walkers; i++) {
             guesses[i] = mcr_node_guess(walking[i]->node, level_in_node(walking[i]));
-            __builtin_prefetch(guesses[i]);
-            __builtin_prefetch((const void *)((uintptr_t)guesses[i] + MCR_CACHE_LINE - 1));
+            prefetch_child(guesses[i]);
         }
-        unsigned still = 0;
-        for (unsigned i = 0; i < count; i++) {
+        count = walkers;
+        walkers = 0;
+        for (size_t i = 0; i < count; i++) {
             struct mcr_cursor *cursor = walking[i];
-            if (descend(cursor, mcr_node_confirm(cursor->node, level_in_node(cursor), guesses[i])))
-                walking[still++] = cursor;
+            if (descend(cursor,
+                        mcr_node_confirm(cursor->node, level_in_node(cursor), guesses[i]))) {
+                mcr_node_prefetch(cursor->node, level_in_node(cursor));
+                walking[walkers++] = cursor;
+            } else if (cursor->leaf) {
+                arrived[arrivals++] = cursor;
+            }
         }
-        count = still;
+    }
+    return arrivals;
+}
+
+/* A search of one leaf's window. */
+struct probe {
+    const uint8_t *row;
+    size_t stride;
+    uint64_t mask;
+    uint64_t head;
+};
+
+/*
+ * Moves each probe to the last row of its window that is not above its head. A step must wait for
+ * the one before it, so all probes take each step together.
+ */
+static void bisect_all(struct probe *probes, size_t count)
+{
+    for (size_t half = MCR_WINDOW_ROWS / 2; half > 0; half /= 2) {
+        for (struct probe *probe = probes; probe < probes + count; probe++) {
+            size_t step = half * probe->stride;
+            size_t goes = (mcr_load64(probe->row + step) & probe->mask) <= probe->head;
+            probe->row += -goes & step;
+        }
     }
 }
 
 void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, unsigned count)
 {
-    struct mcr_cursor *walking[MCR_LOCATE_MAX];
-    struct mcr_aim aims[MCR_LOCATE_MAX];
-    for (unsigned i = 0; i < count; i++) {
-        walking[i] = cursors[i];
-        cursors[i]->version = tree->changes + 1;
-        cursors[i]->node = &tree->root;
-    }
-    descend_all(walking, count);
-
-    unsigned arrived = 0;
-    for (unsigned i = 0; i < count; i++) {
-        struct mcr_cursor *cursor = cursors[i];
-        if (cursor->leaf) {
-            aims[arrived] = mcr_leaf_aim(cursor->leaf, cursor->key);
-            mcr_leaf_prefetch(cursor->leaf, aims[arrived]);
-            walking[arrived++] = cursor;
+    struct mcr_cursor *arrived[MCR_LOCATE_MAX];
+    struct mcr_cursor *probing[MCR_LOCATE_MAX];
+    struct probe probes[MCR_LOCATE_MAX];
+    size_t arrivals = descend_all(tree, cursors, count, arrived);
+    size_t probe_count = 0;
+    size_t others = 0;
+    for (size_t i = 0; i < arrivals; i++) {
+        struct mcr_cursor *cursor = arrived[i];
+        const struct mcr_leaf *leaf = cursor->leaf;
+        struct mcr_aim aim = mcr_leaf_aim(leaf, cursor->key);
+        mcr_leaf_prefetch(leaf, aim);
+        if (aim.is_certain) {
+            cursor->row = aim.from;
+            cursor->presence = MCR_COUNTER;
+        } else if (aim.is_whole_key && aim.count == MCR_WINDOW_ROWS) {
+            probing[probe_count] = cursor;
+            probes[probe_count++] = (struct probe){mcr_leaf_row(leaf, aim.from), leaf->stride,
+                                                   mcr_mask(leaf->head_bits), aim.head};
+        } else {
+            arrived[others++] = cursor;
         }
     }
-    for (unsigned i = 0; i < arrived; i++) {
-        struct mcr_cursor *cursor = walking[i];
-        cursor->presence = mcr_leaf_find(cursor->leaf, cursor->key, aims[i], &cursor->row);
+    bisect_all(probes, probe_count);
+    for (size_t i = 0; i < probe_count; i++) {
+        struct mcr_cursor *cursor = probing[i];
+        const struct probe *probe = &probes[i];
+        cursor->row =
+            (unsigned)(probe->row - mcr_leaf_row(cursor->leaf, 0)) / (unsigned)probe->stride;
+        cursor->presence = MCR_COUNTER;
+        if ((mcr_load64(probe->row) & probe->mask) != probe->head)
+            arrived[others++] = cursor;
     }
+    for (size_t i = 0; i < others; i++)
+        find_in_leaf(arrived[i]);
 }

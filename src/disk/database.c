@@ -15,6 +15,14 @@ static bool save(struct mcr_database *database, struct mcr_lineage lineage, stru
            mcr_snapshot_install(&database->claim, lineage, error);
 }
 
+/* A journal that was begun in vain must be gone for good before its generation is used again. */
+static bool remove_journals_after(const struct mcr_claim *claim, struct mcr_lineage last,
+                                  struct mcr_error *error)
+{
+    return mcr_paths_remove_journals(&claim->paths, last.generation + 1, UINT64_MAX, error) &&
+           mcr_claim_sync_directory(claim, error);
+}
+
 /* Removes what a crash left outside the chain, and makes sure that the chain has a data file. */
 static bool put_files_in_order(struct mcr_database *database, struct mcr_load *load,
                                enum mcr_journal_mode mode, struct mcr_error *error)
@@ -25,8 +33,7 @@ static bool put_files_in_order(struct mcr_database *database, struct mcr_load *l
     /* The last daemon may have died between renaming the data file and syncing that. */
     if (!mcr_claim_sync_directory(&database->claim, error) ||
         !mcr_paths_remove_journals(paths, 0, load->data.generation, error) ||
-        !mcr_paths_remove_journals(paths, last.generation + 1, UINT64_MAX, error) ||
-        !mcr_claim_sync_directory(&database->claim, error))
+        !remove_journals_after(&database->claim, last, error))
         return false;
     if (load->has_data && (load->journals == 0 || mode != MCR_JOURNAL_OFF))
         return true;
@@ -78,7 +85,9 @@ static bool journal_suffices(const struct mcr_database *database)
 bool mcr_database_close(struct mcr_database *database, struct mcr_error *error)
 {
     mcr_journal_close(&database->journal);
-    bool safe = save(database, mcr_lineage_next(database->journal.header.lineage), error);
+    struct mcr_lineage last = database->journal.header.lineage;
+    bool safe = remove_journals_after(&database->claim, last, error) &&
+                save(database, mcr_lineage_next(last), error);
     if (safe) {
         mcr_log(LOG_INFO, "saved %" PRIu64 " counters to %s",
                 mcr_store_totals(database->store).counters, database->claim.paths.data);

@@ -12,6 +12,7 @@
 enum {
     RESERVE_STEP_MIN = 64 << 10,
     RESERVE_STEP_MAX = 4 << 20,
+    REWRITE_STEP = 64 << 10,
     FRAME_KEPT = 4 << 20, /* a frame that has grown past this is written, and its memory freed */
 };
 
@@ -86,17 +87,34 @@ static bool create_first(struct mcr_journal *journal, struct mcr_error *error)
     return journal->fd >= 0;
 }
 
+/*
+ * After a failed sync, Linux keeps the lost bytes readable and counts them as written. Only writing
+ * them again makes the next sync cover them.
+ */
+static bool rewrite(int fd, uint64_t offset)
+{
+    char bytes[REWRITE_STEP];
+    uint64_t size;
+    bool ok = mcr_file_size(fd, &size);
+    for (; ok && offset < size; offset += sizeof bytes) {
+        size_t length = MIN(size - offset, sizeof bytes);
+        ok = mcr_file_read(fd, bytes, length, offset) && mcr_file_write(fd, bytes, length, offset);
+    }
+    return ok;
+}
+
 /* A killed daemon leaves unsynced writes. Old frames in the tail must never follow new ones. */
 static bool resume(struct mcr_journal *journal, const struct mcr_load *load,
                    struct mcr_error *error)
 {
     uint64_t last = journal->header.lineage.generation;
-    for (uint64_t generation = load->data.generation; generation <= last; generation++) {
+    for (uint64_t generation = load->tail_generation; generation <= last; generation++) {
         struct mcr_path path = mcr_paths_journal(&journal->claim->paths, generation);
         mcr_file_close(journal->fd);
         journal->fd = mcr_file_open(path.text, true);
         if (journal->fd < 0 ||
             (generation == last && !mcr_file_truncate(journal->fd, load->last_journal_end)) ||
+            !rewrite(journal->fd, generation == load->tail_generation ? load->tail_start : 0) ||
             !mcr_file_sync(journal->fd))
             return MCR_FAIL(error, "cannot take over the journal %s: %m", path.text);
     }

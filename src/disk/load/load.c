@@ -44,8 +44,11 @@ static bool replay_frames(struct journal *journal, uint64_t included)
     struct mcr_load *load = journal->load;
     struct mcr_frame_reader *reader = &journal->reader;
     const char *path = journal->path.text;
-    /* A data file that holds half of the first frame was installed after that frame was synced. */
-    uint64_t synced = MCR_JOURNAL_START + included;
+    /* The data file's own journal was synced as far as the data file depends on it. */
+    uint64_t synced = load->journals == 0 ? MCR_JOURNAL_START + included : 0;
+    if (reader->size < MIN(synced, MCR_JOURNAL_START) &&
+        !mcr_report_damage(load, "%s is cut short: all its changes are lost", path))
+        return false;
     uint64_t offset = MCR_JOURNAL_START;
     bool surveyed = false;
     for (;;) {
@@ -73,8 +76,13 @@ static bool replay_frames(struct journal *journal, uint64_t included)
         }
         if (!mcr_report_decoding(load, path, offset, decoding))
             return false;
+        synced = MAX(synced, frame.mark);
         offset = frame.end;
         mcr_report_progress(load, path, offset, reader->size);
+    }
+    if (synced > 0) {
+        load->tail_generation = journal->generation;
+        load->tail_start = synced;
     }
     load->journals++;
     load->last_journal = journal->header;

@@ -20,7 +20,9 @@ struct mcr_load {
     struct mcr_lineage data; /* its generation is 0 if that is not known */
     unsigned journals;       /* how many were replayed */
     struct mcr_header last_journal;
-    uint64_t last_journal_end; /* where its tail starts */
+    uint64_t last_journal_end; /* after its last sound frame */
+    uint64_t tail_generation;  /* from this journal on, and this offset in it, no sync is known */
+    uint64_t tail_start;
     uint64_t journal_bytes;
 };
 

@@ -49,21 +49,27 @@ static bool choose_aside(const struct mcr_paths *paths, struct mcr_paths *aside,
     return true;
 }
 
-static bool move_journals(const struct mcr_paths *from, const struct mcr_paths *to,
-                          struct mcr_error *error)
+static bool keep_as(const char *path, const char *name, struct mcr_error *error)
+{
+    return mcr_file_link(path, name) || errno == ENOENT ||
+           MCR_FAIL(error, "cannot keep %s as %s: %m", path, name);
+}
+
+/* Gives the data file and its journals second names, under which they stay together. */
+static bool set_aside(const struct mcr_claim *claim, const struct mcr_paths *aside,
+                      struct mcr_error *error)
 {
     struct mcr_generations journals;
-    if (!mcr_paths_list_journals(from, &journals, error))
+    if (!mcr_paths_list_journals(&claim->paths, &journals, error))
         return false;
-    bool ok = true;
+    bool ok = keep_as(claim->paths.data, aside->data, error);
     for (size_t i = 0; ok && i < journals.count; i++) {
-        struct mcr_path old_name = mcr_paths_journal(from, journals.numbers[i]);
-        struct mcr_path new_name = mcr_paths_journal(to, journals.numbers[i]);
-        ok = mcr_file_rename(old_name.text, new_name.text) ||
-             MCR_FAIL(error, "cannot set %s aside: %m", old_name.text);
+        struct mcr_path old_name = mcr_paths_journal(&claim->paths, journals.numbers[i]);
+        struct mcr_path new_name = mcr_paths_journal(aside, journals.numbers[i]);
+        ok = keep_as(old_name.text, new_name.text, error);
     }
     free(journals.numbers);
-    return ok;
+    return ok && mcr_claim_sync_directory(claim, error);
 }
 
 /* Cut short anywhere, this leaves the old state, the new one, or files that refuse to start. */
@@ -73,13 +79,15 @@ static bool replace(const struct mcr_claim *claim, struct mcr_load *load)
     struct mcr_error *error = load->error;
     struct mcr_paths aside;
     bool vacant;
-    if (!is_vacant(paths, &vacant, error) || !choose_aside(paths, &aside, error) ||
-        !write_for_owner(claim, load))
+    if (!is_vacant(paths, &vacant, error) || !choose_aside(paths, &aside, error))
         return false;
-    if (!mcr_file_link(paths->data, aside.data) && errno != ENOENT)
-        return MCR_FAIL(error, "cannot keep %s as %s: %m", paths->data, aside.data);
-    if (!mcr_claim_sync_directory(claim, error) || !mcr_claim_install(claim, paths->data, error) ||
-        !move_journals(paths, &aside, error) || !mcr_claim_sync_directory(claim, error))
+    if (!write_for_owner(claim, load) || !set_aside(claim, &aside, error)) {
+        mcr_file_remove(paths->temporary.text);
+        return false;
+    }
+    if (!mcr_claim_install(claim, paths->data, error) ||
+        !mcr_paths_remove_journals(paths, 0, UINT64_MAX, error) ||
+        !mcr_claim_sync_directory(claim, error))
         return false;
     if (!vacant)
         printf("the old data file and its journals are set aside as %s*\n", aside.data);

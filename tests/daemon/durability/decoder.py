@@ -1,0 +1,148 @@
+"""A reader of format version 1, written from the comments in src/disk/format and not its code."""
+
+import io
+import struct
+
+import xxhash
+
+WORD = 1 << 64
+HEADER = struct.Struct("<8s7Q")
+FRAME = struct.Struct("<IIQQ")
+NOTE, START = 512, 1024
+
+
+def checksum(data, seed=0):
+    return xxhash.xxh3_64_intdigest(data, seed % WORD)
+
+
+class Header:
+    SIZE = HEADER.size + 8
+
+    def __init__(self, content):
+        (self.magic, self.version, self.store, self.generation, self.id, self.previous_id,
+         self.first, self.second) = HEADER.unpack_from(content)
+        assert struct.unpack_from("<Q", content, HEADER.size)[0] == checksum(content[:HEADER.size])
+        self.journal_salt = self.store + (self.generation << 40)
+
+
+def with_version(content, version):
+    head = content[:8] + struct.pack("<Q", version) + content[16:HEADER.size]
+    return head + struct.pack("<Q", checksum(head)) + content[Header.SIZE:]
+
+
+def frames(content, offset, salt):
+    """Yields (mark, payload, end) for as long as the frames are sound."""
+    while offset + FRAME.size <= len(content):
+        head_sum, length, mark, payload_sum = FRAME.unpack_from(content, offset)
+        start = offset + FRAME.size
+        payload = content[start:start + length]
+        if (head_sum != checksum(content[offset + 4:start], salt + offset) % (1 << 32)
+                or payload_sum != checksum(payload)):
+            return
+        offset = start + length
+        yield mark, payload, offset
+
+
+def journal_frames(content):
+    return list(frames(content, START, Header(content).journal_salt))
+
+
+def noted_sync(content):
+    """The mark of a journal's sync note, or 0."""
+    return next(frames(content, NOTE, Header(content).journal_salt), [0])[0]
+
+
+class Payload(io.BytesIO):
+    def has_more(self):
+        return self.tell() < len(self.getbuffer())
+
+    def integer(self, size):
+        return int.from_bytes(self.read(size), "little")
+
+    def number(self):
+        first = self.integer(1)
+        if first == 0:
+            return self.integer(8)
+        size = (first & -first).bit_length()
+        return (first | self.integer(size - 1) << 8) >> size
+
+    def numbers(self, count):
+        return tuple(self.number() for _ in range(count))
+
+    def column(self, count):
+        form, base = self.numbers(2)
+        return [(base + (i if form == 9 else self.integer(form))) % WORD for i in range(count)]
+
+    def group(self):
+        count, width = self.numbers(2)
+        depths, *levels, values = (self.column(count) for _ in range(width + 2))
+        return [(key[:depth], value - (1 << 63))
+                for depth, key, value in zip(depths, zip(*levels), values)]
+
+
+class Store:
+    """`counters` and `deadlines` are keyed by tuples of levels."""
+
+    def __init__(self, data, *journals):
+        self.counters, self.deadlines = {}, {}
+        self.kinds = set()
+        header = self._read_data(data)
+        previous, end = None, None
+        for journal in journals:
+            own = Header(journal)
+            assert (own.magic, own.version, own.store) == (b"MCRJRNL\n", 1, header.store)
+            if previous:
+                assert (own.generation - 1, own.previous_id, own.first) == (
+                    previous.generation, previous.id, end)
+            else:
+                assert (own.generation, own.id) == (header.generation, header.id)
+            found = journal_frames(journal)
+            self._replay(b"".join(frame[1] for frame in found)[0 if previous else own.second:])
+            previous, end = own, found[-1][2] if found else START
+
+    def _read_data(self, data):
+        header = Header(data)
+        assert (header.magic, header.version) == (b"MCRDATA\n", 1)
+        for mark, content, end in frames(data, Header.SIZE, 0):
+            assert mark == (header.id + len(self.counters) + len(self.deadlines)) % WORD
+            payload = Payload(content)
+            section = payload.number()
+            while payload.has_more():
+                [self.counters, self.deadlines][section].update(payload.group())
+        assert (section, end) == (2, len(data))
+        assert list(self.counters) == sorted(self.counters) and len(self.counters) == header.second
+        self._expire(header.first)
+        return header
+
+    def _replay(self, changes):
+        payload = Payload(changes)
+        while payload.has_more():
+            depth, kind = divmod(payload.number(), 8)
+            key = payload.numbers(depth)
+            high = payload.numbers(depth if kind == 1 else 0)
+            number = payload.number()
+            self.kinds.add(kind)
+            if kind == 0:
+                self.counters[key] = ~(number >> 1) if number & 1 else number >> 1
+            elif kind == 1:
+                self._remove(self._matches(key, high)[:number])
+            elif kind == 2 and number:
+                self.deadlines[key] = number
+            elif kind == 2:
+                del self.deadlines[key]
+            else:
+                self._expire(number)
+
+    def _matches(self, low, high):
+        return sorted(key for key in self.counters if len(key) >= len(low)
+                      and all(a <= level <= b for a, level, b in zip(low, key, high)))
+
+    def _remove(self, keys):
+        for key in keys:
+            del self.counters[key]
+        self.deadlines = {key: time for key, time in self.deadlines.items()
+                          if self._matches(key, key)}
+
+    def _expire(self, now):
+        for key in [key for key, time in self.deadlines.items() if time <= now]:
+            self._remove(self._matches(key, key))

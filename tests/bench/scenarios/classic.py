@@ -14,8 +14,6 @@ from servers.memcounter import Memcounter
 from servers.valkey import Valkey
 
 SCRIPT = Path(__file__).resolve().parents[1] / "classic.php"
-SUM = ("local n = 0 for _, key in ipairs(redis.call('KEYS', '*')) do "
-       "n = n + redis.call('GET', key) end return n")
 
 
 def client(settings: Settings, endpoint: Endpoint, requests: int) -> Entrant:
@@ -36,7 +34,7 @@ def run(settings: Settings) -> Iterator[Table]:
                       for endpoint in (ours.endpoint, floor.endpoint, valkey.endpoint)])
         added = settings.rounds * requests * (requests + 1) // 2
         expect("sum of memcounter's counters", int(ours.ask("sum 1")), added)
-        expect("sum of Valkey's counters", int(valkey.ask("EVAL", SUM, "0")), added)
+        expect("sum of Valkey's counters", valkey.total(), added)
 
     table = Table("One PHP client, one increment a request",
                   ["Figure", "memcounter", "floor", "Valkey", "Times Valkey",

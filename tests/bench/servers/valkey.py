@@ -10,6 +10,8 @@ from servers.base import HOST, Endpoint, Line, Store, redis_endpoint
 ADVICE = ("install it with `micromamba create -p DIR -c conda-forge valkey-server`, then add "
           "`--valkey DIR/bin/valkey-server` to BENCH; any Redis-compatible server will do")
 NO_REWRITE = ("--auto-aof-rewrite-percentage", "0")
+SUM = ("local n = 0 for _, key in ipairs(redis.call('KEYS', '*')) do "
+       "n = n + redis.call('GET', key) end return n")
 COUNT_FIELDS = ("local n = 0 for _, key in ipairs(redis.call('KEYS', '*')) do "
                 "n = n + redis.call('HLEN', key) end return n")
 
@@ -64,6 +66,10 @@ class Valkey(Store):
 
     def counters(self) -> int:
         return int(self.ask("DBSIZE"))
+
+    def total(self) -> int:
+        """The sum of all its counters."""
+        return int(self.ask("EVAL", SUM, "0"))
 
     def save(self) -> None:
         self.ask("SAVE")

@@ -1,0 +1,62 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Bench;
+
+/** What Analytics::record() does, as one transaction of prepared statements on MariaDB. */
+final class SqlRecorder
+{
+    private const EVENT = 'INSERT IGNORE INTO events VALUES (?, NOW() + INTERVAL 1 DAY)';
+    private const VISITOR = 'INSERT IGNORE INTO visitors VALUES (?, NOW() + INTERVAL 2 DAY)';
+    private const AGGREGATE = 'INSERT INTO views VALUES (?, 1, 1, ?, ?, ?, ?, ?, ?, ?, 1, ?) ON DUPLICATE KEY
+        UPDATE views = views + 1, deduplicated = deduplicated + VALUES(deduplicated)';
+
+    private readonly \mysqli $database;
+    private readonly string $day;
+
+    /** @var array<string, \mysqli_stmt> */
+    private array $statements = [];
+
+    public function __construct(string $socket)
+    {
+        $this->database = new \mysqli('localhost', 'root', '', 'bench', 0, $socket);
+        $this->database->autocommit(false);
+        $this->day = date('Y-m-d');
+    }
+
+    /** @param array<string, string> $dimensions */
+    public function byStatements(int $id, array $dimensions, string $visitor, string $event): void
+    {
+        if ($this->run(self::EVENT, [self::hash("$id:$event")]) === 1) {
+            $first = $this->run(self::VISITOR, [self::hash("$this->day:$id:$visitor")]);
+            $this->run(self::AGGREGATE, [$this->day, $id, ...array_values($dimensions), $first]);
+        }
+        $this->database->commit();
+    }
+
+    /**
+     * The same in one round trip.
+     *
+     * @param array<string, string> $dimensions
+     */
+    public function byProcedure(int $id, array $dimensions, string $visitor, string $event): void
+    {
+        $hashes = [self::hash("$id:$event"), self::hash("$this->day:$id:$visitor")];
+        $values = [...$hashes, $this->day, $id, ...array_values($dimensions)];
+        $this->run('CALL record(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', $values);
+    }
+
+    /** @param list<int|string> $values */
+    private function run(string $sql, array $values): int
+    {
+        $statement = $this->statements[$sql] ??= $this->database->prepare($sql);
+        $statement->execute($values);
+        return $statement->affected_rows;
+    }
+
+    private static function hash(string $text): int
+    {
+        return unpack('J', hash_hmac('sha256', $text, SECRET, true))[1];
+    }
+}

@@ -1,0 +1,28 @@
+<?php
+
+declare(strict_types=1);
+
+// record.php SECONDS memcounter|statements|procedure SOCKET: records new events, each with a visitor.
+
+namespace Bench;
+
+require __DIR__ . '/../../../src/php/autoload.php';
+require __DIR__ . '/common.php';
+require __DIR__ . '/SqlRecorder.php';
+
+[, $seconds, $way, $socket] = $argv;
+$views = array_map(static fn (): array => view(), range(1, 50_000));
+$run = bin2hex(random_bytes(8));
+
+if ($way === 'memcounter') {
+    $analytics = analytics(new \Memcounter\Client("unix://$socket", timeout: 10));
+    $record = static fn (int $id, array $dimensions, string $visitor, string $event): mixed
+        => $analytics->record('post', $id, $dimensions, $visitor, $event);
+} else {
+    $sql = new SqlRecorder($socket);
+    $record = $way === 'statements' ? $sql->byStatements(...) : $sql->byProcedure(...);
+}
+repeat((float) $seconds, static function (int $call) use ($record, $views, $run): void {
+    [$id, $dimensions, $visitor] = $views[$call % count($views)];
+    $record($id, $dimensions, $visitor, "$run-$call");
+});

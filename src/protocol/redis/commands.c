@@ -35,7 +35,7 @@ static const struct mcr_redis_command commands[] = {
     {"psetex", 3, 3, mcr_redis_setex, mcr_redis_reply_set, 0, 1, NULL},
     {"setnx", 2, 2, mcr_redis_setnx, mcr_redis_reply_setnx, 0, 0, NULL},
     {"multi", 0, 0, NULL, mcr_redis_reply_multi, CONTROL, 0, NULL},
-    {"exec", 0, 0, mcr_redis_exec, mcr_redis_reply_exec, CONTROL, 0, NULL},
+    {"exec", 0, ANY, mcr_redis_exec, mcr_redis_reply_exec, CONTROL, 0, NULL},
     {"discard", 0, 0, NULL, mcr_redis_reply_discard, CONTROL, 0, NULL},
     {"ping", 0, 1, mcr_redis_echo, mcr_redis_reply_echo, 0, 0, NULL},
     {"echo", 1, 1, mcr_redis_echo, mcr_redis_reply_echo, 0, 0, NULL},

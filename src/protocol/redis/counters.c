@@ -198,7 +198,7 @@ bool mcr_redis_expire(struct mcr_redis_call *call)
 
 static bool put_failure(struct mcr_buffer *output, enum mcr_status status)
 {
-    const char *error = "ERR the request has run for too long";
+    const char *error = "ERR the request has run for too long, or its reply is too big";
     if (status == MCR_OVERFLOW)
         error = "ERR increment or decrement would overflow";
     else if (status == MCR_WRONG_KIND)

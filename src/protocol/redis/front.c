@@ -101,7 +101,8 @@ bool mcr_redis_exec(struct mcr_redis_call *call)
     const struct mcr_transaction *transaction = &session->transaction;
     struct mcr_batch *batch = call->batch;
     struct mcr_text queue = {transaction->queue.data, transaction->queue.length};
-    call->message->parts = transaction->is_doomed ? 0 : transaction->count;
+    call->message->number = call->count; /* arguments end the transaction, as in Redis */
+    call->message->parts = transaction->is_doomed || call->count > 0 ? 0 : transaction->count;
     for (size_t i = 1; i <= call->message->parts; i++) {
         struct mcr_message *part = &call->message[i];
         struct mcr_words words;
@@ -154,7 +155,9 @@ bool mcr_redis_reply_exec(struct mcr_session *session, const struct mcr_message 
                           struct mcr_buffer *output)
 {
     const char *error = message->refused ? MCR_REDIS_EIN : NULL;
-    if (!session->transaction.is_open)
+    if (message->number > 0)
+        error = "EXECABORT Transaction discarded because EXEC takes no arguments";
+    else if (!session->transaction.is_open)
         error = "ERR EXEC without MULTI";
     else if (session->transaction.is_doomed)
         error = "EXECABORT Transaction discarded because of previous errors.";

@@ -7,7 +7,8 @@
 #include "protocol/redis/limits.h"
 
 enum {
-    DETAIL_MAX = 64
+    DETAIL_MAX = 64,
+    HEAD_MAX = MCR_DECIMAL_MAX + 1, /* before its CRLF, however many leading zeros it has */
 };
 
 static struct mcr_text word_room[MCR_REDIS_WORDS_MAX];
@@ -25,6 +26,11 @@ MCR_INLINE bool fail(struct reader *reader, const char *fault)
     return false;
 }
 
+MCR_INLINE bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
 MCR_INLINE bool is_crlf(const char *at)
 {
     return memcmp(at, "\r\n", 2) == 0;
@@ -38,12 +44,13 @@ MCR_INLINE bool read_head(struct reader *reader, char type, uint64_t *number)
     if (*reader->at != type)
         return fail(reader, "expected a bulk string");
     const char *end = mcr_decimal_read(reader->at + 1, number);
-    if (MCR_LIKELY(end && is_crlf(end))) {
+    bool is_number = end && end - reader->at <= HEAD_MAX;
+    if (MCR_LIKELY(is_number && is_crlf(end))) {
         reader->at = end + 2;
         return true;
     }
-    bool unfinished = end ? end + (*end == '\r') == reader->end : left == 1;
-    return fail(reader, unfinished && left < 2 * MCR_DECIMAL_MAX ? NULL : "invalid length");
+    bool unfinished = is_number ? end + (*end == '\r') == reader->end : left == 1;
+    return fail(reader, unfinished ? NULL : "invalid length");
 }
 
 /* `size` is what the command has taken before this word. */
@@ -71,7 +78,7 @@ static bool read_words(struct reader *reader, struct mcr_session *session, const
     for (size_t i = 0; i < count; i++) {
         size_t size = (size_t)(own.at - start);
         if (!read_word(&own, size, size_max, &word_room[i])) {
-            session->checked_length = size;
+            session->checked_length = own.fault ? 0 : size;
             session->unchecked_words = count - i;
             return fail(reader, own.fault);
         }
@@ -103,14 +110,14 @@ static bool read_inline(struct reader *reader, const struct mcr_session *session
     if (mcr_starts_like_http(at, (size_t)(end - at)) || mcr_ends_like_http(at, (size_t)(end - at)))
         return fail(reader, MCR_RESP_HTTP);
     for (*count = 0; at < end; at++) {
-        if (*at == ' ' || *at == '\t')
+        if (is_blank(*at))
             continue;
         bool quoted = *at == '"' || *at == '\'';
-        char closer = quoted ? *at++ : ' ';
+        int closer = quoted ? *at++ : ' ';
         const char *word = at;
         while (at < end && *at != closer && (quoted ? *at != '\\' : *at != '\t'))
             at++;
-        if (quoted && (at == end || *at != closer))
+        if (quoted && (at == end || *at != closer || (at + 1 < end && !is_blank(at[1]))))
             return fail(reader, "unbalanced quotes, or an escape, in an inline command");
         word_room[(*count)++] = (struct mcr_text){word, (size_t)(at - word)};
     }

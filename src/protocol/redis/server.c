@@ -15,6 +15,9 @@ bool mcr_redis_eval(struct mcr_redis_call *call)
     struct mcr_syntax_error error = {"ETL", MCR_CONN_RB_SIZE};
     if (line.length < MCR_CONN_RB_SIZE)
         error = mcr_native_parse(call->batch, line.at, line.length);
+    /* After an unquoted inline request, the parser takes the next word for a missing argument. */
+    if (error.position > line.length)
+        error = (struct mcr_syntax_error){"ECS", line.length};
     if (error.code && error.position == 0)
         return mcr_redis_fail(
             message, "ERR EBC 0: EVAL runs a native request and not Lua, " EVAL_FORM, MCR_NO_TEXT);

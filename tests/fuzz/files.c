@@ -13,7 +13,6 @@ enum {
 static struct mcr_claim claim;
 static struct mcr_error error;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
 bool __wrap_mcr_file_sync(void);
 
 /* Waiting for the disk would take all the time. */
@@ -21,7 +20,6 @@ bool __wrap_mcr_file_sync(void)
 {
     return true;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 const struct mcr_paths *fuzz_paths(void)
 {

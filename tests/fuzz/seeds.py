@@ -21,6 +21,7 @@ NATIVE = [
     "inc 1-1-4;inc 1-2-4;inc 1-3\nlist 1-*-2..9 5 1-1;group 1 2;top * 3 1;del 1-1..2 1;del *\n",
     "".join(f"inc {i % 3}-{i * i}\n" for i in range(150)),
     "inc " + "-".join("1" * 16) + "\nget " + "1" * 1100 + "\nget 1\n",
+    "x" * 1100 + " HTTP/" + "1" * 30 + "\nget 1\n",
     "POST / HTTP/1.1\r\nHost: a\r\n\r\ninc 1\n",
 ]
 

@@ -24,7 +24,6 @@ static int64_t wall_time;
 static int64_t steady_time;
 static int64_t steady_step;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 int64_t __wrap_mcr_clock_wall_ms(void);
 int64_t __wrap_mcr_clock_steady(void);
 bool __wrap_mcr_database_begin_flush(void);
@@ -59,7 +58,6 @@ size_t __wrap_mcr_pool_live_bytes(void)
 {
     return mcr_store_totals(database.store).counters;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* The journal has all the disk space it wants and is never committed, so it stays in memory. */
 static void start(uint8_t options)

@@ -1,0 +1,102 @@
+"""Real Redis clients, with their default settings."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from redis_port.conftest import PASSWORD
+from redis_port.resp import encode
+from support import build, process, transcript
+
+CLIENTS = Path(__file__).with_name("clients")
+PAGE = transcript.page("redis.md")
+
+
+def output_of(*command, **options):
+    result = process.run(*command, **options)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    return result.stdout
+
+
+def check_library(daemon, *command):
+    results = json.loads(output_of(*command, daemon.redis_port, PASSWORD))
+    assert "invalid key 'views'" in results.pop("error")
+    assert results == {"set": True, "incr": 42, "mget": ["42", None], "expires": True,
+                       "pipeline": [1, 2], "multi": [-1, 1, 1], "eval": "1;F;S"}
+    client = daemon.connect()
+    assert client.pipeline([f"auth {PASSWORD}", "list *"]) == ["1", "1-5=42,3=-1,4=1"]
+    assert client.stats()["connections_total"] == 2, "the library had to connect again"
+
+
+@pytest.fixture(scope="module")
+def node_clients(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("node")
+    for file in CLIENTS.iterdir():
+        shutil.copyfile(file, folder / file.name)
+    result = process.run("npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit",
+                         "--no-fund", "--no-update-notifier", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+@pytest.mark.xdist_group("node")
+@pytest.mark.parametrize("script", ["node-redis.mjs", "ioredis.mjs"])
+def test_node(locked_daemon, node_clients, script):
+    check_library(locked_daemon, "node", node_clients / script)
+
+
+def test_phpredis(locked_daemon):
+    check_library(locked_daemon, "php", CLIENTS / "phpredis.php")
+
+
+def test_redis_py(locked_daemon):
+    check_library(locked_daemon, sys.executable, CLIENTS / "redis_py.py")
+
+
+@pytest.mark.parametrize("protocol", ["-2", "-3"])
+def test_redis_cli(locked_daemon, protocol):
+    typed = "incrby 1-{5} 42\nmget 1-5 9\neval 'sum 1;get 9' 1 1\nkeys *\n"
+    shown = output_of("redis-cli", "-p", locked_daemon.redis_port, protocol, "--no-raw",
+                      input=typed, env={**os.environ, "REDISCLI_AUTH": PASSWORD}).splitlines()
+    assert shown[:4] == ["(integer) 42", '1) "42"', "2) (nil)", '"42;N"']
+    assert shown[4].startswith("(error) ERR 'keys' is not supported")
+
+
+def test_redis_cli_pipe(daemon):
+    commands = "".join(encode(["INCRBY", f"1-{i}", 2]) + f"INCR 1-{i}\n" for i in range(10_000))
+    shown = output_of("redis-cli", "-p", daemon.redis_port, "--pipe", input=commands)
+    assert "errors: 0, replies: 20000" in shown
+    assert daemon.ask("count 1;sum 1") == "10000;30000"
+
+
+def test_redis_benchmark(daemon):
+    benchmark = ["redis-benchmark", "-p", daemon.redis_port, "-q", "-c", 10]
+    assert output_of(*benchmark, "-n", 1000, "-t", "ping").count("requests per second") == 2
+    output_of(*benchmark, "-n", 40_000, "-P", 20, "-r", 100, "incr", "1-__rand_int__")
+    assert daemon.ask("count 1;sum 1") == "100;40000"
+
+
+@pytest.mark.xdist_group("node")
+@pytest.mark.parametrize("language, command", [
+    ("python", [sys.executable]), ("js", ["node", "--input-type=module"]), ("php", ["php"])])
+def test_the_client_examples_on_the_page(daemon, node_clients, language, command):
+    example, = re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
+    example = example.replace("6380", str(daemon.redis_port))
+    assert output_of(*command, input=example, cwd=node_clients) == "5 5\n"
+
+
+def test_the_conversations_on_the_page(daemon):
+    typed, shown = zip(*re.findall(r"^127.0.0.1:6380> (.*\n)(.*\n)", PAGE, re.M))
+    assert output_of("redis-cli", "-p", daemon.redis_port, "--no-raw",
+                     input="".join(typed)) == "".join(shown)
+
+
+def test_the_commands_on_the_page_are_those_of_the_daemon():
+    table = (build.SOURCE / "src/protocol/redis/commands.c").read_text()
+    listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`.*?) \|", PAGE, re.M)))
+    assert {name.lower() for name in listed} == set(re.findall(r'^ +{"(\w+)", \d', table, re.M))

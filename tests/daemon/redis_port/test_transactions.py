@@ -1,0 +1,66 @@
+"""An EXEC is one request. test_against_redis.py covers the rest of MULTI."""
+
+import pytest
+
+from redis_port.resp import OK, QUEUED, Error
+from support.wait import in_parallel
+
+ABORTED = Error("EXECABORT Transaction discarded because of previous errors.")
+
+
+def test_the_largest_transaction_runs_and_survives_a_kill(daemon, resp):
+    commands = [["INCRBY", f"1-{i % 50_000}", 2] for i in range(100_000)]
+    assert resp.transaction(commands) == [2] * 50_000 + [4] * 50_000
+    assert daemon.kill_and_restart().ask("count 1;sum 1") == "50000;200000"
+
+
+def test_a_transaction_that_a_crash_cut_short_is_gone_whole(start_daemon, connect):
+    daemon = start_daemon("--journal", "always")
+    resp = connect(daemon.redis_port)
+    assert resp.ask("SET 2 7") == OK
+    journal, = daemon.data_dir.glob("*.journal.*")
+    before = journal.read_bytes()
+    assert resp.transaction([["INCR", f"1-{i}"] for i in range(30_000)]) == [1] * 30_000
+    daemon.kill()
+    # As if the power had failed before the last bytes, and the note of their sync, were written.
+    journal.write_bytes(before[:1024] + journal.read_bytes().rstrip(b"\0")[1024:-10])
+    assert daemon.start().ask("count 1;get 2") == "0;7"
+
+
+def test_no_client_sees_half_of_a_transaction(daemon, connect):
+    clients = [connect(daemon.redis_port) for _ in range(3)]
+
+    def work(number):
+        moves = [["INCR", "1-1"]] * 200 + [["DECR", "1-2"]] * 200
+        return [clients[number].transaction(["EVAL 'sum 1' 0", *moves])[0] for _ in range(20)]
+
+    assert in_parallel(3, work) == [["0"] * 20] * 3
+    assert daemon.ask("get 1-1") == "12000"
+
+
+def test_nothing_runs_if_the_client_leaves_before_exec(daemon, resp):
+    assert resp.pipeline(["MULTI", "INCR 1"]) == [OK, QUEUED]
+    resp.finish_sending()
+    assert resp.read_to_end() == ""
+    assert daemon.ask("get 1") == "N"
+
+
+@pytest.mark.parametrize("command", ["SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "KEYS *"])
+def test_what_cannot_be_queued_aborts_the_transaction(resp, command):
+    replies = resp.pipeline(["MULTI", "INCR 1", command, "INCR 1", "EXEC", "GET 1"])
+    assert replies.pop(2).text.startswith("ERR ")
+    assert replies == [OK, QUEUED, QUEUED, ABORTED, None]
+
+
+def test_a_bad_key_fails_alone_like_a_bad_value(resp):
+    first, bad, last = resp.transaction(["INCR 1", "INCR x", "INCR 1"])
+    assert (first, bad.text[:15], last) == (1, "ERR invalid key", 2)
+
+
+def test_the_commands_of_a_transaction_share_the_limit_on_pairs(resp, client):
+    client.run_all(f"inc 1-{i}" for i in range(50_000))
+    *listed, third, info, after = resp.transaction(["EVAL 'list 1;get 2' 0"] * 3
+                                                   + ["INFO", "INCR 2"])
+    assert [reply.count("=") for reply in listed] == [50_000] * 2
+    assert (third, after) == ("B;S", 1)
+    assert "too big" in info.text

@@ -122,6 +122,7 @@ static void record_flush(struct mcr_database *database, bool saved, const struct
                 (double)flushes->last_duration / MCR_SECOND);
     } else {
         mcr_log_limited(&database->flush_log, "flush failed: %s", error->text);
+        mcr_journal_trim_previous(&database->journal);
     }
 }
 

@@ -294,6 +294,19 @@ bool mcr_journal_is_settled(const struct mcr_journal *journal)
     return journal->previous_fd < 0;
 }
 
+void mcr_journal_trim_previous(const struct mcr_journal *journal)
+{
+    const struct mcr_header *header = &journal->header;
+    if (header->previous_length == 0)
+        return;
+    struct mcr_path path =
+        mcr_paths_journal(&journal->claim->paths, header->lineage.generation - 1);
+    int fd = mcr_file_open(path.text, true);
+    if (fd >= 0 && !mcr_file_truncate(fd, header->previous_length))
+        mcr_log(LOG_WARNING, "cannot trim %s: %m", path.text);
+    mcr_file_close(fd);
+}
+
 void mcr_journal_mark_snapshot(struct mcr_journal *journal)
 {
     journal->header.included = MAX(journal->frame.length, (size_t)MCR_FRAME_HEAD) - MCR_FRAME_HEAD;

@@ -71,6 +71,9 @@ void mcr_journal_commit(struct mcr_journal *journal);
 MCR_CHECKED bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error);
 bool mcr_journal_is_settled(const struct mcr_journal *journal);
 
+/* For a snapshot that failed: gives back the space that the journal before had reserved. */
+void mcr_journal_trim_previous(const struct mcr_journal *journal);
+
 /* Between a rotation and its commit: the new snapshot includes the changes so far. */
 void mcr_journal_mark_snapshot(struct mcr_journal *journal);
 

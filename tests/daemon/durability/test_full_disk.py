@@ -53,6 +53,14 @@ def test_expired_keys_vanish_on_a_full_disk(make_rigged, rig, clock):
     assert daemon.kill_and_restart().ask("list *;ttl 1") == "1=1,3=1;N"
 
 
+def test_failing_flushes_do_not_pile_up_reserved_space(make_rigged, rig):
+    daemon = make_rigged().start()
+    with rig.failing(Call.RENAME):
+        assert daemon.connect().pipeline(["inc 1", "flush"] * 10)[-2:] == ["10", "EIN"]
+    assert sum(map(len, files.take(daemon).values())) < 20_000
+    assert daemon.kill_and_restart().ask("get 1") == "10"
+
+
 def test_a_daemon_starts_on_a_full_disk(make_rigged, rig):
     daemon = make_rigged().start()
     daemon.ask("inc 1")

@@ -99,9 +99,7 @@ bool mcr_tool_restore(struct mcr_load *load, char **arguments)
     struct mcr_claim claim;
     if (!mcr_claim_take(&claim, arguments[1], load->error))
         return false;
-    bool ok = mcr_load_snapshot(load, arguments[0]);
-    mcr_progress_clear();
-    ok = ok && replace(&claim, load);
+    bool ok = mcr_tool_load(load, arguments[0]) && replace(&claim, load);
     mcr_claim_release(&claim);
     if (ok)
         printf("restored %" PRIu64 " counters from %s to %s\n",

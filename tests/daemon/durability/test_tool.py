@@ -109,6 +109,12 @@ def test_restore_sets_the_old_files_aside(daemon, backup):
     assert succeeds("dump", daemon.data_dir / ASIDE).startswith("set 1 3;set 2 1;expire 2 ")
 
 
+def test_restoring_what_was_set_aside_brings_back_its_journal_too(daemon, backup):
+    succeeds("restore", backup, daemon.data_file)
+    succeeds("restore", daemon.data_dir / ASIDE, daemon.data_file)
+    assert daemon.start().connect().counters() == OLD
+
+
 def test_a_journal_of_the_backups_own_generation_cannot_undo_it(daemon, backup):
     backup.write_bytes(daemon.data_file.read_bytes())
     succeeds("restore", backup, daemon.data_file)
@@ -127,7 +133,7 @@ def test_restore_over_a_lost_data_file(daemon, backup, content):
 def test_restore_refuses_a_bad_backup_and_a_running_daemon(daemon, backup):
     before = files.take(daemon)
     bad = backup.with_name("bad")
-    assert "No such file" in fails("restore", bad, daemon.data_file)
+    assert "does not exist" in fails("restore", bad, daemon.data_file)
     bad.write_bytes(backup.read_bytes()[:-1])
     assert f"{bad} is cut short" in fails("restore", bad, daemon.data_file)
     assert files.take(daemon) == before

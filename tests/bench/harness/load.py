@@ -136,10 +136,10 @@ def text(settings: Settings, load: Load, command: str) -> bytes:
 
 def fill(store: Store, keys: Keys, values: tuple[int, int] = (1, 1)) -> float:
     """Creates the counters in random order. Returns the growth in resident bytes a counter."""
-    counters, resident = store.counters(), store.resident_bytes()
+    counters, grown = store.counters(), store.gauge()
     outcome = run(store.endpoint, replace(each_key(keys), values=values))
     store.settle()
-    growth = store.resident_bytes() - resident
+    growth = grown()
     expect(f"sum of {store.name}'s replies to the fill", outcome.total, outcome.added)
     expect(f"counters created in {store.name}", store.counters() - counters, keys.counters)
     return growth / keys.counters

@@ -37,14 +37,14 @@ CASES = (
 def fill_and_thin(store: Store, keys: Keys) -> float:
     """Fills the store with four times the keys, and deletes the others in random order.
     Returns the resident bytes for each counter that is left."""
-    resident = store.resident_bytes()
+    grown = store.gauge()
     load.fill(store, keys)
     others = replace(load.each_key(Keys(keys.shape, 3 * keys.counters)), first=keys.counters)
     for command in (store.endpoint.inc, "del %k"):
         outcome = load.run(store.endpoint, replace(others, command=command))
         expect(f"counters changed by {command}", outcome.total, others.keys.counters)
     store.settle()
-    return (store.resident_bytes() - resident) / keys.counters
+    return grown() / keys.counters
 
 
 def measure(settings: Settings, case: Case, counters: int) -> list[object]:

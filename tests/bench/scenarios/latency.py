@@ -18,16 +18,20 @@ from servers.valkey import NO_REWRITE, Valkey
 
 JOURNAL_LEAST = 64 << 20  # the journal compacts above this and above twice memory_bytes
 JOURNAL_MARGIN = 10_000  # bytes that the probe itself writes before the compaction starts
-INCREMENT_BYTES_MAX = 200  # in the journal
 
 
 def fill_journal(ours: Memcounter, keys: Keys) -> None:
     """Brings the journal to just under the size at which it compacts itself."""
-    ours.settle()
-    while (room := max(JOURNAL_LEAST, 2 * ours.stat("memory_bytes"))
-           - ours.stat("journal_bytes")) > JOURNAL_MARGIN:
-        load.run(ours.endpoint, Load(keys, operations=room // INCREMENT_BYTES_MAX))
+    def room() -> int:
         ours.settle()
+        return max(JOURNAL_LEAST, 2 * ours.stat("memory_bytes")) - ours.stat("journal_bytes")
+
+    # Each step aims at half of the room, by the bytes that an increment took in the last.
+    increment_bytes = 100.0
+    while (before := room()) > JOURNAL_MARGIN:
+        increments = math.ceil(before / 2 / increment_bytes)
+        load.run(ours.endpoint, Load(keys, operations=increments))
+        increment_bytes = abs(before - room()) / increments
     wait_until("the journal's sync", lambda: not ours.stat("journal_sync_lag_milliseconds"))
 
 

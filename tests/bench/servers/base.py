@@ -184,6 +184,11 @@ class Store(Server):
     def counters(self) -> int:
         """How many it holds, expired ones included until it has removed them."""
 
+    def gauge(self) -> Callable[[], int]:
+        """Gives a call that tells by how many bytes its memory has grown since now."""
+        before = self.resident_bytes()
+        return lambda: self.resident_bytes() - before
+
     @abstractmethod
     def save(self) -> None:
         """Writes the data file by the fastest means, and returns when that is done."""

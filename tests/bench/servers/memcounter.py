@@ -1,6 +1,7 @@
 """The daemon of the build folder, with its default settings unless told otherwise."""
 
 import subprocess
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,6 +60,11 @@ class Memcounter(Store):
 
     def counters(self) -> int:
         return self.stat("counters")
+
+    def gauge(self) -> Callable[[], int]:
+        """The initial pool is resident from the start, and would hide a small store's counters."""
+        resident, before = super().gauge(), self.stat("memory_bytes")
+        return lambda: max(resident(), self.stat("memory_bytes") - before)
 
     def save(self) -> None:
         self.ask("flush")

@@ -1,0 +1,49 @@
+# Prometheus alert rules for memcounter. The first expects the scrape job to be named memcounter.
+groups:
+  - name: memcounter
+    rules:
+      - alert: MemcounterDown
+        expr: up{job="memcounter"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      - alert: MemcounterRestarting
+        expr: resets(memcounter_uptime_seconds[15m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps restarting. Its log says why."
+
+      - alert: MemcounterRefusingRequests
+        expr: increase(memcounter_internal_errors_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} lacks memory or disk space. Its log says which."
+
+      - alert: MemcounterRefusingConnections
+        expr: increase(memcounter_connections_refused_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no free connection. Raise -c."
+
+      - alert: MemcounterFlushFailed
+        expr: memcounter_last_flush_success == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} could not write its data file. Its log says why."
+
+      - alert: MemcounterMemoryNearLimit
+        expr: memcounter_memory_bytes > 0.9 * (memcounter_max_memory_bytes > 0)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has used 90% of --max-memory."
+
+      - alert: MemcounterDiskSlow
+        expr: memcounter_journal_sync_lag_seconds > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} takes over a second to sync its journal."

@@ -38,3 +38,18 @@ def test_nothing_comes_back_when_the_clock_steps_in_mid_expiry(timed_daemon, clo
     assert client.ask("get 1-99998;inc 1-99997 5;ttl 1-99997") == "N;5;N"
     end(timed_daemon)
     assert timed_daemon.start().connect().counters() == {"1-99997": 5}
+
+
+@pytest.mark.parametrize("save", ["stop", "flush"])
+def test_a_data_file_written_in_mid_expiry_revives_nothing(timed_daemon, clock, save):
+    client = timed_daemon.connect()
+    client.run_all((f"once 1-{level} 60" for level in range(100_000)), per_request=2000)
+    clock.advance(60)
+    assert client.ask("get 1-99999") == "N"
+    if save == "flush":
+        client.ask("flush")
+        timed_daemon.kill()
+    else:
+        timed_daemon.stop()
+    clock.advance(-3600)
+    assert timed_daemon.start().ask("count 1") == "0"

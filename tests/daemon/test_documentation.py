@@ -25,8 +25,11 @@ def test_the_settings_of_the_build_are_on_the_page():
     assert first_column(r"MCR_\w+") == set(re.findall(r"#ifndef (\w+)\n#define \1 ", header))
 
 
-def test_commands_and_statistics_are_on_the_page(client):
-    assert first_column("[a-z_]+") >= {*GRAMMAR, "stats", "auth"}
+def test_the_commands_in_the_source_are_those_on_the_page_and_in_the_model():
+    table = (build.SOURCE / "src/exec/command.c").read_text()
+    names = set(re.findall(r'\{"([a-z]+)",', table))
+    assert first_column("[a-z]+") == names | {"auth"}
+    assert names == {*GRAMMAR, "stats"}
 
 
 @pytest.mark.parametrize("heading", PROTOCOL)

@@ -63,12 +63,12 @@ static void catch_up(void *context, size_t last_flush)
 
 bool mcr_run_flush(struct mcr_executor *executor, struct mcr_command *command)
 {
+    bool has_begun = executor->last_flush != NULL;
     if (!executor->first_flush) {
         executor->first_flush = command;
-        if (mcr_database_begin_flush(executor->database, catch_up, executor))
-            executor->last_flush = command;
+        has_begun = mcr_database_begin_flush(executor->database, catch_up, executor);
     }
-    if (!executor->last_flush)
+    if (!has_begun)
         return mcr_decline(command, MCR_INTERNAL_ERROR);
     executor->last_flush = command;
     mcr_database_mark_flush(executor->database);

@@ -29,6 +29,7 @@ static void keep_range(struct mcr_rows *rows, uint8_t *kept, unsigned level, mcr
     unsigned offered = low <= top && column.base <= high ? rows->count : 0;
     unsigned count = 0;
     for (unsigned i = 0; i < offered; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): rows->count of them are set */
         uint8_t number = numbers[i];
         kept[count] = number;
         count += mcr_column_read(column, first_row + number * stride) - low <= high - low;

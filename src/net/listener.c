@@ -126,14 +126,24 @@ static void resume(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void 
     evconnlistener_enable(listener);
 }
 
+static void suspend(struct evconnlistener *listener, const struct timeval *time)
+{
+    struct event_base *base = evconnlistener_get_base(listener);
+    if (event_base_once(base, -1, EV_TIMEOUT, resume, listener, time) == 0)
+        evconnlistener_disable(listener);
+}
+
+void mcr_listener_end_turn(struct evconnlistener *listener)
+{
+    suspend(listener, NULL);
+}
+
 /* The connection stays in the backlog, so without a rest the loop would spin on it. */
 static void on_accept_error(struct evconnlistener *listener, MCR_UNUSED void *context)
 {
     static struct mcr_log_limit limit;
     mcr_log_limited(&limit, "cannot accept a connection: %m");
-    if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener,
-                        &rest) == 0)
-        evconnlistener_disable(listener);
+    suspend(listener, &rest);
 }
 
 struct evconnlistener *mcr_listener_new(struct event_base *base, int fd,

@@ -39,4 +39,7 @@ MCR_CHECKED int mcr_listen(const struct mcr_address *address, struct mcr_error *
 MCR_CHECKED struct evconnlistener *mcr_listener_new(struct event_base *base, int fd,
                                                     evconnlistener_cb on_accept, void *context);
 
+/* From `on_accept`: no more in this loop pass. libevent accepts for as long as clients come. */
+void mcr_listener_end_turn(struct evconnlistener *listener);
+
 #endif

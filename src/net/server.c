@@ -14,7 +14,8 @@
 static const struct timeval tick_interval = {.tv_usec = 100000};
 
 enum {
-    EVENTS_MAX = 5
+    EVENTS_MAX = 5,
+    ACCEPTS_PER_TURN = 64
 };
 
 struct mcr_server {
@@ -27,6 +28,7 @@ struct mcr_server {
     struct evconnlistener *listeners[MCR_PORT_METRICS];
     struct event *events[EVENTS_MAX];
     size_t event_count;
+    unsigned accepts;
     int64_t stop_at; /* 0 until a stop is asked for */
 };
 
@@ -36,6 +38,8 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
     struct mcr_server *server = context;
     bool is_redis = listener == server->listeners[MCR_PORT_REDIS];
     mcr_connections_add(server->connections, fd, is_redis ? &mcr_redis_front : &mcr_native_front);
+    if (++server->accepts % ACCEPTS_PER_TURN == 0)
+        mcr_listener_end_turn(listener);
 }
 
 static void on_stop(evutil_socket_t signal, MCR_UNUSED short events, void *context)

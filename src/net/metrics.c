@@ -17,8 +17,9 @@ enum {
 #define CLIENT_TIME (5 * MCR_SECOND)
 
 /*
- * evhttp caps neither the number of connections nor a request's whole time. So we keep a reference
- * to the latest few, and shut one down when it is too old or a newer one needs its place.
+ * evhttp caps neither the number of connections, nor a request's whole time, nor the line that
+ * gives a chunk's size. So we keep a reference to the latest few, and shut one down when it is too
+ * old, sends too much, or a newer one needs its place.
  */
 struct client {
     struct bufferevent *stream;
@@ -27,18 +28,30 @@ struct client {
 
 struct mcr_metrics {
     struct evhttp *http;
+    struct evconnlistener *listener; /* owned by `http` */
     const struct mcr_executor *executor;
     struct client clients[CLIENTS_MAX];
     size_t oldest;
 };
 
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client);
+
 static void evict(struct client *client)
 {
     if (!client->stream)
         return;
+    evbuffer_remove_cb(bufferevent_get_input(client->stream), on_input, client);
     shutdown(bufferevent_getfd(client->stream), SHUT_RDWR);
     bufferevent_decref(client->stream);
     client->stream = NULL;
+}
+
+/* A high watermark would not do: libevent loops for ever on a full buffer that evhttp leaves. */
+static void on_input(struct evbuffer *input, MCR_UNUSED const struct evbuffer_cb_info *change,
+                     void *client)
+{
+    if (evbuffer_get_length(input) > (size_t)2 * HEADERS_MAX)
+        evict(client);
 }
 
 static struct bufferevent *new_stream(struct event_base *base, void *context)
@@ -50,8 +63,10 @@ static struct bufferevent *new_stream(struct event_base *base, void *context)
                               mcr_clock_steady()};
     if (client->stream) {
         bufferevent_incref(client->stream);
-        bufferevent_setwatermark(client->stream, EV_READ, 0, (size_t)2 * HEADERS_MAX);
+        evbuffer_add_cb(bufferevent_get_input(client->stream), on_input, client);
     }
+    /* The evicted client's descriptor is closed only in a later pass. */
+    mcr_listener_end_turn(metrics->listener);
     return client->stream;
 }
 
@@ -107,8 +122,8 @@ static bool configure(struct mcr_metrics *metrics, struct event_base *base, int 
     evhttp_set_gencb(http, on_other_path, NULL);
     if (evhttp_set_cb(http, "/metrics", on_scrape, metrics) != 0)
         return false;
-    struct evconnlistener *listener = mcr_listener_new(base, fd, NULL, NULL);
-    return listener && evhttp_bind_listener(http, listener);
+    metrics->listener = mcr_listener_new(base, fd, NULL, NULL);
+    return metrics->listener && evhttp_bind_listener(http, metrics->listener);
 }
 
 struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd,

@@ -29,6 +29,10 @@ void mcr_process_prepare(void)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then just a full disk */
     (void)signal(SIGHUP, SIG_IGN);
+    /* The mask is inherited, and with SIGCHLD blocked no flush would ever end. */
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     /* Reply buffers come and go with each loop pass, which must not cost system calls. */
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);

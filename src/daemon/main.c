@@ -58,6 +58,18 @@ static bool serve(struct start *start, struct mcr_error *error)
     return ok;
 }
 
+static void close_sockets(struct start *start)
+{
+    int *sockets = start->settings.sockets;
+    if (sockets[MCR_PORT_UNIX] >= 0)
+        unlink(start->options.given[MCR_OPTION_SOCKET]);
+    for (size_t port = 0; port < MCR_PORTS; port++) {
+        if (sockets[port] >= 0)
+            close(sockets[port]);
+        sockets[port] = -1;
+    }
+}
+
 static bool load_and_serve(struct start *start, struct mcr_error *error)
 {
     const struct mcr_options *options = &start->options;
@@ -71,6 +83,8 @@ static bool load_and_serve(struct start *start, struct mcr_error *error)
         return false;
     struct mcr_error save_error;
     bool served = serve(start, error);
+    /* A client that is refused during the save knows that its request did not run. */
+    close_sockets(start);
     bool saved = mcr_database_close(&start->database, &save_error);
     return served && (saved || MCR_FAIL(error, "the counters were not saved: %s", save_error.text));
 }
@@ -103,11 +117,7 @@ static bool listen_and_serve(struct start *start, struct mcr_error *error)
     bool has_pid_file = ok;
     ok = ok && load_and_serve(start, error);
 
-    if (start->settings.sockets[MCR_PORT_UNIX] >= 0)
-        unlink(options->given[MCR_OPTION_SOCKET]);
-    for (size_t port = 0; port < MCR_PORTS; port++)
-        if (start->settings.sockets[port] >= 0)
-            close(start->settings.sockets[port]);
+    close_sockets(start);
     /* Last, so that whoever waits for it to go can start another daemon at once. */
     if (has_pid_file)
         mcr_pid_file_close(&start->pid_file);

@@ -1,0 +1,1 @@
+"""memcounter as a service: installed, watched, secured, and among clients that misbehave."""

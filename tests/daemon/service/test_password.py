@@ -1,0 +1,102 @@
+"""The password: its file, `auth`, and what a stranger can do without it."""
+
+import pytest
+
+from service.outside import MB, assert_growth_below
+from support import build, process
+from support.wait import wait_until
+
+PASSWORD = "correct horse;1"
+
+
+@pytest.fixture
+def guarded(make_full_daemon):
+    return make_full_daemon(password=PASSWORD)
+
+
+def trusted(daemon):
+    client = daemon.connect()
+    assert client.ask(f"auth {PASSWORD}") == "1"
+    return client
+
+
+def test_requests_may_follow_the_password_without_waiting(guarded):
+    for number, address in enumerate((guarded.address, guarded.unix)):
+        replies = guarded.connect(address).pipeline(
+            [f"auth {PASSWORD}\r", ";".join([f"inc {number}"] * 1000)])
+        assert replies == ["1", ";".join(map(str, range(1, 1001)))]
+
+
+@pytest.mark.parametrize("line", [
+    "inc 1", "stats", "", "auth", "auth ", f"auth {PASSWORD[:-1]}", f"auth {PASSWORD}1",
+    f"auth {PASSWORD.upper()}", f"auth {PASSWORD}\0", f"auth {PASSWORD};inc 1",
+    f"inc 1;auth {PASSWORD}"])
+def test_anything_else_ends_the_connection(guarded, line):
+    for address in (guarded.address, guarded.unix):
+        client = guarded.connect(address)
+        client.send(f"{line}\nauth {PASSWORD}\ninc 1\n")
+        assert client.read_to_end() == "EAU\n"
+    stats = trusted(guarded).stats()
+    assert (stats["counters"], stats["auth_failures_total"]) == (0, 2)
+
+
+def test_the_redis_port_obeys_the_same_password(guarded):
+    client = guarded.connect(guarded.redis)
+    assert client.ask("INCR 1").startswith("-NOAUTH")
+    client.send(f"*2\r\n$4\r\nAUTH\r\n${len(PASSWORD)}\r\n{PASSWORD}\r\n")
+    assert client.read_line() == "+OK\r"
+    assert client.ask("INCR 1") == ":1\r"
+    guesser = guarded.connect(guarded.redis)
+    guesser.send("AUTH wrong\r\nINCR 1\r\n")
+    assert guesser.read_to_end() == "-WRONGPASS invalid username-password pair\r\n"
+
+
+@pytest.mark.parametrize("port, start", [
+    ("address", "auth "), ("redis", "AUTH "), ("redis", "*2\r\n$4\r\nAUTH\r\n$1000000\r\n"),
+    ("redis", "*100000\r\n" + "$1\r\nx\r\n" * 200)], ids=["native", "inline", "long", "many"])
+def test_a_stranger_may_send_little(guarded, port, start):
+    client = guarded.connect(getattr(guarded, port))
+    client.send(start + "x" * 2048)
+    assert client.read_to_end().startswith(("EAU", "-ERR Protocol error"))
+
+
+def test_strangers_hold_little_memory_for_a_short_time(guarded, watch):
+    watch(guarded, password=PASSWORD)
+    idle = trusted(guarded)
+    before = guarded.resident_bytes()
+    strangers = [guarded.connect(address) for address in (guarded.address, guarded.redis) * 250]
+    for stranger in strangers:
+        stranger.send("x" * 1000)
+    deaf = guarded.connect(guarded.redis)
+    deaf.socket.setblocking(False)
+    deaf.socket.send(b"x\n" * (2 * MB))
+    observer = trusted(guarded)
+    wait_until(lambda: observer.stats()["connections_total"] == 504, "all to be accepted")
+    wait_until(lambda: observer.stats()["connections"] == 3, "the strangers to be closed", 30)
+    assert {stranger.read_to_end() for stranger in strangers} == {""}
+    assert_growth_below(guarded, before, 3 * MB)
+    assert idle.ask("get 1") == "N"
+
+
+@pytest.mark.parametrize("saved, password", [
+    (b"secret", "secret"), (b"secret\n", "secret"), (b"secret\r\n", "secret"),
+    (b"secret\n\n", "secret"), (b"secret;\n", "secret;"), (b"x" * 512 + b"\r\n", "x" * 512),
+    ("pässwörd\n".encode(), "pässwörd")], ids=range(7))
+def test_password_files_that_work(make_daemon, tmp_path, saved, password):
+    (tmp_path / "password").write_bytes(saved)
+    daemon = make_daemon("--password-file", tmp_path / "password").start()
+    assert daemon.ask(f"auth {password}".encode().decode("latin-1")) == "1"
+    assert daemon.ask("auth other") == "EAU"
+
+
+@pytest.mark.parametrize("saved, cause", [
+    (b"", "is empty"), (b"\r\n", "is empty"), (b"secret \n", "ends with a space"),
+    (b"secret\nmore\n", "one line"), (b"\xef\xbb\xbfsecret", "byte order mark"),
+    ("secret\r\n".encode("utf-16"), "plain text"), (b"secret" * 1000, "longer than 512"),
+    (None, "No such file")], ids=range(8))
+def test_password_files_that_are_refused(tmp_path, saved, cause):
+    if saved is not None:
+        (tmp_path / "password").write_bytes(saved)
+    result = process.run(build.DAEMON, "-t", "--password-file", "password", cwd=tmp_path)
+    assert result.returncode == 1
+    assert cause in result.stderr and "secret" not in result.stderr

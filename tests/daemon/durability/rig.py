@@ -83,5 +83,5 @@ class Rig:
         finally:
             self.plan.holding = 0
 
-    def wait_until_held(self):
-        wait_until(lambda: self.plan.held > 0, "a held call")
+    def wait_until_held(self, calls=1):
+        wait_until(lambda: self.plan.held >= calls, "held calls")

@@ -78,12 +78,12 @@ class History:
         self.promise_all()
 
     def crash(self):
-        """Kills with a sync held, so that no thread is between a call and its record."""
+        """Kills with both syncs of a flush held, so that no call has yet to be recorded."""
         self.wait()
         self.write()
         with self.rig.holding(Call.SYNC):
             self.client.send("flush\n")
-            self.rig.wait_until_held()
+            self.rig.wait_until_held(2)
             self.daemon.kill()
         self.client = self.daemon.start().connect()
 

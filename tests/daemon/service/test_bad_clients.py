@@ -3,7 +3,6 @@
 import ctypes
 import os
 import socket
-import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +14,7 @@ from service.peers import fill, reset, send_until_blocked
 from support import build
 from support.wait import wait_until
 
-SO_ATTACH_FILTER = 26
+IP_MINTTL = 21
 SYS_PIDFD_GETFD = 438
 
 
@@ -140,10 +139,8 @@ def test_one_that_vanishes_in_the_middle_of_its_flush(make_daemon, watch, tmp_pa
 
 
 def fall_silent(client):
-    """From now on the socket drops every packet, as a host does that has lost its power."""
-    drop_all = ctypes.create_string_buffer(struct.pack("HBBI", 0x06, 0, 0, 0))
-    client.socket.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER,
-                             struct.pack("HP", 1, ctypes.addressof(drop_all)))
+    """No packet has so high a TTL, so the socket ignores all, as a host without power does."""
+    client.socket.setsockopt(socket.IPPROTO_IP, IP_MINTTL, 255)
 
 
 def daemons_end(daemon, client):

@@ -4,17 +4,16 @@
 
 declare(strict_types=1);
 
-function connect(int $port, string $password): Redis
-{
+$connect = function (int $port, string $password): Redis {
     $redis = new Redis();
     $redis->pconnect('127.0.0.1', $port);
     $redis->auth($password);
     return $redis;
-}
+};
 
 // The first connection goes back to the pool, and is checked with ECHO when it is taken again.
-$set = connect((int) $argv[1], $argv[2])->set('1-{5}', 40, ['ex' => 900]);
-$redis = connect((int) $argv[1], $argv[2]);
+$set = $connect((int) $argv[1], $argv[2])->set('1-{5}', 40, ['ex' => 900]);
+$redis = $connect((int) $argv[1], $argv[2]);
 
 echo json_encode([
     'set' => $set,

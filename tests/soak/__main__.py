@@ -56,7 +56,7 @@ def live(daemon: Daemon, cast: list[actors.Actor], seconds: float,
     for actor in cast:
         actor.join(daemon.address)
     ending = Event()
-    samples = []
+    samples: list[memory.Sample] = []
     with ThreadPoolExecutor(len(cast)) as pool:
         work = [pool.submit(act, actor, ending) for actor in cast]
         try:
@@ -66,7 +66,10 @@ def live(daemon: Daemon, cast: list[actors.Actor], seconds: float,
                 samples.append(memory.Sample.of(daemon, last))
         finally:
             ending.set()
-            (daemon.kill if killed else daemon.stop)()
+            if killed:
+                daemon.kill()
+            else:
+                daemon.stop()
         for job in work:
             job.result()
     for name in ("connections_refused", "request_errors", "internal_errors", "flush_failures"):

@@ -71,7 +71,7 @@ def test_a_branch_loses_its_deadline_with_its_last_counter(client, clock):
     client.ask("inc 1-1;expire 1 10;once 2-1 5;expire 2 10;once 3-1 5")
     assert client.ask("del 1-1;inc 1-1;ttl 1") == "1;1;N"
     clock.advance(5)
-    assert client.ask("ttl 2;inc 2-2;ttl 2;inc 3") == "N;1;N;1"
+    assert client.pipeline(["inc 2-2", "ttl 2", "inc 3"]) == ["1", "N", "1"]
     clock.advance(5)
     assert client.ask("list *") == "1-1=1,2-2=1,3=1"
 

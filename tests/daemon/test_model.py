@@ -84,10 +84,15 @@ def test_thousands_of_keys_come_and_go(begin, shape):
 
 @seeds(4)
 def test_nested_deadlines(begin):
+    """Requests follow each step of the clock at once, to meet keys that await their removal."""
     trial = begin(lambda random: tuple(random.randrange(2) for _ in range(random.randint(3, 5))))
     for _ in range(150):
-        trial.play(8, DEADLINES)
+        key = trial.requests.fresh()
+        trial.send_commands([f"inc {spell(key)}"] + [
+            f"expire {spell(key[:depth])} {trial.random.choice((1, 2, 5, 20))}"
+            for depth in trial.random.sample(range(1, len(key) + 1), 2)])
         trial.advance(trial.random.choice((0.25, 1, 1, 3)))
+        trial.play(4, DEADLINES)
         if trial.random.random() < 0.05:
             trial.restart()
         trial.compare_everything()

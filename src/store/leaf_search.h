@@ -51,13 +51,12 @@ MCR_INLINE struct mcr_aim mcr_leaf_aim(const struct mcr_leaf *leaf, struct mcr_k
     return (struct mcr_aim){head, (unsigned)from, (unsigned)window, true, is_whole_key, false};
 }
 
-MCR_INLINE void mcr_leaf_prefetch(const struct mcr_leaf *leaf, struct mcr_aim aim)
+MCR_INLINE void mcr_prefetch(const void *from, size_t size)
 {
-    const uint8_t *from = mcr_leaf_row(leaf, aim.from);
-    size_t size = (size_t)aim.count * leaf->stride;
-    for (size_t offset = 0; offset < size; offset += MCR_CACHE_LINE)
-        __builtin_prefetch(from + offset);
-    __builtin_prefetch(from + size);
+    __builtin_prefetch(from);
+    for (size_t offset = MCR_CACHE_LINE; offset < size; offset += MCR_CACHE_LINE)
+        __builtin_prefetch((const char *)from + offset);
+    __builtin_prefetch((const char *)from + size);
 }
 
 /* The first row whose head is not below the aim's. It has no branch that depends on a row. */

@@ -44,10 +44,13 @@ void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
         find_in_leaf(cursor);
 }
 
-MCR_INLINE void prefetch_child(mcr_child_t child)
+/* As much as a leaf's header takes if its keys are as long as the cursor's. A node needs no more.
+ */
+MCR_INLINE void prefetch_child(const struct mcr_cursor *cursor, mcr_child_t child)
 {
-    __builtin_prefetch(child);
-    __builtin_prefetch((const void *)((uintptr_t)child + MCR_CACHE_LINE - 1));
+    size_t columns = cursor->key.depth - cursor->node->depth;
+    if (child)
+        mcr_prefetch(child, sizeof(struct mcr_leaf) + columns * sizeof(struct mcr_column));
 }
 
 /* The top of a tree is in the cache anyway. True if the cursor must go on from a node below it. */
@@ -76,14 +79,14 @@ static size_t descend_all(struct mcr_tree *tree, struct mcr_cursor *const *curso
             mcr_node_prefetch(cursor->node, level_in_node(cursor));
             walking[walkers++] = cursor;
         } else if (cursor->leaf) {
-            prefetch_child(mcr_leaf_child(cursor->leaf));
+            prefetch_child(cursor, mcr_leaf_child(cursor->leaf));
             arrived[arrivals++] = cursor;
         }
     }
     while (walkers > 0) {
         for (size_t i = 0; i < walkers; i++) {
             guesses[i] = mcr_node_guess(walking[i]->node, level_in_node(walking[i]));
-            prefetch_child(guesses[i]);
+            prefetch_child(walking[i], guesses[i]);
         }
         count = walkers;
         walkers = 0;
@@ -136,7 +139,7 @@ void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
         struct mcr_cursor *cursor = arrived[i];
         const struct mcr_leaf *leaf = cursor->leaf;
         struct mcr_aim aim = mcr_leaf_aim(leaf, cursor->key);
-        mcr_leaf_prefetch(leaf, aim);
+        mcr_prefetch(mcr_leaf_row(leaf, aim.from), (size_t)aim.count * leaf->stride);
         if (aim.is_certain) {
             cursor->row = aim.from;
             cursor->presence = MCR_COUNTER;

@@ -11,6 +11,7 @@ from harness.settings import Keys
 from servers.base import Endpoint
 
 RATE = 20_000  # requests a second
+HEAD_START = 0.03  # seconds
 STALL_TARGET = 5  # milliseconds
 
 
@@ -24,8 +25,10 @@ class Latency:
     worst: float
 
 
-def during(endpoint: Endpoint, keys: Keys, event: Callable[[], object]) -> Outcome:
+def during(endpoint: Endpoint, keys: Keys, event: Callable[[], object], at: float = 0) -> Outcome:
+    """Probes until `event` returns. `at` is the Unix time of an event that starts by itself."""
     with load.connect(endpoint, Load(keys, batch=1, rate=RATE)) as generator:
+        time.sleep(max(0, at - HEAD_START - time.time()))
         generator.start()
         time.sleep(0.002)  # requests must be flowing when the event begins
         event()

@@ -49,11 +49,10 @@ def mass_expiry(store: Store, command: str, doomed: Keys, keys: Keys) -> Outcome
     deadline = math.ceil(time.time() + lead)
     load.run(store.endpoint, replace(load.each_key(doomed, command), deadline=deadline))
     store.settle()
-    if time.time() > deadline - 0.05:
+    if time.time() > deadline - 2 * probe.HEAD_START:
         raise Failure(f"{store.name} took until the deadline to create the expiring counters")
-    time.sleep(deadline - 0.05 - time.time())
     return probe.during(store.endpoint, keys, lambda: wait_until(
-        "the counters to expire", lambda: store.counters() == before))
+        "the counters to expire", lambda: store.counters() == before), at=deadline)
 
 
 def run(settings: Settings) -> Iterator[Table]:

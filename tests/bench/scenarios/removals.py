@@ -36,9 +36,8 @@ def await_memory(ours: Memcounter, full: int) -> None:
 
 def expiring(ours: Memcounter, keys: Keys) -> Outcome:
     fill_branch(ours, 9, keys)
-    gone = expire(ours, 9)
-    time.sleep(0.95)
-    return probe.during(ours.endpoint, PROBED, gone)
+    deadline = time.time() + 1
+    return probe.during(ours.endpoint, PROBED, expire(ours, 9), at=deadline)
 
 
 def deleting(ours: Memcounter, keys: Keys) -> Outcome:

@@ -73,7 +73,7 @@ final class Analytics
         $this->dimensions = new Dimensions($dimensions);
         $this->deployment = Deployment::of($client);
         $this->settings = new Settings($root, $timezone, $dimensions);
-        $this->recorder = new Recorder($this->deployment, $this->settings, $root, $secret);
+        $this->recorder = new Recorder($this->deployment, $this->settings, "$root", $secret);
     }
 
     /**

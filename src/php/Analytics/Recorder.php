@@ -31,7 +31,7 @@ final class Recorder
     public function __construct(
         private readonly Deployment $deployment,
         private readonly Settings $settings,
-        private readonly int $root,
+        private readonly string $root,
         #[\SensitiveParameter] string $secret,
     ) {
         [$guards, $writes] = $settings->commands();
@@ -67,10 +67,10 @@ final class Recorder
         }
 
         $reply = $this->deployment->writer->request($request, $route);
-        if (\strspn($reply, '0123456789;-') === \strlen($reply)) {
+        if (\preg_match('/[^0-9;-]/', $reply, $letter, PREG_OFFSET_CAPTURE) === 0) {
             return $visitor === '' ? Recorded::View : Recorded::FirstView;
         }
-        return $this->explain(\explode(';', $reply), $event !== '', $route);
+        return $this->explain($letter[0][0], \substr_count($reply, ';', 0, $letter[0][1]), $event !== '', $route);
     }
 
     /** The hash covers the whole key, so that nothing links a visitor's days or subjects. */
@@ -87,23 +87,19 @@ final class Recorder
         $aggregates = Layout::AGGREGATES + $twin;
         $subjects = Layout::SUBJECT_TOTALS + $twin;
         $slots = Layout::SLOT_TOTALS + $twin;
-        $inc = ";inc $this->root";
-        return "$inc-$aggregates-$ofSubject-$dimensions$inc-$subjects-$ofSubject$inc-$slots-$ofSlot";
+        $root = $this->root;
+        return ";inc $root-$aggregates-$ofSubject-$dimensions;inc $root-$subjects-$ofSubject;inc $root-$slots-$ofSlot";
     }
 
-    /** @param list<string> $fields a reply in which some command did nothing */
-    private function explain(array $fields, bool $hasEvent, string $route): Recorded
+    /** Takes the answer and the position of the first command that did nothing. */
+    private function explain(string $answer, int $first, bool $hasEvent, string $route): Recorded
     {
-        $first = 0;
-        while (\is_numeric($fields[$first])) {
-            $first++;
-        }
         if ($first < $this->guardCount) {
             $this->deployment->checkWriter($route);
             $this->settings->check($this->deployment->writer->batch($this->settings->reads(), $route));
             throw new ConfigurationException("other counters use the root $this->root: give Analytics another");
         }
-        $status = Status::tryFrom($fields[$first]);
+        $status = Status::tryFrom($answer);
         if ($status !== Status::Failed) {
             $cause = $status?->reason() ?? 'the reply is unreadable';
             throw new RequestException("a part of the view was not stored under the root $this->root: $cause", true);

@@ -35,6 +35,7 @@ final class Socket
         }
         stream_set_read_buffer($stream, 0);
         $this->stream = $stream;
+        $this->waitUntil($deadline);
     }
 
     /** Whether it is open here, where another client may share it. Costs no system call. */
@@ -58,30 +59,29 @@ final class Socket
     /** A failure leaves the end unsent, and a request without its end never runs. */
     public function write(string $bytes, int $deadline): void
     {
-        $length = \strlen($bytes);
-        for ($sent = 0; $sent < $length; $sent += $count) {
-            $count = $this->waitUntil($deadline) ? @\fwrite($this->stream, \substr($bytes, $sent, self::CHUNK)) : 0;
-            if (!$count) {
+        while (($count = @\fwrite($this->stream, $bytes, self::CHUNK)) !== \strlen($bytes)) {
+            if (!$count || !$this->waitUntil($deadline)) {
                 throw new RequestException("cannot send to $this->address: " . $this->cause($deadline), false);
             }
+            $bytes = \substr($bytes, $count);
         }
     }
 
     /** The next line, without its LF. */
     public function readLine(int $deadline): string
     {
+        $received = $this->received;
         $searched = 0;
-        while (($end = \strpos($this->received, "\n", $searched)) === false) {
-            $searched = \strlen($this->received);
+        while ($received === '' || ($end = \strpos($received, "\n", $searched)) === false) {
+            $searched = \strlen($received);
             $bytes = $this->waitUntil($deadline) ? @\fread($this->stream, $searched > 0 ? 1 << 18 : 2048) : '';
             if ($bytes === '' || $bytes === false) {
                 throw new RequestException("no reply from $this->address: " . $this->cause($deadline), true);
             }
-            $this->received .= $bytes;
+            $received .= $bytes;
         }
-        $line = \substr($this->received, 0, $end);
-        $this->received = \substr($this->received, $end + 1);
-        return $line;
+        $this->received = \substr($received, $end + 1);
+        return \substr($received, 0, $end);
     }
 
     /** Bounds the next wait. False if no time is left. */

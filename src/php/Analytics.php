@@ -7,6 +7,7 @@ namespace Memcounter;
 use DateTimeInterface;
 use InvalidArgumentException;
 use Memcounter\Analytics\Calendar;
+use Memcounter\Analytics\Hasher;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\Name;
 use Memcounter\Analytics\Period;
@@ -42,7 +43,7 @@ final class Analytics
     private readonly Settings $settings;
     private readonly Recorder $recorder;
 
-    /** @var array<string, int> the levels of the types and metrics in use */
+    /** @var array<string, string> the levels of the types and metrics in use */
     private array $names = [];
 
     /**
@@ -73,7 +74,7 @@ final class Analytics
         $this->dimensions = new Dimensions($dimensions);
         $this->deployment = Deployment::of($client);
         $this->settings = new Settings($root, $timezone, $dimensions);
-        $this->recorder = new Recorder($this->deployment, $this->settings, "$root", $secret);
+        $this->recorder = new Recorder($this->deployment, $this->settings, new Hasher($secret), $root);
     }
 
     /**
@@ -96,8 +97,8 @@ final class Analytics
     ): Recorded {
         return $this->recorder->record(
             $this->calendar->date($at instanceof DateTimeInterface ? $at->getTimestamp() : $at ?? \time()),
-            $this->names[$metric] ??= Name::toLevel($metric, 'metric'),
-            $this->names[$type] ??= Name::toLevel($type, 'subject type'),
+            $this->names[$metric] ??= (string) Name::toLevel($metric, 'metric'),
+            $this->names[$type] ??= (string) Name::toLevel($type, 'subject type'),
             Layout::subject($id),
             $this->dimensions->levels($dimensions),
             (string) $visitor,
@@ -197,9 +198,6 @@ final class Analytics
         }
         $period = Period::between($from, $to);
         $selection = $this->select($period, $type, $id, $dimensions, $metric, Layout::SUBJECT_TOTALS);
-        if ($id === null) {
-            $selection = $selection->with(['slot' => Range::between(0, Layout::SLOTS - 1)]);
-        }
         return $this->reports()->top($selection, $by === 'views' ? 0 : Layout::DEDUPLICATED, $limit);
     }
 

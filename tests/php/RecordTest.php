@@ -42,8 +42,8 @@ final class RecordTest extends TestCase
         $views->record('post', 1039, $dimensions, 'visitor', 'event', self::NOON);
 
         [$metric, $type, $plan] = [41695134, 831706, 826927];
-        $hash = fn ($text) => hexdec(substr(hash_hmac('sha256', $text, 'a secret'), 0, 8)) % (1 << 31) << 32
-            | hexdec(substr(hash_hmac('sha256', $text, 'a secret'), 8, 8));
+        $level = fn ($bytes) => unpack('J', $bytes)[1] & PHP_INT_MAX;
+        $mac = fn ($text) => $level(hash_hmac('sha256', $text, 'a secret', true));
         $zone = crc32('europe/kyiv') + 1;
         $slot = "20261024-$metric-$type-42";
         $event = "1-0-$metric-$type-42-1039";
@@ -54,8 +54,8 @@ final class RecordTest extends TestCase
             '9000-0-2-2-1' => PHP_INT_MAX - $plan,
             "9000-0-3-$plan-0" => 2,
             "9000-0-3-$plan-1" => PHP_INT_MAX - 2,
-            "9000-$event-" . $hash("$event:event") => 1,
-            "9000-2-$slot-1039-" . $hash("2-$slot-1039:visitor") => 1,
+            "9000-$event-" . $level(hash('xxh3', 'event', true, ['seed' => $mac('seed:')])) => 1,
+            "9000-2-$slot-1039-" . $mac("20261024-$type-42-1039:visitor") => 1,
             "9000-10-$slot-1039-620630-501-3-4-5-10-0-22586-0" => 1,
             "9000-11-$slot-1039-620630-501-3-4-5-10-0-22586-0" => 1,
             "9000-20-$slot-1039" => 1,

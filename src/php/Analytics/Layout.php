@@ -28,6 +28,7 @@ final class Layout
     public const AGGREGATES = 10;
     public const SUBJECT_TOTALS = 20;
     public const SLOT_TOTALS = 30;
+    public const SECTIONS = [self::AGGREGATES, self::SUBJECT_TOTALS, self::SLOT_TOTALS];
     public const DEDUPLICATED = 1;
 
     public const DATE_DEPTH = 3;

@@ -25,28 +25,37 @@ final class Recorder
     private readonly int $guardCount;
     private readonly int $headCount;
 
-    /** Keyed once and then copied, which saves a round of the hash on each use. */
-    private readonly \HashContext $mac;
+    /** @var list<string> how the increment of each section starts */
+    private readonly array $views;
+
+    /** @var list<string> */
+    private readonly array $deduplicated;
 
     public function __construct(
         private readonly Deployment $deployment,
         private readonly Settings $settings,
-        private readonly string $root,
-        #[\SensitiveParameter] string $secret,
+        private readonly Hasher $hasher,
+        private readonly int $root,
     ) {
         [$guards, $writes] = $settings->commands();
         $guards = [...$deployment->guards(), ...$guards];
         $this->head = implode(';', [...$guards, ...$writes]);
         $this->guardCount = count($guards);
         $this->headCount = count($guards) + count($writes);
-        $this->mac = hash_init('sha256', HASH_HMAC, $secret);
+        [$this->views, $this->deduplicated] = array_map(
+            static fn (int $twin): array => array_map(
+                static fn (int $section): string => ";inc $root-" . ($section + $twin) . '-',
+                Layout::SECTIONS,
+            ),
+            [0, Layout::DEDUPLICATED],
+        );
     }
 
     /** Takes levels, but for $visitor and $event, which are the caller's text or ''. */
     public function record(
         string $date,
-        int $metric,
-        int $type,
+        string $metric,
+        string $type,
         string $subject,
         string $dimensions,
         #[\SensitiveParameter] string $visitor,
@@ -58,12 +67,15 @@ final class Recorder
 
         $request = $this->head;
         if ($event !== '') {
-            $request .= $this->once(Layout::EVENTS . "-0-$metric-$type-$subject", $event, self::EVENT_SECONDS);
+            $hash = $this->hasher->event($event);
+            $request .= ";once $this->root-" . Layout::EVENTS . "-0-$metric-$type-$subject-$hash "
+                . self::EVENT_SECONDS;
         }
-        $request .= $this->increments(0, $ofSlot, $ofSubject, $dimensions);
+        $request .= self::increments($this->views, $ofSlot, $ofSubject, $dimensions);
         if ($visitor !== '') {
-            $request .= $this->once(Layout::VISITORS . "-$ofSubject", $visitor, self::VISITOR_SECONDS)
-                . $this->increments(Layout::DEDUPLICATED, $ofSlot, $ofSubject, $dimensions);
+            $hash = $this->hasher->visitor("$date-$type-$subject", $visitor);
+            $request .= ";once $this->root-" . Layout::VISITORS . "-$ofSubject-$hash " . self::VISITOR_SECONDS
+                . self::increments($this->deduplicated, $ofSlot, $ofSubject, $dimensions);
         }
 
         $reply = $this->deployment->writer->request($request, $route);
@@ -73,22 +85,10 @@ final class Recorder
         return $this->explain($letter[0][0], \substr_count($reply, ';', 0, $letter[0][1]), $event !== '', $route);
     }
 
-    /** The hash covers the whole key, so that nothing links a visitor's days or subjects. */
-    private function once(string $branch, #[\SensitiveParameter] string $text, int $seconds): string
+    /** @param list<string> $inc */
+    private static function increments(array $inc, string $ofSlot, string $ofSubject, string $dimensions): string
     {
-        $mac = \hash_copy($this->mac);
-        \hash_update($mac, "$branch:$text");
-        $hash = \unpack('J', \hash_final($mac, true))[1] & PHP_INT_MAX;
-        return ";once $this->root-$branch-$hash $seconds";
-    }
-
-    private function increments(int $twin, string $ofSlot, string $ofSubject, string $dimensions): string
-    {
-        $aggregates = Layout::AGGREGATES + $twin;
-        $subjects = Layout::SUBJECT_TOTALS + $twin;
-        $slots = Layout::SLOT_TOTALS + $twin;
-        $root = $this->root;
-        return ";inc $root-$aggregates-$ofSubject-$dimensions;inc $root-$subjects-$ofSubject;inc $root-$slots-$ofSlot";
+        return "$inc[0]$ofSubject-$dimensions$inc[1]$ofSubject$inc[2]$ofSlot";
     }
 
     /** Takes the answer and the position of the first command that did nothing. */

@@ -91,7 +91,7 @@ final class Reports
             while (($key = array_key_first($daemon->list($old, 1))) !== null) {
                 $date = explode('-', $key)[Layout::DATE_DEPTH - 1];
                 $deletions = [];
-                foreach ([Layout::AGGREGATES, Layout::SUBJECT_TOTALS, Layout::SLOT_TOTALS] as $section) {
+                foreach (Layout::SECTIONS as $section) {
                     $deletions[] = Command::del("$this->root-$section-$date");
                     $deletions[] = Command::del("$this->root-" . ($section + Layout::DEDUPLICATED) . "-$date");
                 }

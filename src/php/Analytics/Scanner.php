@@ -25,6 +25,9 @@ final class Scanner
     /** A ranking holds only if a subject is in one slice, or alone in each of its slices. */
     private const FOR_RANKING = ['slot', 'id', 'date'];
 
+    /** Counting this many slices takes less time than scanning one. */
+    private const COUNTABLE_SLICES = 8;
+
     /** @param int $sliceSize the most counters of views that a request may pass, but for one subject's day */
     public function __construct(private readonly Client $client, private readonly int $sliceSize)
     {
@@ -68,7 +71,8 @@ final class Scanner
     public function leaders(Selection $selection, int $twin, int $limit): array
     {
         $totals = [];
-        foreach ($this->slices($selection, self::FOR_RANKING) as $slice) {
+        $size = $this->client->count($selection->extent());
+        foreach ($this->slices($selection->identified(), self::FOR_RANKING, $size) as $slice) {
             foreach ($this->ask([Command::top($slice->pattern($twin), Layout::ID_DEPTH, $limit)])[0] as $id => $part) {
                 $totals[$id] = ($totals[$id] ?? 0) + $part;
             }
@@ -77,16 +81,21 @@ final class Scanner
     }
 
     /**
+     * Halves a selection until its parts are small. Counting is instant only for whole branches, so
+     * a part that is likely to be huge is halved again without being counted.
+     *
      * @param list<string> $order
      * @return \Generator<Selection>
      */
-    private function slices(Selection $selection, array $order): \Generator
+    private function slices(Selection $selection, array $order, int $likelySize = 0): \Generator
     {
-        $size = $this->client->count($selection->extent());
+        $size = $likelySize > self::COUNTABLE_SLICES * $this->sliceSize
+            ? $likelySize
+            : $this->client->count($selection->extent());
         $halves = $size > $this->sliceSize ? $selection->halves($order) : null;
         if ($halves !== null) {
-            yield from $this->slices($halves[0], $order);
-            yield from $this->slices($halves[1], $order);
+            yield from $this->slices($halves[0], $order, $size >> 1);
+            yield from $this->slices($halves[1], $order, $size >> 1);
         } elseif ($size > 0) {
             yield $selection;
         }

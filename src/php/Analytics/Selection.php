@@ -29,6 +29,12 @@ final class Selection
         return new self($this->root, $this->section, array_replace($this->branches, $branches), $this->dimensions);
     }
 
+    /** The same without the views that have no id. */
+    public function identified(): self
+    {
+        return is_int($this->branches['slot']) ? $this : $this->with(['slot' => Range::between(0, Layout::SLOTS - 1)]);
+    }
+
     /** The same days and types in the totals of slots, which are few. */
     public function slotTotals(): self
     {

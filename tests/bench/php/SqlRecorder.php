@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Bench;
 
+use Memcounter\Analytics\Hasher;
+
 /** What Analytics::record() does, as one transaction of prepared statements on MariaDB. */
 final class SqlRecorder
 {
@@ -13,6 +15,7 @@ final class SqlRecorder
         UPDATE views = views + 1, deduplicated = deduplicated + VALUES(deduplicated)';
 
     private readonly \mysqli $database;
+    private readonly Hasher $hasher;
     private readonly string $day;
 
     /** @var array<string, \mysqli_stmt> */
@@ -22,14 +25,15 @@ final class SqlRecorder
     {
         $this->database = new \mysqli('localhost', 'root', '', 'bench', 0, $socket);
         $this->database->autocommit(false);
+        $this->hasher = new Hasher(SECRET);
         $this->day = date('Y-m-d');
     }
 
     /** @param array<string, string> $dimensions */
     public function byStatements(int $id, array $dimensions, string $visitor, string $event): void
     {
-        if ($this->run(self::EVENT, [self::hash("$id:$event")]) === 1) {
-            $first = $this->run(self::VISITOR, [self::hash("$this->day:$id:$visitor")]);
+        if ($this->run(self::EVENT, [$this->hasher->event("$id:$event")]) === 1) {
+            $first = $this->run(self::VISITOR, [$this->hasher->visitor("$this->day-$id", $visitor)]);
             $this->run(self::AGGREGATE, [$this->day, $id, ...array_values($dimensions), $first]);
         }
         $this->database->commit();
@@ -42,7 +46,7 @@ final class SqlRecorder
      */
     public function byProcedure(int $id, array $dimensions, string $visitor, string $event): void
     {
-        $hashes = [self::hash("$id:$event"), self::hash("$this->day:$id:$visitor")];
+        $hashes = [$this->hasher->event("$id:$event"), $this->hasher->visitor("$this->day-$id", $visitor)];
         $values = [...$hashes, $this->day, $id, ...array_values($dimensions)];
         $this->run('CALL record(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', $values);
     }
@@ -53,10 +57,5 @@ final class SqlRecorder
         $statement = $this->statements[$sql] ??= $this->database->prepare($sql);
         $statement->execute($values);
         return $statement->affected_rows;
-    }
-
-    private static function hash(string $text): int
-    {
-        return unpack('J', hash_hmac('sha256', $text, SECRET, true))[1];
     }
 }

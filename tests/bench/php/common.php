@@ -44,6 +44,15 @@ function view(array $values = VALUES): array
     ];
 }
 
+/** The daemon's live bytes, once it has freed what was deleted, which it does a little at a time. */
+function settledMemory(Client $client): int
+{
+    for ($before = PHP_INT_MAX; ($now = $client->stats()['memory_bytes']) < $before; $before = $now) {
+        usleep(50_000);
+    }
+    return $now;
+}
+
 /**
  * Calls the work over and over for so long, and prints how often and how long that was.
  *

@@ -43,10 +43,7 @@ foreach ([0, 1] as $day) {
 
 $withMarkers = $client->stats()['memory_bytes'];
 $markers = $client->del('9000-1..2');
-while (($stats = $client->stats())['deadlines'] > 0) {
-    usleep(1000);
-}
-$result['bytes_a_marker'] = ($withMarkers - $stats['memory_bytes']) / $markers;
+$result['bytes_a_marker'] = ($withMarkers - settledMemory($client)) / $markers;
 
 for ($day = count($models); $day < $days; $day++) {
     [$date, $views, $requests] = $models[$day % count($models)];

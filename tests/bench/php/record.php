@@ -13,6 +13,7 @@ require __DIR__ . '/SqlRecorder.php';
 [, $seconds, $way, $socket] = $argv;
 $views = array_map(static fn (): array => view(), range(1, 50_000));
 $run = bin2hex(random_bytes(8));
+gc_disable(); // or both sides would pay for scans of the prepared views
 
 if ($way === 'memcounter') {
     $analytics = analytics(new \Memcounter\Client("unix://$socket", timeout: 10));

@@ -53,10 +53,7 @@ $measure = static function (\Closure $work, int $rounds) use ($longestRecord): a
 $results = array_map(static fn (\Closure $report): array => $measure($report, (int) $rounds), $reports);
 $results['prune the year'] = $measure(static function () use ($analytics, $client): int {
     $removed = $analytics->prune('2026-01-01');
-    // The daemon frees the memory afterwards, which could delay a record too.
-    for ($before = PHP_INT_MAX; ($now = $client->stats()['memory_bytes']) < $before; $before = $now) {
-        usleep(10_000);
-    }
+    settledMemory($client); // freeing it could delay a record too
     return $removed;
 }, 1);
 proc_close($probe);

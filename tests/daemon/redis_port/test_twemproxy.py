@@ -28,6 +28,7 @@ def proxy_port(shards, start_server, reserve_port, tmp_path):
     settings = re.sub(r"timeout: \d+", f"timeout: {PATIENCE * 1000}", settings)
     (tmp_path / "proxy.yml").write_text(settings)
     start_server(port, "/usr/sbin/nutcracker", "--conf-file", tmp_path / "proxy.yml",
+                 "--output", "/dev/stderr", "--pid-file", tmp_path / "proxy.pid",
                  "--stats-addr", "127.0.0.1", "--stats-port", reserve_port())
     return port
 

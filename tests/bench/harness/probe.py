@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from statistics import median
 
 from harness import load
+from harness.checks import Failure
 from harness.load import Load, Outcome
 from harness.settings import Keys
 from servers.base import Endpoint
 
 RATE = 20_000  # requests a second
+CONNECTIONS = 500  # so that a server with long loop passes is not short of requests to batch
 HEAD_START = 0.03  # seconds
 STALL_TARGET = 5  # milliseconds
 
@@ -27,7 +29,11 @@ class Latency:
 
 def during(endpoint: Endpoint, keys: Keys, event: Callable[[], object], at: float = 0) -> Outcome:
     """Probes until `event` returns. `at` is the Unix time of an event that starts by itself."""
-    with load.connect(endpoint, Load(keys, batch=1, rate=RATE)) as generator:
+    work = Load(keys, batch=1, rate=RATE, connections=CONNECTIONS)
+    with load.connect(endpoint, work) as generator:
+        endpoint.server.settle()
+        if at and time.time() > at:
+            raise Failure(f"{endpoint.name} was not at rest by the deadline; is the machine busy?")
         time.sleep(max(0, at - HEAD_START - time.time()))
         generator.start()
         time.sleep(0.002)  # requests must be flowing when the event begins

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from harness import load, probe
-from harness.checks import Failure, wait_until
+from harness.checks import wait_until
 from harness.load import Load, Outcome
 from harness.settings import Keys, Settings
 from harness.table import Table, at_most, times, verdict
@@ -48,9 +48,6 @@ def mass_expiry(store: Store, command: str, doomed: Keys, keys: Keys) -> Outcome
     lead = 1 + doomed.counters * 3e-6  # seconds; ample for writing them
     deadline = math.ceil(time.time() + lead)
     load.run(store.endpoint, replace(load.each_key(doomed, command), deadline=deadline))
-    store.settle()
-    if time.time() > deadline - 2 * probe.HEAD_START:
-        raise Failure(f"{store.name} took until the deadline to create the expiring counters")
     return probe.during(store.endpoint, keys, lambda: wait_until(
         "the counters to expire", lambda: store.counters() == before), at=deadline)
 

@@ -19,8 +19,8 @@ use Memcounter\Status;
  */
 abstract class Connection
 {
-    /** After this many idle nanoseconds, it is worth a system call to see if the peer has gone. */
-    private const IDLE = 1_000_000;
+    /** Unless the last call began within this many nanoseconds, a system call checks for a lost peer. */
+    private const IDLE = 100_000;
 
     private readonly int $timeout;
     private ?Socket $socket = null;

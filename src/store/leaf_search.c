@@ -51,6 +51,5 @@ unsigned mcr_leaf_first_from(const struct mcr_leaf *leaf, mcr_level_t level)
         return 0;
     if (level - column.base > mcr_mask(column.bits))
         return leaf->count;
-    uint64_t head = (level - column.base) << column.shift;
-    return mcr_leaf_bisect(leaf, (struct mcr_aim){.head = head, .count = leaf->count});
+    return mcr_leaf_bisect(leaf, mcr_leaf_window(leaf, (level - column.base) << column.shift));
 }

@@ -16,7 +16,7 @@ struct mcr_aim {
     uint64_t head;
     unsigned from; /* the window */
     unsigned count;
-    bool has_head;     /* false if the key is too short for one, or outside the columns' ranges */
+    bool has_head;     /* false if the key is outside the columns' ranges */
     bool is_whole_key; /* a row with the same head has the same key */
     bool is_certain;   /* the leaf has every possible key, so this one is at `from` */
 };
@@ -27,28 +27,36 @@ enum mcr_presence mcr_leaf_search(const struct mcr_leaf *leaf, struct mcr_key ke
 /* The first row whose first column is at least `level`. */
 unsigned mcr_leaf_first_from(const struct mcr_leaf *leaf, mcr_level_t level);
 
+/* The rows among which a head is likely to belong. */
+MCR_INLINE struct mcr_aim mcr_leaf_window(const struct mcr_leaf *leaf, uint64_t head)
+{
+    int count = leaf->count;
+    int window = MIN(count, MCR_WINDOW_ROWS);
+    int guess = (int)((head << (-leaf->head_bits & 63) >> 32) * count >> 32);
+    int from = MIN(MAX(guess - MCR_WINDOW_ROWS / 2, 0), count - window);
+    return (struct mcr_aim){head, (unsigned)from, (unsigned)window, true, false, false};
+}
+
+/* A key that is shorter than the head aims at the first row under it. */
 MCR_INLINE struct mcr_aim mcr_leaf_aim(const struct mcr_leaf *leaf, struct mcr_key key)
 {
-    if (key.depth < leaf->head_width)
-        return (struct mcr_aim){0};
     const struct mcr_column *column = leaf->columns;
+    unsigned width = MIN(key.depth, leaf->head_width);
     uint64_t head = 0;
     uint64_t stray = 0;
-    for (unsigned level = leaf->first; level < leaf->head_width; level++, column++) {
+    for (unsigned level = leaf->first; level < width; level++, column++) {
         uint64_t low_bits = key.levels[level] ^ column->base;
         stray |= low_bits & ~mcr_mask(column->bits);
         head |= low_bits << column->shift;
     }
     if (stray)
         return (struct mcr_aim){0};
-    int count = leaf->count;
     bool is_whole_key = leaf->narrow && key.depth == leaf->width;
-    if (is_whole_key && count - 1U == mcr_mask(leaf->head_bits))
+    if (is_whole_key && leaf->count - 1U == mcr_mask(leaf->head_bits))
         return (struct mcr_aim){head, (unsigned)head, 1, true, true, true};
-    int window = MIN(count, MCR_WINDOW_ROWS);
-    int guess = (int)((head << (-leaf->head_bits & 63) >> 32) * count >> 32);
-    int from = MIN(MAX(guess - MCR_WINDOW_ROWS / 2, 0), count - window);
-    return (struct mcr_aim){head, (unsigned)from, (unsigned)window, true, is_whole_key, false};
+    struct mcr_aim aim = mcr_leaf_window(leaf, head);
+    aim.is_whole_key = is_whole_key;
+    return aim;
 }
 
 MCR_INLINE void mcr_prefetch(const void *from, size_t size)
@@ -57,6 +65,11 @@ MCR_INLINE void mcr_prefetch(const void *from, size_t size)
     for (size_t offset = MCR_CACHE_LINE; offset < size; offset += MCR_CACHE_LINE)
         __builtin_prefetch((const char *)from + offset);
     __builtin_prefetch((const char *)from + size);
+}
+
+MCR_INLINE void mcr_leaf_prefetch(const struct mcr_leaf *leaf, struct mcr_aim aim)
+{
+    mcr_prefetch(mcr_leaf_row(leaf, aim.from), (size_t)aim.count * leaf->stride);
 }
 
 /* The first row whose head is not below the aim's. It has no branch that depends on a row. */

@@ -25,6 +25,10 @@ void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor);
 /* Seeks up to MCR_LOCATE_MAX keys side by side, so that their cache misses overlap. */
 void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, unsigned count);
 
+/* Only brings their rows into the cache. The cursors are of no use afterwards. */
+void mcr_tree_prefetch_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
+                           unsigned count);
+
 /* What is at the cursor's key. `*value` is 0 unless that is a counter. */
 MCR_INLINE enum mcr_presence mcr_tree_read(struct mcr_tree *tree, struct mcr_cursor *cursor,
                                            int64_t *value)

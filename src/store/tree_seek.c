@@ -66,8 +66,8 @@ MCR_INLINE bool cross_the_top(struct mcr_tree *tree, struct mcr_cursor *cursor)
 }
 
 /* Takes the cursors down a level at a time. Returns how many reach a leaf, which it lists. */
-static size_t descend_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, size_t count,
-                          struct mcr_cursor **arrived)
+MCR_INLINE size_t descend_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
+                              size_t count, struct mcr_cursor **arrived)
 {
     struct mcr_cursor *walking[MCR_LOCATE_MAX];
     mcr_child_t guesses[MCR_LOCATE_MAX];
@@ -102,6 +102,14 @@ static size_t descend_all(struct mcr_tree *tree, struct mcr_cursor *const *curso
         }
     }
     return arrivals;
+}
+
+void mcr_tree_prefetch_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, unsigned count)
+{
+    struct mcr_cursor *arrived[MCR_LOCATE_MAX];
+    size_t arrivals = descend_all(tree, cursors, count, arrived);
+    for (size_t i = 0; i < arrivals; i++)
+        mcr_leaf_prefetch(arrived[i]->leaf, mcr_leaf_aim(arrived[i]->leaf, arrived[i]->key));
 }
 
 /* A search of one leaf's window. */
@@ -139,7 +147,7 @@ void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
         struct mcr_cursor *cursor = arrived[i];
         const struct mcr_leaf *leaf = cursor->leaf;
         struct mcr_aim aim = mcr_leaf_aim(leaf, cursor->key);
-        mcr_prefetch(mcr_leaf_row(leaf, aim.from), (size_t)aim.count * leaf->stride);
+        mcr_leaf_prefetch(leaf, aim);
         if (aim.is_certain) {
             cursor->row = aim.from;
             cursor->presence = MCR_COUNTER;

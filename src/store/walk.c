@@ -3,6 +3,7 @@
 #include "store/leaf_search.h"
 
 struct walker {
+    struct mcr_tree *tree;
     const struct mcr_walk *walk;
     mcr_level_t path[MCR_TREE_LEVELS_MAX];
 };
@@ -91,6 +92,36 @@ static bool matches_all(const struct mcr_pattern *pattern, unsigned depth)
                                        pattern->high[depth] == MCR_LEVEL_MAX);
 }
 
+/*
+ * Where single levels follow a range, as in 7-*-1-42, the walk is one seek under each child, and
+ * each would wait for memory in turn. Prefetches those from `start` on, and says how far it got.
+ */
+static mcr_level_t look_ahead(const struct walker *walker, struct mcr_node *node, mcr_level_t start)
+{
+    static mcr_level_t keys[MCR_LOCATE_MAX][MCR_TREE_LEVELS_MAX];
+    static struct mcr_cursor cursors[MCR_LOCATE_MAX];
+    const struct mcr_pattern *pattern = &walker->walk->pattern;
+    unsigned depth = node->depth + 1U;
+    while (depth < pattern->depth && pattern->low[depth] == pattern->high[depth])
+        depth++;
+    if (depth == node->depth + 1U)
+        return MCR_LEVEL_MAX;
+
+    struct mcr_cursor *pointers[MCR_LOCATE_MAX];
+    unsigned count = 0;
+    mcr_level_t reached;
+    do {
+        for (unsigned i = 0; i < depth; i++)
+            keys[count][i] = i < node->depth ? walker->path[i] : pattern->low[i];
+        keys[count][node->depth] = reached = start;
+        cursors[count].key = (struct mcr_key){keys[count], depth};
+        pointers[count] = &cursors[count];
+    } while (++count < MCR_LOCATE_MAX && mcr_node_next(node, &start) &&
+             start <= pattern->high[node->depth]);
+    mcr_tree_prefetch_all(walker->tree, pointers, count);
+    return reached;
+}
+
 static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded);
 
 /* `bounded` says that the path so far is a proper prefix of the key to start after. */
@@ -132,15 +163,20 @@ static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded
         start = low;
         child = mcr_node_next(node, &start);
     }
-    for (; child && start <= high; child = mcr_node_next(node, &start))
+    for (mcr_level_t prefetched = start; child && start <= high;
+         child = mcr_node_next(node, &start)) {
+        if (start > prefetched && mcr_child_is_node(child))
+            prefetched = look_ahead(walker, node, start);
         if (!walk_child(walker, node, child, bounded && start <= low))
             return false;
+    }
     return true;
 }
 
 bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
 {
     struct walker walker;
+    walker.tree = tree;
     walker.walk = walk;
     return walk_node(&walker, &tree->root, walk->after.depth > 0);
 }

@@ -1,10 +1,27 @@
 #include "disk/format/group.h"
 
 enum {
-    COUNTING = 9
+    PACKED_MAX = 56, /* so that one word holds a cell, wherever in a byte it starts */
+    COUNTING = 65
 };
 
 #define VALUE_BIAS (UINT64_C(1) << 63)
+
+static char *pack_cells(char *restrict to, const uint64_t *restrict cells, size_t count,
+                        unsigned bits, uint64_t base)
+{
+    uint64_t word = 0;
+    unsigned filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        word |= (cells[i] - base) << filled;
+        filled += bits;
+        mcr_store64(to, word);
+        to += filled / 8;
+        word = filled < 64 ? word >> (filled & ~7U) : 0;
+        filled %= 8;
+    }
+    return to + (filled > 0);
+}
 
 /* Any base that no cell is below will do. The bits that all cells share are quick to find. */
 static char *encode_column(char *to, const uint64_t *restrict cells, size_t count, uint64_t bias)
@@ -29,11 +46,9 @@ static char *encode_column(char *to, const uint64_t *restrict cells, size_t coun
         }
         varying = top - base;
     }
-    size_t bytes = howmany(mcr_bit_width(varying), 8);
-    to = mcr_number_put(mcr_number_put(to, bytes), base);
-    for (size_t i = 0; bytes > 0 && i < count; i++)
-        mcr_store64(to + i * bytes, cells[i] + bias - base);
-    return to + count * bytes;
+    unsigned bits = varying >> PACKED_MAX ? 64 : mcr_bit_width(varying);
+    to = mcr_number_put(mcr_number_put(to, bits), base);
+    return bits > 0 ? pack_cells(to, cells, count, bits, base - bias) : to;
 }
 
 char *mcr_group_encode(char *to, const struct mcr_table *table)
@@ -51,19 +66,20 @@ static uint64_t decode_column(struct mcr_source *source, uint64_t *restrict cell
 {
     uint64_t form = mcr_number_get(source);
     uint64_t base = mcr_number_get(source) - bias;
-    size_t bytes = form % COUNTING;
+    size_t bits = form % COUNTING;
+    size_t size = howmany(count * bits, 8);
     const char *from = source->at;
-    if (form > COUNTING || source->end - from < (ptrdiff_t)(count * bytes))
+    if (form > COUNTING || (bits > PACKED_MAX && bits < 64) || source->end - from < (ptrdiff_t)size)
         return COUNTING + 1;
     uint64_t step = form == COUNTING;
-    uint64_t mask = mcr_mask(8 * (unsigned)bytes);
-    if (bytes == 0)
+    uint64_t mask = mcr_mask((unsigned)bits);
+    if (bits == 0)
         for (size_t i = 0; i < count; i++, base += step)
             cells[i] = base;
     else
-        for (size_t i = 0; i < count; i++)
-            cells[i] = base + (mcr_load64(from + i * bytes) & mask);
-    source->at += count * bytes;
+        for (size_t i = 0, at = 0; i < count; i++, at += bits)
+            cells[i] = base + (mcr_load64(from + at / 8) >> at % 8 & mask);
+    source->at += size;
     return form;
 }
 

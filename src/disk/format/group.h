@@ -9,10 +9,11 @@
  *
  * A column is n unsigned 64-bit cells:
  *
- *   number  its form, 0 to 9
+ *   number  its form: 0 to 56, 64 or 65
  *   number  its base
- *   bytes   forms 0 to 8: for each cell, the cell less the base, in that many bytes,
- *           little-endian; form 9: none, and the cells are base, base + 1, base + 2, ...
+ *   bytes   up to form 64: each cell less the base, in that many bits, packed from the lowest bit
+ *           of the first byte on and filled up with zeros to a whole byte;
+ *           form 65: none, and the cells are base, base + 1, base + 2, ...
  */
 #ifndef MCR_DISK_FORMAT_GROUP_H
 #define MCR_DISK_FORMAT_GROUP_H

@@ -71,7 +71,10 @@ class Payload(io.BytesIO):
 
     def column(self, count):
         form, base = self.numbers(2)
-        return [(base + (i if form == 9 else self.integer(form))) % WORD for i in range(count)]
+        if form == 65:
+            return [(base + i) % WORD for i in range(count)]
+        packed = self.integer((count * form + 7) // 8)
+        return [(base + (packed >> i * form) % (1 << form)) % WORD for i in range(count)]
 
     def group(self):
         count, width = self.numbers(2)

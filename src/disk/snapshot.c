@@ -1,5 +1,8 @@
 #include "disk/snapshot.h"
 
+#include <sched.h>
+
+#include "base/clock.h"
 #include "base/log.h"
 #include "disk/file.h"
 #include "disk/format/frame.h"
@@ -12,7 +15,10 @@ enum {
     WRITE_BACK_SIZE = 1 << 20,
 };
 
+#define TURN_TIME (MCR_MILLISECOND / 4)
+
 struct writer {
+    int64_t turn_ends;
     int fd;
     uint64_t offset; /* of the buffer in the file */
     uint64_t written_back;
@@ -55,8 +61,18 @@ static bool close_frame(struct writer *writer)
     return true;
 }
 
+/* The loop may be waiting for this core, and the scheduler would step in only at its next tick. */
+static void share_the_core(struct writer *writer)
+{
+    if (mcr_clock_steady() < writer->turn_ends)
+        return;
+    sched_yield();
+    writer->turn_ends = mcr_clock_steady() + TURN_TIME;
+}
+
 static bool next_frame(struct writer *writer, enum mcr_section section)
 {
+    share_the_core(writer);
     if (!close_frame(writer))
         return false;
     open_frame(writer, section);

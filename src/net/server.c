@@ -1,5 +1,6 @@
 #include "net/server.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -147,6 +148,9 @@ void mcr_server_run(struct mcr_server *server)
         mcr_connections_send(server->connections);
 
         bool is_tidying = mcr_executor_tidy(&server->executor);
+        /* A client on the same core would otherwise wait for the scheduler's next tick. */
+        if (is_tidying)
+            sched_yield();
         is_busy = mcr_connections_wake(server->connections) || is_tidying;
         if (!server->stop_at)
             mcr_database_compact(server->database);

@@ -89,6 +89,7 @@ void mcr_node_free(struct mcr_node *node)
 void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child)
 {
     *JudyLIns(&node->index, start, PJE0) = child;
+    node->top = MAX(node->top, start);
     node->children++;
     forget(node, start);
 }
@@ -105,6 +106,7 @@ void mcr_node_detach(struct mcr_node *node, mcr_level_t start)
 
 void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
 {
+    level = MIN(level, node->top);
     PPvoid_t slot = JudyLLast(node->index, &level, PJE0);
     uint64_t first = first_cell_of(node, level);
     for (uint64_t cell = first; cell < node->cell_count && cell < first + REACH; cell++)
@@ -120,6 +122,7 @@ static mcr_child_t child_in(PPvoid_t slot)
 
 mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start)
 {
+    *start = MIN(*start, node->top);
     return child_in(JudyLLast(node->index, start, PJE0));
 }
 
@@ -130,7 +133,7 @@ mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start)
 
 mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start)
 {
-    return child_in(JudyLNext(node->index, start, PJE0));
+    return *start < node->top ? child_in(JudyLNext(node->index, start, PJE0)) : NULL;
 }
 
 mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level)

@@ -23,6 +23,7 @@ struct mcr_node {
     uint32_t children;
     uint32_t children_planned; /* when the directory was last sized */
     void *index;
+    mcr_level_t top; /* no child starts above this; Judy is slow to search an empty stretch */
     struct mcr_node *parent;
     uint64_t count; /* of all the counters below */
 };

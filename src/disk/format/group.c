@@ -98,15 +98,18 @@ static bool depths_are_sound(const struct mcr_table *table)
 /* The levels before `first` are the same in every row. */
 static bool keys_ascend(const struct mcr_table *table, unsigned first)
 {
+    /* From the last level to the first, so that no branch depends on a key. */
+    unsigned ascending = 0;
     for (unsigned row = 1; row < table->count; row++) {
         uint64_t depth = MIN(table->depths[row - 1], table->depths[row]);
-        unsigned level = first;
-        while (level < depth && table->levels[level][row - 1] == table->levels[level][row])
-            level++;
-        if (level >= depth || table->levels[level][row - 1] > table->levels[level][row])
-            return false;
+        unsigned less = 0;
+        for (uint64_t level = depth; level-- > first;) {
+            const mcr_level_t *pair = &table->levels[level][row - 1];
+            less = (pair[0] < pair[1]) | ((pair[0] == pair[1]) & less);
+        }
+        ascending += less;
     }
-    return true;
+    return ascending + 1 == table->count;
 }
 
 enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *table)

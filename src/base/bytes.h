@@ -1,4 +1,4 @@
-/* Integers as little-endian bytes. Each access touches a whole word, so buffers carry padding. */
+/* Integers as little-endian bytes. Accesses touch a word or more, so buffers carry padding. */
 #ifndef MCR_BASE_BYTES_H
 #define MCR_BASE_BYTES_H
 
@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 
-#define MCR_PADDING 16
+#define MCR_PADDING 64
 
 MCR_INLINE uint64_t mcr_load64(const void *from)
 {

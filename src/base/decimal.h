@@ -2,6 +2,10 @@
 #ifndef MCR_BASE_DECIMAL_H
 #define MCR_BASE_DECIMAL_H
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/bytes.h"
 
 /* The longest 64-bit number, signed or not. */
@@ -12,7 +16,13 @@ MCR_INLINE bool mcr_is_digit(char byte)
     return (unsigned char)(byte - '0') < 10;
 }
 
-/* How many of eight bytes, each less '0', are digits before the first that is not. */
+/* Eight bytes, in which each digit has become its value. */
+MCR_INLINE uint64_t mcr_decimal_load(const char *text)
+{
+    return mcr_load64(text) ^ 0x3030303030303030;
+}
+
+/* How many of those are digits before the first that is not. */
 MCR_INLINE unsigned mcr_decimal_run(uint64_t digits)
 {
     uint64_t others = (digits | (digits + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0;
@@ -36,14 +46,14 @@ MCR_INLINE const char *mcr_decimal_read(const char *text, uint64_t *number)
 {
     static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
-    uint64_t digits = mcr_load64(text) ^ 0x3030303030303030;
+    uint64_t digits = mcr_decimal_load(text);
     unsigned count = mcr_decimal_run(digits);
     if (count == 0)
         return NULL;
     uint64_t total = mcr_decimal_fold(digits, count);
     text += count;
     while (count == 8 && mcr_is_digit(*text)) {
-        digits = mcr_load64(text) ^ 0x3030303030303030;
+        digits = mcr_decimal_load(text);
         count = mcr_decimal_run(digits);
         if (__builtin_mul_overflow(total, powers[count], &total) ||
             __builtin_add_overflow(total, mcr_decimal_fold(digits, count), &total))
@@ -52,6 +62,23 @@ MCR_INLINE const char *mcr_decimal_read(const char *text, uint64_t *number)
     }
     *number = total;
     return text;
+}
+
+/*
+ * A bit for each non-digit in the first bytes of `text`, which padding must follow. The bits that
+ * it gives are the first ones, but it may give none.
+ */
+MCR_INLINE uint64_t mcr_decimal_stops(MCR_UNUSED const char *text)
+{
+    uint64_t stops = 0;
+#ifdef __SSE2__
+    for (unsigned at = 0; at < 48; at += 16) {
+        __m128i bytes = _mm_loadu_si128((const void *)(text + at));
+        __m128i digits = _mm_add_epi8(bytes, _mm_set1_epi8(0x80 - '0')); /* -128 to -119 */
+        stops |= (uint64_t)_mm_movemask_epi8(_mm_cmpgt_epi8(digits, _mm_set1_epi8(-119))) << at;
+    }
+#endif
+    return stops;
 }
 
 /* The eight digits of a number below 10^8, the first in the lowest byte, each less '0'. */

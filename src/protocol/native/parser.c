@@ -44,6 +44,20 @@ MCR_INLINE bool read_value(struct parser *parser, int64_t *value)
     return true;
 }
 
+/* `*stops` has the ends of the next numbers after `start`, so none waits for the one before it. */
+MCR_INLINE bool read_level(struct parser *parser, const char *start, uint64_t *stops,
+                           mcr_level_t *level)
+{
+    const char *end = *stops ? start + __builtin_ctzll(*stops) : parser->at;
+    size_t digits = (size_t)(end - parser->at);
+    *stops &= *stops - 1;
+    if (!MCR_LIKELY(digits >= 1 && digits <= 8))
+        return read_number(parser, 0, MCR_LEVEL_MAX, level);
+    *level = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
+    parser->at = end;
+    return true;
+}
+
 MCR_INLINE bool read_range(struct parser *parser, mcr_level_t *low, mcr_level_t *high)
 {
     *low = 0;
@@ -62,10 +76,12 @@ MCR_INLINE bool read_range(struct parser *parser, mcr_level_t *low, mcr_level_t 
 MCR_INLINE bool read_levels(struct parser *parser, struct mcr_key *key, mcr_level_t *high)
 {
     mcr_level_t *levels = parser->levels;
+    const char *start = parser->at;
+    uint64_t stops = mcr_decimal_stops(start);
     unsigned depth = 0;
     for (;; parser->at++) {
         if (high ? !read_range(parser, &levels[depth], &high[depth])
-                 : !read_number(parser, 0, MCR_LEVEL_MAX, &levels[depth]))
+                 : !read_level(parser, start, &stops, &levels[depth]))
             return false;
         depth++;
         if (*parser->at != '-')
@@ -126,18 +142,16 @@ MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command
 /* A name is shorter than a word, so it is compared as one. MCR_OPS if it is unknown. */
 MCR_INLINE enum mcr_op read_name(struct parser *parser)
 {
-    const uint64_t ones = 0x0101010101010101;
     uint64_t word = mcr_load64(parser->at);
-    uint64_t ascii = word & 0x7f * ones;
-    uint64_t letters = (ascii + (0x80 - 'a') * ones) & ~(ascii + (0x7f - 'z') * ones) & ~word;
-    uint64_t others = ~letters & 0x80 * ones;
-    unsigned length = others ? (unsigned)__builtin_ctzll(others) / 8 : 0;
-    word &= mcr_mask(8 * length);
-    enum mcr_op op = 0;
-    while (op < MCR_OPS && mcr_load64(mcr_commands[op].name) != word)
-        op++;
-    parser->at += op < MCR_OPS ? length : 0;
-    return op;
+    for (unsigned op = 0; op < MCR_OPS; op++) {
+        uint64_t name = mcr_load64(mcr_commands[op].name);
+        unsigned length = howmany(mcr_bit_width(name), 8);
+        if ((word & mcr_mask(8 * length)) == name && (uint8_t)(parser->at[length] - 'a') >= 26) {
+            parser->at += length;
+            return (enum mcr_op)op;
+        }
+    }
+    return MCR_OPS;
 }
 
 MCR_INLINE bool read_command(struct parser *parser, struct mcr_batch *batch, const char *line)

@@ -1,5 +1,6 @@
 """The method: contestants take turns on one core, and each figure is the median of its rounds."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
@@ -67,7 +68,15 @@ def repeated(server: Server, action: Callable[[], object], seconds: float) -> En
             calls += 1
         return calls, elapsed
 
-    return Entrant(server, lambda: sample(server, work))
+    def play() -> Sample:
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {server.settings.core})  # this thread is the client
+        try:
+            return sample(server, work)
+        finally:
+            os.sched_setaffinity(0, cores)
+
+    return Entrant(server, play)
 
 
 def race(entrants: Sequence[Entrant]) -> list[Cost]:

@@ -12,7 +12,7 @@ enum Status: string
     case Conflict = 'I';
     case Overflow = 'O';
     case TooBig = 'B';
-    case NotSaved = 'EIN';
+    case InternalError = 'EIN';
 
     public function reason(): string
     {
@@ -22,7 +22,7 @@ enum Status: string
             self::Conflict => 'the key is a branch, or lies under a counter',
             self::Overflow => 'the result does not fit in a counter',
             self::TooBig => 'the query is too big for one request',
-            self::NotSaved => 'the data file could not be written',
+            self::InternalError => 'the daemon is out of memory or cannot write its data file; its log says which',
         };
     }
 }

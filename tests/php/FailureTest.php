@@ -64,8 +64,10 @@ final class FailureTest extends TestCase
     public function testAForkedChildGetsItsOwnReplies(bool $persistent): void
     {
         $daemon = $this->daemon();
-        $this->scratch->script('forking-client', $daemon->address, (int) $persistent)->succeed();
-        $this->assertSame('500;-500', $daemon->ask('get 1;get 2'));
+        foreach ([0, 1] as $renew) {
+            $this->scratch->script('forking-client', $daemon->address, (int) $persistent, $renew)->succeed();
+            $this->assertSame('500;-500;2', $daemon->ask('get 1;get 2;del 1..2'));
+        }
     }
 
     public function testClientsShareAPersistentSocket(): void
@@ -100,6 +102,16 @@ final class FailureTest extends TestCase
         $this->assertSame($outcome, $visit(['inc' => 1]));
         $this->assertSame($outcome === '1' ? '2' : '1', $visit(['inc' => 1]));
         $this->assertSame('222', $daemon->ask('get 2'));
+    }
+
+    public function testAPingOutlastsAnEarlierScriptsError(): void
+    {
+        $daemon = $this->daemon();
+        $stream = stream_socket_client($daemon->address, flags: STREAM_CLIENT_CONNECT | STREAM_CLIENT_PERSISTENT);
+        fwrite($stream, "nonsense\n");
+        $client = $daemon->client(persistent: true);
+        $client->ping();
+        $this->assertSame(1, $client->inc(1));
     }
 
     public function testAnAbortedScriptBeforeALogin(): void
@@ -141,6 +153,22 @@ final class FailureTest extends TestCase
         $long = array_fill(0, 100_000, Command::inc(implode('-', array_fill(0, 16, PHP_INT_MAX))));
         $this->assertNotApplied('timed out', fn () => $this->peer('sips', 0.2)->batch($long));
         $this->assertLessThan(15, microtime(true) - $began);
+    }
+
+    public function testSignalsDoNotPutOffTheTimeout(): void
+    {
+        $daemon = $this->daemon();
+        $daemon->process->freeze();
+        $worker = $this->scratch->script('signalled-client', $daemon->address)->awaitOutput('ready');
+        $next = 0;
+        Process::until('the timeout', function () use ($worker, &$next) {
+            if (microtime(true) > $next) {
+                posix_kill($worker->pid, SIGUSR1);
+                $next = microtime(true) + 0.1;
+            }
+            return $worker->output() !== "ready\n";
+        });
+        $this->assertStringContainsString('timed out', $worker->output());
     }
 
     public function testTheRedisPortIsNoNativePort(): void

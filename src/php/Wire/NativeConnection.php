@@ -44,9 +44,10 @@ final class NativeConnection extends Connection
     private function settle(Socket $socket, string $prefix, string $error, int $deadline): string
     {
         $fields = null;
+        $token = rtrim($prefix, ';'); // unlike the reply to a ping
         try {
-            $socket->write("echo $prefix\n", $deadline);
-            while (($line = $socket->readLine($deadline)) !== $prefix) {
+            $socket->write("echo $token\n", $deadline);
+            while (($line = $socket->readLine($deadline)) !== $token) {
                 if (str_starts_with($line, $prefix)) {
                     $fields = substr($line, strlen($prefix));
                 } elseif (self::isError($line)) {

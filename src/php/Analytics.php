@@ -19,7 +19,6 @@ use Memcounter\Analytics\Selection;
 use Memcounter\Analytics\Settings;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Sharding\Deployment;
-use Memcounter\Sharding\Label;
 use Memcounter\Wire\Syntax;
 
 /**
@@ -64,8 +63,8 @@ final class Analytics
         if ($secret === '') {
             throw new InvalidArgumentException('the secret is empty: make one with bin2hex(random_bytes(32))');
         }
-        if ($root < 0 || $root === Label::ROOT) {
-            throw new InvalidArgumentException("the root cannot be $root: it is negative, or that of shard labels");
+        if ($root < 0) {
+            throw new InvalidArgumentException("the root must be an unsigned integer, not $root");
         }
         if ($sliceSize < 1) {
             throw new InvalidArgumentException("the slice size must be positive, not $sliceSize");
@@ -80,21 +79,26 @@ final class Analytics
     /**
      * Counts one view, in one atomic request.
      *
-     * @param int|string|null $id unsigned; declared as mixed so that PHP never turns true or 1.0 into 1
+     * The declared types are wide so that PHP never turns false into 0, or an id of 1.0 into 1.
+     *
+     * @param int|string|null $id unsigned
      * @param array<string, int|string|null> $dimensions
-     * @param int|string|null $visitor whatever tells visitors apart; '' is none
-     * @param int|string|null $eventId the same on each retry of this view; '' is none
+     * @param int|string|false|null $visitor whatever tells visitors apart; '' and false are none
+     * @param int|string|false|null $eventId the same on each retry of this view; '' and false are none
      * @param DateTimeInterface|int|null $at when it happened, by default now
      */
     public function record(
         string $type,
         mixed $id = null,
         array $dimensions = [],
-        #[\SensitiveParameter] int|string|null $visitor = null,
-        int|string|null $eventId = null,
-        DateTimeInterface|int|null $at = null,
+        #[\SensitiveParameter] int|string|false|null $visitor = null,
+        int|string|false|null $eventId = null,
+        DateTimeInterface|int|false|null $at = null,
         string $metric = 'views',
     ): Recorded {
+        if ($at === false) {
+            throw new InvalidArgumentException('the time is false: could it not be parsed?');
+        }
         return $this->recorder->record(
             $this->calendar->date($at instanceof DateTimeInterface ? $at->getTimestamp() : $at ?? \time()),
             $this->names[$metric] ??= (string) Name::toLevel($metric, 'metric'),

@@ -46,6 +46,16 @@ final class CustomDimension implements Vocabulary
         return $this->levels[$value] ?? self::OTHER;
     }
 
+    /**
+     * The level that a value has whenever it is listed. A filter takes this, to find a dropped value's history.
+     *
+     * @internal
+     */
+    public function everLevel(string $value): int
+    {
+        return self::OTHER + (Name::isValid($value) ? Name::toLevel($value) : 0);
+    }
+
     public function label(int $level): ?string
     {
         return Name::fromLevel($level - self::OTHER);

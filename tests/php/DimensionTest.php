@@ -31,6 +31,7 @@ final class DimensionTest extends TestCase
             ['source', 'x', ['x', 'twitter', 'https://t.co/abc', 'https://mobile.twitter.com/']],
             ['source', 'email', ['email', 'https://mail.google.com/mail/']],
             ['source', 'referral', ['https://blog.example/?google.com', 'notgoogle.com', 'google.com.evil.example']],
+            ['source', 'referral', ['https://ann.github.io/']],
             ['source', 'other', ['spring sale', 'javascript:alert(1)']],
         ];
     }
@@ -141,6 +142,13 @@ final class DimensionTest extends TestCase
             ['pro' => self::figures(2, 0), 'free' => self::figures(1, 0), 'team' => self::figures(1, 0)],
             $after->breakdown('plan', self::DAY, self::DAY),
         );
+
+        // A dropped value is recorded as other from now on, but a filter still finds its history.
+        foreach (['free', 'gold', 'not a name'] as $plan) {
+            $after->record('post', 1, ['plan' => $plan], at: self::NOON);
+        }
+        $total = fn ($plan) => $after->total(self::DAY, self::DAY, dimensions: ['plan' => $plan])['views'];
+        $this->assertSame([1, 0, 3, 3, 0], array_map($total, [' Free', 'gold', 'other', 'not a name', 'unknown']));
     }
 
     public function testAPlaceAndItsNameBelongTogetherForGood(): void

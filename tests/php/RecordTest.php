@@ -115,7 +115,18 @@ final class RecordTest extends TestCase
         }
         $this->assertRefused('is it seconds', fn () => $views->record('post', at: self::NOON * 1000));
         $this->assertRefused('secret is empty', fn () => self::analytics($this->nowhere(), secret: ''));
-        $this->assertRefused('root', fn () => self::analytics($this->nowhere(), root: 9001));
+        $this->assertRefused('root', fn () => self::analytics($this->nowhere(), root: -1));
+    }
+
+    /** PHP's own functions fail with false, which a caller without strict types would pass on as 0. */
+    public function testFalseIsNoVisitorEventOrTime(): void
+    {
+        $views = self::analytics($this->daemon());
+        $loosely = fn (...$arguments) => (new \ReflectionMethod($views, 'record'))->invokeArgs($views, $arguments);
+        foreach ([1, 2] as $_) {
+            $this->assertSame(Recorded::View, $loosely('post', visitor: false, eventId: false));
+        }
+        $this->assertRefused('the time is false', fn () => $loosely('post', at: strtotime('no date')));
     }
 
     public function testADeduplicatedViewBelongsToTheFirstDimensions(): void
@@ -194,7 +205,7 @@ final class RecordTest extends TestCase
     public function testRootsKeepHistoriesAndOtherCountersApart(): void
     {
         $daemon = $this->daemon();
-        $daemon->ask('set 1-123 5');
+        $daemon->ask('set 1-123 5;set 9001 7');
         $other = self::analytics($daemon, root: 7, timezone: 'UTC');
         $history = (new History(1))->record($other, 50);
         self::analytics($daemon)->record('post', 42, at: strtotime('2026-12-30 12:00 UTC'));

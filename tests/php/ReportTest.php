@@ -93,6 +93,16 @@ final class ReportTest extends TestCase
         $this->assertSame(0, $views->prune('2027-01-01'));
     }
 
+    public function testPruningPassesOverKeysThatAreNotItsOwn(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        $views->record('post', at: self::NOON);
+        $daemon->ask('set 9000-15-20200101 5');
+        $this->assertSame(1, $views->prune('2030-01-01'));
+        $this->assertSame('9000-15-20200101=5', $daemon->ask('list 9000-10..31'));
+    }
+
     public function testATotalThatDoesNotFitIsAnError(): void
     {
         $daemon = $this->daemon();

@@ -144,6 +144,35 @@ final class ShardingTest extends TestCase
         $this->assertNotApplied('is shard 1 of 3', fn () => $alone->record('post'));
     }
 
+    public function testAPruningThatFailsHalfwaySaysSo(): void
+    {
+        $cluster = (new Cluster($this->scratch, 2))->label();
+        $record = self::analytics($cluster->shards())->record(...);
+        array_map(fn ($id) => $record('post', $id, at: self::NOON), range(1, 20));
+
+        // A real daemon cannot be stopped at just that moment, so a relay stands before the second.
+        $port = $this->scratch->ports();
+        $this->scratch->script('relay', $port, $cluster->daemons[1]->address, 'list')->awaitOutput('listening');
+        $views = self::analytics($cluster->shards(daemons: [$cluster->daemons[0]->address, "tcp://127.0.0.1:$port"]));
+        $this->assertMaybeApplied('prune again', fn () => $views->prune('2030-01-01'));
+        $this->assertSame('0', $cluster->daemons[0]->ask('count 9000-10'));
+    }
+
+    public function testADaemonWithAHistoryDoesNotBecomeAShardByItsLabel(): void
+    {
+        $cluster = new Cluster($this->scratch, 2);
+        $recordAll = fn ($views) => array_map(fn ($id) => $views->record('post', $id, at: self::NOON), range(1, 20));
+        $recordAll(self::analytics($cluster->daemons[0]));
+        $tool = $cluster->tool('label', '--shards', $cluster->list());
+        $this->assertSame(1, $tool->wait());
+        $this->assertStringContainsString('use reshard', $tool->output());
+
+        $cluster->tool('label', '--force', '--shards', $cluster->list())->succeed();
+        $recordAll($views = self::analytics($cluster->shards()));
+        $this->assertSame(40, $views->total(self::DAY, self::DAY)['views']);
+        $this->assertNotApplied('on two shards', fn () => $views->top(self::DAY, self::DAY));
+    }
+
     public function testTheExampleStartsThreeShardsAndStopsThem(): void
     {
         $port = $this->scratch->ports();

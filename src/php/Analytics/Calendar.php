@@ -20,7 +20,7 @@ final class Calendar
     private ?int $lastTime = null;
     private string $lastDate = '';
 
-    public function __construct(public readonly string $zone)
+    public function __construct(string $zone)
     {
         if (preg_match('~^(UTC|(?!Etc/GMT[-+])[a-z]+(/[\w+-]+)+)$~iD', $zone) !== 1) {
             throw new InvalidArgumentException(

@@ -33,6 +33,7 @@ final class Layout
 
     public const DATE_DEPTH = 3;
     public const TYPE_DEPTH = 5;
+    public const SLOT_DEPTH = 6;
     public const ID_DEPTH = 7;
 
     /** A subject's slot is its id modulo this prime, which is itself the slot for no id. */

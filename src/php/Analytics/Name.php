@@ -19,17 +19,21 @@ final class Name
     /** The most that stays below 2^63. */
     private const LENGTH_MAX = 12;
 
+    public static function isValid(string $name): bool
+    {
+        return $name !== '' && strlen($name) <= self::LENGTH_MAX && strspn($name, self::ALPHABET) === strlen($name);
+    }
+
     /** @param string $what what the name is of, for the message if it is refused */
     public static function toLevel(string $name, string $what = 'name'): int
     {
-        $length = strlen($name);
-        if ($length === 0 || $length > self::LENGTH_MAX || strspn($name, self::ALPHABET) !== $length) {
+        if (!self::isValid($name)) {
             throw new InvalidArgumentException(
                 Syntax::quote($name) . " cannot be a $what: use 1 to 12 lower-case letters, digits or underscores"
             );
         }
         $level = 0;
-        for ($i = 0; $i < $length; $i++) {
+        for ($i = 0; $i < strlen($name); $i++) {
             $level = $level * self::BASE + strpos(self::ALPHABET, $name[$i]) + 1;
         }
         return $level;

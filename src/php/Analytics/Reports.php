@@ -6,9 +6,9 @@ namespace Memcounter\Analytics;
 
 use Memcounter\Client;
 use Memcounter\Command;
+use Memcounter\ConfigurationException;
 use Memcounter\RequestException;
 use Memcounter\Sharding\Deployment;
-use Memcounter\Status;
 
 /**
  * Reads and prunes the history of every daemon, and merges their answers.
@@ -56,11 +56,16 @@ final class Reports
     public function top(Selection $selection, int $twin, int $limit): array
     {
         $leaders = [];
+        $homes = [];
         foreach ($this->scanners() as $scanner) {
             $types = iterator_to_array($scanner->groups($selection->slotTotals(), Layout::TYPE_DEPTH));
             foreach (array_keys($types) as $type) {
                 $name = Name::fromLevel($type);
-                foreach ($scanner->leaders($selection->with(['type' => $type]), $twin, $limit) as $id => $total) {
+                $ofType = $selection->with(['type' => $type]);
+                if (count($this->deployment->daemons) > 1) {
+                    self::claimSlots($scanner, $ofType, $name, $homes);
+                }
+                foreach ($scanner->leaders($ofType, $twin, $limit) as $id => $total) {
                     $leaders[] = ['total' => $total, 'type' => $name, 'id' => $id, 'scanner' => $scanner];
                 }
                 $leaders = self::best($leaders, $limit);
@@ -77,31 +82,51 @@ final class Reports
         return $rows;
     }
 
-    /**
-     * Removes a day at a time, each from all its sections at once.
-     *
-     * @return int how many aggregates went
-     */
+    /** @return int how many aggregates went */
     public function prune(int $before): int
     {
         $removed = 0;
-        $old = "$this->root-" . Layout::AGGREGATES . '..' . (Layout::SLOT_TOTALS + Layout::DEDUPLICATED)
-            . '-0..' . ($before - 1);
-        foreach ($this->daemons() as $daemon) {
-            while (($key = array_key_first($daemon->list($old, 1))) !== null) {
-                $date = explode('-', $key)[Layout::DATE_DEPTH - 1];
-                $deletions = [];
-                foreach (Layout::SECTIONS as $section) {
-                    $deletions[] = Command::del("$this->root-$section-$date");
-                    $deletions[] = Command::del("$this->root-" . ($section + Layout::DEDUPLICATED) . "-$date");
+        $old = "$this->root-" . Layout::AGGREGATES . '-0..' . ($before - 1);
+        try {
+            foreach ($this->daemons() as $daemon) {
+                while (($key = array_key_first($daemon->list($old, 1))) !== null) {
+                    $removed += $this->removeDay($daemon, explode('-', $key)[Layout::DATE_DEPTH - 1]);
                 }
-                $results = $daemon->batch($deletions);
-                $removed += in_array(Status::TooBig, $results, true)
-                    ? throw new RequestException("the day $date was removed only in part: prune again", true)
-                    : $results[0];
             }
+        } catch (RequestException $failure) {
+            throw $removed === 0 ? $failure : new RequestException("$failure->reason; prune again for the rest", true);
         }
         return $removed;
+    }
+
+    /** One request. The views of aggregates go last, since prune() finds a day by them. */
+    private function removeDay(Client $daemon, string $date): int
+    {
+        $deletions = [];
+        foreach (array_reverse(Layout::SECTIONS) as $section) {
+            $deletions[] = Command::del("$this->root-" . ($section + Layout::DEDUPLICATED) . "-$date");
+            $deletions[] = Command::del("$this->root-$section-$date");
+        }
+        $results = $daemon->batch($deletions);
+        return is_int(end($results))
+            ? end($results)
+            : throw new RequestException("the day $date was removed only in part: prune again", true);
+    }
+
+    /**
+     * Each shard ranks its own subjects, which is right only if no other has a part of one.
+     *
+     * @param array<string, Scanner> $homes by type and slot
+     */
+    private static function claimSlots(Scanner $scanner, Selection $ofType, string $type, array &$homes): void
+    {
+        foreach ($scanner->groups($ofType->identified()->slotTotals(), Layout::SLOT_DEPTH) as $slot => $_) {
+            if (($homes["$type-$slot"] ??= $scanner) !== $scanner) {
+                throw new ConfigurationException(
+                    "slot $slot of $type is on two shards, so the routing has changed: reshard to join its parts"
+                );
+            }
+        }
     }
 
     /**

@@ -61,7 +61,15 @@ final class Dimensions
      */
     public function filter(array $values): array
     {
-        return $this->fill(array_fill(0, count(self::ALL_UNKNOWN), '*'), $values);
+        $levels = $this->fill(array_fill(0, count(self::ALL_UNKNOWN), '*'), $values);
+        foreach ($values as $name => $value) {
+            $position = $this->positions[$name];
+            $vocabulary = $this->vocabularies[$position];
+            if ($vocabulary instanceof CustomDimension) {
+                $levels[$position] = self::level("$value", $vocabulary->everLevel(...));
+            }
+        }
+        return $levels;
     }
 
     /** The dimension's position among the nine, from 0. */
@@ -117,12 +125,7 @@ final class Dimensions
 
     private function normalise(int $position, string $value): int
     {
-        $plain = strtolower(trim($value));
-        $level = match ($plain) {
-            '', 'unknown' => Vocabulary::UNKNOWN,
-            'other' => Vocabulary::OTHER,
-            default => $this->vocabularies[$position]->level($plain),
-        };
+        $level = self::level($value, $this->vocabularies[$position]->level(...));
         if (strlen($value) <= self::SEEN_LENGTH_MAX) {
             if (++$this->seenCount % self::SEEN_MAX === 0) {
                 $this->seen = [];
@@ -130,5 +133,16 @@ final class Dimensions
             $this->seen[$position][$value] = $level;
         }
         return $level;
+    }
+
+    /** @param \Closure(string): int $lookUp */
+    private static function level(string $value, \Closure $lookUp): int
+    {
+        $plain = strtolower(trim($value));
+        return match ($plain) {
+            '', 'unknown' => Vocabulary::UNKNOWN,
+            'other' => Vocabulary::OTHER,
+            default => $lookUp($plain),
+        };
     }
 }

@@ -29,7 +29,7 @@ final class Source implements Vocabulary
         | (?<hackernews>news\.ycombinator\.com)
         | (?<named>google | bing | duckduckgo | yahoo | yandex | baidu | facebook | instagram | linkedin | reddit
             | youtube | tiktok | telegram | pinterest | github | wikipedia | chatgpt)
-            \.(?:com | org | (?:com?\.)?[a-z]{2})
+            \.(?:com | org | (?:com?\.)?(?!io)[a-z]{2})
         )$/xD';
 
     public function level(string $value): int

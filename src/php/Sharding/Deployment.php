@@ -34,10 +34,8 @@ final class Deployment
     public function guards(): array
     {
         $count = count($this->daemons);
-        return [
-            'atleast ' . Label::COUNT . ' ' . ($this->sharded ? $count : 0),
-            'below ' . Label::COUNT . ' ' . ($count + 1),
-        ];
+        $notMore = 'below ' . Label::COUNT . ' ' . ($count + 1);
+        return $this->sharded ? ['atleast ' . Label::COUNT . " $count", $notMore] : [$notMore];
     }
 
     /** Throws if the guards fail on the daemon that a route leads to. */

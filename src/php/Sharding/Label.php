@@ -8,6 +8,7 @@ use Memcounter\Client;
 use Memcounter\Command;
 use Memcounter\ConfigurationException;
 use Memcounter\Status;
+use Memcounter\Wire\Syntax;
 
 /**
  * What a shard stores about itself. Only an operator writes it, so a daemon that has lost its
@@ -17,16 +18,20 @@ use Memcounter\Status;
  */
 final class Label
 {
-    public const ROOT = 9001;
+    /** It cannot be configured, so it is the level that an application is least likely to use. */
+    public const ROOT = Syntax::LEVEL_MAX;
+    public const OTHER_ROOTS = '0..18446744073709551614';
 
     /** From 1 to the count. */
     public const INDEX = self::ROOT . '-1';
 
-    /** How many shards there are; negated once resharding has closed them. */
+    /** How many shards there are, plus CLOSED once resharding has closed them. */
     public const COUNT = self::ROOT . '-2';
 
     /** A random number that the shards of one set share. */
     public const SET = self::ROOT . '-3';
+
+    private const CLOSED = 1_000_000;
 
     private function __construct(public readonly int $index, public readonly int $count, public readonly int $set)
     {
@@ -75,7 +80,7 @@ final class Label
         foreach ($daemons as $daemon) {
             $address = $daemon->connection->address;
             $label = self::of($daemon);
-            if (!$mayBeClosed || $label->count !== -count($daemons)) {
+            if (!$mayBeClosed || $label->count !== self::CLOSED + count($daemons)) {
                 $label->checkOpen(count($daemons), $address);
             }
             if (isset($seen[$label->index])) {
@@ -92,7 +97,7 @@ final class Label
     public function checkOpen(int $count, string $who): void
     {
         $fault = match (true) {
-            $this->count < 0 => 'has been closed by resharding',
+            $this->count >= self::CLOSED => 'has been closed by resharding',
             $this->index < 1 || $this->index > $this->count
                 => 'has no shard label: it has lost its data, or "memcounter-shards label" was never run',
             $this->count !== $count => "is shard $this->index of $this->count, but the configuration lists $count",
@@ -105,7 +110,7 @@ final class Label
 
     public function closed(): self
     {
-        return new self($this->index, -abs($this->count), $this->set);
+        return new self($this->index, self::CLOSED + $this->count % self::CLOSED, $this->set);
     }
 
     public function write(Client $daemon): void

@@ -6,7 +6,6 @@ namespace Memcounter\Sharding;
 
 use Memcounter\Client;
 use Memcounter\Shards;
-use Memcounter\Wire\Syntax;
 use RuntimeException;
 
 /**
@@ -115,7 +114,6 @@ final class Resharder
     /** @return \Generator<string, int> every counter but the label */
     private static function counters(Client $daemon): \Generator
     {
-        yield from $daemon->iterate('0..' . (Label::ROOT - 1));
-        yield from $daemon->iterate((Label::ROOT + 1) . '..' . Syntax::LEVEL_MAX);
+        return $daemon->iterate(Label::OTHER_ROOTS);
     }
 }

@@ -22,7 +22,7 @@ final class Tool
                memcounter-shards check --shards LIST
                memcounter-shards reshard --from LIST --to LIST --proxy ADDRESS --route RULE... [--copy KEY...]
 
-          label      makes new daemons a set of shards; with --force, also ones that have a label
+          label      makes empty daemons a set of shards; with --force, also ones that are not empty
           check      fails unless the daemons are a whole, open set of shards
           reshard    closes the old shards and copies them to new, empty ones behind the new proxy
 
@@ -88,10 +88,10 @@ final class Tool
     private function label(array $daemons): void
     {
         foreach ($daemons as $daemon) {
-            if ($daemon->count(Label::ROOT) > 0 && !isset($this->options['--force'])) {
+            if ($daemon->list('*', 1) !== [] && !isset($this->options['--force'])) {
                 throw new RuntimeException(
-                    "{$daemon->connection->address} has a label already. With --force these daemons become the"
-                    . ' whole set, and reports go on without whatever they lack'
+                    "{$daemon->connection->address} is not empty. To change the number of shards, use reshard. With"
+                    . ' --force these daemons become the whole set, and reports go on without whatever they lack'
                 );
             }
         }

@@ -171,6 +171,12 @@ final class ShardingTest extends TestCase
         $recordAll($views = self::analytics($cluster->shards()));
         $this->assertSame(40, $views->total(self::DAY, self::DAY)['views']);
         $this->assertNotApplied('on two shards', fn () => $views->top(self::DAY, self::DAY));
+
+        $new = new Cluster($this->scratch, 2);
+        $places = ['--from', $cluster->list(), '--to', $new->list(), '--proxy', $new->proxy];
+        $new->tool('reshard', '--route', '9000=5-6', '--copy', '9000-0', ...$places)->succeed();
+        $top = self::analytics($new->shards())->top(self::DAY, self::DAY, limit: 30);
+        $this->assertSame(array_fill(1, 20, 2), array_column($top, 'views', 'id'));
     }
 
     public function testTheExampleStartsThreeShardsAndStopsThem(): void

@@ -29,7 +29,7 @@ while ($peer = stream_socket_accept($listener, 600)) {
         if (!@fwrite($peer, $piece)) {
             break;
         }
-        usleep(5000);
+        usleep($manner === 'stutters' ? 25_000 : 5000); // a stutter outlasts one of the client's waits
     }
     fclose($peer);
 }

@@ -17,8 +17,9 @@ bool mcr_service_init(struct mcr_service *service, struct mcr_executor *executor
     size_t levels = MCR_CONN_RB_SIZE + (size_t)(MCR_LOCATE_MAX + 1) * 3 * MCR_STORAGE_LEVELS_MAX;
     if (speaks_redis) {
         messages += MCR_REDIS_QUEUE_MAX;
-        commands += MCR_REDIS_NATIVE_COMMANDS_MAX;
-        levels += MCR_REDIS_LEVELS_MAX;
+        /* A transaction's measure leaves out what a command adds before it fails on a bad key. */
+        commands += MCR_REDIS_NATIVE_COMMANDS_MAX + MCR_REDIS_WORDS_MAX;
+        levels += MCR_REDIS_LEVELS_MAX + (size_t)MCR_REDIS_WORDS_MAX * MCR_STORAGE_LEVELS_MAX;
     }
     *service = (struct mcr_service){.executor = executor,
                                     .password = password,

@@ -64,3 +64,10 @@ def test_the_commands_of_a_transaction_share_the_limit_on_pairs(resp, client):
     assert [reply.count("=") for reply in listed] == [50_000] * 2
     assert (third, after) == ("B;S", 1)
     assert "too big" in info.text
+
+
+def test_a_full_transaction_has_room_for_a_command_that_fails_on_its_last_key(resp):
+    keys = ["1"] * 100_000
+    *found, bad = resp.transaction([["EXISTS", *keys]] * 5 + [["EXISTS", *keys[1:], "x"]])
+    assert (found, bad.text[:15]) == ([0] * 5, "ERR invalid key")
+    assert resp.ask("INCR 1") == 1

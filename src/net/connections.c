@@ -105,6 +105,14 @@ static void end_for_lack_of_memory(struct connection *connection)
     connection->session.is_ending = true;
 }
 
+static bool is_backed_up(const struct connection *connection)
+{
+    if (!connection->session.is_trusted)
+        return connection->backlog > 0;
+    bool is_ample = connection->pool->backlog < BACKLOG_TOTAL_MAX;
+    return connection->backlog >= MAX(MCR_CONN_WB_SIZE, is_ample ? BACKLOG_MAX : 0);
+}
+
 /* Serves what the connection holds, or else `length` new bytes in the shared buffer. */
 static void serve(struct connection *connection, size_t length)
 {
@@ -117,7 +125,8 @@ static void serve(struct connection *connection, size_t length)
     enum mcr_pause pause = MCR_PAUSE_NONE;
     connection->session.is_ending |= pool->is_stopping;
     if (!connection->session.is_ending)
-        pause = mcr_session_serve(&connection->session, &input);
+        pause = is_backed_up(connection) ? MCR_PAUSE_OUTPUT
+                                         : mcr_session_serve(&connection->session, &input);
 
     if (is_held)
         mcr_buffer_drop_front(held, held->length - input.length);
@@ -169,14 +178,6 @@ static bool transmit(struct connection *connection)
     connection->pool->backlog += output->length - connection->backlog;
     connection->backlog = output->length;
     return output->length == 0 || event_add(&connection->writable, NULL) == 0;
-}
-
-static bool is_backed_up(const struct connection *connection)
-{
-    if (!connection->session.is_trusted)
-        return connection->backlog > 0;
-    bool is_ample = connection->pool->backlog < BACKLOG_TOTAL_MAX;
-    return connection->backlog >= MAX(MCR_CONN_WB_SIZE, is_ample ? BACKLOG_MAX : 0);
 }
 
 static void send_output(struct connection *connection)

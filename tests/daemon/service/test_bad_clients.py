@@ -35,6 +35,19 @@ def test_one_that_never_reads_holds_bounded_memory(make_full_daemon, watch, port
     assert_growth_below(daemon, before, 40 * MB)
 
 
+def test_one_that_flushes_and_never_reads_holds_bounded_memory(daemon, client):
+    fill(client, 50_000)
+    listing = client.ask("list 5")
+    before = daemon.resident_bytes()
+    deaf = daemon.connect()
+    deaf.send("list 5;flush\n" * 200)
+    # Flushes take turns, so this leaves it the time for 150 of its own.
+    assert client.pipeline(["flush"] * 150) == ["50000"] * 150
+    assert client.stats()["flushes_total"] < 150 + 100
+    assert_growth_below(daemon, before, 40 * MB)
+    assert all(deaf.read_line() == listing + ";50000" for _ in range(200))
+
+
 def test_one_that_reads_late_gets_every_reply(daemon, client, watch):
     fill(client, 20)
     request = "list 5" + " " + "0" * 200 + "20"

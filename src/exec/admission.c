@@ -130,6 +130,9 @@ bool mcr_executor_tidy(struct mcr_executor *executor)
     /* Each deadline that was set buys time, so that no client sets them faster than they go. */
     int64_t allowance = TIDY_TIME + 2 * (int64_t)executor->deadlines_set;
     executor->deadlines_set = 0;
+    /* Waiting requests are retried at the time that is read here. */
+    if (executor->awaited)
+        mcr_executor_read_clock(executor);
     if (mcr_store_is_tidy(executor->store))
         return false;
     int64_t until = mcr_clock_steady() + allowance;

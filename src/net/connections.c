@@ -151,6 +151,7 @@ static void on_readable(evutil_socket_t fd, MCR_UNUSED short events, void *conte
     else if (connection->input.length > 0 &&
              !mcr_buffer_append(&connection->input, pool->input, (size_t)count))
         end_for_lack_of_memory(connection);
+    mcr_executor_read_clock(pool->service->executor);
     serve(connection, (size_t)MAX(count, 0));
 }
 
@@ -202,13 +203,37 @@ void mcr_connections_send(struct mcr_connections *pool)
     }
 }
 
-bool mcr_connections_wake(struct mcr_connections *pool)
+/* Serves each connection that is paused for that reason, once. */
+static void serve_paused(struct mcr_connections *pool, enum mcr_pause pause)
+{
+    struct queue *paused = &pool->paused[pause];
+    const struct connection *last = TAILQ_LAST(paused, queue);
+    for (bool more = last != NULL; more;) {
+        struct connection *connection = TAILQ_FIRST(paused);
+        more = connection != last;
+        /* A retry keeps the time that was tidied for: by a later one, more keys may be due. */
+        if (pause != MCR_PAUSE_RETRY)
+            mcr_executor_read_clock(pool->service->executor);
+        serve(connection, 0);
+    }
+}
+
+void mcr_connections_resume(struct mcr_connections *pool)
+{
+    serve_paused(pool, MCR_PAUSE_TURN);
+}
+
+bool mcr_connections_retry(struct mcr_connections *pool)
 {
     struct mcr_executor *executor = pool->service->executor;
-    struct connection *connection;
-    if (executor->awaited && mcr_executor_may_retry(executor))
-        while ((connection = TAILQ_FIRST(&pool->paused[MCR_PAUSE_RETRY])))
-            set_pause(connection, MCR_PAUSE_TURN);
+    if (!executor->awaited || !mcr_executor_may_retry(executor))
+        return false;
+    serve_paused(pool, MCR_PAUSE_RETRY);
+    return true;
+}
+
+bool mcr_connections_await_turn(const struct mcr_connections *pool)
+{
     return !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_TURN]);
 }
 
@@ -216,21 +241,11 @@ void mcr_connections_end_flush(struct mcr_connections *pool, bool saved)
 {
     struct connection *flusher = TAILQ_FIRST(&pool->paused[MCR_PAUSE_FLUSH]);
     /* Those that it held up come first, so that one client's flushes cannot starve another's. */
-    mcr_connections_wake(pool);
+    for (struct connection *held_up; (held_up = TAILQ_FIRST(&pool->paused[MCR_PAUSE_RETRY]));)
+        set_pause(held_up, MCR_PAUSE_TURN);
     if (flusher) {
         mcr_session_end_flush(&flusher->session, saved);
         set_pause(flusher, MCR_PAUSE_TURN);
-    }
-}
-
-void mcr_connections_resume(struct mcr_connections *pool)
-{
-    struct queue *turns = &pool->paused[MCR_PAUSE_TURN];
-    const struct connection *last = TAILQ_LAST(turns, queue);
-    for (bool more = last != NULL; more;) {
-        struct connection *connection = TAILQ_FIRST(turns);
-        more = connection != last;
-        serve(connection, 0);
     }
 }
 

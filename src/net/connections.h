@@ -24,8 +24,11 @@ void mcr_connections_resume(struct mcr_connections *pool);
 
 void mcr_connections_send(struct mcr_connections *pool);
 
-/* Gives a turn to those whose wait is over. True if any connection is waiting for its turn. */
-bool mcr_connections_wake(struct mcr_connections *pool);
+/* Call right after tidying: serves the requests that had to wait. False if it is too early. */
+bool mcr_connections_retry(struct mcr_connections *pool);
+
+/* Whether any connection is waiting for its turn. */
+bool mcr_connections_await_turn(const struct mcr_connections *pool);
 
 /* Releases the reply that was held for the snapshot that has just ended, if there is one. */
 void mcr_connections_end_flush(struct mcr_connections *pool, bool saved);

@@ -138,20 +138,28 @@ static bool may_stop(const struct mcr_server *server)
             mcr_clock_steady() >= server->stop_at);
 }
 
+static void commit_and_send(struct mcr_server *server)
+{
+    mcr_database_commit(server->database);
+    mcr_connections_send(server->connections);
+}
+
 void mcr_server_run(struct mcr_server *server)
 {
     for (bool is_busy = true; !may_stop(server);) {
         if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
             mcr_die("the event loop failed: %m");
         mcr_connections_resume(server->connections);
-        mcr_database_commit(server->database);
-        mcr_connections_send(server->connections);
+        commit_and_send(server);
 
         bool is_tidying = mcr_executor_tidy(&server->executor);
         /* A client on the same core would otherwise wait for the scheduler's next tick. */
         if (is_tidying)
             sched_yield();
-        is_busy = mcr_connections_wake(server->connections) || is_tidying;
+        bool has_retried = mcr_connections_retry(server->connections);
+        if (has_retried)
+            commit_and_send(server);
+        is_busy = is_tidying || has_retried || mcr_connections_await_turn(server->connections);
         if (!server->stop_at)
             mcr_database_compact(server->database);
     }

@@ -173,7 +173,6 @@ enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *i
     struct mcr_service *service = session->service;
     struct turn turn = {session->output.length + MCR_CONN_WB_SIZE, 0};
     enum mcr_pause pause = MCR_PAUSE_NONE;
-    mcr_executor_read_clock(service->executor);
     service->executor->scan_started = 0;
     for (size_t count = 1; count > 0 && pause == MCR_PAUSE_NONE && !session->is_ending;) {
         count = parse_batch(session, *input);

@@ -97,7 +97,10 @@ void mcr_session_init(struct mcr_session *session, struct mcr_service *service,
                       const struct mcr_front *front);
 void mcr_session_free(struct mcr_session *session);
 
-/* Answers messages into `output`, and moves `input` past them. A zero and padding follow it. */
+/*
+ * Answers messages into `output`, and moves `input` past them. A zero and padding follow it.
+ * The executor must have read the clock since the input arrived.
+ */
 MCR_CHECKED enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *input);
 
 /* Adds the reply that was held for a flush. */

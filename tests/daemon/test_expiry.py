@@ -119,3 +119,16 @@ def test_filling_and_expiring_day_after_day_keeps_the_size(daemon, client, clock
         wait_until(lambda: client.stats()["counters"] == 0, "the day to expire")
     assert max(live) < 1.2 * live[0]
     assert build.sanitized() or resident[-1] - resident[2] < 2 * live[0]
+
+
+def test_a_steady_flow_of_deadlines_starves_no_query_on_a_busy_daemon(daemon, client, clock):
+    client.run_all(f"inc 1-{level}" for level in range(100_000))
+    client.run_all(f"once 8-{seconds} {seconds}" for seconds in range(1, 3000))
+    askers = [daemon.connect() for _ in range(10)]
+    client.send(("sum 1;" * 50 + "get 3\n") * 150)
+    for number in range(150):
+        answered = client.read_line().split(";")[-1]
+        clock.advance(1)
+        if number < len(askers):
+            askers[number].send("count 8;inc 3\n")
+    assert answered == "10"

@@ -86,6 +86,7 @@ static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t 
         memset(mempcpy(copy, held->data, held->length), '1', MCR_PADDING);
         copy[held->length] = '\0';
         struct mcr_text input = {copy, held->length};
+        mcr_executor_read_clock(&executor);
         pause = mcr_session_serve(session, &input);
         mcr_buffer_drop_front(held, held->length - input.length);
         free(copy);

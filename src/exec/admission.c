@@ -19,6 +19,7 @@ enum {
 };
 
 #define SCAN_TIME_MAX MCR_SECOND
+#define SETTLE_TIME_MAX (SCAN_TIME_MAX / 20)
 #define TIDY_TIME (MCR_MILLISECOND / 4)
 
 struct demand {
@@ -49,6 +50,10 @@ static bool settle(struct mcr_executor *executor)
         if (flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
             !mcr_store_settle(executor->store, mcr_command_pattern(&request.commands[i]),
                               flags & (MCR_WRITES | MCR_USES_DEADLINE), &budget))
+            return false;
+        /* A pattern may pass over any number of deadlines without taking a step. */
+        if (flags & MCR_ON_PATTERN && i + 1 < request.count &&
+            mcr_clock_steady() - executor->scan_started > SETTLE_TIME_MAX)
             return false;
     }
     return true;

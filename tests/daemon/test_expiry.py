@@ -132,3 +132,10 @@ def test_a_steady_flow_of_deadlines_starves_no_query_on_a_busy_daemon(daemon, cl
         if number < len(askers):
             askers[number].send("count 8;inc 3\n")
     assert answered == "10"
+
+
+def test_looking_for_expired_keys_does_not_use_up_the_time_of_scans(client, clock):
+    client.run_all((f"once 2-{level}-{level % 2 * 2} 1000" for level in range(500_000)), 2000)
+    client.ask("once 3 10")
+    clock.advance(10)
+    assert client.ask("sum 2-*-1;" * 6500).startswith("0;0;")

@@ -134,15 +134,24 @@ bool mcr_executor_tidy(struct mcr_executor *executor)
 {
     /* Each deadline that was set buys time, so that no client sets them faster than they go. */
     int64_t allowance = TIDY_TIME + 2 * (int64_t)executor->deadlines_set;
+    int64_t paused_at = executor->tidying_paused_at;
     executor->deadlines_set = 0;
+    executor->tidying_paused_at = 0;
     /* Waiting requests are retried at the time that is read here. */
     if (executor->awaited)
         mcr_executor_read_clock(executor);
     if (mcr_store_is_tidy(executor->store))
         return false;
-    int64_t until = mcr_clock_steady() + allowance;
-    while (mcr_store_tidy(executor->store))
-        if (mcr_clock_steady() >= until)
+    int64_t now = mcr_clock_steady();
+    /* While requests wait for it, tidying gets a fifth of the time, however long the passes are. */
+    if (executor->awaited & (EXPIRY | GARBAGE) && paused_at)
+        allowance = MAX(allowance, (now - paused_at) / 4);
+    for (int64_t until = now + allowance; mcr_store_tidy(executor->store);) {
+        now = mcr_clock_steady();
+        if (now >= until) {
+            executor->tidying_paused_at = now;
             return true;
+        }
+    }
     return false;
 }

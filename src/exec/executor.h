@@ -26,9 +26,10 @@ struct mcr_executor {
     struct mcr_journal *journal;
     size_t max_memory; /* 0 for no limit */
     int64_t started;
-    int64_t now;            /* the store's time */
-    unsigned awaited;       /* what requests are waiting for */
-    uint64_t deadlines_set; /* since the last tidying */
+    int64_t now;               /* the store's time */
+    unsigned awaited;          /* what requests are waiting for */
+    uint64_t deadlines_set;    /* since the last tidying */
+    int64_t tidying_paused_at; /* 0 if the last one finished */
     uint64_t stats[MCR_STATS];
     struct mcr_log_limit shortage_logs[MCR_SHORTAGES];
 

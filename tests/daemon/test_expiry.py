@@ -139,3 +139,13 @@ def test_looking_for_expired_keys_does_not_use_up_the_time_of_scans(client, cloc
     client.ask("once 3 10")
     clock.advance(10)
     assert client.ask("sum 2-*-1;" * 6500).startswith("0;0;")
+
+
+def test_slow_queries_do_not_hold_up_a_request_that_waits_for_a_mass_expiry(daemon, client, clock):
+    client.run_all((f"inc 1-{level};once 8-{level} 10" for level in range(100_000)), 1000)
+    client.send(("sum 1;" * 400 + "get 3\n") * 20)
+    client.read_line()
+    clock.advance(10)
+    daemon.connect().send("count 8;inc 3\n")
+    client.send(("sum 1;" * 400 + "get 3\n") * 20)
+    assert [client.read_line() for _ in range(39)][-1].endswith(";1")

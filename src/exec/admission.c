@@ -20,7 +20,7 @@ enum {
 
 #define SCAN_TIME_MAX MCR_SECOND
 #define SETTLE_TIME_MAX (SCAN_TIME_MAX / 20)
-#define TIDY_TIME (MCR_MILLISECOND / 4)
+#define TIDY_TIME (MCR_MILLISECOND / 10)
 
 struct demand {
     unsigned flags;
@@ -143,9 +143,11 @@ bool mcr_executor_tidy(struct mcr_executor *executor)
     if (mcr_store_is_tidy(executor->store))
         return false;
     int64_t now = mcr_clock_steady();
-    /* While requests wait for it, tidying gets a fifth of the time, however long the passes are. */
-    if (executor->awaited & (EXPIRY | GARBAGE) && paused_at)
-        allowance = MAX(allowance, (now - paused_at) / 4);
+    /* It gets a fifth of the time; of very long passes, only while requests are waiting for it. */
+    int64_t share = paused_at ? (now - paused_at) / 4 : 0;
+    if (!(executor->awaited & (EXPIRY | GARBAGE)))
+        share = MIN(share, MCR_MILLISECOND);
+    allowance = MAX(allowance, share);
     for (int64_t until = now + allowance; mcr_store_tidy(executor->store);) {
         now = mcr_clock_steady();
         if (now >= until) {

@@ -9,7 +9,7 @@ _Static_assert(sizeof(Word_t) == sizeof(mcr_level_t), "a level is a Judy word");
 enum {
     /* A child is remembered only this many cells past its start, so that forgetting it is quick. */
     REACH = 16,
-    CELLS_MAX = 1 << 20,
+    CELLS_MAX = 1 << 22,
 };
 
 static void drop_directory(struct mcr_node *node)
@@ -34,12 +34,9 @@ static void plan_directory(struct mcr_node *node)
     mcr_level_t low = nth_start(node, outer);
     mcr_level_t high = nth_start(node, children - 1 - outer);
     uint64_t spacing = (high - low) / MAX(children - 1 - 2 * outer, (size_t)1);
-    unsigned shift = mcr_bit_width(spacing / 2 + spacing / 64);
-    size_t count = 3 * children + 4;
-    for (; count > CELLS_MAX && shift < 63; count /= 2)
-        shift++;
-    shift = MIN(shift, 63U);
-    uint64_t first_cell = (low >> shift) - MIN(low >> shift, count / 8);
+    unsigned shift = MIN(mcr_bit_width(spacing / 2 + spacing / 64), 63U);
+    size_t count = MIN(2 * ((high - low) >> shift) + 4, (size_t)CELLS_MAX);
+    uint64_t first_cell = (low >> shift) - MIN(low >> shift, count / 6);
 
     drop_directory(node);
     node->children_planned = node->children;

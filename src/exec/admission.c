@@ -14,7 +14,7 @@ enum {
     /* A write repacks at most a few leaves and frees the old ones, so most of this is shared. */
     MEMORY_PER_REQUEST = 8 * MCR_ROWS_MAX * 8 * (MCR_TREE_LEVELS_MAX + 2),
     MEMORY_PER_WRITE = 2048,
-    SETTLE_STEPS = 512, /* a request that would need more waits for the tidying instead */
+    SETTLE_STEPS = 2048, /* a request that would need more waits for the tidying instead */
     SETTLE_STEPS_PER_COMMAND = 8,
 };
 
@@ -41,15 +41,19 @@ static enum mcr_verdict refuse(struct mcr_executor *executor, enum mcr_shortage 
 }
 
 /* Removes whatever has expired that the request could see. */
-static bool settle(struct mcr_executor *executor)
+static bool settle(struct mcr_executor *executor, unsigned all_flags)
 {
+    /* Mostly just a few keys are due, and removing them is quicker than searching a pattern. */
+    if (all_flags & MCR_ON_PATTERN)
+        mcr_store_tidy(executor->store);
     struct mcr_request request = executor->request;
+    enum mcr_use key_use = all_flags & MCR_REMOVES ? MCR_USE_KEY_ANYHOW : MCR_USE_KEY;
     unsigned budget = SETTLE_STEPS + SETTLE_STEPS_PER_COMMAND * (unsigned)request.count;
-    for (size_t i = 0; i < request.count; i++) {
+    for (size_t i = 0; i < request.count && mcr_store_is_overdue(executor->store); i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         if (flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
             !mcr_store_settle(executor->store, mcr_command_pattern(&request.commands[i]),
-                              flags & (MCR_WRITES | MCR_USES_DEADLINE), &budget))
+                              flags & MCR_ON_KEY ? key_use : MCR_USE_MATCHES, &budget))
             return false;
         /* A pattern may pass over any number of deadlines without taking a step. */
         if (flags & MCR_ON_PATTERN && i + 1 < request.count &&
@@ -113,7 +117,7 @@ enum mcr_verdict mcr_executor_admit(struct mcr_executor *executor)
     executor->give_up_at = executor->scan_started + SCAN_TIME_MAX;
     if (demand.flags & MCR_FLUSHES && mcr_database_is_flushing(executor->database))
         return await(executor, SNAPSHOT);
-    if (mcr_store_is_overdue(executor->store) && !settle(executor))
+    if (mcr_store_is_overdue(executor->store) && !settle(executor, demand.flags))
         return await(executor, EXPIRY);
     return demand.flags & MCR_WRITES ? admit_writes(executor, demand) : MCR_RAN;
 }

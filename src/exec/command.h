@@ -79,7 +79,8 @@ enum mcr_command_flag {
     MCR_CREATES = 8,
     MCR_USES_DEADLINE = 16,
     MCR_FLUSHES = 32,
-    MCR_FIRST_ONLY = 64
+    MCR_FIRST_ONLY = 64,
+    MCR_REMOVES = 128
 };
 
 struct mcr_executor;

@@ -5,7 +5,8 @@
 #include "store/internal.h"
 
 enum {
-    KEYS_PER_TIDY = 16
+    KEYS_PER_TIDY = 16,
+    STEPS_PER_EXPIRY = 3, /* beside the one for each leaf of deadlines that is read */
 };
 
 bool mcr_store_is_overdue(const struct mcr_store *store)
@@ -39,34 +40,90 @@ static void expire(struct mcr_store *store, struct mcr_key key)
     store->expired += mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
 }
 
-/* Settles the deadlines of the keys that have at least `shallowest` levels. */
-static bool settle_from(struct mcr_store *store, struct mcr_pattern pattern, unsigned shallowest,
-                        bool changes, unsigned *budget)
+struct search {
+    int64_t now;
+    unsigned budget;
+    bool found;
+    struct mcr_entry due;
+};
+
+static bool find_due(void *context, const struct mcr_rows *rows)
 {
-    for (unsigned depth = shallowest; depth <= store->deadlines.deepest; depth++) {
+    struct search *search = context;
+    int64_t times[MCR_ROWS_MAX];
+    if (search->budget == 0)
+        return false;
+    search->budget--;
+    mcr_rows_values(rows, times);
+    for (unsigned i = 0; i < rows->count && !search->found; i++) {
+        search->found = times[i] <= search->now;
+        if (search->found)
+            search->due.key = mcr_rows_get(rows, i, search->due.levels, &search->due.value);
+    }
+    return !search->found;
+}
+
+/* Expires what is due above, at and under the matches, down to keys of `deepest` levels. */
+static bool settle_down_to(struct mcr_store *store, struct mcr_pattern pattern, unsigned deepest,
+                           struct search *search)
+{
+    for (unsigned depth = 1; depth <= MIN(deepest, store->deadlines.deepest); depth++) {
         struct mcr_tree *tree = &store->deadlines.by_depth[depth - 1];
-        struct mcr_pattern related = mcr_pattern_at_depth(pattern, depth);
-        struct mcr_entry entry;
-        entry.key = MCR_NO_KEY;
-        while (tree->root.count > 0 && mcr_walk_next(tree, related, &entry)) {
-            if (*budget == 0)
+        struct mcr_walk walk = {
+            .pattern = mcr_pattern_at_depth(pattern, depth), .visit = find_due, .context = search};
+        while (tree->root.count > 0 && !mcr_walk(tree, &walk)) {
+            if (!search->found)
                 return false;
-            --*budget;
-            if (entry.value <= store->now)
-                expire(store, entry.key);
-            /* A branch above loses its deadline with its last counter, wherever that is. */
-            else if (changes && depth < pattern.depth &&
-                     !settle_from(store, mcr_key_pattern(entry.key), depth + 1, false, budget))
-                return false;
+            search->found = false;
+            search->budget -= MIN(search->budget, STEPS_PER_EXPIRY);
+            walk.after = search->due.key;
+            expire(store, search->due.key);
         }
     }
     return true;
 }
 
-bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, bool changes,
+/* A branch lasts, and keeps its deadline, as long as one counter under it does. */
+static bool settle_branch(struct mcr_store *store, struct mcr_key key, enum mcr_use use,
+                          struct search *search)
+{
+    if (use == MCR_USE_KEY_ANYHOW)
+        return settle_down_to(store, mcr_key_pattern(key), MCR_STORAGE_LEVELS_MAX, search);
+    uint64_t expired;
+    do {
+        struct mcr_entry first;
+        first.key = MCR_NO_KEY;
+        expired = store->expired;
+        if (mcr_walk_next(&store->counters, mcr_key_pattern(key), &first) &&
+            first.key.depth > key.depth &&
+            !settle_down_to(store, mcr_key_pattern(first.key), first.key.depth, search))
+            return false;
+    } while (store->expired != expired);
+    return true;
+}
+
+static bool settle_key(struct mcr_store *store, struct mcr_key key, enum mcr_use use,
+                       struct search *search)
+{
+    if (!settle_down_to(store, mcr_key_pattern(key), key.depth, search) ||
+        !settle_branch(store, key, use, search))
+        return false;
+    while (--key.depth > 0)
+        if (mcr_deadlines_get(&store->deadlines, key) && !settle_branch(store, key, use, search))
+            return false;
+    return true;
+}
+
+bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
                       unsigned *budget)
 {
-    return settle_from(store, pattern, 1, changes, budget);
+    struct search search = {.now = store->now, .budget = *budget};
+    bool settled =
+        use == MCR_USE_MATCHES
+            ? settle_down_to(store, pattern, MCR_STORAGE_LEVELS_MAX, &search)
+            : settle_key(store, (struct mcr_key){pattern.low, pattern.depth}, use, &search);
+    *budget = search.budget;
+    return settled;
 }
 
 static bool collect_garbage(struct mcr_store *store)

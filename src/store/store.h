@@ -69,11 +69,18 @@ int64_t mcr_store_take_expiry(struct mcr_store *store);
 /* Whether expired keys may be waiting for their removal. */
 bool mcr_store_is_overdue(const struct mcr_store *store);
 
+/* What is about to depend on a pattern. */
+enum mcr_use {
+    MCR_USE_MATCHES,    /* the counters that it matches */
+    MCR_USE_KEY,        /* what is at this one key, and the deadlines at and above it */
+    MCR_USE_KEY_ANYHOW, /* the same, after any counters have been removed */
+};
+
 /*
- * Removes the expired keys that a use of the pattern could see. `changes` widens that to what
- * decides a deadline's fate. False if it would take more steps than are left in `*budget`.
+ * Removes the expired keys that the use could notice. False if that would take more steps, each a
+ * fraction of a microsecond, than are left in `*budget`.
  */
-bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, bool changes,
+bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
                       unsigned *budget);
 
 /* Does some microseconds of removing expired keys and freeing memory. False if none was due. */

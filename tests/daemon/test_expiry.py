@@ -3,6 +3,7 @@
 import pytest
 
 from support import build
+from support.client import pairs
 from support.daemon import Daemon
 from support.wait import wait_until
 
@@ -149,3 +150,27 @@ def test_slow_queries_do_not_hold_up_a_request_that_waits_for_a_mass_expiry(daem
     daemon.connect().send("count 8;inc 3\n")
     client.send(("sum 1;" * 400 + "get 3\n") * 20)
     assert [client.read_line() for _ in range(39)][-1].endswith(";1")
+
+
+def ask_as_many_fall_due(daemon, clock, request):
+    """Returns the reply, and whether most of a mass expiry was still to do when it ran."""
+    client = daemon.connect()
+    client.run_all((f"once 3-{i} 10" for i in range(1, 100_000)), 1000)
+    with daemon.frozen():
+        clock.advance(10)
+        client.send(f"{request};stats\n")
+    reply, stats = client.read_line().rsplit(";", 1)
+    return reply, pairs(stats)["deadlines"] > 50_000
+
+
+def test_a_mass_expiry_does_not_hold_up_a_branch_full_of_living_deadlines(daemon, client, clock):
+    client.run_all(f"once 9-{i} 600" for i in range(5000))
+    client.ask("expire 9 900")
+    assert ask_as_many_fall_due(daemon, clock, "once 9-5000 5;ttl 9;list 9 1;get 3-7;once 3-8") == (
+        "1;890;9-0=1;N;1", True)
+
+
+def test_a_branch_dies_with_its_last_living_counter_amid_a_mass_expiry(daemon, client, clock):
+    client.ask("inc 3-0-0")
+    reply, _ = ask_as_many_fall_due(daemon, clock, "expire 3 99;del 3-0;below 3 1;inc 3-1;ttl 3")
+    assert reply == "99;1;0;1;N"

@@ -81,11 +81,11 @@ static struct mcr_pattern random_pattern(mcr_level_t *low, mcr_level_t *high)
     return (struct mcr_pattern){low, high, depth};
 }
 
-static void settle(struct mcr_pattern pattern, bool changes)
+static void settle(struct mcr_pattern pattern, enum mcr_use use)
 {
     unsigned budget = UINT_MAX;
     if (mcr_store_is_overdue(store))
-        assert_true(mcr_store_settle(store, pattern, changes, &budget));
+        assert_true(mcr_store_settle(store, pattern, use, &budget));
 }
 
 static void write_some(void)
@@ -98,7 +98,7 @@ static void write_some(void)
         struct mcr_key key = random_below(4) ? fresh_key(levels[i]) : nearby_key(levels[i]);
         cursors[i] = (struct mcr_cursor){.key = key};
         pointers[i] = &cursors[i];
-        settle(mcr_key_pattern(key), true);
+        settle(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     }
     if (count > 1)
         mcr_store_locate(store, pointers, count);
@@ -163,7 +163,7 @@ static void compare_scan(struct mcr_pattern pattern, struct mcr_key after)
 {
     struct comparison comparison = {pattern, after, 0, 0};
     uint64_t count = 0;
-    settle(pattern, false);
+    settle(pattern, MCR_USE_MATCHES);
     assert_true(mcr_store_scan(store, pattern, after, compare_rows, &comparison));
     assert_null(next_expected(&comparison));
     assert_true(mcr_store_count(store, pattern, &count, go_on, NULL));
@@ -188,7 +188,7 @@ static void remove_some(void)
     mcr_level_t high[DEPTH];
     struct mcr_pattern pattern = random_pattern(low, high);
     uint64_t limit = random_below(8) ? 1 + random_below(random_below(4) ? 20 : 1000) : MCR_NO_LIMIT;
-    settle(pattern, true);
+    settle(pattern, MCR_USE_MATCHES);
     assert_int_equal(mcr_store_remove(store, pattern, limit), model_remove(&model, pattern, limit));
 }
 
@@ -196,7 +196,7 @@ static void set_a_deadline(void)
 {
     mcr_level_t levels[DEPTH];
     struct mcr_key key = nearby_key(levels);
-    settle(mcr_key_pattern(key), true);
+    settle(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     assert_int_equal(mcr_store_deadline(store, key), model_get(&model.deadlines, key));
     enum mcr_presence presence = model_presence(&model, key);
     if (presence != MCR_COUNTER && presence != MCR_BRANCH)

@@ -1,16 +1,13 @@
 """Clients, good and bad, for the tests of this folder."""
 
-import contextlib
 import http.client
 import itertools
 import select
-import signal
 import socket
 import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from support import process
 from support.wait import PATIENCE, wait_until
 
 
@@ -47,18 +44,6 @@ class Bystander:
         finally:
             self._done.set()
             self._pool.shutdown()
-
-
-@contextlib.contextmanager
-def frozen(daemon):
-    """Stops the daemon while it idles, so that it meets all that is sent meanwhile at once."""
-    wait_until(lambda: process.status(daemon.pid)["State"][0] == "S", "the daemon to idle")
-    daemon.process.send_signal(signal.SIGSTOP)
-    try:
-        wait_until(lambda: process.status(daemon.pid)["State"][0] == "T", "the daemon to freeze")
-        yield
-    finally:
-        daemon.process.send_signal(signal.SIGCONT)
 
 
 def reset(client):

@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from service.outside import MB, assert_growth_below, assert_idle, descriptors
-from service.peers import fetch, frozen, reset
+from service.peers import fetch, reset
 from support.wait import wait_until
 
 BODY = "inc 1\r\nINCR 1\r\n"
@@ -82,7 +82,7 @@ def test_slow_requests_for_metrics_are_few_and_brief(daemon, watch):
 def test_a_burst_on_the_metrics_port_leaves_the_pool_its_descriptors(make_full_daemon, watch):
     daemon = make_full_daemon("-c", 10, prefix=["prlimit", "--nofile=50:"])
     watch(daemon)
-    with frozen(daemon):
+    with daemon.frozen():
         for _ in range(200):
             daemon.connect(daemon.metrics).send("G" * 8000)
         client = daemon.connect()

@@ -6,7 +6,7 @@ import resource
 import pytest
 
 from service.outside import assert_idle, cpu_seconds, descriptors
-from service.peers import fetch, fill_to_the_limit, frozen
+from service.peers import fetch, fill_to_the_limit
 from support.client import pairs
 from support.wait import wait_until
 
@@ -32,7 +32,7 @@ def test_a_rush_of_connections_does_not_hold_up_requests(make_daemon):
     daemon = make_daemon("-c", 1).start()
     client = daemon.connect()
     assert client.ask("get 1") == "N"
-    with frozen(daemon):
+    with daemon.frozen():
         rush = [daemon.connect() for _ in range(300)]
         client.send("stats\n")
     assert pairs(client.read_line())["connections_refused_total"] < 100

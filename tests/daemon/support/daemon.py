@@ -1,5 +1,6 @@
 """A real daemon with its own folder, port and log."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -105,6 +106,17 @@ class Daemon:
     def kill_and_restart(self):
         self.kill()
         return self.start()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Stops the daemon while it idles, so that it meets all that is sent meanwhile at once."""
+        wait_until(lambda: process.status(self.pid)["State"][0] == "S", "the daemon to idle")
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            wait_until(lambda: process.status(self.pid)["State"][0] == "T", "the daemon to freeze")
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def connect(self, address=None):
         """A new client, of the main port by default. It is closed when the test ends."""

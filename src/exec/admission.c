@@ -55,7 +55,7 @@ static bool settle(struct mcr_executor *executor, unsigned all_flags)
             !mcr_store_settle(executor->store, mcr_command_pattern(&request.commands[i]),
                               flags & MCR_ON_KEY ? key_use : MCR_USE_MATCHES, &budget))
             return false;
-        /* A pattern may pass over any number of deadlines without taking a step. */
+        /* A pattern may pass over any number of nodes without taking a step. */
         if (flags & MCR_ON_PATTERN && i + 1 < request.count &&
             mcr_clock_steady() - executor->scan_started > SETTLE_TIME_MAX)
             return false;

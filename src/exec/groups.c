@@ -29,10 +29,10 @@ void mcr_groups_free(struct mcr_groups *groups)
         free(groups->slots);
 }
 
-/* Consecutive ids spread evenly under one multiplication; the fold serves the other kinds. */
+/* Small levels spread evenly under one multiplication. The seed keeps any set from clustering. */
 static size_t home_of(const struct mcr_groups *groups, mcr_level_t level)
 {
-    uint64_t hash = (level ^ (level >> 24) * groups->seed) * 0x9e3779b97f4a7c15;
+    uint64_t hash = (level ^ (level >> 12) * groups->seed) * 0x9e3779b97f4a7c15;
     return (size_t)((mcr_uwide_t)hash * groups->capacity >> 64);
 }
 

@@ -23,6 +23,7 @@ TARGETS = {
     Keys("analytics", 3_000_000): (3, 30),
 }
 REDIS_PORT_TARGETS = {"dense": 3, "grid": 3}
+LONG_ROUND = 5  # times the usual, so that a typical round pays for a compaction of the journal
 NAMES = ["memcounter", "Valkey", "Valkey, no AOF", "Valkey, hashes"]
 
 
@@ -36,7 +37,7 @@ def measure(settings: Settings, keys: Keys) -> tuple[list[float], list[Cost]]:
             stack.enter_context(store)
         sizes = load.fill_all(stores, keys)
         costs = race_load([*(store.endpoint for store in stores), ours.redis],
-                          Load(keys, seconds=settings.seconds))
+                          Load(keys, seconds=LONG_ROUND * settings.seconds))
         for store in stores:
             load.verify(store, keys)
             expect(f"counters in {store.name}", store.counters(), keys.counters)

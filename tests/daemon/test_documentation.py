@@ -17,7 +17,8 @@ def first_column(expression):
 
 def test_the_options_in_the_help_are_those_on_the_page():
     usage = process.run(build.DAEMON, "-h").stdout
-    assert first_column(r"-[\w-]+") == set(re.findall(r"^ +(-[\w-]+)", usage, re.M))
+    assert re.findall(r"^\| `(-.*?)` \|", transcript.page("protocol.md"), re.M) == re.findall(
+        r"^  (-[\w-]+(?: [A-Z:]+)?) ", usage, re.M)
 
 
 def test_the_settings_of_the_build_are_on_the_page():
@@ -44,3 +45,8 @@ def test_recipe_works_and_leaves_no_marker_behind(timed_daemon, clock, heading):
     clock.advance(90 * 86400)
     kept = re.findall(r"^\| `(\d+)\b.*\| until deleted \|$", transcript.page("recipes.md"), re.M)
     assert {key.partition("-")[0] for key in client.counters()} <= set(kept)
+
+
+def test_the_session_in_the_readme(client):
+    session = re.findall(r"\$ echo '(.*)' \| nc .*\n +(.*)", (build.SOURCE / "README").read_text())
+    assert session and [(request, client.ask(request)) for request, _ in session] == session

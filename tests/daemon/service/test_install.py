@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from service.outside import MANUAL, NO_LEAK_CHECK, children, succeed
+from service.outside import NO_LEAK_CHECK, children, succeed
 from service.peers import fetch, fill
 from support import build
 
@@ -83,11 +83,6 @@ def test_the_man_page_is_sound_and_complete(program, pattern):
     listed = re.findall(pattern, succeed(program, "-h"), re.M)
     described = re.findall(r"^\.TP\n\.BI? ([\w-]+)", page.read_text().replace("\\-", "-"), re.M)
     assert listed == described
-
-
-def test_the_operations_page_lists_every_option():
-    assert re.findall(r"^\| `(-.*?)` \|", MANUAL, re.M) == re.findall(
-        r"^  (-[\w-]+(?: [A-Z:]+)?) ", succeed(build.DAEMON, "-h"), re.M)
 
 
 def test_the_package_installs_runs_upgrades_and_keeps_the_data(make_daemon, tmp_path):

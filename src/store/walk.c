@@ -111,8 +111,8 @@ static mcr_level_t look_ahead(const struct walker *walker, struct mcr_node *node
     unsigned count = 0;
     mcr_level_t reached;
     do {
-        for (unsigned i = 0; i < depth; i++)
-            keys[count][i] = i < node->depth ? walker->path[i] : pattern->low[i];
+        memcpy(keys[count], pattern->low, depth * sizeof(mcr_level_t));
+        memcpy(keys[count], walker->path, node->depth * sizeof(mcr_level_t));
         keys[count][node->depth] = reached = start;
         cursors[count].key = (struct mcr_key){keys[count], depth};
         pointers[count] = &cursors[count];

@@ -8,4 +8,4 @@ dist-hook:
 
 .PHONY: lint
 lint:
-	$(srcdir)/tests/lint $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) -I$(abs_builddir)
+	$(srcdir)/tests/lint $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) -I$(abs_srcdir)/src -I$(abs_builddir)

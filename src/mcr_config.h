@@ -31,7 +31,6 @@ typedef MCR_INT_TYPE mcr_int_t;
 #endif
 
 #define MCR_INT_MAX ((int64_t)(UINT64_MAX >> (65 - 8 * sizeof(mcr_int_t))))
-#define MCR_INT_MIN (-MCR_INT_MAX - 1)
 
 _Static_assert((mcr_int_t)-1 < 0 && sizeof(mcr_int_t) <= 8, "mcr_int_t: signed, up to 64 bits");
 _Static_assert(MCR_STORAGE_LEVELS_MAX >= 1 && MCR_STORAGE_LEVELS_MAX <= 250, "1 to 250 levels");

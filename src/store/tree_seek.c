@@ -44,8 +44,7 @@ void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
         find_in_leaf(cursor);
 }
 
-/* As much as a leaf's header takes if its keys are as long as the cursor's. A node needs no more.
- */
+/* Fetches the header of a leaf with keys like the cursor's, which is also enough of a node. */
 MCR_INLINE void prefetch_child(const struct mcr_cursor *cursor, mcr_child_t child)
 {
     size_t columns = cursor->key.depth - cursor->node->depth;

@@ -96,9 +96,7 @@ bool mcr_run_once(struct mcr_executor *executor, struct mcr_command *command)
 
 bool mcr_run_expire(struct mcr_executor *executor, struct mcr_command *command)
 {
-    int64_t value;
-    enum mcr_presence presence = mcr_store_read(executor->store, &command->cursor, &value);
-    if (presence != MCR_COUNTER && presence != MCR_BRANCH)
+    if (!mcr_store_has(executor->store, &command->cursor))
         return mcr_decline(command, MCR_NOT_FOUND);
     int64_t deadline = mcr_store_deadline(executor->store, command->cursor.key);
     if (!deadline) {

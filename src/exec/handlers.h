@@ -42,11 +42,6 @@ MCR_INLINE bool mcr_stop(struct mcr_command *command, enum mcr_status status)
     return !mcr_decline(command, status);
 }
 
-MCR_INLINE bool mcr_fits_counter(mcr_wide_t value)
-{
-    return value == (mcr_int_t)value;
-}
-
 /* Answers with the `count` pairs that were written from `pairs_end` up to `end`. */
 MCR_INLINE bool mcr_answer_pairs(struct mcr_executor *executor, struct mcr_command *command,
                                  enum mcr_status status, uint64_t *end, size_t count)

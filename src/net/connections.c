@@ -98,13 +98,6 @@ static void set_pause(struct connection *connection, enum mcr_pause pause)
         connection->session.is_ending = true;
 }
 
-static void end_for_lack_of_memory(struct connection *connection)
-{
-    static struct mcr_log_limit limit;
-    mcr_log_limited(&limit, "closing a connection: out of memory for its request");
-    connection->session.is_ending = true;
-}
-
 static bool is_backed_up(const struct connection *connection)
 {
     if (!connection->session.is_trusted)
@@ -131,7 +124,7 @@ static void serve(struct connection *connection, size_t length)
     if (is_held)
         mcr_buffer_drop_front(held, held->length - input.length);
     else if (!mcr_buffer_append(held, input.at, input.length))
-        end_for_lack_of_memory(connection);
+        mcr_session_lacks_memory(&connection->session, "request");
     if (connection->queues[BY_AGE] && connection->session.is_trusted)
         move(connection, BY_AGE, NULL);
     set_pause(connection, pause);
@@ -150,7 +143,7 @@ static void on_readable(evutil_socket_t fd, MCR_UNUSED short events, void *conte
         connection->session.is_ending = true;
     else if (connection->input.length > 0 &&
              !mcr_buffer_append(&connection->input, pool->input, (size_t)count))
-        end_for_lack_of_memory(connection);
+        mcr_session_lacks_memory(&connection->session, "request");
     mcr_executor_read_clock(pool->service->executor);
     serve(connection, (size_t)MAX(count, 0));
 }

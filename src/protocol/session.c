@@ -78,10 +78,10 @@ static size_t short_reply_size(const struct mcr_message *message)
     return (message->request.count + 1) * MCR_SHORT_ANSWER_MAX;
 }
 
-static void end_for_lack_of_memory(struct mcr_session *session)
+void mcr_session_lacks_memory(struct mcr_session *session, const char *what)
 {
     static struct mcr_log_limit limit;
-    mcr_log_limited(&limit, "closing a connection: out of memory for its reply");
+    mcr_log_limited(&limit, "closing a connection: out of memory for its %s", what);
     session->is_ending = true;
 }
 
@@ -92,7 +92,7 @@ static void reply(struct mcr_session *session, const struct mcr_message *message
     if (!mcr_buffer_reserve(output, MCR_SHORT_ANSWER_MAX) ||
         !session->front->reply(session, message, output)) {
         output->length = before;
-        end_for_lack_of_memory(session);
+        mcr_session_lacks_memory(session, "reply");
     }
 }
 
@@ -112,7 +112,7 @@ void mcr_session_end_flush(struct mcr_session *session, bool saved)
 {
     const struct mcr_buffer *held = &session->held[!saved];
     if (!mcr_buffer_append(&session->output, held->data, held->length))
-        end_for_lack_of_memory(session);
+        mcr_session_lacks_memory(session, "reply");
     mcr_buffer_free(&session->held[0]);
     mcr_buffer_free(&session->held[1]);
 }

@@ -103,6 +103,9 @@ void mcr_session_free(struct mcr_session *session);
  */
 MCR_CHECKED enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *input);
 
+/* Ends the session, and logs that there was no memory for its "request" or "reply". */
+void mcr_session_lacks_memory(struct mcr_session *session, const char *what);
+
 /* Adds the reply that was held for a flush. */
 void mcr_session_end_flush(struct mcr_session *session, bool saved);
 

@@ -36,6 +36,13 @@ enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cur
     return mcr_tree_read(&store->counters, cursor, value);
 }
 
+bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
+{
+    int64_t value;
+    enum mcr_presence presence = mcr_store_read(store, cursor, &value);
+    return presence == MCR_COUNTER || presence == MCR_BRANCH;
+}
+
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
     mcr_tree_write(&store->counters, cursor, value);

@@ -24,6 +24,12 @@ struct mcr_store_totals {
     uint64_t expired; /* counters, since the store was created */
 };
 
+/* The store holds any 64-bit value; those who write to it keep to the build's mcr_int_t. */
+MCR_INLINE bool mcr_fits_counter(mcr_wide_t value)
+{
+    return value == (mcr_int_t)value;
+}
+
 struct mcr_store *mcr_store_create(void);
 void mcr_store_destroy(struct mcr_store *store);
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store);
@@ -34,6 +40,9 @@ void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors
 /* What is at the cursor's key. `*value` is 0 unless that is a counter. */
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
                                  int64_t *value);
+
+/* Whether the key is a counter or a branch, and so may have a deadline. */
+bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor);
 
 /* Stores a value at a cursor that has just been read as missing, or as a counter. */
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value);

@@ -15,7 +15,7 @@ static void clear_the_way(struct mcr_store *store, struct mcr_key key)
 static enum mcr_decoding apply_set(struct mcr_store *store, struct mcr_cursor *cursor,
                                    int64_t value, bool force)
 {
-    if ((mcr_int_t)value != value)
+    if (!mcr_fits_counter(value))
         return MCR_TOO_LARGE;
     int64_t old;
     while (mcr_store_read(store, cursor, &old) > MCR_COUNTER) {
@@ -38,9 +38,7 @@ static enum mcr_decoding apply(struct mcr_store *store, const struct mcr_change 
     } else if (change->number > MCR_TIME_MAX) {
         return MCR_MALFORMED;
     } else if (change->kind == MCR_CHANGE_DEADLINE) {
-        int64_t value;
-        enum mcr_presence presence = mcr_store_read(store, cursor, &value);
-        sound = presence == MCR_COUNTER || presence == MCR_BRANCH;
+        sound = mcr_store_has(store, cursor);
         if (sound)
             mcr_store_set_deadline(store, cursor->key, (int64_t)change->number);
     } else {

@@ -24,7 +24,7 @@ static struct mcr_table table;
 static enum mcr_decoding take_counters(struct reading *reading)
 {
     for (unsigned row = 0; sizeof(mcr_int_t) < sizeof(int64_t) && row < table.count; row++)
-        if ((mcr_int_t)table.values[row] != table.values[row])
+        if (!mcr_fits_counter(table.values[row]))
             return MCR_TOO_LARGE;
     mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
     if (reading->last.depth > 0 &&
@@ -41,11 +41,9 @@ static enum mcr_decoding take_deadlines(struct reading *reading)
     for (unsigned row = 0; row < table.count; row++) {
         mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
         struct mcr_cursor cursor = {.key = mcr_table_key(&table, row, levels)};
-        int64_t value;
-        enum mcr_presence presence = mcr_store_read(store, &cursor, &value);
         if (table.values[row] <= 0 || table.values[row] > MCR_TIME_MAX)
             return MCR_MALFORMED;
-        if (presence == MCR_COUNTER || presence == MCR_BRANCH)
+        if (mcr_store_has(store, &cursor))
             mcr_store_set_deadline(store, cursor.key, table.values[row]);
         else if (!reading->lost_some)
             return MCR_MALFORMED;

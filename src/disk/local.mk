@@ -1,0 +1,19 @@
+libmemcounter_a_SOURCES += \
+	src/disk/claim.c src/disk/claim.h \
+	src/disk/database.c src/disk/database.h \
+	src/disk/file.c src/disk/file.h \
+	src/disk/format/change.h \
+	src/disk/format/frame.c src/disk/format/frame.h \
+	src/disk/format/group.c src/disk/format/group.h \
+	src/disk/format/header.c src/disk/format/header.h \
+	src/disk/format/layout.h \
+	src/disk/format/number.h \
+	src/disk/journal.c src/disk/journal.h \
+	src/disk/load/load.c src/disk/load/load.h \
+	src/disk/load/replay.c src/disk/load/replay.h \
+	src/disk/load/report.c src/disk/load/report.h \
+	src/disk/load/snapshot.c \
+	src/disk/paths.c src/disk/paths.h \
+	src/disk/saver.c src/disk/saver.h \
+	src/disk/snapshot.c src/disk/snapshot.h \
+	src/disk/syncer.c src/disk/syncer.h

@@ -1,0 +1,7 @@
+memcounter_tool_SOURCES = \
+	src/tool/inspect.c \
+	src/tool/main.c \
+	src/tool/progress.c \
+	src/tool/repair.c \
+	src/tool/tool.h
+memcounter_tool_LDADD = libmemcounter.a $(MCR_LIBS)

@@ -6,6 +6,8 @@
 
 #include "config.h"
 #include "daemon/options.h"
+#include "protocol/native/front.h"
+#include "protocol/redis/front.h"
 #include "store/pool.h"
 
 struct start {
@@ -110,7 +112,14 @@ static bool listen_and_serve(struct start *start, struct mcr_error *error)
 {
     const struct mcr_options *options = &start->options;
     start->settings = (struct mcr_server_settings){
-        {-1, -1, -1, -1}, options->connections, options->max_memory, &options->password};
+        .sockets = {-1, -1, -1, -1},
+        .fronts = {[MCR_PORT_NATIVE] = &mcr_native_front, [MCR_PORT_UNIX] = &mcr_native_front},
+        .connections = options->connections,
+        .max_memory = options->max_memory,
+        .password = &options->password,
+    };
+    if (options->addresses[MCR_PORT_REDIS].length > 0)
+        start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
     mcr_process_fit_descriptors(options->connections);
     bool ok = open_sockets(start, error) &&
               mcr_pid_file_open(&start->pid_file, options->given[MCR_OPTION_PID], error);

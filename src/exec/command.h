@@ -83,10 +83,10 @@ enum mcr_command_flag {
     MCR_REMOVES = 128
 };
 
-struct mcr_executor;
+struct mcr_context;
 
 /* Sets the command's status and answer. False stops the request. */
-typedef bool mcr_handler(struct mcr_executor *executor, struct mcr_command *command);
+typedef bool mcr_handler(struct mcr_context *context, struct mcr_command *command);
 
 struct mcr_command_spec {
     char name[8];

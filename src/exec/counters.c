@@ -1,123 +1,123 @@
 /* The commands on one key: counting, guards and deadlines. */
 #include "exec/handlers.h"
 
-MCR_INLINE void write_counter(struct mcr_executor *executor, struct mcr_command *command,
+MCR_INLINE void write_counter(struct mcr_context *context, struct mcr_command *command,
                               int64_t value)
 {
-    mcr_store_write(executor->store, &command->cursor, value);
-    mcr_journal_add(executor->journal,
+    mcr_store_write(context->store, &command->cursor, value);
+    mcr_journal_add(context->journal,
                     (struct mcr_change){MCR_CHANGE_SET, mcr_key_pattern(command->cursor.key),
                                         mcr_zigzag(value)});
 }
 
-static void write_deadline(struct mcr_executor *executor, struct mcr_key key, int64_t time)
+static void write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time)
 {
-    mcr_store_set_deadline(executor->store, key, time);
-    mcr_journal_add(executor->journal,
+    mcr_store_set_deadline(context->store, key, time);
+    mcr_journal_add(context->journal,
                     (struct mcr_change){MCR_CHANGE_DEADLINE, mcr_key_pattern(key), (uint64_t)time});
-    executor->deadlines_set++;
+    context->deadlines_set++;
 }
 
 /* Reads the counter, 0 if missing. False if the key cannot be a counter. */
-MCR_INLINE bool read_counter(struct mcr_executor *executor, struct mcr_command *command,
+MCR_INLINE bool read_counter(struct mcr_context *context, struct mcr_command *command,
                              int64_t *value)
 {
-    enum mcr_presence presence = mcr_store_read(executor->store, &command->cursor, value);
+    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, value);
     return presence == MCR_COUNTER || presence == MCR_MISSING;
 }
 
-bool mcr_run_get(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_get(struct mcr_context *context, struct mcr_command *command)
 {
     int64_t value;
-    if (mcr_store_read(executor->store, &command->cursor, &value) != MCR_COUNTER)
+    if (mcr_store_read(context->store, &command->cursor, &value) != MCR_COUNTER)
         return mcr_decline(command, MCR_NOT_FOUND);
     return mcr_answer(command, value);
 }
 
-MCR_INLINE bool update(struct mcr_executor *executor, struct mcr_command *command, bool adds,
+MCR_INLINE bool update(struct mcr_context *context, struct mcr_command *command, bool adds,
                        mcr_wide_t amount)
 {
     int64_t old;
-    if (!read_counter(executor, command, &old))
+    if (!read_counter(context, command, &old))
         return mcr_decline(command, MCR_WRONG_KIND);
     mcr_wide_t value = adds ? old + amount : amount;
     if (!mcr_fits_counter(value))
         return mcr_decline(command, MCR_OVERFLOW);
-    write_counter(executor, command, (int64_t)value);
+    write_counter(context, command, (int64_t)value);
     return mcr_answer(command, (int64_t)value);
 }
 
-bool mcr_run_set(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_set(struct mcr_context *context, struct mcr_command *command)
 {
-    return update(executor, command, false, command->number);
+    return update(context, command, false, command->number);
 }
 
-bool mcr_run_inc(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_inc(struct mcr_context *context, struct mcr_command *command)
 {
-    return update(executor, command, true, command->number);
+    return update(context, command, true, command->number);
 }
 
-bool mcr_run_dec(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_dec(struct mcr_context *context, struct mcr_command *command)
 {
-    return update(executor, command, true, -(mcr_wide_t)command->number);
+    return update(context, command, true, -(mcr_wide_t)command->number);
 }
 
-static bool guard(struct mcr_executor *executor, struct mcr_command *command, bool wants_below)
+static bool guard(struct mcr_context *context, struct mcr_command *command, bool wants_below)
 {
     int64_t value;
-    if (!read_counter(executor, command, &value))
+    if (!read_counter(context, command, &value))
         return mcr_stop(command, MCR_WRONG_KIND);
     if ((value < command->number) != wants_below)
         return mcr_stop(command, MCR_GUARD_FAILED);
     return mcr_answer(command, value);
 }
 
-bool mcr_run_atleast(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_atleast(struct mcr_context *context, struct mcr_command *command)
 {
-    return guard(executor, command, false);
+    return guard(context, command, false);
 }
 
-bool mcr_run_below(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_below(struct mcr_context *context, struct mcr_command *command)
 {
-    return guard(executor, command, true);
+    return guard(context, command, true);
 }
 
-bool mcr_run_once(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_once(struct mcr_context *context, struct mcr_command *command)
 {
     int64_t value;
-    enum mcr_presence presence = mcr_store_read(executor->store, &command->cursor, &value);
+    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &value);
     if (presence != MCR_MISSING)
         return mcr_stop(command, presence == MCR_COUNTER ? MCR_GUARD_FAILED : MCR_WRONG_KIND);
-    write_counter(executor, command, 1);
+    write_counter(context, command, 1);
     if (command->number)
-        write_deadline(executor, command->cursor.key, executor->now + command->number);
+        write_deadline(context, command->cursor.key, context->now + command->number);
     return mcr_answer(command, 1);
 }
 
-bool mcr_run_expire(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_expire(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!mcr_store_has(executor->store, &command->cursor))
+    if (!mcr_store_has(context->store, &command->cursor))
         return mcr_decline(command, MCR_NOT_FOUND);
-    int64_t deadline = mcr_store_deadline(executor->store, command->cursor.key);
+    int64_t deadline = mcr_store_deadline(context->store, command->cursor.key);
     if (!deadline) {
-        deadline = executor->now + command->number;
-        write_deadline(executor, command->cursor.key, deadline);
+        deadline = context->now + command->number;
+        write_deadline(context, command->cursor.key, deadline);
     }
-    return mcr_answer_as(command, MCR_ANSWER_MILLISECONDS, deadline - executor->now);
+    return mcr_answer_as(command, MCR_ANSWER_MILLISECONDS, deadline - context->now);
 }
 
-bool mcr_run_ttl(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_ttl(struct mcr_context *context, struct mcr_command *command)
 {
-    int64_t deadline = mcr_store_deadline(executor->store, command->cursor.key);
+    int64_t deadline = mcr_store_deadline(context->store, command->cursor.key);
     if (!deadline)
         return mcr_decline(command, MCR_NOT_FOUND);
-    return mcr_answer_as(command, MCR_ANSWER_MILLISECONDS, deadline - executor->now);
+    return mcr_answer_as(command, MCR_ANSWER_MILLISECONDS, deadline - context->now);
 }
 
-bool mcr_run_keep(struct mcr_executor *executor, struct mcr_command *command)
+bool mcr_run_keep(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!mcr_store_deadline(executor->store, command->cursor.key))
+    if (!mcr_store_deadline(context->store, command->cursor.key))
         return mcr_decline(command, MCR_NOT_FOUND);
-    write_deadline(executor, command->cursor.key, 0);
+    write_deadline(context, command->cursor.key, 0);
     return mcr_answer(command, 1);
 }

@@ -2,7 +2,7 @@
 #ifndef MCR_EXEC_HANDLERS_H
 #define MCR_EXEC_HANDLERS_H
 
-#include "exec/executor.h"
+#include "exec/context.h"
 
 /* counters.c */
 mcr_handler mcr_run_get, mcr_run_set, mcr_run_inc, mcr_run_dec;
@@ -12,11 +12,8 @@ mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
 /* patterns.c */
 mcr_handler mcr_run_sum, mcr_run_count, mcr_run_list, mcr_run_group, mcr_run_top, mcr_run_del;
 
-/* executor.c */
-mcr_handler mcr_run_flush, mcr_run_echo;
-
-/* stats.c */
-mcr_handler mcr_run_stats;
+/* run.c */
+mcr_handler mcr_run_flush, mcr_run_echo, mcr_run_stats;
 
 /* The four ways in which a handler returns. */
 
@@ -43,14 +40,14 @@ MCR_INLINE bool mcr_stop(struct mcr_command *command, enum mcr_status status)
 }
 
 /* Answers with the `count` pairs that were written from `pairs_end` up to `end`. */
-MCR_INLINE bool mcr_answer_pairs(struct mcr_executor *executor, struct mcr_command *command,
+MCR_INLINE bool mcr_answer_pairs(struct mcr_context *context, struct mcr_command *command,
                                  enum mcr_status status, uint64_t *end, size_t count)
 {
     command->status = count > 0 ? status : MCR_NOT_FOUND;
-    command->pairs = executor->pairs_end;
+    command->pairs = context->pairs_end;
     command->pair_count = (uint32_t)count;
-    executor->pairs_end = end;
-    executor->pairs_left -= count;
+    context->pairs_end = end;
+    context->pairs_left -= count;
     return true;
 }
 

@@ -1,5 +1,6 @@
+#include "exec/stats.h"
+
 #include "base/clock.h"
-#include "exec/handlers.h"
 #include "store/pool.h"
 
 const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
@@ -33,32 +34,38 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_UPTIME] = {"uptime_seconds", "Time since the start."},
 };
 
-void mcr_stats_read(const struct mcr_executor *executor, uint64_t *values)
+void mcr_stats_init(struct mcr_stats *stats, const struct mcr_database *database)
 {
-    const struct mcr_flush_history *flushes = &executor->database->flushes;
-    struct mcr_store_totals totals = mcr_store_totals(executor->store);
-    memcpy(values, executor->stats, sizeof executor->stats);
+    *stats = (struct mcr_stats){.database = database, .started = mcr_clock_steady()};
+    /* What expired again during replay was counted in its own time. */
+    stats->values[MCR_STAT_EXPIRED] = -mcr_store_totals(database->store).expired;
+}
+
+void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortage,
+                              const char *cause)
+{
+    mcr_stats_add(stats, MCR_STAT_INTERNAL_ERRORS, 1);
+    mcr_log_limited(&stats->shortage_logs[shortage], "answered EIN: %s", cause);
+}
+
+void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)
+{
+    const struct mcr_database *database = stats->database;
+    const struct mcr_flush_history *flushes = &database->flushes;
+    struct mcr_store_totals totals = mcr_store_totals(database->store);
+    memcpy(values, stats->values, sizeof stats->values);
     values[MCR_STAT_COUNTERS] = totals.counters;
     values[MCR_STAT_DEADLINES] = totals.deadlines;
     values[MCR_STAT_EXPIRED] += totals.expired;
     values[MCR_STAT_MEMORY] = mcr_pool_live_bytes();
-    values[MCR_STAT_MAX_MEMORY] = executor->max_memory;
-    values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(executor->journal);
-    values[MCR_STAT_JOURNAL_LAG] = (uint64_t)(mcr_journal_lag(executor->journal) / MCR_MILLISECOND);
-    values[MCR_STAT_FLUSH_RUNNING] = mcr_database_is_flushing(executor->database);
+    values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(&database->journal);
+    values[MCR_STAT_JOURNAL_LAG] =
+        (uint64_t)(mcr_journal_lag(&database->journal) / MCR_MILLISECOND);
+    values[MCR_STAT_FLUSH_RUNNING] = mcr_database_is_flushing(database);
     values[MCR_STAT_FLUSHES] = flushes->count;
     values[MCR_STAT_FLUSH_FAILURES] = flushes->failures;
     values[MCR_STAT_LAST_FLUSH_TIME] = (uint64_t)(flushes->last_time / 1000);
     values[MCR_STAT_LAST_FLUSH_DURATION] = (uint64_t)(flushes->last_duration / MCR_MILLISECOND);
     values[MCR_STAT_LAST_FLUSH_SUCCESS] = !flushes->last_failed;
-    values[MCR_STAT_UPTIME] = (uint64_t)((mcr_clock_steady() - executor->started) / MCR_SECOND);
-}
-
-bool mcr_run_stats(struct mcr_executor *executor, struct mcr_command *command)
-{
-    if (executor->pairs_left < MCR_STATS)
-        return mcr_stop(command, MCR_TOO_BIG);
-    mcr_stats_read(executor, executor->pairs_end);
-    return mcr_answer_pairs(executor, command, MCR_ANSWER_STATS, executor->pairs_end + MCR_STATS,
-                            MCR_STATS);
+    values[MCR_STAT_UPTIME] = (uint64_t)((mcr_clock_steady() - stats->started) / MCR_SECOND);
 }

@@ -2,7 +2,7 @@
 #ifndef MCR_EXEC_STATS_H
 #define MCR_EXEC_STATS_H
 
-#include <stdint.h>
+#include "disk/database.h"
 
 enum mcr_stat {
     MCR_STAT_COUNTERS,
@@ -41,9 +41,39 @@ struct mcr_stat_spec {
 
 extern const struct mcr_stat_spec mcr_stat_specs[MCR_STATS];
 
-struct mcr_executor;
+/* Why a request was answered EIN. */
+enum mcr_shortage {
+    MCR_NO_MEMORY,
+    MCR_OVER_LIMIT,
+    MCR_NO_JOURNAL,
+    MCR_SHORTAGES
+};
+
+/* Use it through the functions below. */
+struct mcr_stats {
+    const struct mcr_database *database;
+    int64_t started;
+    uint64_t values[MCR_STATS]; /* of the rows that are not read from the database */
+    struct mcr_log_limit shortage_logs[MCR_SHORTAGES];
+};
+
+void mcr_stats_init(struct mcr_stats *stats, const struct mcr_database *database);
+
+MCR_INLINE void mcr_stats_add(struct mcr_stats *stats, enum mcr_stat stat, int64_t amount)
+{
+    stats->values[stat] += (uint64_t)amount;
+}
+
+MCR_INLINE void mcr_stats_set(struct mcr_stats *stats, enum mcr_stat stat, uint64_t value)
+{
+    stats->values[stat] = value;
+}
+
+/* Counts and logs the cause of an EIN. */
+void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortage,
+                              const char *cause);
 
 /* Fills a value for each row. */
-void mcr_stats_read(const struct mcr_executor *executor, uint64_t *values);
+void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values);
 
 #endif

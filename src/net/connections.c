@@ -47,6 +47,8 @@ struct mcr_connections {
     struct event_base *base;
     struct mcr_service *service;
     struct connection *slots;
+    char *states; /* for each slot, room for its front's state */
+    uint64_t last_id;
     size_t size;
     size_t slots_used; /* the others have never been touched, and cost no memory */
     size_t backlog;
@@ -77,7 +79,7 @@ static void close_connection(struct connection *connection)
     close(connection->fd);
     connection->fd = -1;
     pool->backlog -= connection->backlog;
-    pool->service->executor->stats[MCR_STAT_CONNECTIONS]--;
+    mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, -1);
     mcr_buffer_free(&connection->input);
     mcr_session_free(&connection->session);
     move(connection, BY_OUTPUT, NULL);
@@ -144,7 +146,7 @@ static void on_readable(evutil_socket_t fd, MCR_UNUSED short events, void *conte
     else if (connection->input.length > 0 &&
              !mcr_buffer_append(&connection->input, pool->input, (size_t)count))
         mcr_session_lacks_memory(&connection->session, "request");
-    mcr_executor_read_clock(pool->service->executor);
+    mcr_scheduler_read_clock(pool->service->scheduler);
     serve(connection, (size_t)MAX(count, 0));
 }
 
@@ -206,7 +208,7 @@ static void serve_paused(struct mcr_connections *pool, enum mcr_pause pause)
         more = connection != last;
         /* A retry keeps the time that was tidied for: by a later one, more keys may be due. */
         if (pause != MCR_PAUSE_RETRY)
-            mcr_executor_read_clock(pool->service->executor);
+            mcr_scheduler_read_clock(pool->service->scheduler);
         serve(connection, 0);
     }
 }
@@ -218,8 +220,7 @@ void mcr_connections_resume(struct mcr_connections *pool)
 
 bool mcr_connections_retry(struct mcr_connections *pool)
 {
-    struct mcr_executor *executor = pool->service->executor;
-    if (!executor->awaited || !mcr_executor_may_retry(executor))
+    if (!mcr_scheduler_may_retry(pool->service->scheduler))
         return false;
     serve_paused(pool, MCR_PAUSE_RETRY);
     return true;
@@ -254,7 +255,7 @@ static struct connection *take_slot(struct mcr_connections *pool)
 
 static void refuse(struct mcr_connections *pool, int fd, const struct mcr_front *front)
 {
-    pool->service->executor->stats[MCR_STAT_REFUSED]++;
+    mcr_stats_add(pool->service->stats, MCR_STAT_REFUSED, 1);
     mcr_log_limited(&pool->full_log, "answered EIN: all %zu connections are in use; raise -c",
                     pool->size);
     /* Closing with unread input would reset the connection, and the reply could be lost. */
@@ -265,16 +266,16 @@ static void refuse(struct mcr_connections *pool, int fd, const struct mcr_front 
 
 void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front)
 {
-    uint64_t *stats = pool->service->executor->stats;
     struct connection *connection = take_slot(pool);
     if (!connection) {
         refuse(pool, fd, front);
         return;
     }
-    stats[MCR_STAT_CONNECTIONS]++;
-    stats[MCR_STAT_ACCEPTED]++;
+    mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, 1);
+    mcr_stats_add(pool->service->stats, MCR_STAT_ACCEPTED, 1);
     *connection = (struct connection){.pool = pool, .fd = fd};
-    mcr_session_init(&connection->session, pool->service, front);
+    char *state = pool->states + (size_t)(connection - pool->slots) * pool->service->state_size;
+    mcr_session_init(&connection->session, pool->service, front, state, ++pool->last_id);
     event_assign(&connection->readable, pool->base, fd, EV_READ | EV_PERSIST, on_readable,
                  connection);
     event_assign(&connection->writable, pool->base, fd, EV_WRITE, on_writable, connection);
@@ -309,7 +310,9 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
 {
     struct mcr_connections *pool = calloc(1, sizeof *pool);
     struct connection *slots = calloc(size, sizeof *slots);
-    if (!pool || !slots) {
+    char *states = calloc(size, service->state_size);
+    if (!pool || !slots || !states) {
+        free(states);
         free(pool);
         free(slots);
         return NULL;
@@ -317,13 +320,14 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     pool->base = base;
     pool->service = service;
     pool->slots = slots;
+    pool->states = states;
     pool->size = size;
     TAILQ_INIT(&pool->free);
     TAILQ_INIT(&pool->sending);
     TAILQ_INIT(&pool->strangers);
     for (size_t i = 0; i < MCR_COUNT(pool->paused); i++)
         TAILQ_INIT(&pool->paused[i]);
-    service->executor->stats[MCR_STAT_MAX_CONNECTIONS] = size;
+    mcr_stats_set(service->stats, MCR_STAT_MAX_CONNECTIONS, size);
     return pool;
 }
 
@@ -335,5 +339,6 @@ void mcr_connections_free(struct mcr_connections *pool)
         if (pool->slots[i].fd >= 0)
             close_connection(&pool->slots[i]);
     free(pool->slots);
+    free(pool->states);
     free(pool);
 }

@@ -29,7 +29,7 @@ struct client {
 struct mcr_metrics {
     struct evhttp *http;
     struct evconnlistener *listener; /* owned by `http` */
-    const struct mcr_executor *executor;
+    const struct mcr_stats *stats;
     struct client clients[CLIENTS_MAX];
     size_t oldest;
 };
@@ -98,7 +98,7 @@ static void on_scrape(struct evhttp_request *request, void *context)
     const struct mcr_metrics *metrics = context;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     uint64_t values[MCR_STATS];
-    mcr_stats_read(metrics->executor, values);
+    mcr_stats_read(metrics->stats, values);
     for (size_t i = 0; i < MCR_STATS; i++)
         add_metric(evhttp_request_get_output_buffer(request), &mcr_stat_specs[i], values[i]);
     evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
@@ -126,13 +126,12 @@ static bool configure(struct mcr_metrics *metrics, struct event_base *base, int 
     return metrics->listener && evhttp_bind_listener(http, metrics->listener);
 }
 
-struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd,
-                                    const struct mcr_executor *executor)
+struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd, const struct mcr_stats *stats)
 {
     struct mcr_metrics *metrics = calloc(1, sizeof *metrics);
     if (!metrics)
         return NULL;
-    metrics->executor = executor;
+    metrics->stats = stats;
     metrics->http = evhttp_new(base);
     if (metrics->http && configure(metrics, base, fd))
         return metrics;

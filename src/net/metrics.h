@@ -4,13 +4,13 @@
 
 #include <event2/event.h>
 
-#include "exec/executor.h"
+#include "exec/stats.h"
 
 struct mcr_metrics;
 
 /* Serves on a listening socket, which it does not own. NULL if there is no memory. */
 MCR_CHECKED struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd,
-                                                const struct mcr_executor *executor);
+                                                const struct mcr_stats *stats);
 
 /* Each of these takes NULL too. */
 void mcr_metrics_evict_slow(struct mcr_metrics *metrics);

@@ -21,7 +21,9 @@ enum {
 
 struct mcr_server {
     struct mcr_database *database;
-    struct mcr_executor executor;
+    struct mcr_server_settings settings;
+    struct mcr_stats stats;
+    struct mcr_scheduler *scheduler;
     struct mcr_service service;
     struct event_base *base;
     struct mcr_connections *connections;
@@ -37,8 +39,9 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
                       MCR_UNUSED struct sockaddr *peer, MCR_UNUSED int length, void *context)
 {
     struct mcr_server *server = context;
-    bool is_redis = listener == server->listeners[MCR_PORT_REDIS];
-    mcr_connections_add(server->connections, fd, is_redis ? &mcr_redis_front : &mcr_native_front);
+    for (size_t port = 0; port < MCR_PORT_METRICS; port++)
+        if (listener == server->listeners[port])
+            mcr_connections_add(server->connections, fd, server->settings.fronts[port]);
     if (++server->accepts % ACCEPTS_PER_TURN == 0)
         mcr_listener_end_turn(listener);
 }
@@ -68,7 +71,7 @@ static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, vo
 static void on_tick(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
 {
     struct mcr_server *server = context;
-    mcr_executor_read_clock(&server->executor);
+    mcr_scheduler_read_clock(server->scheduler);
     mcr_journal_tick(&server->database->journal);
     mcr_connections_evict_strangers(server->connections);
     mcr_metrics_evict_slow(server->metrics);
@@ -96,7 +99,7 @@ static bool listen_on(struct mcr_server *server, const int *sockets)
     }
     if (sockets[MCR_PORT_METRICS] < 0)
         return true;
-    server->metrics = mcr_metrics_new(server->base, sockets[MCR_PORT_METRICS], &server->executor);
+    server->metrics = mcr_metrics_new(server->base, sockets[MCR_PORT_METRICS], &server->stats);
     return server->metrics != NULL;
 }
 
@@ -104,10 +107,14 @@ static bool assemble(struct mcr_server *server, const struct mcr_server_settings
 {
     int wake_fd = mcr_journal_wake_fd(&server->database->journal);
     server->base = event_base_new();
-    if (!server->base ||
-        !mcr_executor_init(&server->executor, server->database, settings->max_memory) ||
-        !mcr_service_init(&server->service, &server->executor, settings->password,
-                          settings->sockets[MCR_PORT_REDIS] >= 0))
+    mcr_stats_init(&server->stats, server->database);
+    server->scheduler = mcr_scheduler_new(server->database, &server->stats, settings->max_memory);
+    server->service = (struct mcr_service){.scheduler = server->scheduler,
+                                           .stats = &server->stats,
+                                           .database = server->database,
+                                           .password = settings->password};
+    if (!server->base || !server->scheduler ||
+        !mcr_service_init(&server->service, settings->fronts, MCR_COUNT(settings->fronts)))
         return false;
     server->connections =
         mcr_connections_new(server->base, &server->service, settings->connections);
@@ -125,6 +132,7 @@ struct mcr_server *mcr_server_new(struct mcr_database *database,
     if (!server)
         return NULL;
     server->database = database;
+    server->settings = *settings;
     if (assemble(server, settings))
         return server;
     mcr_server_free(server);
@@ -152,7 +160,7 @@ void mcr_server_run(struct mcr_server *server)
         mcr_connections_resume(server->connections);
         commit_and_send(server);
 
-        bool is_tidying = mcr_executor_tidy(&server->executor);
+        bool is_tidying = mcr_scheduler_tidy(server->scheduler);
         /* A client on the same core would otherwise wait for the scheduler's next tick. */
         if (is_tidying)
             sched_yield();
@@ -177,6 +185,6 @@ void mcr_server_free(struct mcr_server *server)
     if (server->base)
         event_base_free(server->base);
     mcr_service_free(&server->service);
-    mcr_executor_free(&server->executor);
+    mcr_scheduler_free(server->scheduler);
     free(server);
 }

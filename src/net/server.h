@@ -3,7 +3,7 @@
 #define MCR_NET_SERVER_H
 
 #include "disk/database.h"
-#include "protocol/password.h"
+#include "protocol/session.h"
 
 enum mcr_port {
     MCR_PORT_NATIVE,
@@ -15,6 +15,8 @@ enum mcr_port {
 
 struct mcr_server_settings {
     int sockets[MCR_PORTS]; /* listening; -1 where there is none */
+    const struct mcr_front
+        *fronts[MCR_PORT_METRICS]; /* what each speaks; NULL where there is none */
     size_t connections;
     size_t max_memory;
     const struct mcr_password *password;

@@ -2,28 +2,29 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/pages.h"
-#include "protocol/redis/limits.h"
 
-#define TURN_TIME (MCR_MILLISECOND / 2)
-
-bool mcr_service_init(struct mcr_service *service, struct mcr_executor *executor,
-                      const struct mcr_password *password, bool speaks_redis)
+bool mcr_service_init(struct mcr_service *service, const struct mcr_front *const *fronts,
+                      size_t count)
 {
-    /* A batch takes another message only while it is short, so it needs room for one more. */
-    size_t messages = MCR_LOCATE_MAX + 1;
-    size_t commands = MCR_LOCATE_MAX + MCR_CONN_RB_SIZE / 4;
-    size_t levels = MCR_CONN_RB_SIZE + (size_t)(MCR_LOCATE_MAX + 1) * 3 * MCR_STORAGE_LEVELS_MAX;
-    if (speaks_redis) {
-        messages += MCR_REDIS_QUEUE_MAX;
-        /* A transaction's measure leaves out what a command adds before it fails on a bad key. */
-        commands += MCR_REDIS_NATIVE_COMMANDS_MAX + MCR_REDIS_WORDS_MAX;
-        levels += MCR_REDIS_LEVELS_MAX + (size_t)MCR_REDIS_WORDS_MAX * MCR_STORAGE_LEVELS_MAX;
+    size_t message_bytes = sizeof(struct mcr_message);
+    size_t commands = 0;
+    size_t levels = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct mcr_front *front = fronts[i];
+        if (!front)
+            continue;
+        message_bytes =
+            MAX(message_bytes, (MCR_LOCATE_MAX + 1 + front->room.parts) * front->message_size);
+        commands = MAX(commands, front->room.commands);
+        levels = MAX(levels, front->room.levels);
+        service->state_size =
+            MAX(service->state_size, roundup(front->state_size, sizeof(max_align_t)));
     }
-    *service = (struct mcr_service){.executor = executor,
-                                    .password = password,
-                                    .messages = calloc(messages, sizeof *service->messages)};
+    /* A batch takes another message only while it is short, so it needs room for one more. */
+    commands += MCR_LOCATE_MAX;
+    levels += (size_t)(MCR_LOCATE_MAX + 1) * 3 * MCR_STORAGE_LEVELS_MAX;
+    service->messages = calloc(1, message_bytes);
     return mcr_batch_init(&service->batch, commands, levels) && service->messages;
 }
 
@@ -34,11 +35,13 @@ void mcr_service_free(struct mcr_service *service)
 }
 
 void mcr_session_init(struct mcr_session *session, struct mcr_service *service,
-                      const struct mcr_front *front)
+                      const struct mcr_front *front, void *state, uint64_t id)
 {
+    memset(state, 0, front->state_size);
     *session = (struct mcr_session){.front = front,
+                                    .state = state,
                                     .service = service,
-                                    .id = service->executor->stats[MCR_STAT_ACCEPTED],
+                                    .id = id,
                                     .is_trusted = service->password->length == 0};
 }
 
@@ -47,7 +50,13 @@ void mcr_session_free(struct mcr_session *session)
     mcr_buffer_free(&session->output);
     mcr_buffer_free(&session->held[0]);
     mcr_buffer_free(&session->held[1]);
-    mcr_buffer_free(&session->transaction.queue);
+    if (session->front->free_state)
+        session->front->free_state(session);
+}
+
+static struct mcr_message *message_at(const struct mcr_session *session, size_t index)
+{
+    return (void *)((char *)session->service->messages + index * session->front->message_size);
 }
 
 /* Parses enough messages to make locating their keys together pay. Returns how many. */
@@ -56,10 +65,10 @@ static size_t parse_batch(struct mcr_session *session, struct mcr_text input)
     struct mcr_batch *batch = &session->service->batch;
     size_t count = 0;
     while (input.length > 0 && count < MCR_LOCATE_MAX && batch->count < MCR_LOCATE_MAX) {
-        struct mcr_message *message = &session->service->messages[count];
+        struct mcr_message *message = message_at(session, count);
         size_t first = batch->count;
         message->parts = 0;
-        message->ends_batch = message->refused = false;
+        message->ends_batch = false;
         size_t length = session->front->parse(session, input, message);
         if (length == 0)
             break;
@@ -119,15 +128,15 @@ void mcr_session_end_flush(struct mcr_session *session, bool saved)
 
 static enum mcr_verdict answer(struct mcr_session *session, struct mcr_message *message)
 {
-    struct mcr_executor *executor = session->service->executor;
+    struct mcr_service *service = session->service;
     enum mcr_verdict verdict = MCR_RAN;
     if (!mcr_buffer_reserve(&session->output, short_reply_size(message))) {
-        mcr_executor_blame(executor, MCR_NO_MEMORY, "out of memory for a reply");
+        mcr_stats_count_shortage(service->stats, MCR_NO_MEMORY, "out of memory for a reply");
         verdict = MCR_REFUSED;
     } else if (message->request.count > 0) {
-        verdict = mcr_execute(executor, &session->service->batch, message->request);
+        verdict = mcr_scheduler_run(service->scheduler, &service->batch, message->request);
     }
-    message->refused = verdict == MCR_REFUSED;
+    message->verdict = verdict;
     if (verdict == MCR_RAN_FLUSH)
         hold_replies(session, message);
     else if (verdict != MCR_MUST_WAIT)
@@ -135,34 +144,21 @@ static enum mcr_verdict answer(struct mcr_session *session, struct mcr_message *
     return verdict;
 }
 
-/* What a session may use of one loop pass. Its input is bounded already; scans and replies not. */
-struct turn {
-    size_t output_max;
-    int64_t ends_at; /* 0 until the first scan */
-};
-
-static bool turn_is_over(const struct mcr_session *session, struct turn *turn)
-{
-    int64_t scan_started = session->service->executor->scan_started;
-    if (scan_started && !turn->ends_at)
-        turn->ends_at = scan_started + TURN_TIME;
-    return session->output.length >= turn->output_max ||
-           (scan_started && mcr_clock_steady() >= turn->ends_at);
-}
-
 static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text *input,
-                                   size_t count, struct turn *turn)
+                                   size_t count, size_t output_max)
 {
-    struct mcr_message *messages = session->service->messages;
-    for (size_t i = 0; i < count && !session->is_ending; i += 1 + messages[i].parts) {
-        enum mcr_verdict verdict = answer(session, &messages[i]);
+    for (size_t i = 0; i < count && !session->is_ending;) {
+        struct mcr_message *message = message_at(session, i);
+        i += 1 + message->parts;
+        enum mcr_verdict verdict = answer(session, message);
         if (verdict == MCR_MUST_WAIT)
             return MCR_PAUSE_RETRY;
-        input->at += messages[i].source.length;
-        input->length -= messages[i].source.length;
+        input->at += message->source.length;
+        input->length -= message->source.length;
         if (verdict == MCR_RAN_FLUSH)
             return MCR_PAUSE_FLUSH;
-        if (input->length > 0 && turn_is_over(session, turn))
+        if (input->length > 0 && (session->output.length >= output_max ||
+                                  mcr_scheduler_turn_is_over(session->service->scheduler)))
             return MCR_PAUSE_TURN;
     }
     return MCR_PAUSE_NONE;
@@ -171,15 +167,15 @@ static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text 
 enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *input)
 {
     struct mcr_service *service = session->service;
-    struct turn turn = {session->output.length + MCR_CONN_WB_SIZE, 0};
+    size_t output_max = session->output.length + MCR_CONN_WB_SIZE;
     enum mcr_pause pause = MCR_PAUSE_NONE;
-    service->executor->scan_started = 0;
+    mcr_scheduler_begin_turn(service->scheduler);
     for (size_t count = 1; count > 0 && pause == MCR_PAUSE_NONE && !session->is_ending;) {
         count = parse_batch(session, *input);
-        pause = answer_batch(session, input, count, &turn);
+        pause = answer_batch(session, input, count, output_max);
         mcr_batch_clear(&service->batch);
         if (count > MCR_LOCATE_MAX)
-            mcr_pages_release(service->messages, count * sizeof *service->messages);
+            mcr_pages_release(service->messages, count * session->front->message_size);
     }
     return pause;
 }

@@ -2,7 +2,7 @@
 #ifndef MCR_PROTOCOL_SESSION_H
 #define MCR_PROTOCOL_SESSION_H
 
-#include "exec/executor.h"
+#include "exec/scheduler.h"
 #include "protocol/password.h"
 
 struct mcr_text {
@@ -10,55 +10,50 @@ struct mcr_text {
     size_t length;
 };
 
-/* What a front parsed, and answers with one reply. */
+/* What a front parsed, and answers with one reply. Each front's own message starts with this. */
 struct mcr_message {
     struct mcr_text source;     /* the input that it took */
     struct mcr_request request; /* perhaps with no commands */
     size_t parts;               /* the messages after it that belong to its reply */
     bool ends_batch;            /* answering it changes how the next message is parsed */
-    bool refused;               /* the executor answered EIN */
-
-    /* For the front's own use. */
-    int kind;
-    const void *spec;
-    const char *error;
-    struct mcr_text detail;
-    size_t number;
+    enum mcr_verdict verdict;   /* set before the reply is made */
 };
 
 /* What all sessions share. They are served one at a time. */
 struct mcr_service {
-    struct mcr_executor *executor;
+    struct mcr_scheduler *scheduler;
+    struct mcr_stats *stats;
+    const struct mcr_database *database;
     const struct mcr_password *password;
-    struct mcr_batch batch;
-    struct mcr_message *messages;
-};
 
-struct mcr_transaction {
-    struct mcr_buffer queue; /* the commands as they were sent */
-    size_t count;
-    size_t native_commands; /* what they take of a batch */
-    size_t levels;
-    bool is_open;
-    bool is_doomed;
+    /* Set by mcr_service_init. */
+    struct mcr_batch batch;
+    void *messages;    /* an array of the front that is being served */
+    size_t state_size; /* enough for any front */
 };
 
 struct mcr_session {
     const struct mcr_front *front;
+    void *state; /* the front's own; it starts as zeros */
     struct mcr_service *service;
     uint64_t id;
     struct mcr_buffer output;
     struct mcr_buffer held[2]; /* the reply to a flush: if it succeeds, and if it fails */
     bool is_trusted;           /* it has given the password, or none is required */
     bool is_ending;            /* nothing more is read */
-    bool is_discarding;        /* native: within a line that is too long */
-    bool speaks_resp3;
-    size_t checked_length; /* Redis: how much of an unfinished command is known to be sound */
-    size_t unchecked_words;
-    struct mcr_transaction transaction;
+};
+
+/* The most that one message adds to a batch. */
+struct mcr_room {
+    size_t parts;
+    size_t commands;
+    size_t levels;
 };
 
 struct mcr_front {
+    size_t state_size;
+    size_t message_size;
+    struct mcr_room room;
     /*
      * Parses the message at the start of `input` into `message`, which has no source yet, and
      * its commands into the batch. Returns the bytes taken, or 0 if it must wait for more input
@@ -69,11 +64,11 @@ struct mcr_front {
     /* False if there was no memory for it. Room for short answers has been reserved. */
     bool (*reply)(struct mcr_session *session, const struct mcr_message *message,
                   struct mcr_buffer *output);
+    /* Both are NULL if the state never holds memory. The bytes count as the client's buffers. */
+    size_t (*state_bytes)(const struct mcr_session *session);
+    void (*free_state)(struct mcr_session *session);
     const char *no_connection; /* the reply when the pool is full */
 };
-
-extern const struct mcr_front mcr_native_front;
-extern const struct mcr_front mcr_redis_front;
 
 /* Before it has given the password, a client may send no longer a message. */
 #define MCR_STRANGER_INPUT_MAX 1024
@@ -84,22 +79,24 @@ extern const struct mcr_front mcr_redis_front;
 enum mcr_pause {
     MCR_PAUSE_NONE,  /* it needs more input */
     MCR_PAUSE_TURN,  /* it has had its share of this pass */
-    MCR_PAUSE_RETRY, /* until the executor says to retry */
+    MCR_PAUSE_RETRY, /* until the scheduler says to retry */
     MCR_PAUSE_FLUSH, /* until mcr_session_end_flush */
     MCR_PAUSE_OUTPUT /* until the client has read more; only the connection decides that */
 };
 
-MCR_CHECKED bool mcr_service_init(struct mcr_service *service, struct mcr_executor *executor,
-                                  const struct mcr_password *password, bool speaks_redis);
+/* Makes room for the messages of these fronts, some of which may be NULL. */
+MCR_CHECKED bool mcr_service_init(struct mcr_service *service,
+                                  const struct mcr_front *const *fronts, size_t count);
 void mcr_service_free(struct mcr_service *service);
 
+/* `state` is room for the service's state_size, and stays the caller's. */
 void mcr_session_init(struct mcr_session *session, struct mcr_service *service,
-                      const struct mcr_front *front);
+                      const struct mcr_front *front, void *state, uint64_t id);
 void mcr_session_free(struct mcr_session *session);
 
 /*
  * Answers messages into `output`, and moves `input` past them. A zero and padding follow it.
- * The executor must have read the clock since the input arrived.
+ * The scheduler must have read the clock since the input arrived.
  */
 MCR_CHECKED enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *input);
 
@@ -111,7 +108,7 @@ void mcr_session_end_flush(struct mcr_session *session, bool saved);
 
 MCR_INLINE void mcr_session_count(const struct mcr_session *session, enum mcr_stat stat)
 {
-    session->service->executor->stats[stat]++;
+    mcr_stats_add(session->service->stats, stat, 1);
 }
 
 #endif

@@ -17,9 +17,9 @@ enum {
 
 static const struct mcr_front *front;
 static struct mcr_database database;
-static struct mcr_executor executor;
+static struct mcr_stats stats;
 static struct mcr_password password = {.bytes = "secret"};
-static struct mcr_service service;
+static struct mcr_service service = {.stats = &stats, .database = &database, .password = &password};
 static int64_t wall_time;
 static int64_t steady_time;
 static int64_t steady_step;
@@ -62,19 +62,16 @@ size_t __wrap_mcr_pool_live_bytes(void)
 /* The journal has all the disk space it wants and is never committed, so it stays in memory. */
 static void start(uint8_t options)
 {
-    static struct mcr_executor fresh;
     wall_time = 1800000000000;
     steady_time = 1;
     database = (struct mcr_database){
         .store = mcr_store_create(),
         .journal = {.mode = MCR_JOURNAL_ALWAYS, .previous_fd = -1, .reserved = UINT64_MAX}};
-    if (!fresh.database)
-        REQUIRE(mcr_executor_init(&fresh, &database, 0) &&
-                mcr_service_init(&service, &executor, &password, front == &mcr_redis_front));
-    executor = fresh;
-    executor.store = database.store;
-    executor.shortage_logs[MCR_OVER_LIMIT].quiet_until = INT64_MAX;
-    executor.max_memory = options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0;
+    mcr_stats_init(&stats, &database);
+    stats.shortage_logs[MCR_OVER_LIMIT].quiet_until = INT64_MAX;
+    service.scheduler =
+        mcr_scheduler_new(&database, &stats, options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0);
+    REQUIRE(service.scheduler && (service.messages || mcr_service_init(&service, &front, 1)));
     password.length = options & WITH_PASSWORD ? strlen(password.bytes) : 0;
 }
 
@@ -86,14 +83,14 @@ static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t 
         memset(mempcpy(copy, held->data, held->length), '1', MCR_PADDING);
         copy[held->length] = '\0';
         struct mcr_text input = {copy, held->length};
-        mcr_executor_read_clock(&executor);
+        mcr_scheduler_read_clock(service.scheduler);
         pause = mcr_session_serve(session, &input);
         mcr_buffer_drop_front(held, held->length - input.length);
         free(copy);
         if (pause == MCR_PAUSE_FLUSH)
             mcr_session_end_flush(session, !(options & FLUSH_FAILS));
-        while (pause == MCR_PAUSE_RETRY && !mcr_executor_may_retry(&executor))
-            mcr_executor_tidy(&executor);
+        while (pause == MCR_PAUSE_RETRY && !mcr_scheduler_may_retry(service.scheduler))
+            mcr_scheduler_tidy(service.scheduler);
     }
 }
 
@@ -114,6 +111,7 @@ static uint64_t digest_of_journal(void)
 static void finish(void)
 {
     REQUIRE(fuzz_digest(database.store) == digest_of_journal());
+    mcr_scheduler_free(service.scheduler);
     mcr_store_destroy(database.store);
     mcr_buffer_free(&database.journal.frame);
     REQUIRE(__real_mcr_pool_live_bytes() == 0);
@@ -125,7 +123,8 @@ static struct mcr_buffer converse(uint8_t options, const uint8_t *data, size_t s
     struct mcr_session session;
     struct mcr_buffer held = {0};
     start(options);
-    mcr_session_init(&session, &service, front);
+    void *state = malloc(service.state_size);
+    mcr_session_init(&session, &service, front, state, 1);
     for (const uint8_t *end = data + size; data < end && !session.is_ending;) {
         size_t length = MIN(piece, (size_t)(end - data));
         const uint8_t *pause = memchr(data, A_SECOND_PASSES, length);
@@ -137,6 +136,7 @@ static struct mcr_buffer converse(uint8_t options, const uint8_t *data, size_t s
     struct mcr_buffer replies = session.output;
     session.output = (struct mcr_buffer){0};
     mcr_session_free(&session);
+    free(state);
     mcr_buffer_free(&held);
     finish();
     return replies;

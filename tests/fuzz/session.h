@@ -6,7 +6,8 @@
 #define MCR_TESTS_FUZZ_SESSION_H
 
 #include "fuzz.h"
-#include "protocol/session.h"
+#include "protocol/native/front.h"
+#include "protocol/redis/front.h"
 
 /*
  * Serves the input twice, whole and in pieces, each time on a new store. The replies must be the

@@ -1,9 +1,9 @@
-/* The native protocol as a front: lines, their length limit, and the password. */
+#include "protocol/native/front.h"
+
 #include "protocol/http_guard.h"
 #include "protocol/native/parser.h"
 #include "protocol/native/reply.h"
 #include "protocol/output.h"
-#include "protocol/session.h"
 
 enum kind {
     REQUEST,
@@ -14,13 +14,28 @@ enum kind {
     NO_AUTH
 };
 
+struct message {
+    struct mcr_message base;
+    enum kind kind;
+    bool final_semicolon;          /* of a REQUEST or AUTH, which its reply repeats */
+    struct mcr_syntax_error error; /* of a BAD_LINE */
+};
+
+struct state {
+    bool is_discarding; /* within a line that is too long */
+};
+
+static bool is_discarding(const struct mcr_session *session)
+{
+    return ((const struct state *)session->state)->is_discarding;
+}
+
 #define AUTH_NAME "auth"
 #define AUTH_LENGTH (sizeof AUTH_NAME - 1)
 
-static enum kind fault(struct mcr_message *message, const char *code, size_t number)
+static enum kind fault(struct message *message, const char *code, size_t position)
 {
-    message->error = code;
-    message->number = number;
+    message->error = (struct mcr_syntax_error){code, position};
     return BAD_LINE;
 }
 
@@ -32,7 +47,7 @@ static bool is_auth(struct mcr_text line)
 
 /* The password is the rest of the line, so it may hold semicolons. */
 static enum kind parse_auth(const struct mcr_session *session, struct mcr_text line,
-                            struct mcr_message *message)
+                            struct message *message)
 {
     const struct mcr_password *password = session->service->password;
     if (line.at[AUTH_LENGTH] != ' ')
@@ -40,10 +55,10 @@ static enum kind parse_auth(const struct mcr_session *session, struct mcr_text l
     const char *guess = line.at + AUTH_LENGTH + 1;
     size_t length = line.length - AUTH_LENGTH - 1;
     bool ends_in_semicolon = line.at[line.length - 1] == ';';
-    message->number = false;
+    message->final_semicolon = false;
     if (password->length > 0 && mcr_password_matches(password, guess, length))
         return AUTH;
-    message->number = ends_in_semicolon;
+    message->final_semicolon = ends_in_semicolon;
     length -= ends_in_semicolon;
     if (password->length > 0)
         return mcr_password_matches(password, guess, length) ? AUTH : NO_AUTH;
@@ -55,18 +70,18 @@ static enum kind parse_auth(const struct mcr_session *session, struct mcr_text l
 }
 
 static enum kind parse_line(struct mcr_session *session, struct mcr_text line, bool too_long,
-                            struct mcr_message *message)
+                            struct message *message)
 {
     struct mcr_syntax_error error = {"ETL", MCR_CONN_RB_SIZE};
     if (session->is_trusted && !too_long) {
         error = mcr_native_parse(&session->service->batch, line.at, line.length);
         if (!error.code) {
-            message->number = line.at[line.length - 1] == ';';
+            message->final_semicolon = line.at[line.length - 1] == ';';
             return REQUEST;
         }
     }
     if (mcr_ends_like_http(line.at, line.length) ||
-        (!session->is_discarding && mcr_starts_like_http(line.at, line.length)))
+        (!is_discarding(session) && mcr_starts_like_http(line.at, line.length)))
         return HTTP;
     if (!too_long && is_auth(line))
         return parse_auth(session, line, message);
@@ -75,60 +90,71 @@ static enum kind parse_line(struct mcr_session *session, struct mcr_text line, b
 
 /* With no newline in sight: waits for one, or takes all but the tail of a line too long to keep. */
 static size_t parse_unfinished(const struct mcr_session *session, struct mcr_text input,
-                               struct mcr_message *message)
+                               struct message *message)
 {
     if (!session->is_trusted && input.length >= MIN(MCR_STRANGER_INPUT_MAX, MCR_CONN_RB_SIZE)) {
         message->kind = NO_AUTH;
         return input.length;
     }
-    if (input.length < (session->is_discarding ? MCR_HTTP_TAIL + 1 : MCR_CONN_RB_SIZE))
+    if (input.length < (is_discarding(session) ? MCR_HTTP_TAIL + 1 : MCR_CONN_RB_SIZE))
         return 0;
-    bool is_http = !session->is_discarding && mcr_starts_like_http(input.at, input.length);
+    bool is_http = !is_discarding(session) && mcr_starts_like_http(input.at, input.length);
     message->kind = is_http ? HTTP : DISCARDED;
     return input.length - MCR_HTTP_TAIL;
 }
 
-static size_t parse(struct mcr_session *session, struct mcr_text input, struct mcr_message *message)
+static size_t parse(struct mcr_session *session, struct mcr_text input, struct mcr_message *base)
 {
+    struct message *message = (struct message *)base;
     const char *newline = memchr(input.at, '\n', input.length);
-    message->ends_batch = true;
+    message->base.ends_batch = true;
     if (!newline)
         return parse_unfinished(session, input, message);
     size_t taken = (size_t)(newline - input.at) + 1;
     struct mcr_text line = {input.at, taken - 1 - (taken > 1 && newline[-1] == '\r')};
-    bool too_long = session->is_discarding || taken > MCR_CONN_RB_SIZE;
-    message->kind = (int)parse_line(session, line, too_long, message);
-    message->ends_batch = message->kind != REQUEST;
+    bool too_long = is_discarding(session) || taken > MCR_CONN_RB_SIZE;
+    message->kind = parse_line(session, line, too_long, message);
+    message->base.ends_batch = message->kind != REQUEST;
     return taken;
 }
 
-static bool put_line(struct mcr_session *session, const struct mcr_message *message,
+static bool put_line(struct mcr_session *session, const struct message *message,
                      struct mcr_buffer *output)
 {
-    switch ((enum kind)message->kind) {
+    switch (message->kind) {
     case REQUEST:
-        return message->refused ? mcr_put_text(output, "EIN")
-                                : mcr_native_put_fields(output, message->request, message->number);
+        return message->base.verdict == MCR_REFUSED
+                   ? mcr_put_text(output, "EIN")
+                   : mcr_native_put_fields(output, message->base.request, message->final_semicolon);
     case AUTH:
         session->is_trusted = true;
-        return mcr_put_text(output, message->number ? "1;" : "1");
+        return mcr_put_text(output, message->final_semicolon ? "1;" : "1");
     case NO_AUTH:
         mcr_session_count(session, MCR_STAT_AUTH_FAILURES);
         session->is_ending = true;
         return mcr_put_text(output, "EAU");
     default:
         mcr_session_count(session, MCR_STAT_REQUEST_ERRORS);
-        return mcr_native_put_error(output, message->error, message->number);
+        return mcr_native_put_error(output, message->error.code, message->error.position);
     }
 }
 
-static bool reply(struct mcr_session *session, const struct mcr_message *message,
+static bool reply(struct mcr_session *session, const struct mcr_message *base,
                   struct mcr_buffer *output)
 {
-    session->is_discarding = message->kind == DISCARDED;
+    const struct message *message = (const struct message *)base;
+    struct state *state = session->state;
+    state->is_discarding = message->kind == DISCARDED;
     session->is_ending |= message->kind == HTTP;
     return message->kind == DISCARDED || message->kind == HTTP ||
            (put_line(session, message, output) && mcr_put_text(output, "\n"));
 }
 
-const struct mcr_front mcr_native_front = {parse, reply, "EIN\n"};
+const struct mcr_front mcr_native_front = {
+    .state_size = sizeof(struct state),
+    .message_size = sizeof(struct message),
+    .room = {.commands = MCR_CONN_RB_SIZE / 4, .levels = MCR_CONN_RB_SIZE},
+    .parse = parse,
+    .reply = reply,
+    .no_connection = "EIN\n",
+};

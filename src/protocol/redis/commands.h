@@ -2,13 +2,56 @@
 #ifndef MCR_PROTOCOL_REDIS_COMMANDS_H
 #define MCR_PROTOCOL_REDIS_COMMANDS_H
 
+#include "protocol/native/parser.h"
 #include "protocol/redis/resp.h"
+
+enum mcr_redis_kind {
+    MCR_REDIS_COMMAND, /* its error, if it has one, does not doom a transaction */
+    MCR_REDIS_REJECTED,
+    MCR_REDIS_UNAUTHENTICATED,
+    MCR_REDIS_QUEUED,
+    MCR_REDIS_BLANK,
+    MCR_REDIS_NOT_RESP
+};
+
+enum mcr_redis_guess {
+    MCR_REDIS_NO_PASSWORD,
+    MCR_REDIS_RIGHT_PASSWORD,
+    MCR_REDIS_WRONG_PASSWORD
+};
+
+struct mcr_redis_message {
+    struct mcr_message base;
+    enum mcr_redis_kind kind;
+    const struct mcr_redis_command *spec;
+    const char *error;      /* NULL if there is none */
+    struct mcr_text detail; /* of the error */
+
+    /* What a command's translator leaves for its replier. */
+    union {
+        struct {
+            size_t native_commands;
+            size_t levels;
+        } queued;
+        struct {
+            enum mcr_redis_guess guess;
+            bool wants_resp3;
+        } login;
+        struct {
+            struct mcr_syntax_error error;
+            bool final_semicolon;
+        } eval;
+        struct mcr_text echo;
+        bool exec_has_arguments;
+        bool config_is_save;
+    };
+};
 
 /* One command being translated. Its words start after its name. */
 struct mcr_redis_call {
     struct mcr_session *session;
     struct mcr_batch *batch;
-    struct mcr_message *message;
+    struct mcr_redis_message *message;
     const struct mcr_text *words;
     size_t count;
 };
@@ -17,7 +60,7 @@ struct mcr_redis_call {
 typedef bool mcr_redis_translator(struct mcr_redis_call *call);
 
 /* Writes the reply. False if there is no memory. */
-typedef bool mcr_redis_replier(struct mcr_session *session, const struct mcr_message *message,
+typedef bool mcr_redis_replier(struct mcr_session *session, const struct mcr_redis_message *message,
                                struct mcr_buffer *output);
 
 enum mcr_redis_flag {
@@ -41,15 +84,15 @@ struct mcr_redis_command {
 /* NULL if it is unknown. */
 const struct mcr_redis_command *mcr_redis_find(struct mcr_text name);
 
-MCR_INLINE int64_t mcr_redis_parameter(const struct mcr_message *message)
+MCR_INLINE int64_t mcr_redis_parameter(const struct mcr_redis_message *message)
 {
-    return ((const struct mcr_redis_command *)message->spec)->parameter;
+    return message->spec->parameter;
 }
 
 #define MCR_NO_TEXT ((struct mcr_text){NULL, 0})
 
 /* The arguments are those of mcr_resp_put_error. */
-MCR_INLINE bool mcr_redis_fail(struct mcr_message *message, const char *error,
+MCR_INLINE bool mcr_redis_fail(struct mcr_redis_message *message, const char *error,
                                struct mcr_text detail)
 {
     message->error = error;

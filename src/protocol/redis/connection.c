@@ -1,51 +1,45 @@
 /* The Redis commands about the connection itself. */
 #include "protocol/redis/commands.h"
 
-/* What AUTH and HELLO leave in their message's number. */
-enum {
-    GAVE_PASSWORD = 1,
-    GAVE_WRONG_PASSWORD = 2,
-    WANTS_RESP3 = 4,
-};
-
 bool mcr_redis_reply_ok(MCR_UNUSED struct mcr_session *session,
-                        MCR_UNUSED const struct mcr_message *message, struct mcr_buffer *output)
+                        MCR_UNUSED const struct mcr_redis_message *message,
+                        struct mcr_buffer *output)
 {
     return mcr_put_text(output, "+OK\r\n");
 }
 
 bool mcr_redis_echo(struct mcr_redis_call *call)
 {
-    call->message->detail = call->count > 0 ? call->words[0] : MCR_NO_TEXT;
+    call->message->echo = call->count > 0 ? call->words[0] : MCR_NO_TEXT;
     return true;
 }
 
-bool mcr_redis_reply_echo(MCR_UNUSED struct mcr_session *session, const struct mcr_message *message,
-                          struct mcr_buffer *output)
+bool mcr_redis_reply_echo(MCR_UNUSED struct mcr_session *session,
+                          const struct mcr_redis_message *message, struct mcr_buffer *output)
 {
-    return message->detail.at ? mcr_resp_put_string(output, message->detail)
-                              : mcr_put_text(output, "+PONG\r\n");
+    return message->echo.at ? mcr_resp_put_string(output, message->echo)
+                            : mcr_put_text(output, "+PONG\r\n");
 }
 
-static size_t judge(const struct mcr_redis_call *call, const struct mcr_text *user,
-                    struct mcr_text guess)
+static enum mcr_redis_guess judge(const struct mcr_redis_call *call, const struct mcr_text *user,
+                                  struct mcr_text guess)
 {
     bool matches = mcr_password_matches(call->session->service->password, guess.at, guess.length);
-    return matches && (!user || mcr_word_is(*user, "default")) ? GAVE_PASSWORD
-                                                               : GAVE_WRONG_PASSWORD;
+    return matches && (!user || mcr_word_is(*user, "default")) ? MCR_REDIS_RIGHT_PASSWORD
+                                                               : MCR_REDIS_WRONG_PASSWORD;
 }
 
 bool mcr_redis_auth(struct mcr_redis_call *call)
 {
-    call->message->number =
+    call->message->login.guess =
         judge(call, call->count == 2 ? &call->words[0] : NULL, call->words[call->count - 1]);
     return true;
 }
 
-bool mcr_redis_reply_auth(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_auth(struct mcr_session *session, const struct mcr_redis_message *message,
                           struct mcr_buffer *output)
 {
-    if (message->number & GAVE_PASSWORD) {
+    if (message->login.guess == MCR_REDIS_RIGHT_PASSWORD) {
         session->is_trusted = true;
         return mcr_redis_reply_ok(session, message, output);
     }
@@ -57,11 +51,12 @@ bool mcr_redis_reply_auth(struct mcr_session *session, const struct mcr_message 
 bool mcr_redis_hello(struct mcr_redis_call *call)
 {
     const struct mcr_text *words = call->words;
-    struct mcr_message *message = call->message;
-    bool resp3 = call->count > 0 ? mcr_word_is(words[0], "3") : call->session->speaks_resp3;
+    struct mcr_redis_message *message = call->message;
+    bool resp3 =
+        call->count > 0 ? mcr_word_is(words[0], "3") : mcr_redis_state(call->session)->speaks_resp3;
     if (call->count > 0 && !resp3 && !mcr_word_is(words[0], "2"))
         return mcr_redis_fail(message, "NOPROTO unsupported protocol version", MCR_NO_TEXT);
-    size_t judgement = 0;
+    enum mcr_redis_guess judgement = MCR_REDIS_NO_PASSWORD;
     for (size_t i = 1; i < call->count; i += 2) {
         if (mcr_word_is(words[i], "auth") && i + 2 < call->count) {
             judgement = judge(call, &words[i + 1], words[i + 2]);
@@ -70,10 +65,11 @@ bool mcr_redis_hello(struct mcr_redis_call *call)
             return mcr_redis_fail(message, "ERR syntax error in a HELLO option", MCR_NO_TEXT);
         }
     }
-    if (!judgement && !call->session->is_trusted)
+    if (judgement == MCR_REDIS_NO_PASSWORD && !call->session->is_trusted)
         return mcr_redis_fail(message, "NOAUTH send AUTH first, or HELLO with its AUTH option",
                               MCR_NO_TEXT);
-    message->number = judgement | (resp3 ? WANTS_RESP3 : 0);
+    message->login.guess = judgement;
+    message->login.wants_resp3 = resp3;
     return true;
 }
 
@@ -85,19 +81,19 @@ static bool put_strings(struct mcr_buffer *output, const char *const *strings)
     return true;
 }
 
-bool mcr_redis_reply_hello(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_hello(struct mcr_session *session, const struct mcr_redis_message *message,
                            struct mcr_buffer *output)
 {
     static const char *const before[] = {"server",          "memcounter", "version",
                                          MCR_REDIS_VERSION, "proto",      NULL};
     static const char *const id[] = {"id", NULL};
     static const char *const after[] = {"mode", "standalone", "role", "master", "modules", NULL};
-    if (message->number & GAVE_WRONG_PASSWORD)
+    if (message->login.guess == MCR_REDIS_WRONG_PASSWORD)
         return mcr_redis_reply_auth(session, message, output);
     session->is_trusted = true;
-    session->speaks_resp3 = message->number & WANTS_RESP3;
+    mcr_redis_state(session)->speaks_resp3 = message->login.wants_resp3;
     return mcr_resp_put_map(session, output, 7) && put_strings(output, before) &&
-           mcr_resp_put_head(output, ':', session->speaks_resp3 ? 3 : 2) &&
+           mcr_resp_put_head(output, ':', mcr_redis_state(session)->speaks_resp3 ? 3 : 2) &&
            put_strings(output, id) && mcr_resp_put_head(output, ':', (int64_t)session->id) &&
            put_strings(output, after) && mcr_resp_put_head(output, '*', 0);
 }
@@ -118,7 +114,7 @@ bool mcr_redis_client(struct mcr_redis_call *call)
                           call->words[0]);
 }
 
-bool mcr_redis_reply_quit(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_quit(struct mcr_session *session, const struct mcr_redis_message *message,
                           struct mcr_buffer *output)
 {
     session->is_ending = true;

@@ -216,68 +216,68 @@ static bool put_value(const struct mcr_session *session, const struct mcr_comman
     return mcr_resp_put_string(output, (struct mcr_text){digits, length});
 }
 
-bool mcr_redis_reply_get(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_get(struct mcr_session *session, const struct mcr_redis_message *message,
                          struct mcr_buffer *output)
 {
-    return put_value(session, message->request.commands, output);
+    return put_value(session, message->base.request.commands, output);
 }
 
-bool mcr_redis_reply_mget(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_mget(struct mcr_session *session, const struct mcr_redis_message *message,
                           struct mcr_buffer *output)
 {
-    bool ok = mcr_resp_put_head(output, '*', (int64_t)message->request.count);
-    for (size_t i = 0; ok && i < message->request.count; i++)
-        ok = put_value(session, &message->request.commands[i], output);
+    bool ok = mcr_resp_put_head(output, '*', (int64_t)message->base.request.count);
+    for (size_t i = 0; ok && i < message->base.request.count; i++)
+        ok = put_value(session, &message->base.request.commands[i], output);
     return ok;
 }
 
 bool mcr_redis_reply_number(MCR_UNUSED struct mcr_session *session,
-                            const struct mcr_message *message, struct mcr_buffer *output)
+                            const struct mcr_redis_message *message, struct mcr_buffer *output)
 {
-    const struct mcr_command *command = message->request.commands;
+    const struct mcr_command *command = message->base.request.commands;
     return command->status == MCR_ANSWER_VALUE ? mcr_resp_put_head(output, ':', command->answer)
                                                : put_failure(output, command->status);
 }
 
-bool mcr_redis_reply_set(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_set(struct mcr_session *session, const struct mcr_redis_message *message,
                          struct mcr_buffer *output)
 {
-    enum mcr_status status = message->request.commands->status;
+    enum mcr_status status = message->base.request.commands->status;
     if (status == MCR_GUARD_FAILED)
         return mcr_resp_put_null(session, output);
     return status == MCR_ANSWER_VALUE ? mcr_redis_reply_ok(session, message, output)
                                       : put_failure(output, status);
 }
 
-bool mcr_redis_reply_setnx(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_setnx(struct mcr_session *session, const struct mcr_redis_message *message,
                            struct mcr_buffer *output)
 {
-    if (message->request.commands->status == MCR_GUARD_FAILED)
+    if (message->base.request.commands->status == MCR_GUARD_FAILED)
         return mcr_resp_put_head(output, ':', 0);
     return mcr_redis_reply_number(session, message, output);
 }
 
 bool mcr_redis_reply_found(MCR_UNUSED struct mcr_session *session,
-                           const struct mcr_message *message, struct mcr_buffer *output)
+                           const struct mcr_redis_message *message, struct mcr_buffer *output)
 {
     int64_t found = 0;
-    for (size_t i = 0; i < message->request.count; i++)
-        found += message->request.commands[i].status != MCR_NOT_FOUND;
+    for (size_t i = 0; i < message->base.request.count; i++)
+        found += message->base.request.commands[i].status != MCR_NOT_FOUND;
     return mcr_resp_put_head(output, ':', found);
 }
 
 bool mcr_redis_reply_expire(MCR_UNUSED struct mcr_session *session,
-                            const struct mcr_message *message, struct mcr_buffer *output)
+                            const struct mcr_redis_message *message, struct mcr_buffer *output)
 {
-    const struct mcr_command *commands = message->request.commands;
+    const struct mcr_command *commands = message->base.request.commands;
     bool kept_old = commands[0].status == MCR_ANSWER_MILLISECONDS;
     return mcr_resp_put_head(output, ':', !kept_old && commands[1].status != MCR_NOT_FOUND);
 }
 
-bool mcr_redis_reply_ttl(MCR_UNUSED struct mcr_session *session, const struct mcr_message *message,
-                         struct mcr_buffer *output)
+bool mcr_redis_reply_ttl(MCR_UNUSED struct mcr_session *session,
+                         const struct mcr_redis_message *message, struct mcr_buffer *output)
 {
-    const struct mcr_command *commands = message->request.commands;
+    const struct mcr_command *commands = message->base.request.commands;
     int64_t unit = mcr_redis_parameter(message);
     if (commands[1].status == MCR_NOT_FOUND)
         return mcr_resp_put_head(output, ':', commands[0].status == MCR_NOT_FOUND ? -2 : -1);

@@ -78,8 +78,8 @@ static bool read_words(struct reader *reader, struct mcr_session *session, const
     for (size_t i = 0; i < count; i++) {
         size_t size = (size_t)(own.at - start);
         if (!read_word(&own, size, size_max, &word_room[i])) {
-            session->checked_length = own.fault ? 0 : size;
-            session->unchecked_words = count - i;
+            mcr_redis_state(session)->checked_length = own.fault ? 0 : size;
+            mcr_redis_state(session)->unchecked_words = count - i;
             return fail(reader, own.fault);
         }
     }
@@ -127,16 +127,17 @@ static bool read_inline(struct reader *reader, const struct mcr_session *session
 /* Spares a long command that arrives in many pieces from being read from its start each time. */
 static bool may_be_finished(struct mcr_session *session, struct mcr_text input)
 {
-    size_t checked = session->checked_length;
-    session->checked_length = 0;
+    size_t checked = mcr_redis_state(session)->checked_length;
+    mcr_redis_state(session)->checked_length = 0;
     struct reader reader = {.at = input.at + checked, .end = input.at + input.length};
-    return checked == 0 || read_words(&reader, session, input.at, session->unchecked_words) ||
+    return checked == 0 ||
+           read_words(&reader, session, input.at, mcr_redis_state(session)->unchecked_words) ||
            reader.fault;
 }
 
 size_t mcr_resp_read(struct mcr_session *session, struct mcr_text input, struct mcr_words *words)
 {
-    if (session->checked_length && !may_be_finished(session, input))
+    if (mcr_redis_state(session)->checked_length && !may_be_finished(session, input))
         return 0;
     struct reader reader = {.at = input.at, .end = input.at + input.length};
     bool finished = *input.at == '*' ? read_array(&reader, session, &words->count)
@@ -161,13 +162,13 @@ bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text)
 
 bool mcr_resp_put_null(const struct mcr_session *session, struct mcr_buffer *output)
 {
-    return mcr_put_text(output, session->speaks_resp3 ? "_\r\n" : "$-1\r\n");
+    return mcr_put_text(output, mcr_redis_state(session)->speaks_resp3 ? "_\r\n" : "$-1\r\n");
 }
 
 bool mcr_resp_put_map(const struct mcr_session *session, struct mcr_buffer *output, int64_t pairs)
 {
-    return session->speaks_resp3 ? mcr_resp_put_head(output, '%', pairs)
-                                 : mcr_resp_put_head(output, '*', 2 * pairs);
+    return mcr_redis_state(session)->speaks_resp3 ? mcr_resp_put_head(output, '%', pairs)
+                                                  : mcr_resp_put_head(output, '*', 2 * pairs);
 }
 
 bool mcr_resp_wrap_string(struct mcr_buffer *output, size_t from)

@@ -3,7 +3,7 @@
 #define MCR_PROTOCOL_REDIS_RESP_H
 
 #include "protocol/output.h"
-#include "protocol/session.h"
+#include "protocol/redis/state.h"
 
 /* A byte that is no digit, and then padding, follows each word. They last until the next read. */
 struct mcr_words {

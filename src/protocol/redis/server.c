@@ -8,7 +8,7 @@
 
 bool mcr_redis_eval(struct mcr_redis_call *call)
 {
-    struct mcr_message *message = call->message;
+    struct mcr_redis_message *message = call->message;
     struct mcr_text line = call->words[0];
     line.length -= line.length > 0 && line.at[line.length - 1] == '\n';
     line.length -= line.length > 0 && line.at[line.length - 1] == '\r';
@@ -24,20 +24,21 @@ bool mcr_redis_eval(struct mcr_redis_call *call)
     if (call->count > 3 || !mcr_word_is(call->words[1], call->count == 3 ? "1" : "0"))
         return mcr_redis_fail(
             message, "ERR EVAL takes one routing key and no arguments, " EVAL_FORM, MCR_NO_TEXT);
-    message->detail.at = error.code;
-    message->number = error.code ? error.position : line.at[line.length - 1] == ';';
+    message->eval.error = error;
+    message->eval.final_semicolon = !error.code && line.at[line.length - 1] == ';';
     return true;
 }
 
-bool mcr_redis_reply_eval(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_eval(struct mcr_session *session, const struct mcr_redis_message *message,
                           struct mcr_buffer *output)
 {
     size_t from = output->length;
-    const char *code = message->detail.at;
+    const char *code = message->eval.error.code;
     if (code)
         mcr_session_count(session, MCR_STAT_REQUEST_ERRORS);
-    return (code ? mcr_native_put_error(output, code, message->number)
-                 : mcr_native_put_fields(output, message->request, message->number)) &&
+    return (code ? mcr_native_put_error(output, code, message->eval.error.position)
+                 : mcr_native_put_fields(output, message->base.request,
+                                         message->eval.final_semicolon)) &&
            mcr_resp_wrap_string(output, from);
 }
 
@@ -47,10 +48,10 @@ bool mcr_redis_save(struct mcr_redis_call *call)
     return true;
 }
 
-bool mcr_redis_reply_save(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_save(struct mcr_session *session, const struct mcr_redis_message *message,
                           struct mcr_buffer *output)
 {
-    if (message->request.commands->status == MCR_ANSWER_VALUE)
+    if (message->base.request.commands->status == MCR_ANSWER_VALUE)
         return mcr_redis_reply_ok(session, message, output);
     return mcr_resp_put_error(output, "ERR EIN: the data file could not be written; see the log",
                               MCR_NO_TEXT);
@@ -75,10 +76,10 @@ static bool put_info_line(struct mcr_buffer *output, const char *name, uint64_t 
            mcr_put_number(output, (int64_t)value) && mcr_put_text(output, "\r\n");
 }
 
-bool mcr_redis_reply_info(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_info(struct mcr_session *session, const struct mcr_redis_message *message,
                           struct mcr_buffer *output)
 {
-    const struct mcr_command *stats = message->request.commands;
+    const struct mcr_command *stats = message->base.request.commands;
     if (stats->status != MCR_ANSWER_STATS)
         return mcr_redis_reply_number(session, message, output);
     size_t from = output->length;
@@ -99,17 +100,17 @@ bool mcr_redis_config(struct mcr_redis_call *call)
         return mcr_redis_fail(call->message,
                               "ERR CONFIG is not supported, but for GET save and GET appendonly",
                               MCR_NO_TEXT);
-    call->message->number = mcr_word_is(call->words[1], "save");
+    call->message->config_is_save = mcr_word_is(call->words[1], "save");
     return true;
 }
 
-bool mcr_redis_reply_config(struct mcr_session *session, const struct mcr_message *message,
+bool mcr_redis_reply_config(struct mcr_session *session, const struct mcr_redis_message *message,
                             struct mcr_buffer *output)
 {
-    bool journals = session->service->executor->journal->mode != MCR_JOURNAL_OFF;
+    bool journals = session->service->database->journal.mode != MCR_JOURNAL_OFF;
     if (!mcr_resp_put_map(session, output, 1))
         return false;
-    if (message->number)
+    if (message->config_is_save)
         return mcr_put_text(output, "$4\r\nsave\r\n$0\r\n\r\n");
     return mcr_put_text(output, "$10\r\nappendonly\r\n") &&
            mcr_put_text(output, journals ? "$3\r\nyes\r\n" : "$2\r\nno\r\n");

@@ -1,0 +1,36 @@
+/* Whether a request can run now, and reserving what it may need, since nothing is rolled back. */
+#ifndef MCR_EXEC_ADMISSION_H
+#define MCR_EXEC_ADMISSION_H
+
+#include "exec/context.h"
+
+enum mcr_admission {
+    MCR_ADMITTED,
+    MCR_DENIED, /* the cause is logged */
+    MCR_AWAITS_SNAPSHOT,
+    MCR_AWAITS_DISK,
+    MCR_AWAITS_EXPIRY,
+    MCR_AWAITS_MEMORY /* that expiry or garbage collection is about to free */
+};
+
+/* What a request's commands ask for, all together. */
+struct mcr_demand {
+    unsigned flags;
+    size_t levels;
+};
+
+MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
+{
+    struct mcr_demand demand = {0, 0};
+    for (size_t i = 0; i < request.count; i++) {
+        demand.flags |= mcr_commands[request.commands[i].op].flags;
+        demand.levels += request.commands[i].cursor.key.depth;
+    }
+    return demand;
+}
+
+/* Judges the context's request. `max_memory` is 0 for no limit. */
+MCR_CHECKED enum mcr_admission mcr_admit(struct mcr_context *context, struct mcr_demand demand,
+                                         size_t max_memory);
+
+#endif

@@ -1,0 +1,94 @@
+#include "exec/run.h"
+
+#include "exec/handlers.h"
+
+MCR_INLINE bool run_command(struct mcr_context *context, struct mcr_command *command)
+{
+    int64_t value;
+    if (command->counter_only &&
+        mcr_store_read(context->store, &command->cursor, &value) != MCR_COUNTER)
+        return mcr_decline(command, MCR_NOT_FOUND);
+    return mcr_commands[command->op].run(context, command);
+}
+
+/*
+ * In the snapshot child, which was forked at the first flush: repeats the writes up to the last
+ * flush that the request reached. So a request forks once, however many flushes it has.
+ */
+static void catch_up(void *argument, size_t last_flush)
+{
+    struct mcr_context *context = argument;
+    context->journal->mode = MCR_JOURNAL_OFF;
+    context->give_up_at = INT64_MAX;
+    for (struct mcr_command *command = context->first_flush;
+         command < &context->request.commands[last_flush]; command++)
+        if (mcr_commands[command->op].flags & MCR_WRITES)
+            run_command(context, command);
+}
+
+bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
+{
+    bool has_begun = context->last_flush != NULL;
+    if (!context->first_flush) {
+        context->first_flush = command;
+        has_begun = mcr_database_begin_flush(context->database, catch_up, context);
+    }
+    if (!has_begun)
+        return mcr_decline(command, MCR_INTERNAL_ERROR);
+    context->last_flush = command;
+    mcr_database_mark_flush(context->database);
+    return mcr_answer(command, (int64_t)mcr_store_totals(context->store).counters);
+}
+
+bool mcr_run_echo(MCR_UNUSED struct mcr_context *context, struct mcr_command *command)
+{
+    return mcr_answer_as(command, MCR_ANSWER_UNSIGNED, command->number);
+}
+
+bool mcr_run_stats(struct mcr_context *context, struct mcr_command *command)
+{
+    if (context->pairs_left < MCR_STATS)
+        return mcr_stop(command, MCR_TOO_BIG);
+    mcr_stats_read(context->stats, context->pairs_end);
+    return mcr_answer_pairs(context, command, MCR_ANSWER_STATS, context->pairs_end + MCR_STATS,
+                            MCR_STATS);
+}
+
+/* Locates the keys from `first` on, past the end of its request too. */
+static void locate_from(struct mcr_context *context, struct mcr_batch *batch, size_t first)
+{
+    struct mcr_cursor *cursors[MCR_LOCATE_MAX];
+    unsigned count = 0;
+    batch->located = MIN(batch->count, first + MCR_LOCATE_MAX);
+    for (size_t i = first; i < batch->located; i++) {
+        cursors[count] = &batch->commands[i].cursor;
+        count += mcr_commands[batch->commands[i].op].flags & MCR_ON_KEY;
+    }
+    if (count > 1)
+        mcr_store_locate(context->store, cursors, count);
+}
+
+bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
+{
+    struct mcr_request request = context->request;
+    context->first_flush = context->last_flush = NULL;
+    context->pairs_end = context->pairs;
+    context->pairs_left = MCR_PAIRS_MAX;
+
+    bool running = true;
+    size_t first = (size_t)(request.commands - batch->commands);
+    for (size_t i = first; i < first + request.count; i++) {
+        struct mcr_command *command = &batch->commands[i];
+        if (i >= batch->located)
+            locate_from(context, batch, i);
+        if (running || command->resumes)
+            running = run_command(context, command);
+        else
+            command->status = MCR_SKIPPED;
+    }
+
+    if (!context->last_flush)
+        return false;
+    mcr_database_write_flush(context->database, (size_t)(context->last_flush - request.commands));
+    return true;
+}

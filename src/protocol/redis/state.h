@@ -1,0 +1,28 @@
+/* What the Redis front remembers about one client. */
+#ifndef MCR_PROTOCOL_REDIS_STATE_H
+#define MCR_PROTOCOL_REDIS_STATE_H
+
+#include "protocol/session.h"
+
+struct mcr_transaction {
+    struct mcr_buffer queue; /* the commands as they were sent */
+    size_t count;
+    size_t native_commands; /* what they take of a batch */
+    size_t levels;
+    bool is_open;
+    bool is_doomed;
+};
+
+struct mcr_redis_state {
+    bool speaks_resp3;
+    size_t checked_length; /* how much of an unfinished command is known to be sound */
+    size_t unchecked_words;
+    struct mcr_transaction transaction;
+};
+
+MCR_INLINE struct mcr_redis_state *mcr_redis_state(const struct mcr_session *session)
+{
+    return session->state;
+}
+
+#endif

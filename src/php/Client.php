@@ -12,6 +12,11 @@ use Memcounter\Wire\Syntax;
  * A client of one daemon. It connects on first use, and again after a failure.
  *
  * Every method throws \InvalidArgumentException before anything is sent, or RequestException.
+ *
+ * @phpstan-import-type AnyKey from Command
+ * @phpstan-import-type AnyPattern from Command
+ * @phpstan-import-type Row from Command
+ * @phpstan-import-type Result from Command
  */
 final class Client
 {
@@ -36,45 +41,77 @@ final class Client
      * Runs the commands as one atomic request. One that did nothing has a Status as its result.
      *
      * @param array<Command> $commands
-     * @return array<int|array<int|string, int>|Status|null> under the commands' keys
+     * @return array<Result> under the commands' keys
      */
     public function batch(array $commands): array
     {
         return $this->connection->batch($commands);
     }
 
-    public function get(int|string $key): ?int
+    /**
+     * Runs a list, group, top or uniques. In rows, unlike in an array's keys, every name stays a string.
+     *
+     * @return list<Row> [levels, value] for a list, and otherwise [level, total]
+     */
+    public function rows(Command $command): array
+    {
+        return $this->run($command->asRows());
+    }
+
+    /** @param AnyKey $key */
+    public function get(int|string|array $key): ?int
     {
         return $this->run(Command::get($key));
     }
 
-    public function set(int|string $key, int $value = 0): int
+    /** @param AnyKey $key */
+    public function set(int|string|array $key, int $value = 0): int
     {
         return $this->run(Command::set($key, $value));
     }
 
-    public function inc(int|string $key, int $by = 1): int
+    /** @param AnyKey $key */
+    public function inc(int|string|array $key, int $by = 1): int
     {
         return $this->run(Command::inc($key, $by));
     }
 
-    public function dec(int|string $key, int $by = 1): int
+    /** @param AnyKey $key */
+    public function dec(int|string|array $key, int $by = 1): int
     {
         return $this->run(Command::dec($key, $by));
     }
 
-    public function sum(int|string $pattern): int
+    /** @param AnyKey $key */
+    public function max(int|string|array $key, int $value): int
+    {
+        return $this->run(Command::max($key, $value));
+    }
+
+    /** @param AnyKey $key */
+    public function min(int|string|array $key, int $value): int
+    {
+        return $this->run(Command::min($key, $value));
+    }
+
+    /** @param AnyPattern $pattern */
+    public function sum(int|string|array $pattern): int
     {
         return $this->run(Command::sum($pattern));
     }
 
-    public function count(int|string $pattern): int
+    /** @param AnyPattern $pattern */
+    public function count(int|string|array $pattern): int
     {
         return $this->run(Command::count($pattern));
     }
 
-    /** @return array<int|string, int> values by key, in key order */
-    public function list(int|string $pattern, ?int $limit = null, int|string|null $after = null): array
+    /**
+     * @param AnyPattern $pattern
+     * @param AnyKey|null $after
+     * @return array<int|string, int> values by key
+     */
+    public function list(int|string|array $pattern, ?int $limit = null, int|string|array|null $after = null): array
     {
         return $this->run(Command::list($pattern, $limit, $after));
     }
@@ -82,9 +119,10 @@ final class Client
     /**
      * Pages through a list of any length. Each page is a request of its own.
      *
-     * @return \Generator<string, int> values by key, in key order
+     * @param AnyPattern $pattern
+     * @return \Generator<string, int> values by key
      */
-    public function iterate(int|string $pattern, int $pageSize = 10_000): \Generator
+    public function iterate(int|string|array $pattern, int $pageSize = 10_000): \Generator
     {
         $after = null;
         do {
@@ -95,53 +133,116 @@ final class Client
         } while (count($page) === $pageSize);
     }
 
-    /** @return array<int|string, int> totals by ascending level */
-    public function group(int|string $pattern, int $depth): array
+    /**
+     * @param AnyPattern $pattern
+     * @return array<int|string, int> totals by level: numbers ascending, then names by their bytes
+     */
+    public function group(int|string|array $pattern, int $depth): array
     {
         return $this->run(Command::group($pattern, $depth));
     }
 
-    /** @return array<int|string, int> totals by level, largest first */
-    public function top(int|string $pattern, int $depth, int $limit = 10): array
+    /**
+     * @param AnyPattern $pattern
+     * @return array<int|string, int> totals by level, largest first
+     */
+    public function top(int|string|array $pattern, int $depth, int $limit = 10): array
     {
         return $this->run(Command::top($pattern, $depth, $limit));
     }
 
-    /** @return int how many counters went */
-    public function del(int|string $pattern, ?int $limit = null): int
+    /** @param AnyPattern $pattern */
+    public function distinct(int|string|array $pattern, int $depth): int
+    {
+        return $this->run(Command::distinct($pattern, $depth));
+    }
+
+    /**
+     * @param AnyPattern $pattern
+     * @return ?int the level's place in top(), from 1; null if it has no group
+     */
+    public function rank(int|string|array $pattern, int $depth, int|string $level): ?int
+    {
+        return $this->run(Command::rank($pattern, $depth, $level));
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return bool whether the sketch changed, which a new member does not always make it do
+     */
+    public function see(int|string|array $key, int|string $member): bool
+    {
+        return $this->run(Command::see($key, $member)) === 1;
+    }
+
+    /**
+     * @param AnyPattern $pattern
+     * @return ($depth is null ? int : array<int|string, int>) an estimate, or one for each level at the depth
+     */
+    public function uniques(int|string|array $pattern, ?int $depth = null): int|array
+    {
+        return $this->run(Command::uniques($pattern, $depth));
+    }
+
+    /**
+     * @param AnyPattern $pattern
+     * @return int how many counters went
+     */
+    public function del(int|string|array $pattern, ?int $limit = null): int
     {
         return $this->run(Command::del($pattern, $limit));
     }
 
-    public function atLeast(int|string $key, int $value): bool
+    /** @param AnyPattern $key */
+    public function atLeast(int|string|array $key, int $value): bool
     {
         return $this->run(Command::atLeast($key, $value)) !== Status::Failed;
     }
 
-    public function below(int|string $key, int $value): bool
+    /** @param AnyPattern $key */
+    public function below(int|string|array $key, int $value): bool
     {
         return $this->run(Command::below($key, $value)) !== Status::Failed;
     }
 
-    /** @return bool whether this call created the counter */
-    public function once(int|string $key, ?int $seconds = null): bool
+    /**
+     * @param AnyKey $key
+     * @return bool whether this call created the counter
+     */
+    public function once(int|string|array $key, ?int $seconds = null): bool
     {
         return $this->run(Command::once($key, $seconds)) !== Status::Failed;
     }
 
-    /** @return ?int seconds left; null if there is nothing at the key */
-    public function expire(int|string $key, int $seconds): ?int
+    /**
+     * @param AnyKey $key
+     * @return bool whether the bucket had the tokens, which this call then took
+     */
+    public function rate(int|string|array $key, int $limit, int $seconds, int $cost = 1): bool
+    {
+        return $this->run(Command::rate($key, $limit, $seconds, $cost)) !== Status::Failed;
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return ?int seconds left; null if there is nothing at the key
+     */
+    public function expire(int|string|array $key, int $seconds): ?int
     {
         return $this->run(Command::expire($key, $seconds));
     }
 
-    public function ttl(int|string $key): ?int
+    /** @param AnyKey $key */
+    public function ttl(int|string|array $key): ?int
     {
         return $this->run(Command::ttl($key));
     }
 
-    /** @return bool whether the key had a deadline */
-    public function keep(int|string $key): bool
+    /**
+     * @param AnyKey $key
+     * @return bool whether the key had a deadline
+     */
+    public function keep(int|string|array $key): bool
     {
         return $this->run(Command::keep($key)) !== null;
     }
@@ -170,7 +271,7 @@ final class Client
         $this->connection->close();
     }
 
-    /** @return int|array<int|string, int>|Status|null no Status but Failed */
+    /** @return Result no Status but Failed */
     private function run(Command $command): int|array|Status|null
     {
         $result = $command->decode($this->connection->request($command->text));

@@ -4,94 +4,180 @@ declare(strict_types=1);
 
 namespace Memcounter;
 
+use InvalidArgumentException;
+use Memcounter\Wire\Pairs;
 use Memcounter\Wire\Syntax;
 
-/** One checked command of the protocol. A bad argument throws \InvalidArgumentException. */
+/**
+ * One checked command of the protocol. A bad argument throws \InvalidArgumentException.
+ *
+ * A key or pattern is the protocol's text, or an array in which each int or string is exactly one level.
+ *
+ * @phpstan-type AnyKey int|string|array<int|string|\Stringable>
+ * @phpstan-type AnyPattern int|string|array<int|string|\Stringable|Level>
+ * @phpstan-type Row array{int|string|list<int|string>, int}
+ * @phpstan-type Result int|array<int|string, int>|list<Row>|Status|null
+ */
 final class Command
 {
-    private function __construct(public readonly string $text, private readonly bool $answersPairs = false)
+    /** @param ?Pairs $pairs how to read the answer; null if it is one number */
+    private function __construct(public readonly string $text, private readonly ?Pairs $pairs = null)
     {
     }
 
-    public static function get(int|string $key): self
+    /** @param AnyKey $key */
+    public static function get(int|string|array $key): self
     {
         return new self('get ' . Syntax::key($key));
     }
 
-    public static function set(int|string $key, int $value = 0): self
+    /** @param AnyKey $key */
+    public static function set(int|string|array $key, int $value = 0): self
     {
         return new self('set ' . Syntax::key($key) . " $value");
     }
 
-    public static function inc(int|string $key, int $by = 1): self
+    /** @param AnyKey $key */
+    public static function inc(int|string|array $key, int $by = 1): self
     {
         return new self('inc ' . Syntax::key($key) . " $by");
     }
 
-    public static function dec(int|string $key, int $by = 1): self
+    /** @param AnyKey $key */
+    public static function dec(int|string|array $key, int $by = 1): self
     {
         return new self('dec ' . Syntax::key($key) . " $by");
     }
 
-    public static function sum(int|string $pattern): self
+    /** @param AnyKey $key */
+    public static function max(int|string|array $key, int $value): self
+    {
+        return new self('max ' . Syntax::key($key) . " $value");
+    }
+
+    /** @param AnyKey $key */
+    public static function min(int|string|array $key, int $value): self
+    {
+        return new self('min ' . Syntax::key($key) . " $value");
+    }
+
+    /** @param AnyPattern $pattern */
+    public static function sum(int|string|array $pattern): self
     {
         return new self('sum ' . Syntax::pattern($pattern));
     }
 
-    public static function count(int|string $pattern): self
+    /** @param AnyPattern $pattern */
+    public static function count(int|string|array $pattern): self
     {
         return new self('count ' . Syntax::pattern($pattern));
     }
 
-    public static function list(int|string $pattern, ?int $limit = null, int|string|null $after = null): self
-    {
+    /**
+     * @param AnyPattern $pattern
+     * @param AnyKey|null $after
+     */
+    public static function list(
+        int|string|array $pattern,
+        ?int $limit = null,
+        int|string|array|null $after = null,
+    ): self {
         $bounds = $after === null
             ? Syntax::limit($limit)
             : Syntax::limit($limit ?? Syntax::LIMIT_MAX) . ' ' . Syntax::key($after);
-        return new self('list ' . Syntax::pattern($pattern) . $bounds, true);
+        return new self('list ' . Syntax::pattern($pattern) . $bounds, Pairs::ByKey);
     }
 
-    public static function group(int|string $pattern, int $depth): self
+    /** @param AnyPattern $pattern */
+    public static function group(int|string|array $pattern, int $depth): self
     {
-        return new self('group ' . Syntax::pattern($pattern) . Syntax::depth($depth), true);
+        return new self('group ' . Syntax::pattern($pattern) . Syntax::depth($depth), Pairs::ByLevel);
     }
 
-    public static function top(int|string $pattern, int $depth, int $limit = 10): self
+    /** @param AnyPattern $pattern */
+    public static function top(int|string|array $pattern, int $depth, int $limit = 10): self
     {
-        return new self('top ' . Syntax::pattern($pattern) . Syntax::depth($depth) . Syntax::limit($limit), true);
+        $bounds = Syntax::depth($depth) . Syntax::limit($limit);
+        return new self('top ' . Syntax::pattern($pattern) . $bounds, Pairs::ByLevel);
     }
 
-    public static function del(int|string $pattern, ?int $limit = null): self
+    /** @param AnyPattern $pattern */
+    public static function distinct(int|string|array $pattern, int $depth): self
+    {
+        return new self('distinct ' . Syntax::pattern($pattern) . Syntax::depth($depth));
+    }
+
+    /** @param AnyPattern $pattern */
+    public static function rank(int|string|array $pattern, int $depth, int|string $level): self
+    {
+        return new self('rank ' . Syntax::pattern($pattern) . Syntax::depth($depth) . ' ' . Syntax::level($level));
+    }
+
+    /** @param AnyKey $key */
+    public static function see(int|string|array $key, int|string $member): self
+    {
+        return new self('see ' . Syntax::key($key) . ' ' . Syntax::level($member));
+    }
+
+    /** @param AnyPattern $pattern */
+    public static function uniques(int|string|array $pattern, ?int $depth = null): self
+    {
+        return $depth === null
+            ? new self('uniques ' . Syntax::pattern($pattern))
+            : new self('uniques ' . Syntax::pattern($pattern) . Syntax::depth($depth), Pairs::ByLevel);
+    }
+
+    /** @param AnyPattern $pattern */
+    public static function sketch(int|string|array $pattern): self
+    {
+        return new self('sketch ' . Syntax::pattern($pattern), Pairs::ByKey);
+    }
+
+    /** @param AnyPattern $pattern */
+    public static function del(int|string|array $pattern, ?int $limit = null): self
     {
         return new self('del ' . Syntax::pattern($pattern) . Syntax::limit($limit));
     }
 
-    public static function atLeast(int|string $key, int $value): self
+    /** @param AnyPattern $key */
+    public static function atLeast(int|string|array $key, int $value): self
     {
-        return new self('atleast ' . Syntax::key($key) . " $value");
+        return new self('atleast ' . Syntax::pattern($key) . " $value");
     }
 
-    public static function below(int|string $key, int $value): self
+    /** @param AnyPattern $key */
+    public static function below(int|string|array $key, int $value): self
     {
-        return new self('below ' . Syntax::key($key) . " $value");
+        return new self('below ' . Syntax::pattern($key) . " $value");
     }
 
-    public static function once(int|string $key, ?int $seconds = null): self
+    /** @param AnyKey $key */
+    public static function once(int|string|array $key, ?int $seconds = null): self
     {
         return new self('once ' . Syntax::key($key) . Syntax::seconds($seconds));
     }
 
-    public static function expire(int|string $key, int $seconds): self
+    /** @param AnyKey $key */
+    public static function rate(int|string|array $key, int $limit, int $seconds, int $cost = 1): self
+    {
+        $bucket = Syntax::tokens($limit) . Syntax::seconds($seconds);
+        return new self('rate ' . Syntax::key($key) . $bucket . Syntax::tokens($cost));
+    }
+
+    /** @param AnyKey $key */
+    public static function expire(int|string|array $key, int $seconds): self
     {
         return new self('expire ' . Syntax::key($key) . Syntax::seconds($seconds));
     }
 
-    public static function ttl(int|string $key): self
+    /** @param AnyKey $key */
+    public static function ttl(int|string|array $key): self
     {
         return new self('ttl ' . Syntax::key($key));
     }
 
-    public static function keep(int|string $key): self
+    /** @param AnyKey $key */
+    public static function keep(int|string|array $key): self
     {
         return new self('keep ' . Syntax::key($key));
     }
@@ -103,12 +189,22 @@ final class Command
 
     public static function stats(): self
     {
-        return new self('stats', true);
+        return new self('stats', Pairs::ByKey);
+    }
+
+    /** This list, group, top or uniques, with rows of [levels or level, value] as its result. */
+    public function asRows(): self
+    {
+        return new self($this->text, match (true) {
+            str_starts_with($this->text, 'list ') => Pairs::KeyRows,
+            $this->pairs === Pairs::ByLevel, $this->pairs === Pairs::LevelRows => Pairs::LevelRows,
+            default => throw new InvalidArgumentException(Syntax::quote($this->text) . ' answers no keys or levels'),
+        });
     }
 
     /**
      * @internal
-     * @return int|array<int|string, int>|Status|null what this command's field of a reply means
+     * @return Result what this command's field of a reply means
      */
     public function decode(string $field): int|array|Status|null
     {
@@ -117,22 +213,11 @@ final class Command
             return $number;
         }
         if ($field === 'N') {
-            return $this->answersPairs ? [] : null;
+            return $this->pairs === null ? null : [];
         }
-        if ($this->answersPairs && str_contains($field, '=')) {
-            return self::pairs($field);
+        if ($this->pairs !== null && str_contains($field, '=')) {
+            return $this->pairs->read($field);
         }
         return Status::tryFrom($field) ?? throw new RequestException('unreadable reply ' . Syntax::quote($field), true);
-    }
-
-    /** @return array<int|string, int> PHP keeps a key that is too big for an int as a string */
-    private static function pairs(string $field): array
-    {
-        $pairs = [];
-        foreach (explode(',', $field) as $pair) {
-            [$name, $value] = explode('=', $pair);
-            $pairs[$name] = (int) $value;
-        }
-        return $pairs;
     }
 }

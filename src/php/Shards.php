@@ -44,12 +44,12 @@ final class Shards
     /**
      * As Client::batch(), on the shard of the given levels: those that a Redis client puts in braces.
      *
+     * @param int|string|array<int|string|\Stringable> $route
      * @param array<Command> $commands
      * @return array<int|array<int|string, int>|Status|null>
      */
-    public function batch(int|string $route, array $commands): array
+    public function batch(int|string|array $route, array $commands): array
     {
-        // The proxy hashes text, so 042 has to be spelled 42.
-        return $this->proxy->batch($commands, preg_replace('/\b0+(?=[0-9])/', '', Syntax::key($route)));
+        return $this->proxy->batch($commands, Syntax::route($route));
     }
 }

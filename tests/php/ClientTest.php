@@ -141,10 +141,10 @@ final class ClientTest extends TestCase
             foreach (['get', 'set', 'inc', 'dec', 'once', 'ttl', 'keep'] as $method) {
                 $this->assertRefused('is not a key', fn () => $client->$method($text));
             }
-            foreach (['atLeast', 'below', 'expire'] as $method) {
+            foreach (['max', 'min', 'see', 'expire'] as $method) {
                 $this->assertRefused('is not a key', fn () => $client->$method($text, 1));
             }
-            foreach (['sum', 'count', 'list', 'group', 'top', 'del'] as $method) {
+            foreach (['sum', 'count', 'list', 'group', 'top', 'del', 'atLeast', 'below', 'distinct'] as $method) {
                 $this->assertRefused('is not a pattern', fn () => $client->$method($text, 1));
             }
             $this->assertRefused('is not a key', fn () => $client->list(1, 1, $text));

@@ -5,9 +5,10 @@ declare(strict_types=1);
 namespace Memcounter\Wire;
 
 use InvalidArgumentException;
+use Memcounter\Level;
 
 /**
- * Checks everything that a caller can put into a request.
+ * Checks and spells everything that a caller can put into a request.
  *
  * @internal
  */
@@ -15,38 +16,124 @@ final class Syntax
 {
     public const LEVELS_MAX = 16;
     public const LEVEL_MAX = '18446744073709551615';
+    public const NAME_MAX = 1024;
     public const LIMIT_MAX = 100_000;
     private const SECONDS_MAX = 4_294_967_295;
 
-    /** Keys that need no closer look, since 19 digits always fit in a level. */
-    private const PLAIN_KEY = '/^[0-9]{1,19}+(?:-[0-9]{1,19}+){0,' . (self::LEVELS_MAX - 1) . '}+$/D';
+    /** A byte that may stand for itself in a name. */
+    private const LITERAL = '[^"\\\\\x00-\x1f\x7f]';
 
-    public static function key(int|string $key): string
+    /** Levels and keys that need no closer look, since 19 digits always fit in a level. */
+    private const PLAIN_LEVEL = '(?:[0-9]{1,19}+|"' . self::LITERAL . '{0,' . self::NAME_MAX . '}+")';
+    private const PLAIN_KEY
+        = '/^' . self::PLAIN_LEVEL . '(?:-' . self::PLAIN_LEVEL . '){0,' . (self::LEVELS_MAX - 1) . '}+$/D';
+
+    /** What a reply escapes. Requests do the same, so that a key has one spelling. */
+    private const ESCAPED = '/["\\\\;,=\x00-\x1f\x7f]/';
+
+    /** @param int|string|array<mixed> $key the protocol's text, or levels */
+    public static function key(int|string|array $key): string
     {
+        if (\is_array($key)) {
+            return self::join($key, false);
+        }
         $key = (string) $key;
-        if (\preg_match(self::PLAIN_KEY, $key) === 1 || self::allLevels($key, self::isLevel(...))) {
+        if (\preg_match(self::PLAIN_KEY, $key) === 1 || self::allLevels($key, self::isKeyLevel(...))) {
             return $key;
         }
         throw new InvalidArgumentException(
-            self::quote($key) . ' is not a key: use 1 to 16 unsigned 64-bit integers joined by dashes, such as 3-10-32'
+            self::quote($key) . ' is not a key: use 1 to 16 unsigned 64-bit integers joined by dashes, such as 3-10-32,'
+            . " or an array of numbers and names, such as ['views', 42]"
         );
     }
 
-    public static function pattern(int|string $pattern): string
+    /** @param int|string|array<mixed> $pattern the protocol's text, or levels */
+    public static function pattern(int|string|array $pattern): string
     {
+        if (\is_array($pattern)) {
+            return self::join($pattern, true);
+        }
         $pattern = (string) $pattern;
-        if (self::allLevels($pattern, self::isPatternLevel(...))) {
+        if (\preg_match(self::PLAIN_KEY, $pattern) === 1 || self::allLevels($pattern, self::isPatternLevel(...))) {
             return $pattern;
         }
         throw new InvalidArgumentException(
-            self::quote($pattern) . ' is not a pattern: use a key in which a level may be * or LOW..HIGH'
+            self::quote($pattern) . ' is not a pattern: use a key in which a level may be * or LOW..HIGH,'
+            . " or an array such as ['views', Level::any()]"
         );
+    }
+
+    /** Spells any text as exactly one level. A negative int is a name, as PHP makes one of the array key "-5". */
+    public static function level(int|string $level): string
+    {
+        if (\is_int($level)) {
+            return $level >= 0 ? "$level" : "\"$level\"";
+        }
+        $isNumber = \is_numeric($level) && ($level[0] !== '0' || $level === '0') && self::isLevel($level);
+        return $isNumber ? $level : self::name($level);
+    }
+
+    /** Puts text in quotes, even if it is all digits. */
+    public static function name(string $text): string
+    {
+        if (\strlen($text) > self::NAME_MAX) {
+            throw new InvalidArgumentException(
+                self::quote($text) . ' has ' . strlen($text) . ' bytes, and a name at most ' . self::NAME_MAX
+            );
+        }
+        if (\preg_match(self::ESCAPED, $text) === 1) {
+            $text = preg_replace_callback(self::ESCAPED, static fn (array $byte) => '\x' . bin2hex($byte[0]), $text);
+        }
+        return "\"$text\"";
+    }
+
+    /** The reverse of level(), for a level that is known to be valid. */
+    public static function readLevel(string $spelled): int|string
+    {
+        $text = $spelled[0] === '"' ? \stripcslashes(\substr($spelled, 1, -1)) : (\ltrim($spelled, '0') ?: '0');
+        $number = (int) $text;
+        return $number >= 0 && "$number" === $text ? $number : $text;
+    }
+
+    /**
+     * The text that a proxy hashes for these levels. Names have no quotes in it, as in a Redis client's key.
+     *
+     * @param int|string|array<mixed> $levels a key
+     */
+    public static function route(int|string|array $levels): string
+    {
+        $text = implode('-', array_map(self::readLevel(...), self::split(self::key($levels))));
+        return $text === '' ? '""' : substr($text, 0, self::NAME_MAX);
+    }
+
+    /** @return list<string> the levels of a key or pattern, as they are spelled */
+    public static function split(string $text): array
+    {
+        // A name never holds a bare quote, so it ends at the next one.
+        return preg_split('/"[^"]*+"(*SKIP)(*FAIL)|-/', $text) ?: [$text];
     }
 
     /** Whether the text is an unsigned 64-bit integer in decimal. */
     public static function isLevel(string $text): bool
     {
-        return $text !== '' && strspn($text, '0123456789') === strlen($text) && self::inOrder($text, self::LEVEL_MAX);
+        return $text !== '' && strspn($text, '0123456789') === strlen($text)
+            && (strlen($text) < strlen(self::LEVEL_MAX) || self::inOrder($text, self::LEVEL_MAX));
+    }
+
+    /** Whether the text is one number, or one name in quotes. */
+    public static function isKeyLevel(string $text): bool
+    {
+        return self::isLevel($text) || self::nameIn($text) !== null;
+    }
+
+    public static function isRange(string $low, string $high): bool
+    {
+        return self::isLevel($low) && self::isLevel($high) && self::inOrder($low, $high);
+    }
+
+    public static function tokens(int $tokens): string
+    {
+        return self::argument('a number of tokens', $tokens, PHP_INT_MAX);
     }
 
     public static function limit(?int $limit): string
@@ -79,17 +166,58 @@ final class Syntax
         return $number === null ? '' : " $number";
     }
 
+    /** @param array<mixed> $levels */
+    private static function join(array $levels, bool $isPattern): string
+    {
+        if ($levels === [] || \count($levels) > self::LEVELS_MAX) {
+            throw new InvalidArgumentException('a key has 1 to ' . self::LEVELS_MAX . ' levels, not ' . count($levels));
+        }
+        $spelled = [];
+        foreach ($levels as $level) {
+            $spelled[] = match (true) {
+                \is_int($level) && $level >= 0 => $level,
+                \is_string($level), \is_int($level), $level instanceof \Stringable => self::level((string) $level),
+                $level instanceof Level => $isPattern
+                    ? $level->text
+                    : throw new InvalidArgumentException('this command takes a key, in which no Level can stand'),
+                default => throw new InvalidArgumentException(
+                    'a level is an int or a string, not ' . get_debug_type($level)
+                ),
+            };
+        }
+        return \implode('-', $spelled);
+    }
+
     /** @param \Closure(string): bool $accepts */
     private static function allLevels(string $text, \Closure $accepts): bool
     {
-        $levels = explode('-', $text, self::LEVELS_MAX + 1);
+        $levels = self::split($text);
         return count($levels) <= self::LEVELS_MAX && count(array_filter($levels, $accepts)) === count($levels);
     }
 
     private static function isPatternLevel(string $text): bool
     {
-        [$low, $high] = explode('..', $text, 2) + [1 => $text];
-        return $text === '*' || (self::isLevel($low) && self::isLevel($high) && self::inOrder($low, $high));
+        if ($text === '*' || self::isKeyLevel($text)) {
+            return true;
+        }
+        if (str_ends_with($text, '*')) {
+            return self::nameIn(substr($text, 0, -1)) !== null;
+        }
+        if (preg_match('/^("[^"]*+"|[0-9]++)\.\.(.++)$/sD', $text, $ends) !== 1) {
+            return false;
+        }
+        [$first, $last] = [self::nameIn($ends[1]), self::nameIn($ends[2])];
+        return $first !== null && $last !== null ? strcmp($first, $last) <= 0 : self::isRange($ends[1], $ends[2]);
+    }
+
+    /** @return ?string the text of a name in quotes; null if this is not one */
+    private static function nameIn(string $spelled): ?string
+    {
+        if (preg_match('/^"((?:' . self::LITERAL . '++|\\\\x[0-9a-fA-F]{2})*+)"$/D', $spelled, $parts) !== 1) {
+            return null;
+        }
+        $name = stripcslashes($parts[1]);
+        return strlen($name) <= self::NAME_MAX ? $name : null;
     }
 
     private static function inOrder(string $low, string $high): bool

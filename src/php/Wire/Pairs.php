@@ -1,0 +1,47 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Wire;
+
+use Memcounter\Command;
+
+/**
+ * The forms in which a caller gets an answer of "a=1,b=2". A name in it has its commas and equals signs escaped.
+ *
+ * @internal
+ * @phpstan-import-type Row from Command
+ */
+enum Pairs
+{
+    /** Values by what the daemon wrote before each, unchanged. */
+    case ByKey;
+    case ByLevel;
+    case KeyRows;
+    case LevelRows;
+
+    /** @return array<int|string, int>|list<Row> PHP keeps a key that is too big for an int as a string */
+    public function read(string $field): array
+    {
+        if ($this === self::KeyRows || $this === self::LevelRows) {
+            return array_map($this->row(...), explode(',', $field));
+        }
+        $unquote = $this === self::ByLevel;
+        $pairs = [];
+        foreach (explode(',', $field) as $pair) {
+            [$name, $value] = explode('=', $pair);
+            $pairs[$unquote && $name[0] === '"' ? \stripcslashes(\substr($name, 1, -1)) : $name] = (int) $value;
+        }
+        return $pairs;
+    }
+
+    /** @return Row */
+    private function row(string $pair): array
+    {
+        [$name, $value] = explode('=', $pair);
+        $levels = $this === self::KeyRows
+            ? array_map(Syntax::readLevel(...), Syntax::split($name))
+            : Syntax::readLevel($name);
+        return [$levels, (int) $value];
+    }
+}

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "disk/file.h"
+#include "disk/format/header.h"
 
 /*
  * The first byte of the lock file is locked by the process, and dies with it. The second is locked
@@ -56,6 +58,7 @@ bool mcr_claim_take(struct mcr_claim *claim, const char *data, struct mcr_error 
     claim->directory_fd = mcr_file_open(directory, false);
     if (claim->directory_fd < 0)
         return MCR_FAIL(error, "cannot open the data directory %s: %m", directory);
+    claim->home = mcr_paths_home(&claim->paths);
     if (take_lock(claim, error))
         return true;
     mcr_file_close(claim->directory_fd);
@@ -73,6 +76,17 @@ bool mcr_claim_sync_directory(const struct mcr_claim *claim, struct mcr_error *e
 {
     return mcr_file_sync_directory(claim->directory_fd) ||
            MCR_FAIL(error, "cannot sync the directory %s: %m", claim->paths.directory.text);
+}
+
+bool mcr_claim_set_home(const struct mcr_claim *claim, const char *path, struct mcr_error *error)
+{
+    char home[sizeof claim->home];
+    mcr_store64(home, claim->home);
+    int fd = mcr_file_open(path, true);
+    bool ok =
+        fd >= 0 && mcr_file_write(fd, home, sizeof home, MCR_HEADER_HOME) && mcr_file_sync(fd);
+    mcr_file_close(fd);
+    return ok || MCR_FAIL(error, "cannot write to %s: %m", path);
 }
 
 bool mcr_claim_install(const struct mcr_claim *claim, const char *path, struct mcr_error *error)

@@ -6,6 +6,7 @@
 
 struct mcr_claim {
     struct mcr_paths paths;
+    uint64_t home; /* see format/header.h */
     int directory_fd;
     int lock_fd; /* a snapshot child keeps both open */
 };
@@ -15,6 +16,10 @@ MCR_CHECKED bool mcr_claim_take(struct mcr_claim *claim, const char *data, struc
 void mcr_claim_release(struct mcr_claim *claim);
 
 MCR_CHECKED bool mcr_claim_sync_directory(const struct mcr_claim *claim, struct mcr_error *error);
+
+/* Writes into a data file or a journal, and syncs, that the journal after it exists. */
+MCR_CHECKED bool mcr_claim_set_home(const struct mcr_claim *claim, const char *path,
+                                    struct mcr_error *error);
 
 /* Renames the temporary file, which must be synced, to `path`, and syncs the directory. */
 MCR_CHECKED bool mcr_claim_install(const struct mcr_claim *claim, const char *path,

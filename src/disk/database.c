@@ -23,7 +23,7 @@ static bool remove_journals_after(const struct mcr_claim *claim, struct mcr_line
            mcr_claim_sync_directory(claim, error);
 }
 
-/* Removes what a crash left outside the chain, and makes sure that the chain has a data file. */
+/* Removes what a crash left outside the chain, and makes sure of a current data file. */
 static bool put_files_in_order(struct mcr_database *database, struct mcr_load *load,
                                enum mcr_journal_mode mode, struct mcr_error *error)
 {
@@ -35,7 +35,14 @@ static bool put_files_in_order(struct mcr_database *database, struct mcr_load *l
         !mcr_paths_remove_journals(paths, 0, load->data.generation, error) ||
         !remove_journals_after(&database->claim, last, error))
         return false;
-    if (load->has_data && (load->journals == 0 || mode != MCR_JOURNAL_OFF))
+    if (load->has_data && load->journals == 0 && load->data_home != 0)
+        mcr_log(LOG_WARNING,
+                "%s is a copy of a running daemon's data file, such as a backup. What that daemon "
+                "changed later is in its journal, which is not here",
+                paths->data);
+    /* Files of an older version are never added to: a new generation takes their place. */
+    if (load->data_version == MCR_FORMAT_VERSION &&
+        (load->journals == 0 || mode != MCR_JOURNAL_OFF))
         return true;
     load->data = load->has_data ? mcr_lineage_next(last) : mcr_lineage_new();
     load->journals = 0;
@@ -133,7 +140,8 @@ bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch
     database->install_is_held =
         mcr_journal_rotate(&database->journal, &error) &&
         mcr_saver_fork(&database->saver, &database->claim, database->store,
-                       database->journal.header.lineage, catch_up, context, &error);
+                       database->journal.header.lineage, database->journal.mode != MCR_JOURNAL_OFF,
+                       catch_up, context, &error);
     if (!database->install_is_held)
         record_flush(database, false, &error);
     return database->install_is_held;

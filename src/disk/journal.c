@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "disk/file.h"
@@ -68,6 +69,23 @@ static int create_file(struct mcr_journal *journal, const char *path, uint64_t s
     return -1;
 }
 
+/* The journal works without this: only its loss would then go unnoticed. */
+static void tell_data_file(const struct mcr_journal *journal)
+{
+    struct mcr_error error;
+    if (!mcr_claim_set_home(journal->claim, journal->claim->paths.data, &error))
+        mcr_log(LOG_WARNING, "%s. Until the next snapshot, a lost journal would not be noticed",
+                error.text);
+}
+
+static void tell_previous_journal(const struct mcr_journal *journal)
+{
+    char home[sizeof journal->claim->home];
+    mcr_store64(home, journal->claim->home);
+    if (!mcr_file_write(journal->previous_fd, home, sizeof home, MCR_HEADER_HOME))
+        die(journal, "write the journal before", errno);
+}
+
 /* The data file's own journal appears with its header synced, so a bad header there is damage. */
 static bool create_first(struct mcr_journal *journal, struct mcr_error *error)
 {
@@ -79,10 +97,12 @@ static bool create_first(struct mcr_journal *journal, struct mcr_error *error)
         mcr_error_set(error, "cannot create the journal %s: %m", path.text);
         mcr_file_remove(temporary);
     }
-    if (ok && mcr_claim_install(journal->claim, path.text, error))
+    if (ok && mcr_claim_install(journal->claim, path.text, error)) {
         use_file(journal, fd, MCR_JOURNAL_START, MCR_JOURNAL_START);
-    else
+        tell_data_file(journal);
+    } else {
         mcr_file_close(fd);
+    }
     hold_spare(journal);
     return journal->fd >= 0;
 }
@@ -120,6 +140,8 @@ static bool resume(struct mcr_journal *journal, const struct mcr_load *load,
     }
     use_file(journal, journal->fd, load->last_journal_end, load->last_journal_end);
     journal->earlier_bytes = load->journal_bytes - load->last_journal_end;
+    if (load->data_home != journal->claim->home)
+        tell_data_file(journal);
     return true;
 }
 
@@ -200,6 +222,7 @@ static void end_job(struct mcr_journal *journal, int failure)
     if (journal->job.fd == journal->fd)
         journal->synced = journal->job_length;
     if (journal->job.previous_fd >= 0) {
+        tell_previous_journal(journal);
         mcr_file_close(journal->previous_fd);
         journal->previous_fd = -1;
         hold_spare(journal);

@@ -1,12 +1,14 @@
 #include "disk/paths.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 #include "disk/file.h"
 
@@ -43,6 +45,18 @@ struct mcr_path mcr_paths_journal(const struct mcr_paths *paths, uint64_t genera
     struct mcr_path path;
     (void)snprintf(path.text, sizeof path.text, "%s.journal.%" PRIu64, paths->data, generation);
     return path;
+}
+
+uint64_t mcr_paths_home(const struct mcr_paths *paths)
+{
+    /* The time of birth tells apart directories that had one inode number. A device's may change.
+     */
+    struct statx status = {0};
+    (void)statx(AT_FDCWD, paths->directory.text, 0, STATX_INO | STATX_BTIME, &status);
+    const uint64_t directory[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,
+                                  status.stx_btime.tv_nsec};
+    const char *name = file_name(paths->data);
+    return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(directory, sizeof directory)) | 1;
 }
 
 static bool is_journal(const struct mcr_paths *paths, const char *name, uint64_t *generation)

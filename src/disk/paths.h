@@ -28,6 +28,9 @@ MCR_CHECKED bool mcr_paths_init(struct mcr_paths *paths, const char *data, struc
 
 struct mcr_path mcr_paths_journal(const struct mcr_paths *paths, uint64_t generation);
 
+/* The home of format/header.h, never 0. It outlasts a reboot and a move, but not a copy. */
+uint64_t mcr_paths_home(const struct mcr_paths *paths);
+
 MCR_CHECKED bool mcr_paths_list_journals(const struct mcr_paths *paths,
                                          struct mcr_generations *generations,
                                          struct mcr_error *error);

@@ -46,8 +46,8 @@ static void await_parent(struct mcr_saver_mailbox *mailbox)
 }
 
 bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, struct mcr_store *store,
-                    struct mcr_lineage lineage, mcr_catch_up *catch_up, void *context,
-                    struct mcr_error *error)
+                    struct mcr_lineage lineage, bool has_journal, mcr_catch_up *catch_up,
+                    void *context, struct mcr_error *error)
 {
     struct mcr_saver_mailbox *mailbox =
         mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -72,6 +72,8 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
         catch_up(context, mailbox->point);
     if (!mcr_snapshot_write(claim, store, lineage, &mailbox->error))
         _exit(EXIT_FAILURE);
+    if (has_journal && !mcr_claim_set_home(claim, claim->paths.temporary.text, &mailbox->error))
+        _exit(EXIT_FAILURE);
     await_parent(mailbox);
     _exit(mcr_snapshot_install(claim, lineage, &mailbox->error) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
@@ -95,11 +97,11 @@ bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim, bool
         return false;
     *saved = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
     *error = saver->mailbox->error;
-    if (!*saved && error->text[0] == '\0') {
+    if (!*saved && error->text[0] == '\0')
         mcr_error_set(error, "the snapshot process died: %s",
                       WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
+    if (!*saved)
         mcr_file_remove(claim->paths.temporary.text);
-    }
     munmap(saver->mailbox, sizeof *saver->mailbox);
     *saver = (struct mcr_saver){0};
     return true;

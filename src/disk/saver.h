@@ -17,10 +17,11 @@ struct mcr_saver {
     struct mcr_saver_mailbox *mailbox;
 };
 
-/* `catch_up` may be NULL. */
+/* `catch_up` may be NULL. `has_journal` says whether a journal carries on from the snapshot. */
 MCR_CHECKED bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim,
                                 struct mcr_store *store, struct mcr_lineage lineage,
-                                mcr_catch_up *catch_up, void *context, struct mcr_error *error);
+                                bool has_journal, mcr_catch_up *catch_up, void *context,
+                                struct mcr_error *error);
 void mcr_saver_write(struct mcr_saver *saver, size_t point);
 void mcr_saver_install(struct mcr_saver *saver);
 

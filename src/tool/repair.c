@@ -99,6 +99,7 @@ bool mcr_tool_restore(struct mcr_load *load, char **arguments)
     struct mcr_claim claim;
     if (!mcr_claim_take(&claim, arguments[1], load->error))
         return false;
+    load->may_lack_journal = true;
     bool ok = mcr_tool_load(load, arguments[0]) && replace(&claim, load);
     mcr_claim_release(&claim);
     if (ok)

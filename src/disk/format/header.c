@@ -36,6 +36,7 @@ void mcr_header_encode(char *bytes, const char *magic, const struct mcr_header *
     mcr_store64(bytes + 48, header->time);
     mcr_store64(bytes + 56, header->counters);
     mcr_store64(bytes + CHECKSUM_AT, XXH3_64bits(bytes, CHECKSUM_AT));
+    mcr_store64(bytes + MCR_HEADER_HOME, header->home);
 }
 
 enum mcr_header_state mcr_header_decode(const char *bytes, const char *magic,
@@ -48,6 +49,7 @@ enum mcr_header_state mcr_header_decode(const char *bytes, const char *magic,
     header->lineage.previous_id = mcr_load64(bytes + 40);
     header->time = mcr_load64(bytes + 48);
     header->counters = mcr_load64(bytes + 56);
+    header->home = header->version > 1 ? mcr_load64(bytes + MCR_HEADER_HOME) : 0;
     if (memcmp(bytes, magic, MAGIC_SIZE) != 0)
         return MCR_HEADER_FOREIGN;
     bool sound = mcr_load64(bytes + CHECKSUM_AT) == XXH3_64bits(bytes, CHECKSUM_AT);

@@ -1,8 +1,8 @@
 /*
- * The first 72 bytes of a data file and of a journal. Integers are little-endian.
+ * The first 80 bytes of a data file and of a journal. Integers are little-endian.
  *
  *    0  8  "MCRDATA\n" or "MCRJRNL\n"
- *    8  8  format version: 1
+ *    8  8  format version: 2
  *   16  8  store id: random, and the same in all files of one store
  *   24  8  generation: 1 in a new store, and one more with each snapshot begun
  *   32  8  this generation's id: random
@@ -12,6 +12,12 @@
  *   56  8  data file: the number of counters
  *          journal: how many bytes of its first frame's payload its data file already includes
  *   64  8  XXH3-64, with seed 0, of the 64 bytes before
+ *   72  8  the home: 0 until the next file of the chain, a journal, is safely on the disk
+ *
+ * The home stands for the directory and the data file's name, by a hash that means nothing
+ * elsewhere. So a file that is at home knows that its journal must be there, and a copy of it in
+ * another place, such as a backup, stands alone. It is written in place and has no checksum: any
+ * other value than this place's reads as a copy. In version 1 the header ends before it.
  *
  * Every later version keeps the first 16 bytes and the checksum where they are.
  */
@@ -20,8 +26,10 @@
 
 #include "base/compiler.h"
 
-#define MCR_HEADER_SIZE 72
-#define MCR_FORMAT_VERSION 1
+#define MCR_HEADER_SIZE 80
+#define MCR_HEADER_SIZE_V1 72
+#define MCR_HEADER_HOME 72
+#define MCR_FORMAT_VERSION 2
 #define MCR_DATA_MAGIC "MCRDATA\n"
 #define MCR_JOURNAL_MAGIC "MCRJRNL\n"
 
@@ -44,6 +52,7 @@ struct mcr_header {
         uint64_t counters;
         uint64_t included;
     };
+    uint64_t home;
 };
 
 enum mcr_header_state {

@@ -1,5 +1,5 @@
 /*
- * The two kinds of file, format version 1. The parts are specified beside their code: header.h,
+ * The two kinds of file, format version 2. The parts are specified beside their code: header.h,
  * frame.h, number.h, group.h and change.h.
  *
  * The data file is a header, then frames with the salt 0. A frame's mark is the generation's id
@@ -21,6 +21,8 @@
  * Its salt is the store id plus 2^40 times the generation. Each mark says that the journal was
  * synced up to that offset; above 0, it also says that the journal before was synced whole. What
  * lies past the greatest mark is the tail, where a power cut may leave anything.
+ *
+ * Version 1 differs only where the parts say so. It is read, and never written or appended to.
  */
 #ifndef MCR_DISK_FORMAT_LAYOUT_H
 #define MCR_DISK_FORMAT_LAYOUT_H

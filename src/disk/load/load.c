@@ -187,6 +187,24 @@ static bool load_journal(struct mcr_load *load, const struct mcr_paths *paths, u
     return mcr_report_close(load, journal.path.text, &journal.reader, ok);
 }
 
+/* The last file says whether another followed it here. */
+static bool check_end_of_chain(struct mcr_load *load, const struct mcr_paths *paths)
+{
+    uint64_t home = load->journals > 0 ? load->last_journal.home : load->data_home;
+    if (home != mcr_paths_home(paths) || load->may_lack_journal)
+        return true;
+    uint64_t generation =
+        load->journals > 0 ? load->last_journal.lineage.generation + 1 : load->data.generation;
+    struct mcr_path path = mcr_paths_journal(paths, generation);
+    if (load->on_damage)
+        return mcr_report_damage(load, "%s is missing: all its changes are lost", path.text);
+    return MCR_FAIL(load->error,
+                    "the journal %s is missing, and %s was not left by a clean stop. Nothing was "
+                    "changed. Put the journal back, or go on without its changes with "
+                    "\"memcounter-tool restore %s %s\"",
+                    path.text, paths->data, paths->data, paths->data);
+}
+
 bool mcr_load(struct mcr_load *load, const struct mcr_paths *paths)
 {
     struct mcr_generations journals;
@@ -203,5 +221,5 @@ bool mcr_load(struct mcr_load *load, const struct mcr_paths *paths)
     for (size_t i = 0; ok && i < journals.count; i++)
         ok = load_journal(load, paths, journals.numbers[i], i + 1 == journals.count);
     free(journals.numbers);
-    return ok;
+    return ok && check_end_of_chain(load, paths);
 }

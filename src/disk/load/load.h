@@ -14,11 +14,14 @@ struct mcr_load {
     /* If set, hears how far each file has been read. */
     void (*on_progress)(void *context, const char *path, uint64_t done, uint64_t size);
     void *context;
+    bool may_lack_journal; /* the operator has accepted the loss of a journal that is missing */
 
     /* What was found. These start as zeros. */
     bool has_data;
     struct mcr_lineage data; /* its generation is 0 if that is not known */
-    unsigned journals;       /* how many were replayed */
+    uint64_t data_version;
+    uint64_t data_home; /* see format/header.h */
+    unsigned journals;  /* how many were replayed */
     struct mcr_header last_journal;
     uint64_t last_journal_end; /* after its last sound frame */
     uint64_t tail_generation;  /* from this journal on, and this offset in it, no sync is known */

@@ -88,10 +88,20 @@ static bool report_gap(struct reading *reading, uint64_t from, uint64_t to,
                              reading->path, from, to, key);
 }
 
+/* Where the header is damaged, so that the version is not known, the frames show its size. */
+static uint64_t header_size(struct reading *reading)
+{
+    struct mcr_frame frame;
+    uint64_t version = reading->header.version;
+    if (version == 0 && mcr_frame_read(&reading->reader, MCR_HEADER_SIZE_V1, &frame))
+        version = 1;
+    return version == 1 ? MCR_HEADER_SIZE_V1 : MCR_HEADER_SIZE;
+}
+
 static bool read_frames(struct reading *reading)
 {
     struct mcr_frame_reader *reader = &reading->reader;
-    uint64_t offset = MCR_HEADER_SIZE;
+    uint64_t offset = header_size(reading);
     while (reading->section != MCR_SECTION_END) {
         struct mcr_frame frame;
         uint64_t found = offset;
@@ -141,6 +151,8 @@ static bool read_header(struct reading *reading)
     reading->header = header;
     reading->next_mark = header.lineage.id;
     load->data = header.lineage;
+    load->data_version = header.version;
+    load->data_home = header.home;
     return true;
 }
 

@@ -1,4 +1,4 @@
-"""A reader of format version 1, written from the comments in src/disk/format and not its code."""
+"""A reader of format versions 1 and 2, written from the comments in src/disk/format and not its code."""
 
 import io
 import struct
@@ -16,12 +16,13 @@ def checksum(data, seed=0):
 
 
 class Header:
-    SIZE = HEADER.size + 8
+    SIZE = HEADER.size + 8  # of the part that has a checksum
 
     def __init__(self, content):
         (self.magic, self.version, self.store, self.generation, self.id, self.previous_id,
          self.first, self.second) = HEADER.unpack_from(content)
         assert struct.unpack_from("<Q", content, HEADER.size)[0] == checksum(content[:HEADER.size])
+        self.size = self.SIZE + 8 * (self.version > 1)
         self.journal_salt = self.store + (self.generation << 40)
 
 
@@ -93,7 +94,8 @@ class Store:
         previous, end = None, None
         for journal in journals:
             own = Header(journal)
-            assert (own.magic, own.version, own.store) == (b"MCRJRNL\n", 1, header.store)
+            assert (own.magic, own.version, own.store) == (
+                b"MCRJRNL\n", header.version, header.store)
             if previous:
                 assert (own.generation - 1, own.previous_id, own.first) == (
                     previous.generation, previous.id, end)
@@ -105,8 +107,8 @@ class Store:
 
     def _read_data(self, data):
         header = Header(data)
-        assert (header.magic, header.version) == (b"MCRDATA\n", 1)
-        for mark, content, end in frames(data, Header.SIZE, 0):
+        assert header.magic == b"MCRDATA\n" and header.version in (1, 2)
+        for mark, content, end in frames(data, header.size, 0):
             assert mark == (header.id + len(self.counters) + len(self.deadlines)) % WORD
             payload = Payload(content)
             section = payload.number()

@@ -64,3 +64,14 @@ def test_the_daemon_opens_them(sample, survivor, clock):
     client = files.put(survivor, sample).start().connect()
     assert client.counters() == {text(key): value for key, value in COUNTERS.items()}
     assert client.ask("ttl 1;ttl 3;ttl 5;ttl 8") == "1000;N;N;2010"
+
+
+@pytest.mark.parametrize("names", [NAMES, NAMES[:1]], ids=["crashed", "data file alone"])
+def test_nothing_is_added_to_files_of_version_1(survivor, clock, names):
+    clock.now_ms = START_MS
+    old = {name: (STORED / name.replace("memcounter", "sample")).read_bytes() for name in names}
+    client = files.put(survivor, old).start().connect()
+    client.ask("inc 9")
+    assert {decoder.Header(content).version for content in files.take(survivor).values()} == {2}
+    counters = client.counters()
+    assert survivor.kill_and_restart().connect().counters() == counters

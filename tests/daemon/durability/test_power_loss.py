@@ -115,6 +115,9 @@ def test_every_cut_keeps_the_promises(make_rigged, survivor, rig, clock, mode, s
     history = History(daemon, mode, rig, clock, rng)
     history.play()
 
+    # Only in their own folder do the files insist on their journals.
+    survivor.data_dir, survivor.data_file = daemon.data_dir, daemon.data_file
+    last_files = files.take(daemon)
     known = {}
     for _ in disk.follow(rig.trace):
         acknowledged, safe = history.promises[disk.replies]
@@ -128,7 +131,7 @@ def test_every_cut_keeps_the_promises(make_rigged, survivor, rig, clock, mode, s
         assert found[1] >= acknowledged, "lost to a mere kill"
     assert disk.replies == len(history.promises) - 1
     assert set(known.values()) >= {0, len(history.views) - 1}
-    assert disk.after_cut(1, rng) == files.take(daemon)
+    assert disk.after_cut(1, rng) == last_files
 
 
 def test_a_journal_that_could_not_be_begun_does_not_haunt_the_stop(make_rigged, survivor, rig):

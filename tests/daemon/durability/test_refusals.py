@@ -1,6 +1,8 @@
 """A daemon never starts on wrong data, and always starts after a mere crash."""
 
 import random
+import re
+import shutil
 
 import pytest
 
@@ -8,6 +10,7 @@ from durability import decoder, files
 from durability.files import DATA, journal
 from durability.rig import Call
 from support import build, process
+from support.wait import wait_until
 
 
 @pytest.fixture
@@ -50,7 +53,8 @@ def frame_ends(content):
 
 
 def test_every_flipped_byte_of_a_data_file(crashed, survivor):
-    for offset in range(len(crashed[DATA])):
+    header = decoder.Header(crashed[DATA])
+    for offset in [*range(header.SIZE), *range(header.size, len(crashed[DATA]))]:
         said = refusal(survivor, {**crashed, DATA: files.flipped(crashed[DATA], offset)}, DATA)
         assert "damaged" in said or (8 <= offset < 16 and "newer" in said)
 
@@ -71,8 +75,8 @@ def test_a_file_that_is_not_ours(survivor):
 
 @pytest.mark.parametrize("name", [DATA, journal(2)])
 def test_a_newer_version(crashed, survivor, name):
-    said = refusal(survivor, {**crashed, name: decoder.with_version(crashed[name], 2)}, name)
-    assert "format version 2" in said and "Upgrade" in said
+    said = refusal(survivor, {**crashed, name: decoder.with_version(crashed[name], 3)}, name)
+    assert "format version 3" in said and "Upgrade" in said
 
 
 def test_every_flipped_byte_in_the_synced_part_of_a_journal(crashed, survivor):
@@ -135,6 +139,61 @@ def test_a_frame_beyond_a_hole_never_comes_back(crashed, survivor):
 def test_a_missing_file(chained, survivor, missing, culprit, words):
     del chained[missing]
     assert words in refusal(survivor, chained, culprit)
+
+
+def after_a_new_store(daemon, rig):
+    return 1
+
+
+def after_a_flush(daemon, rig):
+    daemon.ask("flush")
+    return 2
+
+
+def after_a_clean_restart(daemon, rig):
+    daemon.restart()
+    return 2
+
+
+def after_a_failed_flush(daemon, rig):
+    with rig.failing(Call.RENAME):
+        assert daemon.ask("flush") == "EIN"
+    wait_until(lambda: not daemon.connect().stats()["flush_running"], "the new journal's sync")
+    return 2
+
+
+def after_a_restore(daemon, rig):
+    daemon.stop()
+    assert files.tool("restore", daemon.data_file, daemon.data_file).returncode == 0
+    daemon.start()
+    return 1
+
+
+@pytest.mark.parametrize("history", [after_a_new_store, after_a_flush, after_a_clean_restart,
+                                     after_a_failed_flush, after_a_restore])
+def test_a_missing_last_journal_is_no_clean_stop(make_rigged, rig, history):
+    daemon = make_rigged().start()
+    daemon.ask("inc 1")
+    lost = journal(history(daemon, rig))
+    daemon.ask("inc 1")
+    daemon.kill()
+    (daemon.data_dir / lost).unlink()
+    said = refusal(daemon, files.take(daemon), lost)
+    assert said.endswith(files.tool("check", daemon.data_file).stderr.split(": ", 1)[1])
+    assert f"{lost} is missing" in files.tool("salvage", daemon.data_file, daemon.folder / "s").stdout
+
+    advice, = re.findall(r'"memcounter-tool (.*)"', said)
+    assert files.tool(*advice.split()).returncode == 0
+    assert daemon.start().ask("get 1") == ("N" if history is after_a_new_store else "1")
+
+
+@pytest.mark.parametrize("where", ["data/backup.dat", DATA])
+def test_a_backup_needs_no_journal(daemon, client, make_daemon, where):
+    client.ask("inc 1;flush;inc 1")
+    backup = shutil.copy(daemon.data_file, daemon.folder / where)
+    assert files.tool("check", backup).returncode == 0
+    other = make_daemon("-o", backup).start()
+    assert other.ask("get 1") == "1" and "is a copy of a running" in other.log()
 
 
 @pytest.mark.parametrize("option", ["second", "off"])

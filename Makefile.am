@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(LUA_CFLAGS:-I%=-isystem %)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
 ARFLAGS = cr
 
@@ -25,6 +25,7 @@ include src/exec/local.mk
 include src/net/local.mk
 include src/protocol/local.mk
 include src/protocol/redis/local.mk
+include src/script/local.mk
 include src/store/local.mk
 include src/tool/local.mk
 include tests/bench/local.mk

@@ -10,6 +10,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
 
 AC_CHECK_SIZEOF([void *])
 AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([memcounter needs a 64-bit host])])
@@ -25,6 +26,16 @@ MCR_REQUIRE([event2/event.h], [event], [evhttp_set_bevcb], [libevent-dev])
 MCR_REQUIRE([Judy.h], [Judy], [JudyLIns], [libjudy-dev])
 MCR_REQUIRE([xxhash.h], [xxhash], [XXH3_64bits_withSeed], [libxxhash-dev])
 MCR_REQUIRE([systemd/sd-daemon.h], [systemd], [sd_notify], [libsystemd-dev])
+
+AC_ARG_WITH([lua], [AS_HELP_STRING([--without-lua], [leave Lua scripts out of the Redis port])])
+AS_IF([test "$with_lua" != no], [
+    PKG_CHECK_MODULES([LUA], [lua5.4], [MCR_LIBS="$MCR_LIBS $LUA_LIBS"],
+        [AC_MSG_ERROR([Lua 5.4 is missing: install the package liblua5.4-dev, or use --without-lua])])
+    MCR_REQUIRE([sha1.h], [md], [SHA1Data], [libmd-dev])
+    AC_DEFINE([MCR_WITH_LUA], [1], [Whether the Redis port runs Lua scripts.])
+])
+AM_CONDITIONAL([WITH_LUA], [test "$with_lua" != no])
+
 AC_SUBST([MCR_LIBS])
 AC_CHECK_FUNC([arc4random_buf], [], [AC_MSG_ERROR([memcounter needs glibc 2.36 or later])])
 

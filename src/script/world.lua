@@ -1,0 +1,250 @@
+-- What a script can see. It gets only what is listed here, and can change none of it. Scripts are
+-- written for the Lua 5.1 of Redis, so this also restores what they expect of that version.
+-- Returns the table of globals, and the function that compiles a script.
+
+local globals = {}
+
+-- Read-only views. A view is an empty table, and its metatable is hidden.
+
+local is_view = {}
+
+local function refuse_change()
+    error("Attempt to modify a readonly table", 2)
+end
+
+local function view(contents)
+    local result = setmetatable({}, { __index = contents, __newindex = refuse_change,
+                                      __metatable = false })
+    is_view[result] = true
+    return result
+end
+
+local function copy(into, from, names)
+    for name in names:gmatch("%S+") do
+        into[name] = assert(from[name], name)
+    end
+    return into
+end
+
+copy(globals, _G, [[assert error getmetatable ipairs next pairs rawequal rawget select tonumber
+                    type xpcall _VERSION]])
+
+function globals.rawset(target, key, value)
+    if is_view[target] then
+        refuse_change()
+    end
+    return rawset(target, key, value)
+end
+
+-- A finalizer would run in the middle of some other script.
+function globals.setmetatable(target, metatable)
+    if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then
+        error("a script cannot use __gc", 2)
+    end
+    return setmetatable(target, metatable)
+end
+
+-- As in Redis, pcall gives a failed command's error as a string.
+local function unwrap_error(succeeded, ...)
+    local failure = ...
+    if not succeeded and type(failure) == "table" and rawget(failure, "err") then
+        return false, failure.err
+    end
+    return succeeded, ...
+end
+
+function globals.pcall(...)
+    return unwrap_error(pcall(...))
+end
+
+-- Numbers. Lua 5.1 has only floats, and spells the float 3 as "3" where Lua 5.4 has "3.0".
+
+local format, number_type, to_integer = string.format, math.type, math.tointeger
+
+local function without_point(value)
+    return number_type(value) == "float" and to_integer(value) or value
+end
+
+local function truncated(value)
+    local number = tonumber(value)
+    return number and to_integer(number < 0 and math.ceil(number) or math.floor(number)) or value
+end
+
+function globals.tostring(value)
+    return tostring(without_point(value))
+end
+
+function string.format(template, ...)
+    local values, count, nth = { ... }, select("#", ...), 0
+    for conversion in string.gmatch(template, "%%[-+ #.%d]*(.)") do
+        if conversion ~= "%" then
+            nth = nth + 1
+            if conversion:find("[cdiouxX]") then
+                values[nth] = truncated(values[nth])
+            else
+                values[nth] = without_point(values[nth])
+            end
+        end
+    end
+    return format(template, table.unpack(values, 1, count))
+end
+
+local function concat(list, separator, first, last)
+    local items = {}
+    first, last = first or 1, last or #list
+    for i = first, last do
+        items[i] = without_point(list[i])
+    end
+    return table.concat(items, separator, first, last)
+end
+
+-- Nothing can be hooked into `a .. b` on numbers, so it is compiled as `a .. joint .. b`. Lua
+-- joins from the right, with nothing in between: first `joint .. b`, and then `a .. joint`.
+local joint, right_operand = nil, nil
+joint = setmetatable({}, {
+    __metatable = false,
+    __concat = function(left, right)
+        if rawequal(left, joint) then
+            right_operand = right
+            return joint
+        end
+        right, right_operand = right_operand, nil
+        return without_point(left) .. without_point(right)
+    end,
+})
+is_view[joint] = true
+
+-- Libraries.
+
+string.dump = nil
+getmetatable("").__metatable = false
+globals.string = view(string)
+
+globals.unpack = table.unpack
+globals.table = view(copy({
+    concat = concat,
+    getn = function(list) return #list end,
+}, table, "insert remove sort unpack"))
+
+-- A seed lasts for its own script, which is told from the next by its table of arguments.
+local seeded_for = nil
+
+globals.math = view(copy({
+    pow = function(base, exponent) return base ^ exponent end,
+    log10 = function(number) return math.log(number, 10) end,
+    mod = math.fmod,
+    randomseed = function(seed)
+        seeded_for = globals.ARGV
+        math.randomseed(truncated(seed))
+    end,
+    random = function(...)
+        if seeded_for and not rawequal(seeded_for, globals.ARGV) then
+            seeded_for = nil
+            math.randomseed()
+        end
+        return math.random(...)
+    end,
+}, math, "abs acos asin atan ceil cos deg exp floor fmod huge log max min modf pi rad sin sqrt tan"))
+
+-- LuaBitOp works on signed 32-bit integers.
+local function to_bits(value)
+    return ((truncated(value) + 0x80000000) & 0xffffffff) - 0x80000000
+end
+
+local function folding(operation)
+    return function(first, ...)
+        local result = to_bits(first)
+        for _, value in ipairs({ ... }) do
+            result = to_bits(operation(result, to_bits(value)))
+        end
+        return result
+    end
+end
+
+globals.bit = view({
+    tobit = to_bits,
+    bnot = function(value) return ~to_bits(value) end,
+    band = folding(function(a, b) return a & b end),
+    bor = folding(function(a, b) return a | b end),
+    bxor = folding(function(a, b) return a ~ b end),
+    lshift = folding(function(a, b) return a << (b & 31) end),
+    rshift = folding(function(a, b) return (a & 0xffffffff) >> (b & 31) end),
+    arshift = folding(function(a, b) return a // (1 << (b & 31)) end),
+})
+
+globals.redis = view(copy({
+    -- A message of one word gets the code ERR.
+    error_reply = function(text)
+        text = text:gsub("^%-", "")
+        return { err = text:find(" ") and text or "ERR " .. text }
+    end,
+    status_reply = function(text) return { ok = text } end,
+    log = function(level, ...)
+        bridge.write_log(level, (concat({ ... }, " "):gsub("[^ -~]", "?")))
+    end,
+    LOG_DEBUG = 0, LOG_VERBOSE = 1, LOG_NOTICE = 2, LOG_WARNING = 3,
+    REDIS_VERSION = "7.0.0", REDIS_VERSION_NUM = 0x070000,
+    -- A script's effects, and never the script, go to the journal and to replicas.
+    replicate_commands = function() return true end,
+}, bridge, "call pcall setresp sha1hex"))
+globals.server = globals.redis
+
+local only_in_redis = { cjson = true, cmsgpack = true, struct = true, loadstring = true,
+                        load = true, coroutine = true, collectgarbage = true }
+
+globals._G = view(setmetatable(globals, {
+    __index = function(_, name)
+        if only_in_redis[name] then
+            bridge.report_lack(name)
+        end
+        error("Script attempted to access nonexistent global variable '" .. tostring(name) .. "'", 2)
+    end,
+}))
+
+-- Compiling.
+
+-- Where the comment, string or dots that start at `at` end; at the end of the source if never.
+local function end_of_token(source, at)
+    local is_comment = source:find("^%-%-", at)
+    local equals = source:match("^%[(=*)%[", is_comment and at + 2 or at)
+    local quote = source:match("^['\"]", at)
+    if equals then
+        return select(2, source:find("]" .. equals .. "]", at, true)) or #source
+    elseif is_comment then
+        return source:find("[\r\n]", at) or #source
+    elseif quote then
+        local stop = source:find("[\\" .. quote .. "]", at + 1)
+        while stop and source:sub(stop, stop) == "\\" do
+            stop = source:find("[\\" .. quote .. "]", stop + 2)
+        end
+        return stop or #source
+    end
+    return select(2, source:find("^%.%.?%.?", at)) or at
+end
+
+local function with_joints(source)
+    local pieces, copied, at = {}, 0, source:find("[-['\".]")
+    while at do
+        local last = end_of_token(source, at)
+        if last == at + 1 and source:sub(at, last) == ".." then
+            pieces[#pieces + 1] = source:sub(copied + 1, last) .. " __joint .."
+            copied = last
+        end
+        at = source:find("[-['\".]", last + 1)
+    end
+    return table.concat(pieces) .. source:sub(copied + 1)
+end
+
+globals.__joint = joint
+
+-- The script has its own _ENV, so that replacing it does not outlast one run.
+local function compile(source)
+    source = source:gsub("^#!lua", "--", 1)
+    if source:find("..", 1, true) then
+        source = with_joints(source)
+    end
+    local script, failure = load("local _ENV = _ENV; " .. source, "@user_script", "t", globals._G)
+    return script or error(failure, 0)
+end
+
+return globals, compile

@@ -1,25 +1,60 @@
 #include "base/pages.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
+
+static char *map(size_t size, int flags)
+{
+    void *pages =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
 
 void *mcr_pages_map(size_t size, bool huge)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    madvise(pages, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    void *pages = map(size, 0);
+    if (pages)
+        mcr_pages_advise(pages, size, huge);
     return pages;
 }
 
 void mcr_pages_unmap(void *pages, size_t size)
 {
-    if (pages)
+    if (pages && size > 0)
         munmap(pages, size);
+}
+
+void *mcr_pages_map_aligned(size_t size, size_t headroom)
+{
+    size_t total = size + roundup(headroom, MCR_HUGE_PAGE) + MCR_HUGE_PAGE;
+    char *pages = map(total, MAP_NORESERVE);
+    if (!pages)
+        return NULL;
+    size_t above = (uintptr_t)(pages + total) % MCR_HUGE_PAGE;
+    size_t below = total - above - size;
+    mcr_pages_unmap(pages, below);
+    mcr_pages_unmap(pages + below + size, above);
+    return pages + below;
+}
+
+void mcr_pages_advise(void *pages, size_t size, bool huge)
+{
+    madvise(pages, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+static void release(char *from, size_t size, size_t page)
+{
+    size_t lead = -(uintptr_t)from % page;
+    if (size >= lead + page)
+        madvise(from + lead, (size - lead) / page * page, MADV_DONTNEED);
 }
 
 void mcr_pages_release(void *from, size_t size)
 {
-    size_t lead = -(uintptr_t)from % MCR_HUGE_PAGE;
-    if (size >= lead + MCR_HUGE_PAGE)
-        madvise((char *)from + lead, (size - lead) / MCR_HUGE_PAGE * MCR_HUGE_PAGE, MADV_DONTNEED);
+    release(from, size, MCR_HUGE_PAGE);
+}
+
+void mcr_pages_release_small(void *from, size_t size)
+{
+    release(from, size, (size_t)getpagesize());
 }

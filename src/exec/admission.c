@@ -4,9 +4,6 @@
 #include "store/pool.h"
 
 enum {
-    /* A write repacks at most a few leaves and frees the old ones, so most of this is shared. */
-    MEMORY_PER_REQUEST = 8 * MCR_ROWS_MAX * 8 * (MCR_TREE_LEVELS_MAX + 2),
-    MEMORY_PER_WRITE = 2048,
     SETTLE_STEPS = 2048, /* a request that would need more waits for the tidying instead */
     SETTLE_STEPS_PER_COMMAND = 8,
 };
@@ -56,6 +53,21 @@ static bool names_new_counter(struct mcr_context *context)
     return false;
 }
 
+/* A command writes at most one counter and one deadline. */
+static struct mcr_growth growth_of(struct mcr_request request)
+{
+    struct mcr_growth growth = {0};
+    for (size_t i = 0; i < request.count; i++) {
+        unsigned flags = mcr_commands[request.commands[i].op].flags;
+        if (flags & MCR_CREATES)
+            growth.counters++;
+        if (flags & MCR_WRITES && flags & MCR_USES_DEADLINE)
+            growth.deadlines++;
+        growth.depth = MAX(growth.depth, request.commands[i].cursor.key.depth);
+    }
+    return growth;
+}
+
 static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_demand demand,
                                        size_t max_memory)
 {
@@ -63,17 +75,13 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
     if (mcr_journal_is_behind(context->journal))
         return MCR_AWAITS_DISK;
 
-    /* Removals ask for less, so that they can still make room. */
-    size_t memory = demand.flags & (MCR_CREATES | MCR_USES_DEADLINE)
-                        ? 2 * (size_t)MEMORY_PER_REQUEST + commands * MEMORY_PER_WRITE
-                        : MEMORY_PER_REQUEST;
     bool over_limit =
         max_memory && mcr_pool_live_bytes() > max_memory && names_new_counter(context);
-    if (over_limit || !mcr_pool_reserve(memory)) {
+    if (over_limit || !mcr_store_reserve(context->store, growth_of(context->request))) {
         if (!mcr_store_is_tidy(context->store))
             return MCR_AWAITS_MEMORY;
         return over_limit ? refuse(context, MCR_OVER_LIMIT, "the store has reached --max-memory")
-                          : refuse(context, MCR_NO_MEMORY, "out of memory for counters");
+                          : refuse(context, MCR_NO_MEMORY, mcr_pool_shortage());
     }
 
     /* A command makes two changes of one key, or one of a pattern; and there may be an expiry. */

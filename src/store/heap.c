@@ -1,49 +1,96 @@
 #include "store/heap.h"
 
+#include <assert.h>
 #include <sys/queue.h>
 
 #include "base/bytes.h"
-#include "base/pages.h"
+#include "store/chunks.h"
+#include "store/poison.h"
 
 /*
  * A block starts with a word that holds its size and flags. A free block also has links and ends
- * with its size, so that the next block can find it. Each region ends with an empty used block.
+ * with its size, so that the next block can find it.
  */
 struct block {
     size_t tag;
     LIST_ENTRY(block) links;
 };
 
+/* A chunk's blocks follow this, and the last of them is an empty used one. */
+struct chunk {
+    STAILQ_ENTRY(chunk) link;
+};
+STAILQ_HEAD(chunk_list, chunk);
+
 enum {
     FREE = 1,
     AFTER_FREE = 2,
-    RELEASED = 4, /* its pages are not resident */
+    DRAINING = 4, /* as is its whole chunk; if free, it is in no bin */
     GRAIN = 16,
     TAG = sizeof(size_t),
     SMALLEST = 32,
+    CHUNK_ROOM = MCR_CHUNK_SIZE - sizeof(struct chunk) - TAG,
     EXACT_BITS = 13, /* sizes below 2^13 have a bin each; above, eight bins share a doubling */
     EXACT_BINS = (1 << EXACT_BITS) / GRAIN,
-    BINS = EXACT_BINS + 8 * 56,
+    BINS = EXACT_BINS + 64,
     HUGE_FROM = 8 << 20, /* a smaller store would waste too much of its last huge page */
-    REGION_MAX = 32 << 20,
+    /* A chunk serves at least this much before it is too full for a block that was reserved. */
+    CHUNK_YIELD = CHUNK_ROOM - MCR_HEAP_RESERVED_BLOCK_MAX * 9 / 8,
+    REMOVAL_CHUNKS = 2, /* one for the heap, and one for malloc */
+    IDLE_SPARE_CHUNKS = 8,
+    RELEASE_FROM = 64 << 10, /* the free blocks that are worth a system call */
+};
+
+enum phase {
+    RESTING,
+    CHOOSING,
+    MOVING,
+    RELEASING
 };
 
 static struct {
     LIST_HEAD(, block) bins[BINS];
     uint64_t filled[BINS / 64];
     size_t used;
-    const char *kept;
-    size_t kept_size;
-} heap;
+    size_t size;
+    size_t least_size;
+    struct chunk_list open;
+    struct chunk_list draining;
+} heap = {.open = STAILQ_HEAD_INITIALIZER(heap.open),
+          .draining = STAILQ_HEAD_INITIALIZER(heap.draining)};
 
-static size_t size_of(const struct block *block)
+static struct {
+    enum phase phase;
+    size_t chunks_to_see;
+    size_t bytes_to_move;
+    size_t size_at_start;
+    size_t drained_size;
+    size_t futile_waste; /* what was left by a round that gained nothing */
+} compaction;
+
+MCR_SEES_POISON static size_t size_of(const struct block *block)
 {
     return block->tag & -(size_t)GRAIN;
 }
 
-static struct block *block_at(void *from, ptrdiff_t offset)
+static struct block *block_at(const void *from, ptrdiff_t offset)
 {
-    return (struct block *)((char *)from + offset);
+    return (struct block *)((const char *)from + offset);
+}
+
+static struct block *next_block(struct block *block)
+{
+    return block_at(block, (ptrdiff_t)size_of(block));
+}
+
+static struct block *first_block(struct chunk *chunk)
+{
+    return block_at(chunk, sizeof *chunk);
+}
+
+static size_t block_size_for(size_t size)
+{
+    return MAX(roundup(size + TAG, GRAIN), (size_t)SMALLEST);
 }
 
 static unsigned bin_of(size_t size)
@@ -54,23 +101,32 @@ static unsigned bin_of(size_t size)
     return EXACT_BINS + 8 * (bits - EXACT_BITS - 1) + (size >> (bits - 4) & 7);
 }
 
-static void add_free(struct block *block, size_t size, size_t flags)
+MCR_SEES_POISON static void add_to_bin(struct block *block)
 {
-    struct block *next = block_at(block, (ptrdiff_t)size);
-    unsigned bin = bin_of(size);
-    block->tag = size | FREE | flags;
-    ((size_t *)next)[-1] = size;
-    next->tag |= AFTER_FREE;
+    if (block->tag & DRAINING)
+        return;
+    unsigned bin = bin_of(size_of(block));
     LIST_INSERT_HEAD(&heap.bins[bin], block, links);
     heap.filled[bin / 64] |= UINT64_C(1) << bin % 64;
 }
 
-static void remove_free(struct block *block)
+MCR_SEES_POISON static void remove_from_bin(struct block *block)
 {
+    if (block->tag & DRAINING)
+        return;
     unsigned bin = bin_of(size_of(block));
     LIST_REMOVE(block, links);
     if (LIST_EMPTY(&heap.bins[bin]))
         heap.filled[bin / 64] &= ~(UINT64_C(1) << bin % 64);
+}
+
+MCR_SEES_POISON static void make_free(struct block *block, size_t size, size_t flags)
+{
+    struct block *next = block_at(block, (ptrdiff_t)size);
+    block->tag = size | FREE | flags;
+    ((size_t *)next)[-1] = size;
+    next->tag |= AFTER_FREE;
+    add_to_bin(block);
 }
 
 static struct block *find_free(size_t size)
@@ -83,90 +139,235 @@ static struct block *find_free(size_t size)
     return NULL;
 }
 
-static void add_region(char *region, size_t size)
+/* Clients' buffers need it, and so does a start that loads this store under the same limit. */
+static size_t headroom(void)
 {
-    add_free(block_at(region, TAG), size - GRAIN, RELEASED);
+    return ((size_t)8 << 20) + heap.size / 16;
 }
 
-static struct block *find_or_map(size_t size)
+static struct chunk *get_chunk(enum mcr_heap_need need)
 {
-    struct block *block = find_free(size);
-    if (block)
-        return block;
-    /* A quarter more puts the new block in a bin whose every size is enough. */
-    size_t region_size = MAX(size + size / 4, MIN(heap.used / 4, (size_t)REGION_MAX));
-    region_size = roundup(region_size, MCR_HUGE_PAGE);
-    char *region = mcr_pages_map(region_size, heap.used >= HUGE_FROM);
-    if (!region)
-        return NULL;
-    add_region(region, region_size);
-    return find_free(size);
+    if (need == MCR_HEAP_OPTIONAL)
+        return mcr_pages_map_aligned(MCR_CHUNK_SIZE, headroom());
+    return mcr_chunks_reserve(1, 0) ? mcr_chunks_take() : NULL;
+}
+
+/* Makes the first `resident` bytes of the new chunk resident. */
+static bool add_chunk(enum mcr_heap_need need, size_t resident)
+{
+    struct chunk *chunk = get_chunk(need);
+    if (!chunk)
+        return false;
+    mcr_pages_advise(chunk, MCR_CHUNK_SIZE, MAX(heap.used, heap.least_size) >= HUGE_FROM);
+    memset(chunk, 0, resident);
+    mcr_poison_begin(first_block(chunk), CHUNK_ROOM + TAG);
+    make_free(first_block(chunk), CHUNK_ROOM, 0);
+    STAILQ_INSERT_TAIL(&heap.open, chunk, link);
+    heap.size += MCR_CHUNK_SIZE;
+    return true;
 }
 
 bool mcr_heap_preallocate(size_t size)
 {
-    char *region = mcr_pages_map(size, size >= HUGE_FROM);
-    if (!region)
+    /* Spare chunks are never refused for being more than the machine has, but this mapping is. */
+    void *trial = mcr_pages_map(size, false);
+    if (!trial)
         return false;
-    memset(region, 0, size);
-    add_region(region, size);
-    heap.kept = region;
-    heap.kept_size = size;
+    mcr_pages_unmap(trial, size);
+    heap.least_size = size;
+    for (size_t done = 0; done < size; done += MCR_CHUNK_SIZE)
+        if (!add_chunk(MCR_HEAP_REQUIRED, MIN(size - done, MCR_CHUNK_SIZE)))
+            return false;
     return true;
 }
 
 bool mcr_heap_reserve(size_t size)
 {
-    return find_or_map(size) != NULL;
+    return mcr_chunks_reserve(REMOVAL_CHUNKS + howmany(size, (size_t)CHUNK_YIELD),
+                              size > 0 ? headroom() : 0);
 }
 
-void *mcr_heap_alloc(size_t size)
+bool mcr_heap_yield(void)
 {
-    size = MAX(roundup(size + TAG, GRAIN), (size_t)SMALLEST);
-    struct block *block = find_or_map(size);
-    if (!block)
-        return NULL;
-    remove_free(block);
-    size_t spare = size_of(block) - size;
-    if (spare >= SMALLEST) {
-        add_free(block_at(block, (ptrdiff_t)size), spare, block->tag & RELEASED);
-    } else {
-        size += spare;
-        block_at(block, (ptrdiff_t)size)->tag &= ~(size_t)AFTER_FREE;
-    }
-    block->tag = size;
-    heap.used += size;
-    return &block->links;
-}
-
-void mcr_heap_free(void *memory)
-{
-    struct block *block = block_at(memory, -TAG);
-    size_t size = size_of(block);
-    struct block *next = block_at(block, (ptrdiff_t)size);
-    heap.used -= size;
-    if (next->tag & FREE) {
-        remove_free(next);
-        size += size_of(next);
-    }
-    if (block->tag & AFTER_FREE) {
-        block = block_at(block, -(ptrdiff_t)((size_t *)block)[-1]);
-        remove_free(block);
-        size += size_of(block);
-    }
-    add_free(block, size, 0);
+    void *chunk = mcr_chunks_take();
+    mcr_pages_unmap(chunk, MCR_CHUNK_SIZE);
+    return chunk != NULL;
 }
 
 void mcr_heap_trim(void)
 {
-    for (unsigned bin = bin_of(MCR_HUGE_PAGE); bin < BINS; bin++) {
-        for (struct block *block = LIST_FIRST(&heap.bins[bin]); block;
-             block = LIST_NEXT(block, links)) {
-            if (block->tag & RELEASED || (uintptr_t)block - (uintptr_t)heap.kept < heap.kept_size)
-                continue;
-            block->tag |= RELEASED;
-            mcr_pages_release(block + 1, size_of(block) - SMALLEST);
-            return;
-        }
+    mcr_chunks_keep(IDLE_SPARE_CHUNKS);
+}
+
+MCR_SEES_POISON void *mcr_heap_alloc(size_t size, enum mcr_heap_need need)
+{
+    assert(size <= MCR_HEAP_BLOCK_MAX);
+    size_t block_size = block_size_for(size);
+    struct block *block = find_free(block_size);
+    if (!block && add_chunk(need, 0))
+        block = find_free(block_size);
+    if (!block)
+        return NULL;
+    remove_from_bin(block);
+    size_t rest = size_of(block) - block_size;
+    if (rest >= SMALLEST) {
+        make_free(block_at(block, (ptrdiff_t)block_size), rest, 0);
+    } else {
+        block_size += rest;
+        next_block(block)->tag &= ~(size_t)AFTER_FREE;
     }
+    block->tag = block_size;
+    heap.used += block_size;
+    mcr_unpoison(&block->links, size);
+    return &block->links;
+}
+
+MCR_SEES_POISON void mcr_heap_free(void *memory, size_t size)
+{
+    struct block *block = block_at(memory, -TAG);
+    assert(!(block->tag & FREE) && size_of(block) - block_size_for(size) < SMALLEST);
+    mcr_poison(memory, size_of(block) - TAG);
+    size_t draining = block->tag & DRAINING;
+    size_t free_size = size_of(block);
+    struct block *next = next_block(block);
+    heap.used -= free_size;
+    block->tag |= FREE; /* the tag may outlive a merge, and then still betrays a second free */
+    if (next->tag & FREE) {
+        remove_from_bin(next);
+        free_size += size_of(next);
+    }
+    if (block->tag & AFTER_FREE) {
+        block = block_at(block, -(ptrdiff_t)((size_t *)block)[-1]);
+        remove_from_bin(block);
+        free_size += size_of(block);
+    }
+    make_free(block, free_size, draining);
+}
+
+size_t mcr_heap_size(void)
+{
+    return heap.size;
+}
+
+static size_t waste(void)
+{
+    size_t needed = MAX(heap.used, heap.least_size);
+    return heap.size > needed ? heap.size - needed : 0;
+}
+
+/* The newest chunk may be all but empty, which is no reason to compact. */
+static bool is_worth_compacting(void)
+{
+    compaction.futile_waste = MIN(compaction.futile_waste, waste());
+    return waste() > MCR_CHUNK_SIZE + MAX(heap.used / 5, compaction.futile_waste + heap.used / 16);
+}
+
+MCR_SEES_POISON static size_t used_in(struct chunk *chunk)
+{
+    size_t used = 0;
+    for (struct block *block = first_block(chunk); size_of(block) > 0; block = next_block(block))
+        if (!(block->tag & FREE))
+            used += size_of(block);
+    return used;
+}
+
+MCR_SEES_POISON static void drain(struct chunk *chunk)
+{
+    for (struct block *block = first_block(chunk); size_of(block) > 0; block = next_block(block)) {
+        if (block->tag & FREE)
+            remove_from_bin(block);
+        block->tag |= DRAINING;
+    }
+}
+
+/*
+ * Drains the next chunk unless it is clearly fuller than the average. Blocks need a new place
+ * before their old one is gone, so a round moves only about an eighth of the heap's size.
+ */
+static void choose_chunk(void)
+{
+    struct chunk *chunk = STAILQ_FIRST(&heap.open);
+    STAILQ_REMOVE_HEAD(&heap.open, link);
+    size_t average = heap.used / (heap.size / MCR_CHUNK_SIZE);
+    size_t used = used_in(chunk);
+    size_t open_size = heap.size - compaction.drained_size;
+    if (used <= average + (CHUNK_ROOM - average) / 4 &&
+        (heap.least_size <= MCR_CHUNK_SIZE || open_size >= heap.least_size + MCR_CHUNK_SIZE)) {
+        drain(chunk);
+        STAILQ_INSERT_TAIL(&heap.draining, chunk, link);
+        compaction.drained_size += MCR_CHUNK_SIZE;
+        compaction.bytes_to_move += used;
+    } else {
+        STAILQ_INSERT_TAIL(&heap.open, chunk, link);
+    }
+    if (--compaction.chunks_to_see == 0 || compaction.bytes_to_move > heap.size / 8)
+        compaction.phase = compaction.bytes_to_move > 0 ? MOVING : RELEASING;
+}
+
+/* A chunk with a block that nobody moved stays in use, but without its free pages. */
+MCR_SEES_POISON static void reopen(struct chunk *chunk)
+{
+    mcr_pages_advise(chunk, MCR_CHUNK_SIZE, false);
+    for (struct block *block = first_block(chunk); size_of(block) > 0; block = next_block(block)) {
+        block->tag &= ~(size_t)DRAINING;
+        if (!(block->tag & FREE))
+            continue;
+        add_to_bin(block);
+        if (size_of(block) >= RELEASE_FROM)
+            mcr_pages_release_small(block + 1, size_of(block) - SMALLEST);
+    }
+    STAILQ_INSERT_TAIL(&heap.open, chunk, link);
+}
+
+MCR_SEES_POISON static void release_chunk(void)
+{
+    struct chunk *chunk = STAILQ_FIRST(&heap.draining);
+    if (!chunk) {
+        compaction.phase = RESTING;
+        compaction.futile_waste = heap.size < compaction.size_at_start ? 0 : waste();
+        return;
+    }
+    STAILQ_REMOVE_HEAD(&heap.draining, link);
+    if (size_of(first_block(chunk)) < CHUNK_ROOM) {
+        reopen(chunk);
+        return;
+    }
+    mcr_poison_end(first_block(chunk), CHUNK_ROOM + TAG);
+    mcr_pages_unmap(chunk, MCR_CHUNK_SIZE);
+    heap.size -= MCR_CHUNK_SIZE;
+}
+
+enum mcr_compaction mcr_heap_compact(void)
+{
+    switch (compaction.phase) {
+    case RESTING:
+        if (!is_worth_compacting())
+            return MCR_COMPACTION_IDLE;
+        compaction.phase = CHOOSING;
+        compaction.size_at_start = heap.size;
+        compaction.chunks_to_see = heap.size / MCR_CHUNK_SIZE;
+        compaction.bytes_to_move = 0;
+        compaction.drained_size = 0;
+        break;
+    case CHOOSING:
+        choose_chunk();
+        break;
+    case MOVING:
+        return MCR_COMPACTION_MOVING;
+    case RELEASING:
+        release_chunk();
+        break;
+    }
+    return MCR_COMPACTION_BUSY;
+}
+
+MCR_SEES_POISON bool mcr_heap_is_draining(const void *memory)
+{
+    return block_at(memory, -TAG)->tag & DRAINING;
+}
+
+void mcr_heap_end_moves(void)
+{
+    assert(compaction.phase == MOVING);
+    compaction.phase = RELEASING;
 }

@@ -12,6 +12,8 @@ struct mcr_store {
     int64_t expiry_to_report;
     uint64_t expired;
     struct mcr_deadlines deadlines;
+    unsigned trees_swept; /* by the compaction in progress */
+    struct mcr_sweep sweep;
 };
 
 /* The pattern for the keys of that depth which lie above, at or under the matches of another. */

@@ -29,9 +29,14 @@ static struct mcr_leaf *allocate_like(const struct mcr_leaf *model, unsigned spa
     return leaf;
 }
 
+size_t mcr_leaf_size(const struct mcr_leaf *leaf)
+{
+    return leaf_size(leaf, leaf->capacity);
+}
+
 void mcr_leaf_free(struct mcr_leaf *leaf)
 {
-    mcr_pool_free(leaf, leaf_size(leaf, leaf->capacity));
+    mcr_pool_free(leaf, mcr_leaf_size(leaf));
 }
 
 static uint64_t varying_bits(const uint64_t *cells, unsigned count)

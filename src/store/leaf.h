@@ -43,6 +43,17 @@ void mcr_leaf_unpack(const struct mcr_leaf *leaf, struct mcr_table *table);
 
 void mcr_leaf_free(struct mcr_leaf *leaf);
 
+/* The bytes of its block. */
+size_t mcr_leaf_size(const struct mcr_leaf *leaf);
+
+/* The most bytes that a leaf with that many rows and columns can take. */
+MCR_INLINE size_t mcr_leaf_size_max(size_t rows, size_t columns)
+{
+    size_t row_size = columns * sizeof(mcr_level_t) + 1 + sizeof(int64_t);
+    return sizeof(struct mcr_leaf) + columns * sizeof(struct mcr_column) + rows * row_size +
+           sizeof(uint64_t);
+}
+
 /* Whether there is a row to spare, and the key and value fit the columns as they are. */
 bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t value);
 

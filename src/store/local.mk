@@ -1,18 +1,23 @@
 libmemcounter_a_SOURCES += \
+	src/store/chunks.c src/store/chunks.h \
 	src/store/cursor.h \
 	src/store/deadlines.c src/store/deadlines.h \
 	src/store/expiry.c \
 	src/store/heap.c src/store/heap.h \
+	src/store/index.c src/store/index.h \
 	src/store/internal.h \
 	src/store/key.h \
 	src/store/leaf.c src/store/leaf.h \
 	src/store/leaf_search.c src/store/leaf_search.h \
+	src/store/memory.c \
 	src/store/node.c src/store/node.h \
+	src/store/poison.h \
 	src/store/pool.c src/store/pool.h \
 	src/store/rows.c src/store/rows.h \
 	src/store/store.c src/store/store.h \
 	src/store/table.c src/store/table.h \
 	src/store/tree.h \
+	src/store/tree_compact.c \
 	src/store/tree_grow.c \
 	src/store/tree_remove.c \
 	src/store/tree_seek.c \

@@ -2,6 +2,7 @@
 
 #include <Judy.h>
 
+#include "store/index.h"
 #include "store/pool.h"
 
 _Static_assert(sizeof(Word_t) == sizeof(mcr_level_t), "a level is a Judy word");
@@ -10,6 +11,7 @@ enum {
     /* A child is remembered only this many cells past its start, so that forgetting it is quick. */
     REACH = 16,
     CELLS_MAX = 1 << 22,
+    MOVABLE_CHILDREN_MAX = 1024, /* each must be told that its parent has moved */
 };
 
 static void drop_directory(struct mcr_node *node)
@@ -70,11 +72,16 @@ static void forget(struct mcr_node *node, mcr_level_t start)
         memset(&node->cells[first], 0, MIN(node->cell_count - first, REACH) * sizeof(mcr_child_t));
 }
 
+static mcr_child_t node_child(struct mcr_node *node)
+{
+    return (mcr_child_t)((char *)node + 1);
+}
+
 struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level)
 {
     struct mcr_node *node = mcr_pool_alloc(sizeof *node);
     *node = (struct mcr_node){.level = level, .depth = parent->depth + 1, .parent = parent};
-    mcr_node_attach(parent, level, (mcr_child_t)((char *)node + 1));
+    mcr_node_attach(parent, level, node_child(node));
     return node;
 }
 
@@ -85,7 +92,7 @@ void mcr_node_free(struct mcr_node *node)
 
 void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child)
 {
-    *JudyLIns(&node->index, start, PJE0) = child;
+    *mcr_index_insert(&node->index, start) = child;
     node->top = MAX(node->top, start);
     node->children++;
     forget(node, start);
@@ -93,7 +100,7 @@ void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child
 
 void mcr_node_detach(struct mcr_node *node, mcr_level_t start)
 {
-    JudyLDel(&node->index, start, PJE0);
+    mcr_index_remove(&node->index, start);
     forget(node, start);
     if (--node->children == 0) {
         drop_directory(node);
@@ -101,15 +108,53 @@ void mcr_node_detach(struct mcr_node *node, mcr_level_t start)
     }
 }
 
-void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
+/* Puts a child in the place of the one that covers `level`, and returns that one. */
+static mcr_child_t exchange(struct mcr_node *node, mcr_level_t level, mcr_child_t child)
 {
     level = MIN(level, node->top);
     PPvoid_t slot = JudyLLast(node->index, &level, PJE0);
+    mcr_child_t old = *slot;
     uint64_t first = first_cell_of(node, level);
     for (uint64_t cell = first; cell < node->cell_count && cell < first + REACH; cell++)
-        node->cells[cell] = node->cells[cell] == *slot ? mcr_leaf_child(leaf) : node->cells[cell];
-    mcr_leaf_free(*slot);
-    *slot = leaf;
+        node->cells[cell] = node->cells[cell] == old ? child : node->cells[cell];
+    *slot = child;
+    return old;
+}
+
+void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
+{
+    mcr_leaf_free(mcr_child_leaf(exchange(node, level, mcr_leaf_child(leaf))));
+}
+
+void mcr_node_move_directory(struct mcr_node *node)
+{
+    node->cells = mcr_pool_move(node->cells, node->cell_count * sizeof(mcr_child_t));
+}
+
+static struct mcr_node *move_node(struct mcr_node *node)
+{
+    mcr_node_move_directory(node);
+    if (node->children > MOVABLE_CHILDREN_MAX)
+        return node;
+    struct mcr_node *moved = mcr_pool_move(node, sizeof *node);
+    if (moved == node)
+        return node;
+    Word_t start = 0;
+    for (PPvoid_t slot = JudyLFirst(moved->index, &start, PJE0); slot;
+         slot = JudyLNext(moved->index, &start, PJE0))
+        if (mcr_child_is_node(*slot))
+            mcr_child_node(*slot)->parent = moved;
+    return moved;
+}
+
+mcr_child_t mcr_node_move_child(struct mcr_node *node, mcr_level_t start, mcr_child_t child)
+{
+    mcr_child_t moved = mcr_child_is_node(child)
+                            ? node_child(move_node(mcr_child_node(child)))
+                            : mcr_pool_move(child, mcr_leaf_size(mcr_child_leaf(child)));
+    if (moved != child)
+        exchange(node, start, moved);
+    return moved;
 }
 
 static mcr_child_t child_in(PPvoid_t slot)

@@ -61,6 +61,10 @@ void mcr_node_detach(struct mcr_node *node, mcr_level_t start);
 /* Frees the leaf that covers `level`, and puts another in its place. */
 void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf);
 
+/* Moves the child at `start` out of a draining chunk, if it is in one. Returns where it is now. */
+mcr_child_t mcr_node_move_child(struct mcr_node *node, mcr_level_t start, mcr_child_t child);
+void mcr_node_move_directory(struct mcr_node *node);
+
 /* The child that starts at or before, before, or after `*start`, which becomes its start. */
 mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start);
 mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start);

@@ -1,7 +1,7 @@
 /*
  * The store: counters and their deadlines. It knows nothing of text, files or clocks.
  *
- * Changes end the process if memory runs out, so reserve it in the pool first. Times are
+ * Changes end the process if memory runs out, so call mcr_store_reserve first. Times are
  * milliseconds since 1970. Expired keys are removed a few at a time; while the store is overdue,
  * settle a pattern before using what it covers.
  */
@@ -33,6 +33,19 @@ MCR_INLINE bool mcr_fits_counter(mcr_wide_t value)
 struct mcr_store *mcr_store_create(void);
 void mcr_store_destroy(struct mcr_store *store);
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store);
+
+/* What a request may write, at most. Removals are not counted. */
+struct mcr_growth {
+    size_t counters;
+    size_t deadlines;
+    unsigned depth; /* of its deepest key */
+};
+
+/* Makes sure of the memory for the worst case of those writes, and for any removals. */
+MCR_CHECKED bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth);
+
+/* Takes a short step towards giving unused memory to the kernel. False if none was due. */
+bool mcr_store_compact(struct mcr_store *store);
 
 /* Makes the next use of up to MCR_LOCATE_MAX cursors quick. It is never required. */
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count);

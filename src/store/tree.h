@@ -13,6 +13,7 @@ struct mcr_tree {
     struct mcr_node root;
     uint64_t changes;            /* counts the moves of rows; they outdate cursors */
     struct mcr_garbage *garbage; /* removed nodes that mcr_tree_collect has yet to free */
+    unsigned deepest;            /* no key has ever had more levels */
     /* If set, hears of each removed key: just before it goes, or `late`, when it is collected. */
     void (*on_removal)(void *context, struct mcr_key key, int64_t value, bool late);
     void *context;
@@ -55,6 +56,17 @@ MCR_INLINE void mcr_tree_write(struct mcr_tree *tree, struct mcr_cursor *cursor,
 
 /* Adds up to MCR_ROWS_MAX keys, each of which follows every key before it. */
 void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table);
+
+/* tree_compact.c */
+
+/* How far a sweep has come. The tree may change between its steps. All zeros is the start. */
+struct mcr_sweep {
+    unsigned depth;
+    mcr_level_t levels[MCR_TREE_LEVELS_MAX];
+};
+
+/* Moves some blocks out of draining chunks. True at the tree's end, which resets the sweep. */
+bool mcr_tree_sweep(struct mcr_tree *tree, struct mcr_sweep *sweep);
 
 /* tree_remove.c */
 

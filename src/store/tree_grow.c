@@ -87,6 +87,7 @@ void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t 
 {
     tree->changes++;
     if (cursor->presence == MCR_MISSING) {
+        tree->deepest = MAX(tree->deepest, cursor->key.depth);
         insert(cursor, value);
         return;
     }
@@ -136,6 +137,7 @@ static void append_to(struct mcr_node *node, const struct mcr_table *table, unsi
 void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table)
 {
     tree->changes++;
+    tree->deepest = MAX(tree->deepest, table->width);
     for (unsigned from = 0; from < table->count;) {
         unsigned to = table->count;
         struct mcr_node *node = last_node_for(&tree->root, table, from, &to);

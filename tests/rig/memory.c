@@ -46,7 +46,7 @@ bool __wrap_mcr_heap_reserve(size_t size)
     return !rig_fails(RIG_RESERVE, ENOMEM) && __real_mcr_heap_reserve(size);
 }
 
-void *__wrap_mcr_heap_alloc(size_t size)
+void *__wrap_mcr_heap_alloc(size_t size, enum mcr_heap_need need)
 {
-    return rig_fails(RIG_BLOCK, ENOMEM) ? NULL : __real_mcr_heap_alloc(size);
+    return rig_fails(RIG_BLOCK, ENOMEM) ? NULL : __real_mcr_heap_alloc(size, need);
 }

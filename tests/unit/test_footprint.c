@@ -1,5 +1,6 @@
 /* The memory that the store takes and gives back, and the allocator under it. */
 #include "store/heap.h"
+#include "store/poison.h"
 #include "store/pool.h"
 #include "store/store.h"
 #include "unit.h"
@@ -79,12 +80,13 @@ TEST(a_removed_branch_takes_its_queued_deadlines_along)
     mcr_store_destroy(store);
 }
 
-TEST(heap_blocks_never_overlap_and_survive_trimming)
+TEST(blocks_never_overlap_and_survive_moves)
 {
     static struct {
         unsigned char *bytes;
         size_t size;
     } blocks[2000];
+    unsigned rounds = 0;
     random_seed(1);
     for (unsigned step = 0; step < 100000; step++) {
         unsigned i = random_below(MCR_COUNT(blocks));
@@ -92,16 +94,74 @@ TEST(heap_blocks_never_overlap_and_survive_trimming)
         if (blocks[i].bytes) {
             assert_true(blocks[i].bytes[0] == mark &&
                         memcmp(blocks[i].bytes, blocks[i].bytes + 1, blocks[i].size - 1) == 0);
-            mcr_heap_free(blocks[i].bytes);
+            mcr_pool_free(blocks[i].bytes, blocks[i].size);
         }
-        blocks[i].size = 1 + random_below(step % 1000 ? 12000 : 6 << 20);
-        blocks[i].bytes = mcr_heap_alloc(blocks[i].size);
+        blocks[i].size = 1 + random_below(step % 1000 ? (step / 10000 % 2 ? 100 : 12000) : 3 << 20);
+        blocks[i].bytes = mcr_pool_alloc(blocks[i].size);
         assert_true(blocks[i].bytes && (uintptr_t)blocks[i].bytes % 16 == 0);
         memset(blocks[i].bytes, mark, blocks[i].size);
-        if (step % 100 == 0)
-            mcr_heap_trim();
+        if (step % 100 == 0 && mcr_heap_compact() == MCR_COMPACTION_MOVING) {
+            /* Some are left behind, so that their chunks are opened again. */
+            for (i = random_below(2) * 10; i < MCR_COUNT(blocks); i++)
+                blocks[i].bytes = mcr_pool_move(blocks[i].bytes, blocks[i].size);
+            mcr_heap_end_moves();
+            rounds++;
+        }
     }
+    assert_true(rounds > 3);
+    for (size_t i = 0; i < MCR_COUNT(blocks); i++)
+        mcr_pool_free(blocks[i].bytes, blocks[i].size);
 }
+
+static bool add_up(void *sum, const struct mcr_rows *rows)
+{
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+        int64_t value;
+        *(uint64_t *)sum += mcr_rows_get(rows, i, levels, &value).levels[2];
+    }
+    return true;
+}
+
+TEST(compacting_shrinks_the_heap_while_the_store_changes)
+{
+    struct mcr_store *store = mcr_store_create();
+    uint64_t expected = 0;
+    random_seed(2);
+    for (uint64_t i = 0; i < 6 * (uint64_t)COUNTERS; i++) {
+        mcr_level_t levels[] = {i % 1000, random_below(2), random_word(), 0, 0, 0, 0};
+        for (size_t level = 3; level < MCR_COUNT(levels); level++)
+            levels[level] = random_word();
+        put(store, levels, MCR_COUNT(levels));
+        expected += levels[0] % 10 == 0 ? levels[2] : 0;
+    }
+    size_t full = mcr_heap_size();
+    for (mcr_level_t branch = 0; branch < 1000; branch++)
+        if (branch % 10 != 0)
+            mcr_store_remove(store, (struct mcr_pattern){&branch, &branch, 1}, MCR_NO_LIMIT);
+    tidy(store);
+    while (mcr_store_compact(store)) {
+        mcr_level_t levels[] = {random_below(1000), random_below(3), random_word()};
+        put(store, levels, MCR_COUNT(levels));
+        expected += levels[2];
+    }
+    assert_in_range(mcr_heap_size(), 1, full / 3);
+    uint64_t sum = 0;
+    assert_true(mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, add_up, &sum));
+    assert_int_equal(sum, expected);
+    mcr_store_destroy(store);
+}
+
+#if MCR_SANITIZED
+TEST(the_sanitizer_sees_only_live_bytes)
+{
+    char *block = mcr_pool_alloc(100);
+    memset(block, 1, 100);
+    assert_true(__asan_address_is_poisoned(block - 1) && __asan_address_is_poisoned(block + 100));
+    mcr_pool_free(block, 100);
+    assert_true(__asan_address_is_poisoned(block) && __asan_address_is_poisoned(block + 99));
+}
+#endif
 
 TEST(heap_refuses_what_the_kernel_cannot_give)
 {
@@ -112,10 +172,14 @@ TEST(heap_refuses_what_the_kernel_cannot_give)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+#if MCR_SANITIZED
+        cmocka_unit_test(the_sanitizer_sees_only_live_bytes),
+#endif
         cmocka_unit_test(dense_counters_take_under_three_bytes),
         cmocka_unit_test(memory_follows_heavy_deleting),
         cmocka_unit_test(a_removed_branch_takes_its_queued_deadlines_along),
-        cmocka_unit_test(heap_blocks_never_overlap_and_survive_trimming),
+        cmocka_unit_test(blocks_never_overlap_and_survive_moves),
+        cmocka_unit_test(compacting_shrinks_the_heap_while_the_store_changes),
         cmocka_unit_test(heap_refuses_what_the_kernel_cannot_give),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

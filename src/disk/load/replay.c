@@ -83,5 +83,7 @@ enum mcr_decoding mcr_replay(struct mcr_store *store, struct mcr_source *changes
         decoding = replay_some(store, changes, force);
     /* Frees what was removed. No deadline is as early as 0. */
     mcr_store_expire_until(store, 0);
+    while (mcr_store_compact(store))
+        continue;
     return decoding;
 }

@@ -8,7 +8,6 @@ import pytest
 from durability import files
 from durability.power import Disk
 from durability.rig import Call
-from support import build
 
 # Request n makes the counters n-1 and n-2.
 REQUESTS = {
@@ -98,23 +97,36 @@ def test_no_memory_refuses_the_whole_request(make_rigged, rig, call):
     assert daemon.kill_and_restart().ask("list *") == "1=1,3=1"
 
 
-@pytest.mark.parametrize("shape", ["{0}", "{1}-{0}", "-".join(["{0}"] * 16)], ids=len)
-def test_reservations_cover_what_requests_need(make_rigged, rig, shape):
+def deep_keys_in_dense_leaves(client):
+    """Each key lands in a leaf of its own, and widens every column of it."""
+    for start in range(0, 250_000, 5000):
+        client.ask(";".join(f"inc {n}" for n in range(start, start + 5000) if n % 256))
+    tail = f"-{2**64 - 1}" * 15
+    return ([f"{n}{tail}" for n in range(start, start + 256 * 160, 256)]
+            for start in itertools.count(0, 256 * 160))
+
+
+def random_keys(depth):
+    def batches(_client):
+        rng = random.Random(depth)
+        while True:
+            yield ["-".join(str(rng.getrandbits(64)) for _ in range(depth)) for _ in range(160)]
+    return batches
+
+
+@pytest.mark.parametrize("batches", [deep_keys_in_dense_leaves, random_keys(1), random_keys(16)])
+@pytest.mark.parametrize("command", ["set {} 9000000000000000000", "once {} 2000000000"])
+def test_reservations_cover_what_requests_need(make_rigged, rig, batches, command):
     """With no more pages to be had, the store fills up to a refusal and never to an exit."""
     daemon = make_rigged()
     del daemon.env["MCR_RIG_TRACE"]
     client = daemon.start().connect()
-    rng = random.Random(shape)
-    client.ask("inc 0-0;del 0")
-    made = 0
-    # Under AddressSanitizer the store's blocks come from malloc, so its heap never fills.
-    with rig.failing(Call.RESERVE if build.sanitized() else Call.PAGES):
-        while True:
-            keys = [shape.format(rng.getrandbits(64), rng.getrandbits(10)) for _ in range(80)]
-            reply = client.ask(";".join(f"once {key} {rng.getrandbits(31) + 1}" for key in keys))
-            if reply == "EIN":
-                break
-            made += len(keys)
+    requests = (";".join(map(command.format, keys)) for keys in batches(client))
+    assert "E" not in client.ask(next(requests))
+    made = int(client.ask("count *"))
+    with rig.failing(Call.PAGES):
+        while client.ask(next(requests)) != "EIN":
+            made += 160
         assert client.ask("count *") == str(made)
-    assert client.ask("inc 5000;count *") == f"1;{made + 1}"
+    assert client.ask("inc 999999999;count *") == f"1;{made + 1}"
     assert daemon.kill_and_restart().ask("count *") == str(made + 1)

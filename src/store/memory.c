@@ -1,0 +1,55 @@
+/* The store's dealings with its pool: reserving for a request, and compacting. */
+#include "store/heap.h"
+#include "store/index.h"
+#include "store/internal.h"
+#include "store/pool.h"
+
+enum {
+    /* A new node, with the Judy array of its first children. */
+    NODE_MAX = sizeof(struct mcr_node) + 2 * (size_t)MCR_HEAP_OVERHEAD + 64
+};
+
+/*
+ * The most that one write allocates in a tree with keys that deep. It replaces a leaf by at most
+ * two, which may hang from a chain of new nodes. One key can widen every column of every row.
+ */
+static size_t write_max(unsigned depth)
+{
+    size_t leaves = mcr_leaf_size_max(MCR_ROWS_MAX + 1, depth) + mcr_leaf_size_max(2, depth);
+    return leaves + 2 * (size_t)MCR_HEAP_OVERHEAD + (size_t)depth * NODE_MAX + MCR_INDEX_INSERT_MAX;
+}
+
+bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
+{
+    size_t size = growth.counters * write_max(MAX(growth.depth, store->counters.deepest));
+    if (growth.deadlines > 0) {
+        unsigned queued_depth = MAX(growth.depth + 2, store->deadlines.queue.deepest);
+        size += growth.deadlines * (write_max(growth.depth) + write_max(queued_depth));
+    }
+    return mcr_pool_reserve(size);
+}
+
+/* The store's trees one after another, and then NULL. */
+static struct mcr_tree *nth_tree(struct mcr_store *store, unsigned nth)
+{
+    if (nth == 0)
+        return &store->counters;
+    if (nth == 1)
+        return &store->deadlines.queue;
+    return nth - 2 < store->deadlines.deepest ? &store->deadlines.by_depth[nth - 2] : NULL;
+}
+
+bool mcr_store_compact(struct mcr_store *store)
+{
+    enum mcr_compaction compaction = mcr_heap_compact();
+    if (compaction != MCR_COMPACTION_MOVING)
+        return compaction == MCR_COMPACTION_BUSY;
+    struct mcr_tree *tree = nth_tree(store, store->trees_swept);
+    if (!tree) {
+        store->trees_swept = 0;
+        mcr_heap_end_moves();
+    } else if (mcr_tree_sweep(tree, &store->sweep)) {
+        store->trees_swept++;
+    }
+    return true;
+}

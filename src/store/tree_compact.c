@@ -1,0 +1,48 @@
+/* Moving a tree's blocks out of the chunks that the heap is draining, a few at a time. */
+#include "store/tree.h"
+
+enum {
+    CHILDREN_PER_STEP = 32
+};
+
+/*
+ * Moves the node's children and all below them, in order, until the budget is spent. If `resumes`,
+ * the sweep's levels lead to this node, and it goes on from the next of them. True at the end.
+ */
+static bool sweep_node(struct mcr_node *node, struct mcr_sweep *sweep, bool resumes,
+                       unsigned *budget)
+{
+    mcr_level_t from = resumes ? sweep->levels[node->depth] : 0;
+    mcr_level_t start = from;
+    mcr_child_t child = mcr_node_floor(node, &start);
+    if (!child) {
+        start = from;
+        child = mcr_node_next(node, &start);
+    }
+    for (; child; child = mcr_node_next(node, &start)) {
+        bool resumes_below = resumes && start == from && sweep->depth > node->depth + 1U;
+        sweep->levels[node->depth] = start;
+        if (*budget == 0) {
+            sweep->depth = node->depth + 1U;
+            return false;
+        }
+        if (!resumes_below)
+            --*budget;
+        child = mcr_node_move_child(node, start, child);
+        if (mcr_child_is_node(child) &&
+            !sweep_node(mcr_child_node(child), sweep, resumes_below, budget))
+            return false;
+    }
+    return true;
+}
+
+bool mcr_tree_sweep(struct mcr_tree *tree, struct mcr_sweep *sweep)
+{
+    unsigned budget = CHILDREN_PER_STEP;
+    tree->changes++;
+    mcr_node_move_directory(&tree->root);
+    if (!sweep_node(&tree->root, sweep, sweep->depth > 0, &budget))
+        return false;
+    sweep->depth = 0;
+    return true;
+}

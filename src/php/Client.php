@@ -6,17 +6,18 @@ namespace Memcounter;
 
 use Memcounter\Wire\Connection;
 use Memcounter\Wire\NativeConnection;
-use Memcounter\Wire\Syntax;
+use Memcounter\Wire\SentinelConnection;
+use Memcounter\Wire\Sentinels;
+use Memcounter\Wire\Settings;
 
 /**
- * A client of one daemon. It connects on first use, and again after a failure.
+ * A client of one daemon, or of the primary that Sentinels name. It connects on first use, and again after a failure.
  *
  * Every method throws \InvalidArgumentException before anything is sent, or RequestException.
  *
  * @phpstan-import-type AnyKey from Command
  * @phpstan-import-type AnyPattern from Command
  * @phpstan-import-type Row from Command
- * @phpstan-import-type Result from Command
  */
 final class Client
 {
@@ -24,24 +25,36 @@ final class Client
     public readonly Connection $connection;
 
     /**
-     * @param string $address tcp://HOST:PORT or unix:///PATH
+     * @param string|list<string> $address tcp://HOST:PORT, tls://HOST:PORT or unix:///PATH; a list is of Sentinels
      * @param float $timeout seconds for a whole call: connecting, sending and the reply
      * @param bool $persistent whether the socket stays open for this process's later scripts
+     * @param array<string, mixed> $tls PHP's SSL context options for tls://, such as cafile
+     * @param string $primaryName the name under which the Sentinels monitor the primary
      */
     public function __construct(
-        string $address = 'tcp://127.0.0.1:11711',
+        string|array $address = 'tcp://127.0.0.1:11711',
         float $timeout = 1.0,
         bool $persistent = false,
         #[\SensitiveParameter] ?string $password = null,
+        #[\SensitiveParameter] array $tls = [],
+        string $primaryName = 'memcounter',
+        #[\SensitiveParameter] ?string $sentinelPassword = null,
     ) {
-        $this->connection = new NativeConnection($address, $timeout, $persistent, $password);
+        $this->connection = \is_array($address)
+            ? new SentinelConnection(
+                new Sentinels($address, $primaryName, new Settings($timeout, $persistent, $sentinelPassword, $tls)),
+                new Settings($timeout, $persistent, $password, $tls),
+            )
+            : new NativeConnection($address, new Settings($timeout, $persistent, $password, $tls));
     }
 
     /**
      * Runs the commands as one atomic request. One that did nothing has a Status as its result.
      *
-     * @param array<Command> $commands
-     * @return array<Result> under the commands' keys
+     * @template K of array-key
+     * @template T of int|array<mixed>|null
+     * @param array<K, Command<T>> $commands
+     * @return array<K, T|Status> under the commands' keys
      */
     public function batch(array $commands): array
     {
@@ -196,13 +209,13 @@ final class Client
     /** @param AnyPattern $key */
     public function atLeast(int|string|array $key, int $value): bool
     {
-        return $this->run(Command::atLeast($key, $value)) !== Status::Failed;
+        return $this->holds(Command::atLeast($key, $value));
     }
 
     /** @param AnyPattern $key */
     public function below(int|string|array $key, int $value): bool
     {
-        return $this->run(Command::below($key, $value)) !== Status::Failed;
+        return $this->holds(Command::below($key, $value));
     }
 
     /**
@@ -211,7 +224,7 @@ final class Client
      */
     public function once(int|string|array $key, ?int $seconds = null): bool
     {
-        return $this->run(Command::once($key, $seconds)) !== Status::Failed;
+        return $this->holds(Command::once($key, $seconds));
     }
 
     /**
@@ -220,7 +233,7 @@ final class Client
      */
     public function rate(int|string|array $key, int $limit, int $seconds, int $cost = 1): bool
     {
-        return $this->run(Command::rate($key, $limit, $seconds, $cost)) !== Status::Failed;
+        return $this->holds(Command::rate($key, $limit, $seconds, $cost));
     }
 
     /**
@@ -271,13 +284,23 @@ final class Client
         $this->connection->close();
     }
 
-    /** @return Result no Status but Failed */
-    private function run(Command $command): int|array|Status|null
+    /**
+     * @template T of int|array<mixed>|null
+     * @param Command<T> $command
+     * @return T
+     */
+    private function run(Command $command): int|array|null
     {
         $result = $command->decode($this->connection->request($command->text));
-        if ($result instanceof Status && $result !== Status::Failed) {
-            throw new RequestException(Syntax::quote($command->text) . ': ' . $result->reason(), false);
+        return $result instanceof Status ? throw $command->failure($result) : $result;
+    }
+
+    private function holds(Command $guard): bool
+    {
+        $result = $guard->decode($this->connection->request($guard->text));
+        if ($result === Status::Failed) {
+            return false;
         }
-        return $result;
+        return $result instanceof Status ? throw $guard->failure($result) : true;
     }
 }

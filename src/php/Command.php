@@ -17,6 +17,7 @@ use Memcounter\Wire\Syntax;
  * @phpstan-type AnyPattern int|string|array<int|string|\Stringable|Level>
  * @phpstan-type Row array{int|string|list<int|string>, int}
  * @phpstan-type Result int|array<int|string, int>|list<Row>|Status|null
+ * @template-covariant T of int|array<mixed>|null = int|array<mixed>|null what it answers, unless it does nothing
  */
 final class Command
 {
@@ -25,49 +26,73 @@ final class Command
     {
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<?int>
+     */
     public static function get(int|string|array $key): self
     {
         return new self('get ' . Syntax::key($key));
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function set(int|string|array $key, int $value = 0): self
     {
         return new self('set ' . Syntax::key($key) . " $value");
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function inc(int|string|array $key, int $by = 1): self
     {
         return new self('inc ' . Syntax::key($key) . " $by");
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function dec(int|string|array $key, int $by = 1): self
     {
         return new self('dec ' . Syntax::key($key) . " $by");
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function max(int|string|array $key, int $value): self
     {
         return new self('max ' . Syntax::key($key) . " $value");
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function min(int|string|array $key, int $value): self
     {
         return new self('min ' . Syntax::key($key) . " $value");
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<int>
+     */
     public static function sum(int|string|array $pattern): self
     {
         return new self('sum ' . Syntax::pattern($pattern));
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<int>
+     */
     public static function count(int|string|array $pattern): self
     {
         return new self('count ' . Syntax::pattern($pattern));
@@ -76,6 +101,7 @@ final class Command
     /**
      * @param AnyPattern $pattern
      * @param AnyKey|null $after
+     * @return self<array<int|string, int>>
      */
     public static function list(
         int|string|array $pattern,
@@ -88,38 +114,56 @@ final class Command
         return new self('list ' . Syntax::pattern($pattern) . $bounds, Pairs::ByKey);
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<array<int|string, int>>
+     */
     public static function group(int|string|array $pattern, int $depth): self
     {
         return new self('group ' . Syntax::pattern($pattern) . Syntax::depth($depth), Pairs::ByLevel);
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<array<int|string, int>>
+     */
     public static function top(int|string|array $pattern, int $depth, int $limit = 10): self
     {
         $bounds = Syntax::depth($depth) . Syntax::limit($limit);
         return new self('top ' . Syntax::pattern($pattern) . $bounds, Pairs::ByLevel);
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<int>
+     */
     public static function distinct(int|string|array $pattern, int $depth): self
     {
         return new self('distinct ' . Syntax::pattern($pattern) . Syntax::depth($depth));
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<?int>
+     */
     public static function rank(int|string|array $pattern, int $depth, int|string $level): self
     {
         return new self('rank ' . Syntax::pattern($pattern) . Syntax::depth($depth) . ' ' . Syntax::level($level));
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function see(int|string|array $key, int|string $member): self
     {
         return new self('see ' . Syntax::key($key) . ' ' . Syntax::level($member));
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return ($depth is null ? self<int> : self<array<int|string, int>>)
+     */
     public static function uniques(int|string|array $pattern, ?int $depth = null): self
     {
         return $depth === null
@@ -127,72 +171,105 @@ final class Command
             : new self('uniques ' . Syntax::pattern($pattern) . Syntax::depth($depth), Pairs::ByLevel);
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<array<int, int>>
+     */
     public static function sketch(int|string|array $pattern): self
     {
         return new self('sketch ' . Syntax::pattern($pattern), Pairs::ByKey);
     }
 
-    /** @param AnyPattern $pattern */
+    /**
+     * @param AnyPattern $pattern
+     * @return self<int>
+     */
     public static function del(int|string|array $pattern, ?int $limit = null): self
     {
         return new self('del ' . Syntax::pattern($pattern) . Syntax::limit($limit));
     }
 
-    /** @param AnyPattern $key */
+    /**
+     * @param AnyPattern $key
+     * @return self<int>
+     */
     public static function atLeast(int|string|array $key, int $value): self
     {
         return new self('atleast ' . Syntax::pattern($key) . " $value");
     }
 
-    /** @param AnyPattern $key */
+    /**
+     * @param AnyPattern $key
+     * @return self<int>
+     */
     public static function below(int|string|array $key, int $value): self
     {
         return new self('below ' . Syntax::pattern($key) . " $value");
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function once(int|string|array $key, ?int $seconds = null): self
     {
         return new self('once ' . Syntax::key($key) . Syntax::seconds($seconds));
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<int>
+     */
     public static function rate(int|string|array $key, int $limit, int $seconds, int $cost = 1): self
     {
         $bucket = Syntax::tokens($limit) . Syntax::seconds($seconds);
         return new self('rate ' . Syntax::key($key) . $bucket . Syntax::tokens($cost));
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<?int>
+     */
     public static function expire(int|string|array $key, int $seconds): self
     {
         return new self('expire ' . Syntax::key($key) . Syntax::seconds($seconds));
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<?int>
+     */
     public static function ttl(int|string|array $key): self
     {
         return new self('ttl ' . Syntax::key($key));
     }
 
-    /** @param AnyKey $key */
+    /**
+     * @param AnyKey $key
+     * @return self<?int>
+     */
     public static function keep(int|string|array $key): self
     {
         return new self('keep ' . Syntax::key($key));
     }
 
+    /** @return self<int> */
     public static function flush(): self
     {
         return new self('flush');
     }
 
+    /** @return self<array<string, int>> */
     public static function stats(): self
     {
         return new self('stats', Pairs::ByKey);
     }
 
-    /** This list, group, top or uniques, with rows of [levels or level, value] as its result. */
+    /**
+     * This list, group, top or uniques, with rows of [levels or level, value] as its result.
+     *
+     * @return self<list<Row>>
+     */
     public function asRows(): self
     {
         return new self($this->text, match (true) {
@@ -204,7 +281,7 @@ final class Command
 
     /**
      * @internal
-     * @return Result what this command's field of a reply means
+     * @return T|Status what this command's field of a reply means
      */
     public function decode(string $field): int|array|Status|null
     {
@@ -219,5 +296,11 @@ final class Command
             return $this->pairs->read($field);
         }
         return Status::tryFrom($field) ?? throw new RequestException('unreadable reply ' . Syntax::quote($field), true);
+    }
+
+    /** @internal */
+    public function failure(Status $status): RequestException
+    {
+        return new RequestException(Syntax::quote($this->text) . ': ' . $status->reason(), false);
     }
 }

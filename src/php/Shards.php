@@ -5,15 +5,25 @@ declare(strict_types=1);
 namespace Memcounter;
 
 use InvalidArgumentException;
-use Memcounter\Wire\Connection;
+use Memcounter\Sharding\Label;
+use Memcounter\Sharding\Uniques;
 use Memcounter\Wire\ProxyConnection;
+use Memcounter\Wire\Settings;
 use Memcounter\Wire\Syntax;
 
-/** Daemons behind twemproxy. Writes go through the proxy, and queries to every daemon. */
+/**
+ * Daemons behind twemproxy. Writes go through the proxy, and queries to every daemon.
+ *
+ * @phpstan-import-type AnyKey from Command
+ * @phpstan-import-type AnyPattern from Command
+ */
 final class Shards
 {
+    /** The commands whose answers from single shards cannot be put together, with their first argument. */
+    private const NEEDS_ALL_MATCHES = '/^(distinct|rank|uniques|atleast|below) ((?:"[^"]*+"|[^ "]++)++)/';
+
     /** @internal */
-    public readonly Connection $proxy;
+    public readonly ProxyConnection $proxy;
 
     /** @var list<Client> */
     public readonly array $daemons;
@@ -22,7 +32,8 @@ final class Shards
      * The other arguments are those of Client, and apply to the proxy and to each daemon.
      *
      * @param string $proxy the proxy's address
-     * @param list<string> $daemons the native address of every shard, in any order
+     * @param array<string> $daemons the native address of every shard, in any order
+     * @param array<string, mixed> $tls for those of the addresses that are tls://
      */
     public function __construct(
         string $proxy,
@@ -30,26 +41,80 @@ final class Shards
         float $timeout = 1.0,
         bool $persistent = false,
         #[\SensitiveParameter] ?string $password = null,
+        #[\SensitiveParameter] array $tls = [],
     ) {
         if ($daemons === []) {
             throw new InvalidArgumentException('the list of shards is empty');
         }
-        $this->proxy = new ProxyConnection($proxy, $timeout, $persistent, $password);
+        $tlsOf = static fn (string $address): array => Settings::isTls($address) ? $tls : [];
+        $this->proxy = new ProxyConnection($proxy, new Settings($timeout, $persistent, $password, $tlsOf($proxy)));
         $this->daemons = array_map(
-            static fn (string $address): Client => new Client($address, $timeout, $persistent, $password),
+            static fn (string $each): Client => new Client($each, $timeout, $persistent, $password, $tlsOf($each)),
             array_values($daemons),
         );
     }
 
     /**
      * As Client::batch(), on the shard of the given levels: those that a Redis client puts in braces.
+     * It refuses a distinct, rank, uniques or guard whose pattern does not have those levels.
      *
-     * @param int|string|array<int|string|\Stringable> $route
-     * @param array<Command> $commands
-     * @return array<int|array<int|string, int>|Status|null>
+     * @template K of array-key
+     * @template T of int|array<mixed>|null
+     * @param AnyKey $route
+     * @param array<K, Command<T>> $commands
+     * @return array<K, T|Status>
      */
     public function batch(int|string|array $route, array $commands): array
     {
-        return $this->proxy->batch($commands, Syntax::route($route));
+        $text = Syntax::route($route);
+        foreach ($commands as $command) {
+            if ($command instanceof Command && preg_match(self::NEEDS_ALL_MATCHES, $command->text, $parts) === 1) {
+                self::checkOnOneShard($parts[1], Syntax::split($parts[2]), $route);
+            }
+        }
+        return $this->proxy->batch($commands, $text);
+    }
+
+    /**
+     * As Client::uniques(), with the very estimate that one daemon with all the sketches would give.
+     *
+     * @param AnyPattern $pattern
+     * @return ($depth is null ? int : array<int|string, int>)
+     */
+    public function uniques(int|string|array $pattern, ?int $depth = null): int|array
+    {
+        $text = Syntax::pattern($pattern);
+        if ($depth !== null) {
+            Syntax::depth($depth);
+        }
+        Label::checkSetIfLabelled($this->daemons);
+        $uniques = new Uniques($this->daemons);
+        return $depth === null ? $uniques->total($text) : $uniques->byLevel($text, $depth);
+    }
+
+    /**
+     * @param list<string> $pattern levels as they are spelled
+     * @param AnyKey $route
+     */
+    private static function checkOnOneShard(string $command, array $pattern, int|string|array $route): void
+    {
+        $levels = array_map(
+            static fn (string $level): int|string|null => Syntax::isKeyLevel($level) ? Syntax::readLevel($level) : null,
+            $pattern,
+        );
+        if (($command === 'atleast' || $command === 'below') && !in_array(null, $levels, true)) {
+            return;
+        }
+        $routing = Key::split(Syntax::key($route));
+        foreach (array_keys($levels) as $first) {
+            if (array_slice($levels, $first, count($routing)) === $routing) {
+                return;
+            }
+        }
+        throw new InvalidArgumentException(
+            "$command would see only one shard's part of " . Syntax::quote(implode('-', $pattern))
+            . ': its pattern must have the routing levels, ' . Syntax::quote(Syntax::key($route))
+            . ($command === 'uniques' ? '; Shards::uniques() asks every shard' : '')
+        );
     }
 }

@@ -5,9 +5,9 @@ declare(strict_types=1);
 namespace Memcounter\Sharding;
 
 use Memcounter\Client;
-use Memcounter\Command;
 use Memcounter\Shards;
 use Memcounter\Status;
+use Memcounter\Wire\Syntax;
 use RuntimeException;
 
 /**
@@ -18,142 +18,124 @@ use RuntimeException;
  */
 final class Copier
 {
-    /** A request is sent once it passes this, which leaves room for the commands of any one more key. */
-    private const REQUEST_BYTES = 56_000;
+    /** @var array<string, true> the groups whose total need not be kept: something expires, or sketches were merged */
+    public array $changing = [];
 
-    /** @var array<string, true> the groups of a Tally in which something expires */
-    public array $expiring = [];
-
-    /** @var array<string, int> the counters that every shard gets, as first seen */
+    /** @var array<int|string, string> the counters that every shard gets, as first seen */
     private array $copied = [];
 
     public function __construct(private readonly Shards $target, private readonly Routes $routes)
     {
     }
 
-    /** @param iterable<string, int> $counters those of $source, whose values are read again with the deadlines */
-    public function copy(Client $source, iterable $counters): void
+    public function copy(Client $daemon): void
     {
-        $page = [];
-        $reads = [];
-        $bytes = 0;
-        foreach ($counters as $key => $_) {
-            $page[$key] = self::path($key);
-            $more = ["=$key" => Command::get($key)];
-            foreach ($page[$key] as $branch) {
-                if (!isset($reads[$branch])) {
-                    $more[$branch] = Command::ttl($branch);
-                }
+        $source = new Source($daemon);
+        $anyExpires = $daemon->stats()['deadlines'] > 0;
+        foreach ($source->pages() as $pairs) {
+            $page = $this->routes->read($pairs);
+            // Read again after the deadlines, a counter that has just expired is left out, not kept for good.
+            $deadlines = $anyExpires ? $source->deadlines($page->keys) : [];
+            $values = $anyExpires ? $source->ask('get', $page->keys) : $page->values;
+            if (str_contains($pairs, Sketch::MARKER)) {
+                $values = $this->mergeSketches($page, $values);
             }
-            $reads += $more;
-            $bytes += count($more) * (strlen($key) + strlen('get ;'));
-            if ($bytes > self::REQUEST_BYTES) {
-                $this->store($page, $source->batch($reads));
-                [$page, $reads, $bytes] = [[], [], 0];
-            }
-        }
-        $this->store($page, $source->batch($reads));
-    }
-
-    /** @return list<string> the branches above a key, and the key */
-    private static function path(string $key): array
-    {
-        $path = [];
-        for ($end = strpos($key, '-'); $end !== false; $end = strpos($key, '-', $end + 1)) {
-            $path[] = substr($key, 0, $end);
-        }
-        return [...$path, $key];
-    }
-
-    /**
-     * Values and deadlines were read in one request, so nothing expired between them.
-     *
-     * @param array<int|string, list<string>> $page paths by key
-     * @param array<int|string, ?int> $read values by "=KEY", and seconds left by KEY
-     */
-    private function store(array $page, array $read): void
-    {
-        $byRoute = [];
-        foreach ($page as $key => $path) {
-            $value = $read["=$key"];
-            $deadlines = $value === null ? [] : $this->deadlines("$key", $path, $read);
-            $route = $this->routes->of("$key");
-            if ($value === null) {
-                $this->expiring[Tally::group("$key")] = true;
-            } elseif ($route === null) {
-                $this->copyToAll("$key", $value, $deadlines);
-            } else {
-                // Adding, not setting, joins a counter that two spellings of its key had split.
-                $byRoute[$route][] = [Command::inc($key, $value), ...$deadlines];
-            }
-        }
-        foreach ($byRoute as $route => $counters) {
-            foreach (self::requests($counters) as $commands) {
-                self::check($commands, $this->target->proxy->batch($commands, "$route"));
-            }
+            $this->store($page, $values, $deadlines);
         }
     }
 
     /**
-     * @param list<string> $path
-     * @param array<int|string, ?int> $read
-     * @return list<Command>
+     * @param array<int, string> $values by row; N for a counter that has expired
+     * @param array<int|string, string> $deadlines commands by key
      */
-    private function deadlines(string $key, array $path, array $read): array
+    private function store(Page $page, array $values, array $deadlines): void
     {
         $commands = [];
-        foreach ($path as $branch) {
-            if ($read[$branch] !== null) {
-                $commands[] = Command::expire($branch, $read[$branch]);
-                $this->expiring[Tally::group($key)] = true;
+        foreach ($page->keys as $row => $key) {
+            $value = $values[$row];
+            $expire = $deadlines[$key] ?? '';
+            if ($value === 'N' || $expire !== '') {
+                $this->changing[$page->group($row)] = true;
+            }
+            if ($value === 'N') {
+                continue;
+            }
+            if ($page->routes[$row] === '') {
+                $this->copyToAll($key, $value, $expire);
+            } else {
+                // Adding, not setting, joins a counter that two spellings of its key had split.
+                $commands[$row] = "inc $key $value$expire";
             }
         }
-        return $commands;
+        self::check($commands, $this->send($page, $commands));
     }
 
-    /** @param list<Command> $deadlines */
-    private function copyToAll(string $key, int $value, array $deadlines): void
+    /**
+     * Several old shards may each have a part of one sketch, and its registers must not be added up.
+     *
+     * @param list<string> $values
+     * @return array<int, string> the values, with what must be added to a register's counter to merge it
+     */
+    private function mergeSketches(Page $page, array $values): array
+    {
+        $reads = [];
+        foreach ($page->keys as $row => $key) {
+            if (str_contains($key, Sketch::MARKER) && $page->routes[$row] !== '' && $values[$row] !== 'N') {
+                $reads[$row] = "get $key";
+            }
+        }
+        $rows = array_keys($reads);
+        foreach (explode(';', $this->send($page, $reads)) as $position => $held) {
+            if (is_numeric($held)) {
+                $row = $rows[$position];
+                $values[$row] = (string) (Sketch::mergeWords((int) $held, (int) $values[$row]) - (int) $held);
+                $this->changing[$page->group($row)] = true;
+            }
+        }
+        return $values;
+    }
+
+    /**
+     * Neighbours with the same routing levels share a request, and all requests are sent at once.
+     *
+     * @param array<int, string> $commands by row
+     * @return string the fields of all their replies
+     */
+    private function send(Page $page, array $commands): string
+    {
+        [$requests, $routes] = [[], []];
+        [$last, $levels] = [-1, null];
+        foreach ($commands as $row => $text) {
+            if ($page->routes[$row] === $levels && \strlen($requests[$last]) + \strlen($text) < Syntax::REQUEST_BYTES) {
+                $requests[$last] .= ";$text";
+            } else {
+                $levels = $page->routes[$row];
+                $requests[++$last] = $text;
+                $routes[$last] = Syntax::routeOf($levels);
+            }
+        }
+        return implode(';', $this->target->proxy->pipeline($requests, $routes));
+    }
+
+    private function copyToAll(string $key, string $value, string $expire): void
     {
         if (($this->copied[$key] ??= $value) !== $value) {
             throw new RuntimeException("the old shards disagree on $key, which is to be copied to all");
         }
-        $commands = [Command::set($key, $value), ...$deadlines];
+        $request = "set $key $value$expire";
         foreach ($this->target->daemons as $daemon) {
-            self::check($commands, $daemon->batch($commands));
+            self::check([$request], $daemon->connection->request($request));
         }
     }
 
-    /**
-     * @param list<list<Command>> $counters
-     * @return \Generator<list<Command>> requests that fit, in which a counter stays with its deadlines
-     */
-    private static function requests(array $counters): \Generator
+    /** @param array<string> $requests */
+    private static function check(array $requests, string $fields): void
     {
-        $request = [];
-        $bytes = 0;
-        foreach ($counters as $commands) {
-            foreach ($commands as $command) {
-                $request[] = $command;
-                $bytes += strlen($command->text) + 1;
-            }
-            if ($bytes > self::REQUEST_BYTES) {
-                yield $request;
-                [$request, $bytes] = [[], 0];
-            }
-        }
-        yield $request;
-    }
-
-    /**
-     * @param list<Command> $commands
-     * @param list<mixed> $results
-     */
-    private static function check(array $commands, array $results): void
-    {
-        foreach ($results as $position => $result) {
-            if ($result instanceof Status) {
-                throw new RuntimeException("a new shard refused \"{$commands[$position]->text}\": {$result->reason()}");
-            }
+        if (preg_match('/[A-Z]+/', $fields, $found, PREG_OFFSET_CAPTURE) === 1) {
+            [$letters, $offset] = $found[0];
+            $command = explode(';', implode(';', $requests))[substr_count($fields, ';', 0, $offset)];
+            $reason = Status::tryFrom($letters)?->reason() ?? "it answered $letters";
+            throw new RuntimeException("a new shard refused $command: $reason");
         }
     }
 }

@@ -37,16 +37,16 @@ final class Label
     {
     }
 
-    /** @return list<Command> the batch whose results from() takes */
+    /** @return list<Command<?int>> the batch whose results from() takes */
     public static function reads(): array
     {
         return [Command::get(self::INDEX), Command::get(self::COUNT), Command::get(self::SET)];
     }
 
-    /** @param list<?int> $results */
+    /** @param array<int|Status|null> $results */
     public static function from(array $results): self
     {
-        return new self(...array_map(intval(...), $results));
+        return new self(...array_map(static fn (mixed $result): int => is_int($result) ? $result : 0, $results));
     }
 
     public static function of(Client $daemon): self
@@ -90,6 +90,21 @@ final class Label
                 throw new ConfigurationException(reset($seen) . " and $address are shards of different sets");
             }
             $seen[$label->index] = $address;
+        }
+    }
+
+    /**
+     * As checkSet(), but daemons that have no labels at all pass: only Analytics must have them.
+     *
+     * @param list<Client> $daemons
+     */
+    public static function checkSetIfLabelled(array $daemons): void
+    {
+        foreach ($daemons as $daemon) {
+            if (self::of($daemon)->count !== 0) {
+                self::checkSet($daemons);
+                return;
+            }
         }
     }
 

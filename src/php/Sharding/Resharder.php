@@ -39,7 +39,9 @@ final class Resharder
         }
         $this->checkTarget();
         ($this->say)('checking that every key has a route');
-        $this->tally($this->sources);
+        foreach (self::pages($this->sources) as $pairs) {
+            $this->routes->check($pairs);
+        }
 
         ($this->say)('closing the old shards');
         if ($single) {
@@ -52,11 +54,11 @@ final class Resharder
         $copier = new Copier($this->target, $this->routes);
         foreach ($this->sources as $source) {
             ($this->say)("copying {$source->stats()['counters']} counters from {$source->connection->address}");
-            $copier->copy($source, self::counters($source));
+            $copier->copy($source);
         }
 
         ($this->say)('comparing the totals');
-        $root = $this->tally($this->sources)->difference($this->tally($this->target->daemons), $copier->expiring);
+        $root = $this->tally($this->sources)->difference($this->tally($this->target->daemons), $copier->changing);
         if ($root !== null) {
             throw new RuntimeException("the old and the new totals of root $root differ: is something still writing?");
         }
@@ -101,19 +103,20 @@ final class Resharder
     private function tally(array $daemons): Tally
     {
         $tally = new Tally();
-        foreach ($daemons as $daemon) {
-            foreach (self::counters($daemon) as $key => $value) {
-                if ($this->routes->of($key) !== null) {
-                    $tally->add($key, $value);
-                }
-            }
+        foreach (self::pages($daemons) as $pairs) {
+            $tally->add($this->routes->read($pairs));
         }
         return $tally;
     }
 
-    /** @return \Generator<string, int> every counter but the label */
-    private static function counters(Client $daemon): \Generator
+    /**
+     * @param list<Client> $daemons
+     * @return \Generator<string>
+     */
+    private static function pages(array $daemons): \Generator
     {
-        return $daemon->iterate(Label::OTHER_ROOTS);
+        foreach ($daemons as $daemon) {
+            yield from (new Source($daemon))->pages();
+        }
     }
 }

@@ -5,40 +5,49 @@ declare(strict_types=1);
 namespace Memcounter\Sharding;
 
 /**
- * Totals of counters in a bounded number of groups, by root and the end of the second level.
+ * Totals of the routed counters, by the groups of a Page.
  *
  * @internal
  */
 final class Tally
 {
-    /** @var array<string, array{int, int}> sums of the high and of the low halves, which cannot overflow */
-    private array $totals = [];
+    /** @var array<string, int> sums of the values' high halves, which cannot overflow */
+    private array $high = [];
 
-    public static function group(string $key): string
-    {
-        $levels = explode('-', $key, 3);
-        return "$levels[0]-" . substr($levels[1] ?? '', -2);
-    }
+    /** @var array<string, int> sums of the low halves, whose carries go to the high ones */
+    private array $low = [];
 
-    public function add(string $key, int $value): void
+    public function add(Page $page): void
     {
-        $group = self::group($key);
-        [$high, $low] = $this->totals[$group] ?? [0, 0];
-        $low += $value & 0xffffffff;
-        $this->totals[$group] = [$high + ($value >> 32) + ($low >> 32), $low & 0xffffffff];
+        foreach ($page->routes as $row => $route) {
+            if ($route !== '') {
+                $group = $page->group($row);
+                $value = (int) $page->values[$row];
+                $low = ($this->low[$group] ?? 0) + ($value & 0xffffffff);
+                $this->low[$group] = $low & 0xffffffff;
+                $this->high[$group] = ($this->high[$group] ?? 0) + ($value >> 32) + ($low >> 32);
+            }
+        }
     }
 
     /**
      * @param array<string, true> $ignored groups
-     * @return ?string a root whose totals differ
+     * @return ?string a root whose totals differ, or * for those without a rule of their own
      */
     public function difference(self $other, array $ignored): ?string
     {
-        foreach (array_keys(array_diff_key($this->totals + $other->totals, $ignored)) as $group) {
-            if (($this->totals[$group] ?? null) !== ($other->totals[$group] ?? null)) {
-                return strstr($group, '-', true);
+        foreach (array_keys(array_diff_key($this->low + $other->low, $ignored)) as $group) {
+            if ($this->total($group) !== $other->total($group)) {
+                $root = explode('=', $group)[0];
+                return $root === '' ? '*' : $root;
             }
         }
         return null;
+    }
+
+    /** @return array{?int, ?int} */
+    private function total(string $group): array
+    {
+        return [$this->high[$group] ?? null, $this->low[$group] ?? null];
     }
 }

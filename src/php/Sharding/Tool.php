@@ -27,7 +27,9 @@ final class Tool
           reshard    closes the old shards and copies them to new, empty ones behind the new proxy
 
           LIST                  native addresses with commas between: tcp://HOST:PORT or unix:///PATH
-          --route ROOT=LEVELS   the levels that pick a key's shard: 1=2, 9000=5-6, or 3=all for no tag
+          --route ROOT=LEVELS   the levels that pick a key's shard: 1=2, views=5-6, or 3=all for no tag;
+                                user=redis for a Redis client's text keys, such as user:{42}:posts.
+                                ROOT is a number, a name, or * for all the others
           --copy KEY            a counter or a branch that every shard has, such as 9000-0
           --password-file FILE  the password of the daemons and the proxy
 

@@ -22,40 +22,25 @@ abstract class Connection
     /** Unless the last call began within this many nanoseconds, a system call checks for a lost peer. */
     private const IDLE = 100_000;
 
-    private readonly int $timeout;
     private ?Socket $socket = null;
-    private int $process = 0;
+    private int|false $process = 0;
     private int $token = 0;
 
-    public function __construct(
-        public readonly string $address,
-        float $timeout,
-        protected readonly bool $persistent,
-        #[\SensitiveParameter] private readonly ?string $password,
-    ) {
-        if (preg_match('~^(tcp://(\[[0-9a-f:.]+\]|[\w.-]+):[0-9]{1,5}|unix://[^\0]+)$~iD', $address) !== 1) {
-            throw new InvalidArgumentException(
-                Syntax::quote($address) . ' is not an address: use tcp://HOST:PORT or unix:///PATH'
-            );
-        }
-        if (!($timeout > 0 && $timeout <= 86400)) {
-            throw new InvalidArgumentException("the timeout must be above 0 and at most 86400 seconds, not $timeout");
-        }
-        if ($password !== null && ($password === '' || strpbrk($password, "\r\n") !== false)) {
-            throw new InvalidArgumentException('the password is empty or has a line break: trim it, or pass null');
-        }
-        $this->timeout = (int) ($timeout * 1e9);
+    /** @param string $address what messages call the peer, and where open() connects to */
+    public function __construct(public readonly string $address, protected readonly Settings $settings)
+    {
     }
 
     /**
      * Runs trusted text as one request, and returns the fields of its reply.
      *
      * @param string $route the key by which a proxy picks the shard
+     * @param ?float $timeout seconds for this call, in place of the connection's
      */
-    final public function request(string $commands, string $route = ''): string
+    final public function request(string $commands, string $route = '', ?float $timeout = null): string
     {
         $now = \hrtime(true);
-        $deadline = $now + $this->timeout;
+        $deadline = $now + ($timeout === null ? $this->settings->timeout : (int) ($timeout * 1e9));
 
         // The socket is put back only after a whole exchange, whatever interrupts this one.
         $socket = $this->socket;
@@ -66,9 +51,8 @@ abstract class Connection
                 || ($now - $this->token > self::IDLE && $socket->isClosedByPeer())
             ) {
                 $socket?->close();
-                $socket = new Socket($this->address, $this->persistent, $deadline);
+                $socket = $this->open($deadline);
                 $this->process = getmypid();
-                $this->logIn($socket, $deadline);
             }
             $this->token = $now > $this->token ? $now : $this->token + 1;
             $fields = $this->exchange($socket, "$this->token;", $commands, $route, $deadline);
@@ -81,10 +65,12 @@ abstract class Connection
     }
 
     /**
-     * @param array<Command> $commands
-     * @return array<int|array<int|string, int>|Status|null> under the commands' keys
+     * @template K of array-key
+     * @template T of int|array<mixed>|null
+     * @param array<K, Command<T>> $commands
+     * @return array<K, T|Status> under the commands' keys
      */
-    final public function batch(array $commands, string $route = ''): array
+    final public function batch(array $commands, string $route = '', ?float $timeout = null): array
     {
         $texts = [];
         foreach ($commands as $command) {
@@ -95,7 +81,7 @@ abstract class Connection
         if ($texts === []) {
             return [];
         }
-        $fields = explode(';', $this->request(implode(';', $texts), $route));
+        $fields = explode(';', $this->request(implode(';', $texts), $route, $timeout));
         if (count($fields) !== count($texts)) {
             throw new RequestException("the reply from $this->address does not have one field a command", true);
         }
@@ -115,7 +101,7 @@ abstract class Connection
     /** @return array<string, mixed> what var_dump() shows, which leaves out the password */
     final public function __debugInfo(): array
     {
-        return ['address' => $this->address, 'persistent' => $this->persistent];
+        return ['address' => $this->address, 'persistent' => $this->settings->persistent];
     }
 
     /** Sends "echo $prefix$commands", and returns what follows $prefix in the reply. */
@@ -134,14 +120,18 @@ abstract class Connection
         int $deadline,
     ): void;
 
-    private function logIn(Socket $socket, int $deadline): void
+    /** Connects and logs in. No request has been sent if it throws. */
+    protected function open(int $deadline): Socket
     {
+        $socket = new Socket($this->address, $this->settings, $deadline);
         try {
-            if ($this->password !== null) {
-                $this->authenticate($socket, $this->password, $deadline);
+            if ($this->settings->password !== null) {
+                $this->authenticate($socket, $this->settings->password, $deadline);
             }
         } catch (RequestException $failure) {
+            $socket->close();
             throw new RequestException($failure->reason, false);
         }
+        return $socket;
     }
 }

@@ -13,11 +13,16 @@ use Memcounter\RequestException;
  */
 final class NativeConnection extends Connection
 {
+    public function __construct(string $address, Settings $settings)
+    {
+        parent::__construct($settings->check($address), $settings);
+    }
+
     protected function exchange(Socket $socket, string $prefix, string $commands, string $route, int $deadline): string
     {
         $socket->write("echo $prefix$commands\n", $deadline);
         while (!\str_starts_with($line = $socket->readLine($deadline), $prefix)) {
-            if (!$this->persistent || $line === 'EAU') {
+            if (!$this->settings->persistent || $line === 'EAU') {
                 throw $this->refusal($line);
             }
             if (self::isError($line)) {
@@ -31,7 +36,7 @@ final class NativeConnection extends Connection
     {
         $socket->write("auth $password\n", $deadline);
         while (($line = $socket->readLine($deadline)) !== '1') {
-            if (!$this->persistent || self::isError($line)) {
+            if (!$this->settings->persistent || self::isError($line)) {
                 throw $this->refusal($line);
             }
         }
@@ -62,7 +67,7 @@ final class NativeConnection extends Connection
 
     private static function isError(string $line): bool
     {
-        return preg_match('/^E(AU|IN|(BC|CS|BS|IS|TL) [0-9]+)$/D', $line) === 1;
+        return preg_match('/^E(AU|IN|RO|(BC|CS|BS|IS|TL) [0-9]+)$/D', $line) === 1;
     }
 
     private function refusal(string $line): RequestException
@@ -70,7 +75,8 @@ final class NativeConnection extends Connection
         $cause = match (true) {
             !self::isError($line) => 'that is no reply to this request; is this the native port of memcounter?',
             $line === 'EAU' => 'the password is wrong or missing',
-            $line === 'EIN' => 'it is out of memory, disk space or connections; its log says which',
+            $line === 'EIN' => 'it is out of memory, disk space, connections or replicas; its log says which',
+            $line === 'ERO' => 'it is a replica, and only the primary takes writes',
             str_starts_with($line, 'ETL') => 'the request is too long; split the batch',
             default => 'it cannot parse the request',
         };

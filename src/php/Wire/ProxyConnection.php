@@ -7,48 +7,51 @@ namespace Memcounter\Wire;
 use Memcounter\RequestException;
 
 /**
- * Sends native requests through twemproxy, as EVAL with a routing key. A native reply is one
- * line, so the Redis replies that carry it can be read line by line too.
+ * Speaks to twemproxy, which sends each request to the shard of its routing key.
  *
  * @internal
  */
-final class ProxyConnection extends Connection
+final class ProxyConnection extends EvalConnection
 {
-    protected function exchange(Socket $socket, string $prefix, string $commands, string $route, int $deadline): string
+    public function __construct(string $address, Settings $settings)
     {
-        $socket->write(self::encode('EVAL', "echo $prefix$commands", '1', $route), $deadline);
-        while (!\str_starts_with($line = $socket->readLine($deadline), $prefix)) {
-            $this->pass($line);
-        }
-        return \substr($line, \strlen($prefix), -1);
+        parent::__construct($settings->check($address), $settings);
     }
 
-    protected function authenticate(Socket $socket, #[\SensitiveParameter] string $password, int $deadline): void
+    /**
+     * Sends many requests without waiting between them, on a socket of their own.
+     * The proxy reads on while replies wait, so neither side can block the other.
+     *
+     * @param array<int, string> $requests trusted text
+     * @param array<int, string> $routes the routing key of each
+     * @return list<string> the fields of each one's reply, in order
+     */
+    public function pipeline(array $requests, array $routes): array
     {
-        $socket->write(self::encode('AUTH', $password), $deadline);
-        while (($line = $socket->readLine($deadline)) !== "+OK\r") {
-            $this->pass($line);
+        assert(!$this->settings->persistent);
+        $bytes = '';
+        foreach ($requests as $position => $commands) {
+            $bytes .= Resp::evalRequest("echo 1;$commands", $routes[$position]);
         }
+        $deadline = hrtime(true) + $this->settings->timeout;
+        $socket = $this->open($deadline);
+        try {
+            $socket->write($bytes . Resp::command('PING'), $deadline);
+            $replies = $socket->readLine($deadline, "+PONG\r\n");
+        } catch (RequestException $failure) {
+            throw new RequestException($failure->reason, true);
+        } finally {
+            $socket->close();
+        }
+        if (preg_match_all('/^1;\K[^\r]*+/m', $replies, $fields) !== count($requests)) {
+            preg_match('/^(?!\$|1;)[^\r]*+/m', $replies, $error);
+            throw new RequestException("$this->address answered " . Syntax::quote($error[0] ?? $replies), true);
+        }
+        return $fields[0];
     }
 
-    private static function encode(#[\SensitiveParameter] string ...$arguments): string
+    protected function mayHaveLeftovers(): bool
     {
-        $bytes = '*' . \count($arguments) . "\r\n";
-        foreach ($arguments as $argument) {
-            $bytes .= '$' . \strlen($argument) . "\r\n$argument\r\n";
-        }
-        return $bytes;
-    }
-
-    /** Lets a string's length or an earlier script's reply go by, and throws on an error. */
-    private function pass(string $line): void
-    {
-        if (\str_starts_with($line, '$') || ($this->persistent && \preg_match('/^(-[A-Z]|E)/', $line) !== 1)) {
-            return;
-        }
-        // An error has no token, so on a persistent socket it may be an earlier script's.
-        $neverRan = preg_match('/^(-NOAUTH|-ERR Connection refused|(-ERR )?E(IN|BC|CS|BS|IS|TL)\b)/', $line) === 1;
-        $reason = "the proxy $this->address answered " . Syntax::quote(rtrim($line));
-        throw new RequestException($reason, $this->persistent || !$neverRan);
+        return $this->settings->persistent;
     }
 }

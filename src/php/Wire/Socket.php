@@ -19,21 +19,29 @@ final class Socket
     /** A handled signal restarts it too, so no wait may be longer than this many nanoseconds. */
     private const WAIT = 10_000_000;
 
-    /** @var array<string, array{int, self}> by address: the process that last took a persistent socket */
+    private const TLS_VERSIONS = STREAM_CRYPTO_METHOD_TLSv1_2_CLIENT | STREAM_CRYPTO_METHOD_TLSv1_3_CLIENT;
+
+    /** @var array<string, array{int|false, self}> by address: the process that last took a persistent socket */
     private static array $taken = [];
 
     /** @var resource */
     private mixed $stream;
     private string $received = '';
+    private readonly bool $isTls;
 
-    public function __construct(private readonly string $address, bool $persistent, int $deadline)
+    public function __construct(private readonly string $address, Settings $settings, int $deadline)
     {
+        $persistent = $settings->persistent;
+        $this->isTls = Settings::isTls($address);
+        // PHP finds a persistent socket by this text, and ignores what follows the port.
+        $name = $this->isTls ? 'tcp' . substr($address, 3) . '/' . hash('sha256', serialize($settings->tls)) : $address;
+
         // PHP would hand a forked child the persistent socket of its parent.
-        if ($persistent && isset(self::$taken[$address]) && self::$taken[$address][0] !== getmypid()) {
-            self::$taken[$address][1]->close();
+        if ($persistent && isset(self::$taken[$name]) && self::$taken[$name][0] !== getmypid()) {
+            self::$taken[$name][1]->close();
         }
         $stream = @stream_socket_client(
-            $address,
+            $name,
             $code,
             $message,
             max(0, $deadline - hrtime(true)) / 1e9,
@@ -45,9 +53,12 @@ final class Socket
         }
         stream_set_read_buffer($stream, 0);
         $this->stream = $stream;
+        if ($this->isTls && !array_key_exists('crypto', stream_get_meta_data($stream))) {
+            $this->startTls($settings->tls, $deadline);
+        }
         $this->limitWait($deadline);
         if ($persistent) {
-            self::$taken[$address] = [getmypid(), $this];
+            self::$taken[$name] = [getmypid(), $this];
         }
     }
 
@@ -69,24 +80,28 @@ final class Socket
         }
     }
 
-    /** A failure leaves the end unsent, and a request without its end never runs. */
+    /**
+     * A failure leaves the end unsent, and a request without its end never runs. The exception is
+     * TLS: OpenSSL keeps a record that it could not send, and may yet send it on closing.
+     */
     public function write(string $bytes, int $deadline): void
     {
         while (($count = @\fwrite($this->stream, $bytes, self::CHUNK)) !== \strlen($bytes)) {
             if ((!$count && !$this->waitEnded()) || !$this->limitWait($deadline)) {
-                throw new RequestException("cannot send to $this->address: " . $this->cause($deadline), false);
+                $mayArrive = $this->isTls && \strlen($bytes) <= self::CHUNK;
+                throw new RequestException("cannot send to $this->address: " . $this->cause($deadline), $mayArrive);
             }
             $bytes = \substr($bytes, (int) $count);
         }
     }
 
-    /** The next line, without its LF. */
-    public function readLine(int $deadline): string
+    /** The next line without its LF, or all that comes before another ending. */
+    public function readLine(int $deadline, string $ending = "\n"): string
     {
         $received = $this->received;
         $searched = 0;
-        while ($received === '' || ($end = \strpos($received, "\n", $searched)) === false) {
-            $searched = \strlen($received);
+        while ($received === '' || ($end = \strpos($received, $ending, $searched)) === false) {
+            $searched = $received === '' ? 0 : \max(0, \strlen($received) - \strlen($ending));
             $bytes = $deadline - \hrtime(true) > self::WAIT || $this->limitWait($deadline)
                 ? (string) @\fread($this->stream, $searched > 0 ? 1 << 18 : 2048)
                 : '';
@@ -95,8 +110,44 @@ final class Socket
             }
             $received .= $bytes;
         }
-        $this->received = \substr($received, $end + 1);
+        $this->received = \substr($received, $end + \strlen($ending));
         return \substr($received, 0, $end);
+    }
+
+    /**
+     * Shakes hands without blocking, since PHP would give a blocking handshake the whole timeout again.
+     *
+     * @param array<string, mixed> $options
+     */
+    private function startTls(#[\SensitiveParameter] array $options, int $deadline): void
+    {
+        $host = trim((string) parse_url($this->address, PHP_URL_HOST), '[]');
+        foreach ($options + ['peer_name' => $host] as $option => $value) {
+            stream_context_set_option($this->stream, 'ssl', $option, $value);
+        }
+        $cause = null;
+        set_error_handler(static function (int $level, string $message) use (&$cause): bool {
+            $cause = strtr($message, "\n", ' ');
+            return true;
+        });
+        try {
+            stream_set_blocking($this->stream, false);
+            while (($done = stream_socket_enable_crypto($this->stream, true, self::TLS_VERSIONS)) === 0) {
+                [$readable, $none] = [[$this->stream], null];
+                if (hrtime(true) >= $deadline) {
+                    break;
+                }
+                stream_select($readable, $none, $none, 0, 1000);
+            }
+            stream_set_blocking($this->stream, true);
+        } finally {
+            restore_error_handler();
+        }
+        if ($done !== true) {
+            $this->close();
+            $cause ??= $this->cause($deadline);
+            throw new RequestException("cannot start TLS with $this->address: $cause", false);
+        }
     }
 
     /** Bounds the waits that follow, in the whole milliseconds that PHP counts. False if no time is left. */

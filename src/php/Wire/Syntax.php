@@ -20,6 +20,9 @@ final class Syntax
     public const LIMIT_MAX = 100_000;
     private const SECONDS_MAX = 4_294_967_295;
 
+    /** The most for a request's commands, which leaves room for its echo. */
+    public const REQUEST_BYTES = 65_000;
+
     /** A byte that may stand for itself in a name. */
     private const LITERAL = '[^"\\\\\x00-\x1f\x7f]';
 
@@ -27,6 +30,8 @@ final class Syntax
     private const PLAIN_LEVEL = '(?:[0-9]{1,19}+|"' . self::LITERAL . '{0,' . self::NAME_MAX . '}+")';
     private const PLAIN_KEY
         = '/^' . self::PLAIN_LEVEL . '(?:-' . self::PLAIN_LEVEL . '){0,' . (self::LEVELS_MAX - 1) . '}+$/D';
+
+    private const LEADING_ZEROS = '/"[^"]*+"(*SKIP)(*FAIL)|\b0+(?=[0-9])/';
 
     /** What a reply escapes. Requests do the same, so that a key has one spelling. */
     private const ESCAPED = '/["\\\\;,=\x00-\x1f\x7f]/';
@@ -102,7 +107,15 @@ final class Syntax
      */
     public static function route(int|string|array $levels): string
     {
-        $text = implode('-', array_map(self::readLevel(...), self::split(self::key($levels))));
+        $key = self::key($levels);
+        // The proxy hashes text, so 042 has to be spelled 42. An array's levels are spelled so already.
+        return self::routeOf(\is_array($levels) ? $key : preg_replace(self::LEADING_ZEROS, '', $key) ?? $key);
+    }
+
+    /** As route(), for levels as a reply spells them. The proxy takes neither an empty key nor a very long one. */
+    public static function routeOf(string $spelled): string
+    {
+        $text = \stripcslashes(\str_replace('"', '', $spelled));
         return $text === '' ? '""' : substr($text, 0, self::NAME_MAX);
     }
 

@@ -1,0 +1,101 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Sharding;
+
+/**
+ * Merges sketches from several daemons, and estimates as a daemon does.
+ *
+ * A sketch is an answer of the sketch command: words by their number, each with eight byte-wide
+ * registers, the first in the lowest byte. A word that is missing is 0.
+ *
+ * @internal
+ */
+final class Sketch
+{
+    /** The level under which a sketch keeps its words, as a reply spells it, and in a regular expression. */
+    public const MARKER = '"\x00hll"';
+    public const MARKER_PATTERN = '"\\\\x00hll"';
+
+    public const WORDS = 2048;
+    private const REGISTERS = 8 * self::WORDS;
+
+    /** The bits of a hash that do not pick the register. A register holds 0 to one more than this. */
+    private const RANK_BITS = 50;
+
+    /**
+     * @param array<int, int> $sketch
+     * @param array<int, int> $other
+     * @return array<int, int> the sketch that has seen the members of both
+     */
+    public static function merge(array $sketch, array $other): array
+    {
+        foreach ($other as $number => $word) {
+            $sketch[$number] = isset($sketch[$number]) ? self::mergeWords($sketch[$number], $word) : $word;
+        }
+        return $sketch;
+    }
+
+    /** The larger of each pair of bytes. */
+    public static function mergeWords(int $word, int $other): int
+    {
+        $merged = 0;
+        for ($shift = 0; $shift < 64; $shift += 8) {
+            $merged |= \max(($word >> $shift) & 0xff, ($other >> $shift) & 0xff) << $shift;
+        }
+        return $merged;
+    }
+
+    /**
+     * Ertl's improved estimator (arXiv 1702.01284). The steps are the daemon's, in its order, so
+     * that the two round alike.
+     *
+     * @param array<int, int> $sketch
+     */
+    public static function estimate(array $sketch): int
+    {
+        $counts = array_fill(0, self::RANK_BITS + 2, 0);
+        $bytes = str_pad(pack('P*', ...array_values($sketch)), self::REGISTERS, "\0");
+        foreach (count_chars($bytes, 1) as $rank => $count) {
+            $counts[min($rank, self::RANK_BITS + 1)] += $count;
+        }
+        if ($counts[0] === self::REGISTERS) {
+            return 0;
+        }
+        $registers = (float) self::REGISTERS;
+        $sum = $registers * self::tau(1 - $counts[self::RANK_BITS + 1] / $registers);
+        for ($rank = self::RANK_BITS; $rank >= 1; $rank--) {
+            $sum = 0.5 * ($sum + $counts[$rank]);
+        }
+        $sum += $registers * self::sigma($counts[0] / $registers);
+        return (int) floor(0.5 / M_LN2 * $registers * $registers / $sum + 0.5);
+    }
+
+    private static function sigma(float $x): float
+    {
+        [$weight, $sum] = [1.0, $x];
+        do {
+            $x *= $x;
+            $before = $sum;
+            $sum += $x * $weight;
+            $weight += $weight;
+        } while ($sum !== $before);
+        return $sum;
+    }
+
+    private static function tau(float $x): float
+    {
+        if ($x === 0.0 || $x === 1.0) {
+            return 0.0;
+        }
+        [$weight, $sum] = [1.0, 1 - $x];
+        do {
+            $x = sqrt($x);
+            $before = $sum;
+            $weight *= 0.5;
+            $sum -= (1 - $x) * (1 - $x) * $weight;
+        } while ($sum !== $before);
+        return $sum / 3;
+    }
+}

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import scenarios
-from harness import report, results
+from harness import compare, report, results
 from harness.checks import INSTALL, Failure
 from harness.settings import QUICK_DIVISOR, SHAPES, Settings
 
@@ -36,14 +36,16 @@ def parse() -> tuple[list[str], Settings]:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     add = parser.add_argument
     add("steps", nargs="*", metavar="STEP",
-        help=f"a scenario ({', '.join(SCENARIOS)}), `all` of them (the default), or `report`, "
-        "which writes the saved results into doc/performance.md")
+        help=f"a scenario ({', '.join(SCENARIOS)}), `all` of them (the default), `report`, "
+        "which writes the saved results into doc/performance.md, or `compare`, which needs "
+        "--against")
+    add("--against", type=Path, metavar="PATH", help="the daemon of another build")
     add("--quick", action="store_true",
         help=f"1/{QUICK_DIVISOR} of the counters, in 2 short rounds: shows only that it works")
     add("--shape", choices=SHAPES, help="only this key shape")
     add("--counters", type=count, help="this many counters instead of a scenario's own number")
-    add("--rounds", type=count, help="default: 5")
-    add("--seconds", type=duration, help="of a round, up to 60; default: 0.5")
+    add("--rounds", type=count, help="default: 3, and 15 with --against")
+    add("--seconds", type=duration, help="of a round, up to 60; default: 0.3")
     add("--valkey", default=os.environ.get("VALKEY", "valkey-server"), metavar="PATH",
         help="a Redis-compatible server; default: $VALKEY, or valkey-server")
     add("--build", type=Path, default=os.environ.get("MEMCOUNTER_BUILD", "build"), metavar="DIR",
@@ -52,12 +54,14 @@ def parse() -> tuple[list[str], Settings]:
 
     steps = [step for word in given.steps or ["all"]
              for step in (SCENARIOS if word == "all" else [word])]
-    for step in set(steps) - {*SCENARIOS, "report"}:
+    for step in set(steps) - {*SCENARIOS, "report", "compare"}:
         parser.error(f"no scenario is called {step}; there are {', '.join(SCENARIOS)}")
-    return steps, Settings(given.build.resolve(), given.valkey,
-                           given.rounds or (2 if given.quick else 5),
-                           given.seconds or (0.1 if given.quick else 0.5),
-                           given.quick, given.shape, given.counters)
+    if ("compare" in steps) != bool(given.against):
+        parser.error("compare and --against go together")
+    rounds = 2 if given.quick else 15 if given.against else 3
+    return steps, Settings(given.build.resolve(), given.valkey, given.rounds or rounds,
+                           given.seconds or (0.06 if given.quick else 0.3),
+                           given.quick, given.shape, given.counters, given.against)
 
 
 def run_scenario(name: str, settings: Settings) -> None:
@@ -76,6 +80,8 @@ def run_step(step: str, settings: Settings) -> str | None:
     try:
         if step == "report":
             report.write(settings, SCENARIOS)
+        elif step == "compare":
+            print(compare.builds(settings).markdown())
         else:
             run_scenario(step, settings)
     except ModuleNotFoundError as error:

@@ -1,4 +1,5 @@
 /* The memory that the store takes and gives back, and the allocator under it. */
+#include "store/chunks.h"
 #include "store/heap.h"
 #include "store/poison.h"
 #include "store/pool.h"
@@ -113,6 +114,32 @@ TEST(blocks_never_overlap_and_survive_moves)
         mcr_pool_free(blocks[i].bytes, blocks[i].size);
 }
 
+/* Each of these keys lands in a dense leaf, and differs from it in every bit that it can. */
+TEST(no_request_takes_more_than_was_reserved)
+{
+    for (unsigned depth = 2; depth <= MCR_STORAGE_LEVELS_MAX; depth += 7) {
+        struct mcr_store *store = mcr_store_create();
+        for (uint64_t i = 0; i < COUNTERS; i++)
+            if (i % MCR_ROWS_MAX != 0)
+                put(store, (mcr_level_t[]){i}, 1);
+        struct mcr_growth growth = {.counters = COUNTERS / MCR_ROWS_MAX, .depth = depth};
+        mcr_chunks_keep(0);
+        assert_true(mcr_store_reserve(store, (struct mcr_growth){0}));
+        size_t for_removals = mcr_chunks_spare();
+        assert_true(mcr_store_reserve(store, growth));
+        size_t reserved = (mcr_chunks_spare() - for_removals) * MCR_CHUNK_SIZE;
+        size_t before = mcr_pool_live_bytes();
+        for (uint64_t i = 0; i < growth.counters; i++) {
+            mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+            memset(levels, 0xff, sizeof levels);
+            levels[0] = i * MCR_ROWS_MAX;
+            put(store, levels, depth);
+        }
+        assert_in_range(mcr_pool_live_bytes() - before, 1, reserved);
+        mcr_store_destroy(store);
+    }
+}
+
 static bool add_up(void *sum, const struct mcr_rows *rows)
 {
     for (unsigned i = 0; i < rows->count; i++) {
@@ -179,6 +206,7 @@ int main(void)
         cmocka_unit_test(memory_follows_heavy_deleting),
         cmocka_unit_test(a_removed_branch_takes_its_queued_deadlines_along),
         cmocka_unit_test(blocks_never_overlap_and_survive_moves),
+        cmocka_unit_test(no_request_takes_more_than_was_reserved),
         cmocka_unit_test(compacting_shrinks_the_heap_while_the_store_changes),
         cmocka_unit_test(heap_refuses_what_the_kernel_cannot_give),
     };

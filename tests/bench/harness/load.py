@@ -16,6 +16,7 @@ from harness.settings import Keys, Settings
 from servers.base import Endpoint, Store
 
 LONGEST_RUN = 600.0  # seconds
+WINDOW = 3600  # seconds, of the shape "limiter"
 MODULUS = 1 << 64  # of the generator's sums
 
 _seeds = itertools.count(1)
@@ -69,6 +70,7 @@ def _command_line(settings: Settings, load: Load, **more: object) -> list[str]:
         "connections": load.connections, "reconnect": int(load.reconnect),
         "milliseconds": max(1, round(load.seconds * 1000)), "operations": load.operations,
         "rate": load.rate, "deadline": load.deadline, "witnesses": _witnesses(load.keys),
+        "numbered": int(load.keys.numbered),
         "first": load.first, "seed": load.seed or next(_seeds), **more}
     return [require(str(settings.programs / "loadgen"), "run make bench"),
             *(f"{name}={value}" for name, value in options.items() if value is not None)]
@@ -107,10 +109,17 @@ class Generator:
         return outcome
 
 
+def _increment(endpoint: Endpoint, load: Load) -> str:
+    if load.keys.shape == "fields":
+        return "HINCRBY %h %f %v"
+    command = endpoint.inc if load.values == (1, 1) else endpoint.add
+    return f"{command};EXPIRE %k {WINDOW} NX" if load.keys.shape == "limiter" else command
+
+
 @contextmanager
 def connect(endpoint: Endpoint, load: Load) -> Iterator[Generator]:
     address = "socket" if isinstance(endpoint.address, Path) else "port"
-    command = load.command or (endpoint.inc if load.values == (1, 1) else endpoint.add)
+    command = load.command or _increment(endpoint, load)
     arguments = _command_line(endpoint.server.settings, load, protocol=endpoint.protocol,
                               command=command, **{address: endpoint.address})
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -140,8 +149,10 @@ def fill(store: Store, keys: Keys, values: tuple[int, int] = (1, 1)) -> float:
     outcome = run(store.endpoint, replace(each_key(keys), values=values))
     store.settle()
     growth = grown()
-    expect(f"sum of {store.name}'s replies to the fill", outcome.total, outcome.added)
-    expect(f"counters created in {store.name}", store.counters() - counters, keys.counters)
+    deadlines = keys.counters if keys.shape == "limiter" else 0
+    expect(f"sum of {store.name}'s replies to the fill", outcome.total, outcome.added + deadlines)
+    if keys.shape != "fields":  # Valkey counts a whole hash as one
+        expect(f"counters created in {store.name}", store.counters() - counters, keys.counters)
     return growth / keys.counters
 
 
@@ -152,6 +163,7 @@ def fill_all(stores: list[Store], keys: Keys, values: tuple[int, int] = (1, 1)) 
 
 def verify(store: Store, keys: Keys) -> None:
     """Checks that the witnesses hold exactly what all increments so far have sent to them."""
-    reading = Load(keys, store.endpoint.get, order="sequential", operations=_witnesses(keys))
+    command = "HGET %h %f" if keys.shape == "fields" else store.endpoint.get
+    reading = Load(keys, command, order="sequential", operations=_witnesses(keys))
     expect(f"sum of the counters read back from {store.name}", run(store.endpoint, reading).total,
            store.witnessed[keys] % MODULUS)

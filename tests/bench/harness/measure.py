@@ -79,8 +79,9 @@ def repeated(server: Server, action: Callable[[], object], seconds: float) -> En
     return Entrant(server, play)
 
 
-def race(entrants: Sequence[Entrant]) -> list[Cost]:
-    """What a server does between its turns, such as a sync, is charged to its last one."""
+def rounds_of(entrants: Sequence[Entrant]) -> list[list[Sample]]:
+    """Each entrant's samples. What a server does between its turns, such as a sync, is charged
+    to its last one."""
     samples: list[list[Sample]] = [[] for _ in entrants]
     last: dict[Server, tuple[Sample, float]] = {}
     with ExitStack() as stack:
@@ -96,8 +97,13 @@ def race(entrants: Sequence[Entrant]) -> list[Cost]:
                 own.append(entrant.play())
                 server.settle()
                 last[server] = own[-1], server.cpu_seconds()
-    return [Cost(median(s.cpu_seconds * 1e9 / s.operations for s in own),
-                 median(s.operations / s.seconds for s in own)) for own in samples]
+    return samples
+
+
+def race(entrants: Sequence[Entrant],
+         average: Callable[[Iterable[float]], float] = median) -> list[Cost]:
+    return [Cost(average(s.cpu_seconds * 1e9 / s.operations for s in own),
+                 average(s.operations / s.seconds for s in own)) for own in rounds_of(entrants)]
 
 
 def race_load(endpoints: Iterable[Endpoint], work: Load) -> list[Cost]:

@@ -29,13 +29,13 @@ def _setting(saved: list[Result]) -> str:
 
 
 def _shortfalls(saved: dict[str, Result]) -> str:
-    found = Table("From the tables below", ["Scenario", "Table", "Case", "Column", "Result"])
-    for scenario, result in saved.items():
+    found = Table("From the tables below", ["Table", "Case", "Column", "Result"])
+    for result in saved.values():
         for table in result.tables:
             for row in table.rows:
                 for column, cell in zip(table.columns, row):
                     if LOST in cell or MISSED in cell:
-                        found.add(scenario, table.title, row[0], column, cell)
+                        found.add(table.title, row[0], column, cell)
     return found.markdown() if found.rows else "No case is lost and no target is missed.\n"
 
 
@@ -44,11 +44,13 @@ def write(settings: Settings, scenarios: list[str]) -> None:
     saved = {scenario: results.read(settings, scenario) for scenario in scenarios}
     page = _replace(PAGE.read_text(), "setting", _setting(list(saved.values())))
     page = _replace(page, "shortfalls", _shortfalls(saved))
+    headlines = [table for result in saved.values() for table in result.tables if table.is_headline]
+    page = _replace(page, "headlines", "\n".join(table.markdown() for table in headlines))
     for scenario, result in saved.items():
-        page = _replace(page, scenario, "\n".join(table.markdown() for table in result.tables))
+        page = _replace(page, scenario, "\n".join(
+            table.markdown() for table in result.tables if not table.is_headline))
 
     path = PAGE if settings.full_size else results.folder(settings) / PAGE.name
     path.write_text(page)
-    path.with_suffix(".svg").write_text(
-        chart.draw([table for table in saved["shapes"].tables if table.bars]))
+    path.with_suffix(".svg").write_text(chart.draw([table for table in headlines if table.bars]))
     print(f"Wrote {path} and its chart.")

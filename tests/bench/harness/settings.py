@@ -4,7 +4,10 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-SHAPES = ("dense", "grid", "sparse", "analytics", "gaps", "deep")
+NUMERIC_SHAPES = ("dense", "grid", "sparse", "analytics", "gaps", "deep", "rare-level",
+                  "rare-levels")
+REDIS_SHAPES = ("fields", "limiter")  # only for the Redis port
+SHAPES = (*NUMERIC_SHAPES, "composed", "paths", "unique", *REDIS_SHAPES)
 QUICK_DIVISOR = 50
 SMALL_VALUES = (1, 100)
 
@@ -15,6 +18,11 @@ class Keys:
 
     shape: str
     counters: int
+    numbered: bool = False  # numbers stand in for the shape's names
+
+    @property
+    def has_names(self) -> bool:
+        return self.shape not in NUMERIC_SHAPES and not self.numbered
 
     def __str__(self) -> str:
         return f"{self.shape}, {self.counters:,}"
@@ -29,6 +37,7 @@ class Settings:
     quick: bool
     shape: str | None
     counters: int | None
+    against: Path | None  # another build's daemon
     versions: set[str] = field(default_factory=set)  # of the peers, noted as they start
 
     @property
@@ -48,7 +57,7 @@ class Settings:
     @property
     def short_seconds(self) -> float:
         """Of a round, in scenarios with many cases."""
-        return self.seconds * 0.3
+        return self.seconds / 3
 
     @property
     def core(self) -> int:

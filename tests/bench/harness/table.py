@@ -15,6 +15,7 @@ class Table:
     rows: list[list[str]] = field(default_factory=list)
     # For the chart: row name -> contestant -> figure. Less is better.
     bars: dict[str, dict[str, float]] = field(default_factory=dict)
+    is_headline: bool = False  # it goes to the top of the report, and not under its scenario
 
     def add(self, *cells: object) -> None:
         """Adds a row. Floats are rounded for reading, and None is an empty cell."""

@@ -35,6 +35,7 @@ static void set_number(struct options *options, const char *name, const char *te
         {"reconnect", &options->reconnect, 0},
         {"batch", &options->batch, 1},
         {"counters", &options->counters, 1},
+        {"numbered", &options->numbered, 0},
         {"first", &options->first, 0},
         {"seed", &options->seed, 0},
         {"low", &options->low, INT64_MIN / 2},

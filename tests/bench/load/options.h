@@ -28,11 +28,13 @@ struct options {
     int64_t reconnect; /* 1: a new connection for each request */
 
     /* One operation: commands joined by ";", with %k for the key, %v for the value, %h and %f
-     * for the key as a hash of about 100 fields and a field, and %t for the seconds to `deadline`.
+     * for the key as a hash and a field, and %t for the seconds to `deadline`. A shape that has
+     * no fields of its own is packed into hashes of about 100.
      */
     const char *command;
     int64_t batch; /* operations a request */
     shape_fn *shape;
+    int64_t numbered;        /* 1: numbers stand in for the shape's names */
     int64_t first, counters; /* the range of key indexes */
     enum order order;
     int64_t seed;

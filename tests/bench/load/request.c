@@ -9,7 +9,7 @@
 
 enum {
     DIGITS_MAX = 20,
-    KEY_TEXT_MAX = KEY_LEVELS_MAX * (DIGITS_MAX + 1),
+    KEY_TEXT_MAX = KEY_LEVELS_MAX * (KEY_NAME_MAX + 2),
     HASH_FIELDS = 100
 };
 
@@ -111,11 +111,24 @@ static char *put_signed(char *out, int64_t number)
     return put_number(out, -(uint64_t)number);
 }
 
-static char *put_key(char *out, const struct key *key)
+static char *put_level(char *out, const struct options *options, const struct key *key, int level)
 {
-    for (int i = 0; i < key->depth; i++) {
-        out = put_number(out, key->levels[i]);
-        *out++ = '-';
+    if (!key->names[level] || options->numbered)
+        return put_number(out, key->levels[level]);
+    if (options->protocol == PROTOCOL_REDIS)
+        return stpcpy(out, key->names[level]);
+    *out++ = '"';
+    out = stpcpy(out, key->names[level]);
+    *out++ = '"';
+    return out;
+}
+
+static char *put_key(char *out, const struct options *options, const struct key *key, int depth)
+{
+    bool has_colons = key->is_text && !options->numbered && options->protocol == PROTOCOL_REDIS;
+    for (int level = 0; level < depth; level++) {
+        out = put_level(out, options, key, level);
+        *out++ = has_colons ? ':' : '-';
     }
     return out - 1;
 }
@@ -124,15 +137,18 @@ static char *put_placeholder(char *out, char letter, const struct options *optio
                              const struct operation *operation)
 {
     uint64_t hashes = ((uint64_t)options->counters + HASH_FIELDS - 1) / HASH_FIELDS;
+    const struct key *key = &operation->key;
     switch (letter) {
     case 'k':
-        return put_key(out, &operation->key);
+        return put_key(out, options, key, key->depth);
     case 'v':
         return put_signed(out, operation->value);
     case 'h':
-        return put_number(out, operation->key.identity % hashes);
+        return key->has_field ? put_key(out, options, key, key->depth - 1)
+                              : put_number(out, key->identity % hashes);
     case 'f':
-        return put_number(out, operation->key.identity / hashes);
+        return key->has_field ? put_level(out, options, key, key->depth - 1)
+                              : put_number(out, key->identity / hashes);
     case 't':
         return put_signed(out, options->deadline - time(NULL));
     default:

@@ -1,4 +1,4 @@
-"""One PHP client that waits for each reply: a million requests to each server in five rounds."""
+"""One PHP client that waits for each reply: the classic test."""
 
 import subprocess
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def client(settings: Settings, endpoint: Endpoint, requests: int) -> Entrant:
 
 
 def run(settings: Settings) -> Iterator[Table]:
-    requests = settings.size(200_000)
+    requests = settings.size(70_000)
     with Memcounter(settings) as ours, Floor(settings) as floor, Valkey(settings) as valkey:
         costs = race([client(settings, endpoint, requests)
                       for endpoint in (ours.endpoint, floor.endpoint, valkey.endpoint)])

@@ -8,11 +8,13 @@ from harness.checks import expect
 from harness.load import Load
 from harness.measure import Cost, Entrant, loaded, race
 from harness.settings import Keys, Settings
-from harness.table import Table, times
+from harness.table import Table, at_least, at_most, times
 from servers.base import Endpoint
 from servers.memcounter import Memcounter
 from servers.valkey import Valkey
 
+TARGETS = {"inc, creating": 4, "del, with a deadline": 3}  # times Valkey
+DEADLINE_TARGET = 24  # bytes a counter
 CAP = 1_000_000_000  # never reached, so that the guards hold
 BELOW = ("if (tonumber(redis.call('GET', KEYS[1])) or 0) < tonumber(ARGV[1]) then "
          "return redis.call('INCR', KEYS[1]) end return false")
@@ -61,18 +63,37 @@ def on_new(keys: Keys, ours: Memcounter, valkey: Valkey) -> Iterator[tuple[str, 
     yield "del, with a deadline", costs[1::2]
 
 
+def with_deadlines(settings: Settings) -> Table:
+    table = Table("Resident bytes for a counter with its own deadline",
+                  ["Keys", "memcounter", "Valkey", "Times Valkey", "Target"])
+    for keys in settings.cases(Keys("dense", 1_000_000), Keys("sparse", 1_000_000)):
+        sizes = []
+        for store, command in ((Memcounter(settings), "once %k 3600"),
+                               (Valkey(settings), "SET %k 1 NX EX 3600")):
+            with store:
+                grown = store.gauge()
+                load.run(store.endpoint, load.each_key(keys, command))
+                store.settle()
+                expect(f"counters in {store.name}", store.counters(), keys.counters)
+                sizes.append(grown() / keys.counters)
+        table.add(keys, *sizes, times(*sizes), at_most(sizes[0], DEADLINE_TARGET))
+    return table
+
+
 def run(settings: Settings) -> Iterator[Table]:
     for keys in settings.cases(Keys("grid", 50_000), Keys("grid", 2_000_000)):
         table = Table(f"Server CPU nanoseconds an operation ({keys})",
                       ["Operation (Valkey's means)", "memcounter", "Valkey", "Times Valkey",
-                       "Redis port", "Times Valkey, Redis port"])
+                       "Target", "Redis port", "Times Valkey, Redis port"])
         with Memcounter(settings, redis=True) as ours, Valkey(settings) as valkey:
             load.fill_all([ours, valkey], keys)
             for name, costs in (*on_existing(settings, keys, ours, valkey),
                                 *on_new(keys, ours, valkey)):
                 own, peer, *port = (cost.nanoseconds for cost in costs)
                 table.add(name, own, peer, times(own, peer),
+                          at_least(peer / own, TARGETS.get(name)),
                           *((port[0], times(port[0], peer)) if port else (None, None)))
             for store in (ours, valkey):
                 expect(f"counters left in {store.name}", store.counters(), keys.counters)
         yield table
+    yield with_deadlines(settings)

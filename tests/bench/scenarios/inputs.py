@@ -8,7 +8,7 @@ from harness.checks import expect
 from harness.load import Load
 from harness.measure import race_load
 from harness.settings import Keys, Settings
-from harness.table import Table, times
+from harness.table import Table, at_most, times
 from servers.base import Store
 from servers.memcounter import Memcounter
 from servers.valkey import Valkey
@@ -21,6 +21,7 @@ class Case:
     order: str = "random"
     values: tuple[int, int] = (1, 1)
     thinned: bool = False
+    size_target: int | None = None  # bytes a counter
 
 
 CASES = (
@@ -28,6 +29,8 @@ CASES = (
     Case("sequential", "grid", order="sequential"),
     Case("ids with gaps", "gaps"),
     Case("16 levels", "deep"),
+    Case("1 in 200 has a hash below it", "rare-level", size_target=4),
+    Case("1 in 200 has 14 hashes below it", "rare-levels", size_target=8),
     Case("values up to 2^40", "dense", values=(1, 1 << 40)),
     Case("negative values", "dense", values=(-1000, -1)),
     Case("after deleting 3 in 4", "sparse", thinned=True),
@@ -59,13 +62,13 @@ def measure(settings: Settings, case: Case, counters: int) -> list[object]:
         for store in stores:
             load.verify(store, keys)
     return [f"{case.name} ({keys})", own, peer, times(own, peer),
-            own_size, peer_size, times(own_size, peer_size)]
+            own_size, peer_size, times(own_size, peer_size), at_most(own_size, case.size_target)]
 
 
 def run(settings: Settings) -> Iterator[Table]:
     table = Table("Server CPU nanoseconds an increment, and resident bytes a counter",
                   ["Input", "memcounter, ns", "Valkey, ns", "Times Valkey",
-                   "memcounter, bytes", "Valkey, bytes", "Times Valkey in bytes"])
+                   "memcounter, bytes", "Valkey, bytes", "Times Valkey in bytes", "Target"])
     sizes = [settings.counters] if settings.counters else map(settings.size, (100_000, 2_000_000))
     for counters in sizes:
         for case in CASES:

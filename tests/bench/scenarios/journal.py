@@ -9,10 +9,11 @@ from harness.measure import medians, race_load
 from harness.settings import Keys, Settings
 from harness.table import Table, times
 from servers.memcounter import Memcounter
-from servers.valkey import NO_REWRITE, Valkey
+from servers.valkey import Valkey
 
 # Few enough for the journal not to compact itself.
-REPLAYED = [Keys(shape, 1_000_000) for shape in ("dense", "grid", "sparse", "analytics")]
+REPLAYED = [Keys(shape, 1_000_000)
+            for shape in ("dense", "sparse", "analytics", "composed", "unique")]
 
 
 def replay(settings: Settings) -> Table:
@@ -20,7 +21,7 @@ def replay(settings: Settings) -> Table:
                   ["Keys, each written once", "memcounter", "Valkey", "Times Valkey",
                    "Journal bytes an increment"])
     for keys in settings.cases(*REPLAYED):
-        with Memcounter(settings) as ours, Valkey(settings, *NO_REWRITE) as valkey:
+        with Memcounter(settings) as ours, Valkey(settings) as valkey:
             load.fill_all([ours, valkey], keys)
             expect("compactions of the journal to replay", ours.stat("flushes_total"), 0)
             size = ours.stat("journal_bytes") / keys.counters

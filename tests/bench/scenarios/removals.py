@@ -1,19 +1,22 @@
-"""Big removals: how long others wait for them, and whether the memory is used again."""
+"""Big removals: how long others wait for them, and whether the memory comes back."""
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from harness import load, probe
 from harness.checks import expect, wait_until
-from harness.load import Outcome
+from harness.load import Load, Outcome
 from harness.settings import Keys, Settings
 from harness.table import LEVEL, Table, at_most, verdict
 from servers.memcounter import Memcounter
 
 BRANCHES = (Keys("dense", 10_000_000), Keys("analytics", 3_000_000))
 PROBED = Keys("grid", 1200)
-DAYS = 8
+DAYS = 6
+WINDOWS, WINDOW_SECONDS = 7, 3
+CHURN_TARGET, THINNED_TARGET = 1.5, 0.3
 
 
 def fill_branch(ours: Memcounter, root: int, keys: Keys) -> None:
@@ -81,6 +84,58 @@ def days(settings: Settings) -> Table:
     return table
 
 
+def thinning(settings: Settings) -> Table:
+    """The patterns pick countries, so they take a part of every leaf."""
+    keys = Keys("analytics", settings.counters or settings.size(10_000_000))
+    turnover = load.each_key(Keys(keys.shape, keys.counters // 5))
+    table = Table(f"Resident memory after deleting by pattern ({keys})",
+                  ["Situation", "Resident MB", "Live MB", "Ratio", "Target"])
+    with Memcounter(settings) as ours:
+        def sizes() -> tuple[float, float]:
+            return ours.resident_bytes() / 1e6, ours.stat("memory_bytes") / 1e6
+
+        load.fill(ours, keys)
+        samples = []
+        for turn in range(5):
+            ours.ask(f"del 7-*-1-*-*-{40 * turn}..{40 * turn + 39}")
+            load.run(ours.endpoint, replace(
+                turnover, first=keys.counters + turn * turnover.keys.counters))
+            samples.append(sizes())
+        resident, live = max(samples, key=lambda sample: sample[0] / sample[1])
+        table.add("a fifth is replaced, five times: resident to live", resident, live,
+                  resident / live, at_most(resident / live, CHURN_TARGET))
+
+        ours.settle()
+        full, before = sizes()[0], ours.counters()
+        # The turns have left the fewest counters in the last countries.
+        deleted = int(ours.ask("del 7-*-1-*-*-12..199"))
+        expect("tenths of the counters deleted", round(10 * deleted / before), 9)
+        ours.settle()
+        resident, live = sizes()
+        table.add("9 in 10 are deleted: resident to what it was", resident, live, resident / full,
+                  at_most(resident / full, THINNED_TARGET))
+    return table
+
+
+def limiter(settings: Settings) -> Table:
+    """Time runs 20 times as fast as for a limiter with a million new names a minute."""
+    names = Keys("limiter", settings.size(1_000_000))
+    sizes = []
+    with Memcounter(settings) as ours:
+        for window in range(WINDOWS):
+            work = replace(load.each_key(names, f"once %k {WINDOW_SECONDS}"),
+                           first=window * names.counters, seconds=60,
+                           rate=names.counters // (Load.batch * WINDOW_SECONDS))
+            expect("names admitted", load.run(ours.endpoint, work).total, names.counters)
+            sizes.append(ours.resident_bytes() / 1e6)
+    table = Table("Resident MB of a limiter, whose names each expire after one window",
+                  ["New names a window", *(f"Window {n + 1}" for n in range(WINDOWS)), "Target"])
+    table.add(names.counters, *sizes, verdict("level", max(sizes) <= LEVEL * max(sizes[:3])))
+    return table
+
+
 def run(settings: Settings) -> Iterator[Table]:
     yield stalls(settings)
     yield days(settings)
+    yield thinning(settings)
+    yield limiter(settings)

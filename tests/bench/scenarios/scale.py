@@ -1,33 +1,38 @@
-"""From 10 to 100 million counters: memory, flush and start-up should stay level a counter."""
+"""At ten times the size, the cost of a counter should stay level."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from harness import load
 from harness.checks import expect
 from harness.load import Load
-from harness.measure import medians, race_load, timed
-from harness.settings import SMALL_VALUES, Keys, Settings
-from harness.table import LEVEL, Table, verdict
-from servers.memcounter import Memcounter
+from harness.measure import race_load, timed
+from harness.settings import Keys, Settings
+from harness.table import LEVEL, Table, figure, verdict
+from servers.memcounter import memcounter_for
 
-CASES = [Keys("dense", millions * 1_000_000) for millions in (10, 30, 100)]
+NAMED = ("composed", "paths", "unique", "fields", "limiter")
+CASES = (Keys("dense", 10_000_000), *(Keys(shape, 3_000_000) for shape in NAMED))
+GROWTH = 10
+
+
+def measure(settings: Settings, keys: Keys) -> list[float]:
+    with memcounter_for(settings, keys) as ours:
+        size = load.fill(ours, keys)
+        counters = ours.counters()
+        flush, start = timed(ours.save), ours.restart()
+        expect("counters after the restart", ours.counters(), counters)
+        [cost] = race_load([ours.endpoint], Load(keys, seconds=settings.seconds))
+        load.verify(ours, keys)
+    return [cost.nanoseconds, size, flush / keys.counters, start / keys.counters]
 
 
 def run(settings: Settings) -> Iterator[Table]:
-    table = Table("memcounter as it grows",
-                  ["Keys", "CPU ns an increment", "Resident bytes a counter", "Flush ns a counter",
-                   "Start-up ns a counter", "Memory", "Flush", "Start-up"])
-    first: list[float] = []
+    table = Table(f"The cost of a counter at {GROWTH} times the size, divided by that at the usual",
+                  ["Keys", "CPU an increment", "Resident bytes", "Flush", "Start-up"])
     for keys in settings.cases(*CASES):
-        with Memcounter(settings) as ours:
-            size = load.fill(ours, keys, SMALL_VALUES)
-            [flush] = medians(settings.slow_rounds, lambda: timed(ours.save))
-            [start] = medians(settings.slow_rounds, ours.restart)
-            [cost] = race_load([ours.endpoint], Load(keys, seconds=settings.seconds))
-            expect("counters after the restarts", ours.counters(), keys.counters)
-            load.verify(ours, keys)
-        figures = [size, flush * 1e9 / keys.counters, start * 1e9 / keys.counters]
-        verdicts = [verdict("level", now <= LEVEL * then) for now, then in zip(figures, first)]
-        table.add(keys, cost.nanoseconds, *figures, *(verdicts or [""] * len(figures)))
-        first = first or figures
+        large = replace(keys, counters=GROWTH * keys.counters)
+        ratios = [now / then
+                  for then, now in zip(measure(settings, keys), measure(settings, large))]
+        table.add(large, *(verdict(f"{figure(ratio)}, level", ratio <= LEVEL) for ratio in ratios))
     yield table

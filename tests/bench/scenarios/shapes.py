@@ -1,69 +1,112 @@
-"""Batched increments on each key shape: CPU, throughput and memory, beside three Valkeys."""
+"""Batched increments on each key shape: CPU and memory through both ports, beside Valkey."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
+from statistics import fmean
 
 from harness import load
-from harness.checks import expect
 from harness.load import Load
-from harness.measure import Cost, race_load
-from harness.settings import Keys, Settings
+from harness.measure import loaded, race
+from harness.settings import REDIS_SHAPES, Keys, Settings
 from harness.table import Table, at_least, at_most, times
 from servers.base import Store
-from servers.memcounter import Memcounter
+from servers.memcounter import Memcounter, MemcounterAsRedis
 from servers.valkey import Valkey, ValkeyHashes
 
-# Times Valkey, and bytes a counter.
+# Times Valkey, and bytes a counter. Numbers are held against Valkey with no persistence, and
+# names against Valkey with its AOF.
 TARGETS = {
-    Keys("dense", 500_000): (5, 4),
-    Keys("dense", 10_000_000): (4, 4),
-    Keys("grid", 2_000_000): (2, 8),
-    Keys("grid", 5_000_000): (5, 5),
-    Keys("sparse", 3_000_000): (2, 20),
-    Keys("analytics", 3_000_000): (3, 30),
+    Keys("dense", 500_000): (4.5, 3),
+    Keys("dense", 10_000_000): (4, 3),
+    Keys("grid", 5_000_000): (4, 4),
+    Keys("sparse", 3_000_000): (3.5, 12),
+    Keys("analytics", 3_000_000): (3, 8),
+    Keys("composed", 3_000_000): (3.5, 10),
+    Keys("paths", 3_000_000): (4, 8),
+    Keys("unique", 3_000_000): (3, 50),
+    Keys("fields", 3_000_000): (5, 5),
+    Keys("limiter", 3_000_000): (4, 50),
 }
-REDIS_PORT_TARGETS = {"dense": 3, "grid": 3}
-LONG_ROUND = 5  # times the usual, so that a typical round pays for a compaction of the journal
-NAMES = ["memcounter", "Valkey", "Valkey, no AOF", "Valkey, hashes"]
+LONG_ROUND = 3  # times the usual, so that memcounter's rounds include a compaction of its journal
 
 
-def measure(settings: Settings, keys: Keys) -> tuple[list[float], list[Cost]]:
-    """Bytes a counter and costs, in the order of NAMES. The last cost is the Redis port's."""
-    ours = Memcounter(settings, redis=True)
-    stores: list[Store] = [ours, Valkey(settings), Valkey(settings, fsync=None),
-                           ValkeyHashes(settings)]
+@dataclass(frozen=True)
+class Figures:
+    nanoseconds: float
+    size: float  # bytes a counter
+    per_second: float
+
+
+def measure(settings: Settings, keys: Keys) -> dict[str, Figures]:
+    stores: dict[str, Store] = {"port": MemcounterAsRedis(settings),
+                                "valkey": Valkey(settings, fsync=None), "aof": Valkey(settings)}
+    if keys.shape not in REDIS_SHAPES:
+        stores["native"] = Memcounter(settings)
+    if not keys.has_names:
+        stores["hashes"] = ValkeyHashes(settings)
+
+    def seconds(store: Store) -> float:
+        return settings.seconds * (LONG_ROUND if isinstance(store, Memcounter) else 1)
+
     with ExitStack() as stack:
-        for store in stores:
-            stack.enter_context(store)
-        sizes = load.fill_all(stores, keys)
-        costs = race_load([*(store.endpoint for store in stores), ours.redis],
-                          Load(keys, seconds=LONG_ROUND * settings.seconds))
-        for store in stores:
+        running = [stack.enter_context(store) for store in stores.values()]
+        sizes = load.fill_all(running, keys)
+        # A median would leave out the round with the compaction.
+        costs = race([loaded(store.endpoint, Load(keys, seconds=seconds(store)))
+                      for store in running], average=fmean)
+        for store in running:
             load.verify(store, keys)
-            expect(f"counters in {store.name}", store.counters(), keys.counters)
-    return sizes, costs
+    return {name: Figures(cost.nanoseconds, size, cost.per_second)
+            for name, cost, size in zip(stores, costs, sizes)}
+
+
+def headlines(results: dict[Keys, dict[str, Figures]]) -> Iterator[Table]:
+    columns = ["Keys", "memcounter", "Valkey", "Times Valkey"]
+    cpu = Table("Server CPU nanoseconds an increment", [*columns, "Target"], is_headline=True)
+    memory = Table("Resident bytes a counter", [*columns, "Target"], is_headline=True)
+    for keys, found in results.items():
+        own, peer = found.get("native", found["port"]), found["valkey"]
+        speed_target, size_target = TARGETS.get(keys, (None, None))
+        cpu.add(keys, own.nanoseconds, peer.nanoseconds, times(own.nanoseconds, peer.nanoseconds),
+                at_least(peer.nanoseconds / own.nanoseconds,
+                         None if keys.has_names else speed_target))
+        memory.add(keys, own.size, peer.size, times(own.size, peer.size),
+                   at_most(own.size, size_target))
+        cpu.bars[str(keys)] = {"memcounter": own.nanoseconds, "Valkey": peer.nanoseconds}
+        memory.bars[str(keys)] = {"memcounter": own.size, "Valkey": peer.size}
+    yield from (cpu, memory)
+
+
+def details(results: dict[Keys, dict[str, Figures]]) -> Iterator[Table]:
+    aof = Table("Beside Valkey with its AOF",
+                ["Keys", "Valkey, ns", "Times Valkey", "Target", "Valkey, million/s",
+                 "memcounter, million/s"])
+    port = Table("The same on memcounter's Redis port",
+                 ["Keys", "Nanoseconds", "Times Valkey with its AOF", "Target", "Bytes",
+                  "Target for bytes"])
+    hashes = Table("Beside Valkey's smallest layout, hashes",
+                   ["Keys", "Valkey, ns", "Times Valkey", "Valkey, bytes", "Times Valkey in bytes"])
+    for keys, found in results.items():
+        own, peer = found.get("native", found["port"]), found["aof"]
+        speed_target, size_target = TARGETS.get(keys, (None, None))
+        if not keys.has_names:
+            speed_target = size_target = None
+            small = found["hashes"]
+            hashes.add(keys, small.nanoseconds, times(own.nanoseconds, small.nanoseconds),
+                       small.size, times(own.size, small.size))
+        aof.add(keys, peer.nanoseconds, times(own.nanoseconds, peer.nanoseconds),
+                at_least(peer.nanoseconds / own.nanoseconds, speed_target),
+                peer.per_second / 1e6, own.per_second / 1e6)
+        if "native" in found:
+            own = found["port"]
+            port.add(keys, own.nanoseconds, times(own.nanoseconds, peer.nanoseconds),
+                     at_least(peer.nanoseconds / own.nanoseconds, speed_target), own.size,
+                     at_most(own.size, size_target))
+    yield from (table for table in (aof, port, hashes) if table.rows)
 
 
 def run(settings: Settings) -> Iterator[Table]:
-    compared = ["Keys", *NAMES, "Times Valkey", "Times the best Valkey", "Target"]
-    cpu = Table("Server CPU nanoseconds an increment", compared)
-    memory = Table("Resident bytes a counter", compared)
-    speed = Table("Million increments a second, with the client on the same core",
-                  ["Keys", *NAMES, "memcounter, Redis port"])
-    port = Table("Pipelined INCR on the Redis port, server CPU nanoseconds an increment",
-                 ["Keys", "memcounter", "Valkey", "Times Valkey", "Target"])
-
-    for keys in settings.cases(*TARGETS):
-        sizes, costs = measure(settings, keys)
-        *spent, on_port = (cost.nanoseconds for cost in costs)
-        speed_target, size_target = TARGETS.get(keys, (None, None))
-        for table, figures, target in (
-                (cpu, spent, at_least(spent[1] / spent[0], speed_target)),
-                (memory, sizes, at_most(sizes[0], size_target))):
-            table.add(keys, *figures, times(figures[0], figures[1]),
-                      times(figures[0], min(figures[1:])), target)
-            table.bars[str(keys)] = dict(zip(NAMES, figures))
-        speed.add(keys, *(cost.per_second / 1e6 for cost in costs))
-        port.add(keys, on_port, spent[1], times(on_port, spent[1]),
-                 at_least(spent[1] / on_port, REDIS_PORT_TARGETS.get(keys.shape)))
-    yield from (cpu, memory, speed, port)
+    results = {keys: measure(settings, keys) for keys in settings.cases(*TARGETS)}
+    yield from headlines(results)
+    yield from details(results)

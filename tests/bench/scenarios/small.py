@@ -11,7 +11,7 @@ from servers.floor import Floor
 from servers.memcounter import Memcounter
 from servers.valkey import Valkey
 
-TARGET = 1.15  # times the floor
+TARGET = 1.07  # times the floor
 
 
 def run(settings: Settings) -> Iterator[Table]:
@@ -19,7 +19,6 @@ def run(settings: Settings) -> Iterator[Table]:
     names = ["memcounter", "floor", "Valkey"]
     cpu = Table(f"Server CPU nanoseconds a request ({keys})",
                 ["Increments", *names, "Times Valkey", "Cost over the floor", "Target"])
-    speed = Table("Requests a second", ["Increments", *names])
 
     with Memcounter(settings) as ours, Floor(settings) as floor, Valkey(settings) as valkey:
         load.fill_all([ours, valkey], keys)
@@ -28,8 +27,7 @@ def run(settings: Settings) -> Iterator[Table]:
                               Load(keys, batch=batch, seconds=settings.seconds))
             own, least, peer = (cost.nanoseconds * batch for cost in costs)
             cpu.add(batch, own, least, peer, times(own, peer), f"{figure(own / least)}x",
-                    at_most(own / least, TARGET, "x"))
-            speed.add(batch, *(cost.per_second / batch for cost in costs))
+                    at_most(own / least, TARGET if batch == 1 else None, "x"))
         load.verify(ours, keys)
         load.verify(valkey, keys)
-    yield from (cpu, speed)
+    yield cpu

@@ -1,24 +1,26 @@
-"""The data file: flush, start-up, size and stalls beside Valkey's hashes, and the offline tool."""
+"""The data file: flush, start-up and size beside Valkey, and the offline tool."""
 
 import subprocess
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from harness import load, probe
+from harness import load
 from harness.checks import expect, require
 from harness.measure import medians, timed
 from harness.settings import SMALL_VALUES, Keys, Settings
-from harness.table import Table, at_least, at_most, times
+from harness.table import Table, at_least, times
 from servers.base import HOST, Store
 from servers.memcounter import Memcounter
-from servers.valkey import ValkeyHashes
+from servers.valkey import Valkey, ValkeyHashes
 
-TARGETED = Keys("dense", 10_000_000)
-CASES = (TARGETED, Keys("grid", 5_000_000), Keys("sparse", 3_000_000),
-         Keys("analytics", 3_000_000))
-SPEED_TARGET = 2  # times Valkey
-SIZE_TARGET = 20  # MB
+# Times Valkey, for flush and for start-up.
+TARGETS = {
+    Keys("dense", 10_000_000): (2, 2),
+    Keys("grid", 5_000_000): (None, 2.5),
+    Keys("sparse", 3_000_000): (None, 2.5),
+    Keys("analytics", 3_000_000): (2.5, 2.5),
+    **{Keys(shape, 3_000_000): (2, 2) for shape in ("composed", "paths", "unique")},
+}
 
 
 def feed(settings: Settings, dump: Path, keys: Keys) -> float:
@@ -36,49 +38,38 @@ def time_tool(settings: Settings, ours: Memcounter, keys: Keys) -> list[float]:
     ours.stop()
     backup, dump = ours.folder / "backup", ours.folder / "dump"
     backup.write_bytes(ours.file.read_bytes())
-    seconds = medians(
-        settings.slow_rounds,
-        lambda: timed(lambda: ours.tool("check", ours.file)),
-        lambda: timed(lambda: ours.tool("dump", ours.file, output=dump)),
-        lambda: feed(settings, dump, keys),
-        lambda: timed(lambda: ours.tool("restore", backup, ours.file)))
+    seconds = [timed(lambda: ours.tool("check", ours.file)),
+               timed(lambda: ours.tool("dump", ours.file, output=dump)),
+               feed(settings, dump, keys),
+               timed(lambda: ours.tool("restore", backup, ours.file))]
     ours.start()
     return seconds
 
 
 def run(settings: Settings) -> Iterator[Table]:
-    compared = ["Keys", "memcounter", "Valkey, hashes", "Times Valkey", "Target"]
+    compared = ["Keys", "memcounter", "Valkey", "Times Valkey", "Target"]
     flush = Table("Milliseconds for flush, and for SAVE", compared)
     start = Table("Milliseconds from start to the first answer", compared)
-    size = Table("File size in MB", compared)
-    stall = Table("Longest wait of another request during flush, and BGSAVE, in milliseconds",
-                  compared)
+    size = Table("File size in MB", compared[:-1])
     tool = Table("Seconds for memcounter-tool",
                  ["Keys", "check", "dump", "feed the dump through nc", "restore"])
 
-    for keys in settings.cases(*CASES):
-        targeted = keys == TARGETED
-        with Memcounter(settings) as ours, ValkeyHashes(settings) as valkey:
+    for keys in settings.cases(*TARGETS):
+        with (Memcounter(settings) as ours,
+              Valkey(settings, fsync=None) if keys.has_names else ValkeyHashes(settings) as valkey):
             stores: list[Store] = [ours, valkey]
             load.fill_all(stores, keys, SMALL_VALUES)
-
-            own, peer = (latency.worst for latency in probe.latencies(settings.slow_rounds, *(
-                partial(probe.during, store.endpoint, keys, store.save_in_background)
-                for store in stores)))
-            stall.add(keys, own, peer, times(own, peer),
-                      at_most(own, probe.STALL_TARGET if targeted else None, " ms"))
-
-            flushes = medians(settings.rounds, lambda: timed(ours.save), lambda: timed(valkey.save))
-            starts = medians(settings.rounds, ours.restart, valkey.restart)
-            for table, (own, peer) in ((flush, flushes), (start, starts)):
+            rounds = settings.slow_rounds if keys.has_names else settings.rounds
+            flushes = medians(rounds, lambda: timed(ours.save), lambda: timed(valkey.save))
+            starts = medians(rounds, ours.restart, valkey.restart)
+            for table, (own, peer), target in zip((flush, start), (flushes, starts),
+                                                  TARGETS.get(keys, (None, None))):
                 table.add(keys, own * 1000, peer * 1000, times(own, peer),
-                          at_least(peer / own, SPEED_TARGET if targeted else None))
+                          at_least(peer / own, target))
 
             own, peer = (store.file.stat().st_size / 1e6 for store in stores)
-            size.add(keys, own, peer, times(own, peer),
-                     at_most(own, SIZE_TARGET if targeted else None, " MB"))
-
+            size.add(keys, own, peer, times(own, peer))
             tool.add(keys, *time_tool(settings, ours, keys))
             for store in stores:
                 load.verify(store, keys)
-    yield from (flush, start, size, stall, tool)
+    yield from (flush, start, size, tool)

@@ -218,9 +218,11 @@ def redis_endpoint(server: Server, port: int) -> Endpoint:
 class Line:
     """A connection that carries lines."""
 
-    def __init__(self, path: Path) -> None:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.connect(str(path))
+    def __init__(self, address: int | Path) -> None:
+        """The address is a port on HOST, or a Unix socket."""
+        is_port = isinstance(address, int)
+        with socket.socket(socket.AF_INET if is_port else socket.AF_UNIX) as connection:
+            connection.connect((HOST, address) if is_port else str(address))
             self._stream = connection.makefile("rwb", buffering=1 << 16)
 
     def send(self, text: str) -> None:
@@ -236,3 +238,13 @@ class Line:
         if not line.endswith(b"\n"):
             raise ConnectionError("the server closed the connection")
         return line.decode().rstrip("\r\n")
+
+    def call(self, *words: str) -> str:
+        """A Redis command that answers a number or a string."""
+        self.send(f"*{len(words)}\r\n" + "".join(f"${len(w)}\r\n{w}\r\n" for w in words))
+        reply = self.receive()
+        if reply.startswith("-"):
+            raise Failure(f"the server answered {reply} to {words[0]}")
+        if reply.startswith("$") and reply != "$-1":
+            return self.read(int(reply[1:]) + 2)[:-2]
+        return reply[1:]

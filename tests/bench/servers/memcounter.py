@@ -6,22 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.checks import Failure, require
-from harness.settings import Settings
+from harness.settings import REDIS_SHAPES, Keys, Settings
 from servers.base import HOST, Endpoint, Line, Store, free_port, redis_endpoint
 
 
 class Memcounter(Store):
-    def __init__(self, settings: Settings, *options: str, redis: bool = False) -> None:
+    def __init__(self, settings: Settings, *options: str, redis: bool = False,
+                 program: Path | None = None) -> None:
         super().__init__(settings, "memcounter")
+        self._daemon = program or settings.build / "memcounter"
         self._redis_port = free_port()
         self._options = [*options, *(["--redis", f"{HOST}:{self._redis_port}"] if redis else [])]
 
-    def _program(self, name: str) -> str:
-        return require(str(self.settings.build / name), "run make")
-
     def command(self) -> list[str]:
-        return [self._program("memcounter"), "-p", str(self.port), "--socket", str(self.socket),
-                *self._options]
+        return [require(str(self._daemon), "run make"), "-p", str(self.port),
+                "--socket", str(self.socket), *self._options]
 
     def greet(self) -> None:
         self._line = Line(self.socket)
@@ -34,13 +33,17 @@ class Memcounter(Store):
             raise Failure(f"memcounter answered {reply} to {request[:80]}")
         return reply
 
+    def call(self, *words: str) -> str:
+        """One command on the Redis port. Needs redis=True."""
+        return Line(self._redis_port).call(*words)
+
     def stat(self, name: str) -> int:
         return int(dict(pair.split("=") for pair in self.ask("stats").split(","))[name])
 
     def tool(self, *arguments: str | Path, output: Path = Path("/dev/null")) -> None:
+        tool = require(str(self.settings.build / "memcounter-tool"), "run make")
         with output.open("wb") as stream:
-            subprocess.run([self._program("memcounter-tool"), *arguments], stdout=stream,
-                           stderr=subprocess.PIPE, check=True)
+            subprocess.run([tool, *arguments], stdout=stream, stderr=subprocess.PIPE, check=True)
 
     @property
     def endpoint(self) -> Endpoint:
@@ -71,3 +74,19 @@ class Memcounter(Store):
 
     def save_in_background(self) -> None:
         self.save()
+
+
+class MemcounterAsRedis(Memcounter):
+    """Its usual way in is the Redis port."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, redis=True)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self.redis
+
+
+def memcounter_for(settings: Settings, keys: Keys) -> Memcounter:
+    """On the native port, unless the shape needs Redis commands."""
+    return MemcounterAsRedis(settings) if keys.shape in REDIS_SHAPES else Memcounter(settings)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.checks import Failure, require, wait_until
+from harness.checks import require, wait_until
 from harness.settings import Settings
 from servers.base import HOST, Endpoint, Line, Store, redis_endpoint
 
@@ -17,11 +17,12 @@ COUNT_FIELDS = ("local n = 0 for _, key in ipairs(redis.call('KEYS', '*')) do "
 
 
 class Valkey(Store):
-    """One key a counter. `fsync` is the AOF's appendfsync, or None for no AOF."""
+    """One key a counter. `fsync` is the AOF's appendfsync, or None for no AOF.
+    The AOF is never rewritten unasked, since that would add to Valkey's cost."""
 
     def __init__(self, settings: Settings, *options: str, fsync: str | None = "everysec") -> None:
         super().__init__(settings, "Valkey" if fsync else "Valkey, no AOF")
-        aof = ["--appendonly", "yes", "--appendfsync", fsync] if fsync else []
+        aof = ["--appendonly", "yes", "--appendfsync", fsync, *NO_REWRITE] if fsync else []
         self._options = [*aof, *options]
 
     def command(self) -> list[str]:
@@ -35,13 +36,7 @@ class Valkey(Store):
 
     def ask(self, *words: str) -> str:
         """For commands that answer a number or a string."""
-        self._line.send(f"*{len(words)}\r\n" + "".join(f"${len(w)}\r\n{w}\r\n" for w in words))
-        reply = self._line.receive()
-        if reply.startswith("-"):
-            raise Failure(f"{self.name} answered {reply} to {words[0]}")
-        if reply.startswith("$") and reply != "$-1":
-            return self._line.read(int(reply[1:]) + 2)[:-2]
-        return reply[1:]
+        return self._line.call(*words)
 
     def _info(self, section: str) -> dict[str, str]:
         lines = self.ask("INFO", section).splitlines()

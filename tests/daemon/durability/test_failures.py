@@ -16,6 +16,8 @@ REQUESTS = {
     3: "inc 3-1;inc 3-2;top * 1",
 }
 
+KEYS = 185  # of the longest, in one request
+
 
 def live(daemon):
     """Returns {request: reply} for those that were sent; None is no reply."""
@@ -102,31 +104,32 @@ def deep_keys_in_dense_leaves(client):
     for start in range(0, 250_000, 5000):
         client.ask(";".join(f"inc {n}" for n in range(start, start + 5000) if n % 256))
     tail = f"-{2**64 - 1}" * 15
-    return ([f"{n}{tail}" for n in range(start, start + 256 * 160, 256)]
-            for start in itertools.count(0, 256 * 160))
+    return ([f"{n}{tail}" for n in range(start, start + 256 * KEYS, 256)]
+            for start in itertools.count(0, 256 * KEYS))
 
 
 def random_keys(depth):
     def batches(_client):
         rng = random.Random(depth)
         while True:
-            yield ["-".join(str(rng.getrandbits(64)) for _ in range(depth)) for _ in range(160)]
+            yield ["-".join(str(rng.getrandbits(64)) for _ in range(depth)) for _ in range(KEYS)]
     return batches
 
 
 @pytest.mark.parametrize("batches", [deep_keys_in_dense_leaves, random_keys(1), random_keys(16)])
-@pytest.mark.parametrize("command", ["set {} 9000000000000000000", "once {} 2000000000"])
+@pytest.mark.parametrize("command", ["inc {}", "once {} 99"])
 def test_reservations_cover_what_requests_need(make_rigged, rig, batches, command):
     """With no more pages to be had, the store fills up to a refusal and never to an exit."""
     daemon = make_rigged()
     del daemon.env["MCR_RIG_TRACE"]
     client = daemon.start().connect()
     requests = (";".join(map(command.format, keys)) for keys in batches(client))
-    assert "E" not in client.ask(next(requests))
     made = int(client.ask("count *"))
+    # A failed guard makes the daemon reserve for such a request, and use none of it.
+    assert client.ask("atleast 999999999 1;" + next(requests)).startswith("F")
     with rig.failing(Call.PAGES):
         while client.ask(next(requests)) != "EIN":
-            made += 160
+            made += KEYS
         assert client.ask("count *") == str(made)
     assert client.ask("inc 999999999;count *") == f"1;{made + 1}"
     assert daemon.kill_and_restart().ask("count *") == str(made + 1)

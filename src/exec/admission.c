@@ -8,7 +8,7 @@ enum {
     SETTLE_STEPS_PER_COMMAND = 8,
 };
 
-#define SETTLE_TIME_MAX (MCR_SECOND / 20)
+#define SETTLE_TIME_MAX MCR_MILLISECOND
 
 static enum mcr_admission refuse(struct mcr_context *context, enum mcr_shortage shortage,
                                  const char *cause)
@@ -41,13 +41,17 @@ static bool settle(struct mcr_context *context, unsigned all_flags)
     return true;
 }
 
-static bool names_new_counter(struct mcr_context *context)
+/* Whether the request could add a counter or a deadline to the store. */
+static bool may_grow_store(struct mcr_context *context)
 {
     for (size_t i = 0; i < context->request.count; i++) {
         struct mcr_command *command = &context->request.commands[i];
         int64_t value;
         if (mcr_commands[command->op].flags & MCR_CREATES &&
             mcr_store_read(context->store, &command->cursor, &value) != MCR_COUNTER)
+            return true;
+        if (command->op == MCR_OP_EXPIRE && mcr_store_has(context->store, &command->cursor) &&
+            !mcr_store_deadline(context->store, command->cursor.key))
             return true;
     }
     return false;
@@ -76,10 +80,10 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
         return MCR_AWAITS_DISK;
 
     bool over_limit =
-        max_memory && mcr_pool_live_bytes() > max_memory && names_new_counter(context);
+        max_memory && mcr_pool_live_bytes() > max_memory && may_grow_store(context);
     if (over_limit || !mcr_store_reserve(context->store, growth_of(context->request))) {
         if (!mcr_store_is_tidy(context->store))
-            return MCR_AWAITS_MEMORY;
+            return over_limit ? MCR_AWAITS_LIMIT : MCR_AWAITS_MEMORY;
         return over_limit ? refuse(context, MCR_OVER_LIMIT, "the store has reached --max-memory")
                           : refuse(context, MCR_NO_MEMORY, mcr_pool_shortage());
     }

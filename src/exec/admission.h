@@ -9,21 +9,27 @@ enum mcr_admission {
     MCR_DENIED, /* the cause is logged */
     MCR_AWAITS_SNAPSHOT,
     MCR_AWAITS_DISK,
+    MCR_AWAITS_CHILD, /* for one to end, so that there is room for another */
     MCR_AWAITS_EXPIRY,
-    MCR_AWAITS_MEMORY /* that expiry or garbage collection is about to free */
+    MCR_AWAITS_MEMORY, /* that expiry or garbage collection is about to free */
+    MCR_AWAITS_LIMIT /* for those to bring the store under --max-memory */
 };
 
 /* What a request's commands ask for, all together. */
 struct mcr_demand {
     unsigned flags;
     size_t levels;
+    bool scans;
 };
 
 MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
 {
-    struct mcr_demand demand = {0, 0};
+    struct mcr_demand demand = {0};
     for (size_t i = 0; i < request.count; i++) {
-        demand.flags |= mcr_commands[request.commands[i].op].flags;
+        unsigned flags = mcr_commands[request.commands[i].op].flags;
+        demand.flags |= flags;
+        if (flags & MCR_ON_PATTERN && !request.commands[i].counter_only)
+            demand.scans = true;
         demand.levels += request.commands[i].cursor.key.depth;
     }
     return demand;

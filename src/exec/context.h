@@ -3,18 +3,43 @@
 #define MCR_EXEC_CONTEXT_H
 
 #include "exec/batch.h"
-#include "exec/stats.h"
+#include "exec/children.h"
+
+/* What happens to a request when it has scanned for too long, and then what has happened. */
+enum mcr_pace_mode {
+    MCR_PACE_MAY_ABANDON,  /* it only reads, so it can start again in a child */
+    MCR_PACE_MAY_HAND_OFF, /* it writes too, so a child must carry on from where it is */
+    MCR_PACE_BOUNDED,      /* it cannot leave the daemon */
+    MCR_PACE_UNAIDED,      /* no child could be started */
+    MCR_PACE_UNLIMITED,    /* it is repeating writes that have been made */
+    MCR_PACE_ABANDONED,
+    MCR_PACE_HANDED_OFF,
+    MCR_PACE_IN_CHILD
+};
+
+/* Only the scheduler and context.c use this. */
+struct mcr_pace {
+    enum mcr_pace_mode mode;
+    int64_t started; /* 0 while the request is too small to be timed */
+    size_t leaves;   /* about how many it has scanned */
+    const struct mcr_command *counted;    /* the last command that added to `leaves` */
+    const struct mcr_command *obstacle;   /* no hand-off is possible until it has run */
+    const struct mcr_command *last_write; /* known from the hand-off on */
+    struct mcr_child *child;
+};
 
 struct mcr_context {
     struct mcr_database *database;
     struct mcr_store *store;
     struct mcr_journal *journal;
     struct mcr_stats *stats;
+    struct mcr_children *children;
     int64_t now;            /* the store's time */
     uint64_t deadlines_set; /* since the scheduler last removed expired keys */
 
     struct mcr_request request;
-    int64_t give_up_at;
+    const struct mcr_command *command; /* the one that is running, if any */
+    struct mcr_pace pace;
     struct mcr_command *first_flush;
     struct mcr_command *last_flush;
     uint64_t *pairs; /* room for the answers that are lists */
@@ -38,5 +63,19 @@ MCR_CHECKED bool mcr_context_may_scan(struct mcr_context *context);
  * still be made. False in that child, and when there can be none.
  */
 MCR_CHECKED bool mcr_context_hand_off(struct mcr_context *context);
+
+/* For the scheduler, when the commands have run: leaves a long reply to a child too. */
+void mcr_context_weigh_reply(struct mcr_context *context);
+
+MCR_INLINE bool mcr_only_scans(const struct mcr_command *command)
+{
+    return (mcr_commands[command->op].flags & (MCR_ON_PATTERN | MCR_WRITES)) == MCR_ON_PATTERN;
+}
+
+/* After a hand-off the scans are the child's. In the daemon they give up at once, and stop nothing. */
+MCR_INLINE bool mcr_context_skips(const struct mcr_context *context, const struct mcr_command *command)
+{
+    return context->pace.mode == MCR_PACE_HANDED_OFF && mcr_only_scans(command);
+}
 
 #endif

@@ -19,7 +19,7 @@ static void catch_up(void *argument, size_t last_flush)
 {
     struct mcr_context *context = argument;
     context->journal->mode = MCR_JOURNAL_OFF;
-    context->give_up_at = INT64_MAX;
+    context->pace.mode = MCR_PACE_UNLIMITED;
     for (struct mcr_command *command = context->first_flush;
          command < &context->request.commands[last_flush]; command++)
         if (mcr_commands[command->op].flags & MCR_WRITES)
@@ -81,8 +81,9 @@ bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
         struct mcr_command *command = &batch->commands[i];
         if (i >= batch->located)
             locate_from(context, batch, i);
+        context->command = command;
         if (running || command->resumes)
-            running = run_command(context, command);
+            running = run_command(context, command) || mcr_context_skips(context, command);
         else
             command->status = MCR_SKIPPED;
     }

@@ -5,16 +5,28 @@
 #include "base/clock.h"
 #include "exec/admission.h"
 #include "exec/run.h"
+#include "store/pool.h"
 
-#define SCAN_TIME_MAX MCR_SECOND
+#define PASS_TIME MCR_MILLISECOND
+#define SYNCED_PASS_TIME_MAX (10 * MCR_MILLISECOND)
 #define TURN_TIME (MCR_MILLISECOND / 2)
 #define TIDY_TIME (MCR_MILLISECOND / 10)
 
+enum {
+    UNTIMED_COMMANDS_MAX = 256,
+    TIDYINGS_PER_ATTEMPT = 1024 /* of a child to admit its request */
+};
+
 struct mcr_scheduler {
     struct mcr_context context;
+    struct mcr_children children;
     size_t max_memory;
     unsigned awaited;          /* a bit for each enum mcr_admission that a request was told */
-    int64_t turn_ends_at;      /* 0 until the turn's first scan */
+    bool is_contended;
+    bool pass_is_over;
+    int64_t synced_pass_time; /* what a pass may take, for the sake of the last sync */
+    int64_t pass_ends_at; /* 0 until its first long turn */
+    int64_t turn_ends_at; /* 0 in a short turn */
     int64_t tidying_paused_at; /* 0 if the last one finished */
 };
 
@@ -32,7 +44,9 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
                                               .store = database->store,
                                               .journal = &database->journal,
                                               .stats = stats,
-                                              .pairs = pairs};
+                                              .children = &scheduler->children,
+.pairs = pairs};
+    mcr_children_init(&scheduler->children, stats);
     scheduler->max_memory = max_memory;
     mcr_stats_set(stats, MCR_STAT_MAX_MEMORY, max_memory);
     mcr_scheduler_read_clock(scheduler);
@@ -46,9 +60,21 @@ void mcr_scheduler_free(struct mcr_scheduler *scheduler)
     free(scheduler);
 }
 
+struct mcr_children *mcr_scheduler_children(struct mcr_scheduler *scheduler)
+{
+    return &scheduler->children;
+}
+
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler)
 {
     scheduler->context.now = mcr_store_set_time(scheduler->context.store, mcr_clock_wall_ms());
+}
+
+void mcr_scheduler_begin_pass(struct mcr_scheduler *scheduler, bool is_contended)
+{
+    scheduler->is_contended = is_contended;
+    scheduler->pass_is_over = false;
+    scheduler->pass_ends_at = 0;
 }
 
 void mcr_scheduler_begin_turn(struct mcr_scheduler *scheduler)
@@ -56,33 +82,144 @@ void mcr_scheduler_begin_turn(struct mcr_scheduler *scheduler)
     scheduler->turn_ends_at = 0;
 }
 
-bool mcr_scheduler_turn_is_over(struct mcr_scheduler *scheduler)
+bool mcr_scheduler_has_time(const struct mcr_scheduler *scheduler)
+{
+    return !scheduler->is_contended && !scheduler->pass_is_over;
+}
+
+bool mcr_scheduler_lengthen_turn(struct mcr_scheduler *scheduler, bool has_queued)
+{
+    if (scheduler->turn_ends_at)
+        return true;
+    if (!has_queued && !mcr_scheduler_has_time(scheduler))
+        return false;
+    int64_t now = mcr_clock_steady();
+    if (!scheduler->pass_ends_at)
+        scheduler->pass_ends_at = now + MAX(PASS_TIME, scheduler->synced_pass_time);
+    scheduler->pass_is_over = now >= scheduler->pass_ends_at;
+    if (!scheduler->pass_is_over)
+        scheduler->turn_ends_at = now + TURN_TIME;
+    return !scheduler->pass_is_over;
+}
+
+bool mcr_scheduler_turn_is_over(const struct mcr_scheduler *scheduler)
 {
     return scheduler->turn_ends_at && mcr_clock_steady() >= scheduler->turn_ends_at;
 }
 
-enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, struct mcr_batch *batch,
-                                   struct mcr_request request)
+static enum mcr_verdict await(struct mcr_scheduler *scheduler, enum mcr_admission what)
+{
+    scheduler->awaited |= 1U << what;
+    return MCR_MUST_WAIT;
+}
+
+/* Judges the context's request. A child does for itself what the daemon's requests wait for. */
+static enum mcr_verdict admit(struct mcr_scheduler *scheduler, struct mcr_demand demand)
 {
     struct mcr_context *context = &scheduler->context;
-    struct mcr_demand demand = mcr_demand_of(request);
-    context->request = request;
-    if (demand.flags & MCR_ON_PATTERN) {
-        int64_t now = mcr_clock_steady();
-        context->give_up_at = now + SCAN_TIME_MAX;
-        if (!scheduler->turn_ends_at)
-            scheduler->turn_ends_at = now + TURN_TIME;
+    for (;;) {
+        enum mcr_admission admission = mcr_admit(context, demand, scheduler->max_memory);
+        if (admission == MCR_ADMITTED)
+            return MCR_RAN;
+        if (admission == MCR_DENIED)
+            return MCR_REFUSED;
+        if (!scheduler->children.self || admission != MCR_AWAITS_EXPIRY)
+            return await(scheduler, admission);
+        for (unsigned i = 0; i < TIDYINGS_PER_ATTEMPT; i++)
+            mcr_store_tidy(context->store);
     }
-    enum mcr_admission admission = mcr_admit(context, demand, scheduler->max_memory);
-    if (admission == MCR_DENIED)
-        return MCR_REFUSED;
-    if (admission != MCR_ADMITTED) {
-        scheduler->awaited |= 1U << admission;
-        return MCR_MUST_WAIT;
+}
+
+enum mcr_verdict mcr_scheduler_admit(struct mcr_scheduler *scheduler, struct mcr_request request)
+{
+    struct mcr_request outer = scheduler->context.request;
+    scheduler->context.request = request;
+    enum mcr_verdict verdict = admit(scheduler, mcr_demand_of(request));
+    scheduler->context.request = outer;
+    return verdict;
+}
+
+static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler, const struct mcr_task *task, struct mcr_demand demand)
+{
+    if (scheduler->children.self)
+        return MCR_PACE_IN_CHILD;
+    if (task->is_repeat)
+        return MCR_PACE_UNAIDED;
+    if (task->stays_inline || demand.flags & MCR_FLUSHES)
+        return MCR_PACE_BOUNDED;
+    if (demand.flags & MCR_WRITES)
+        return task->procedure ? MCR_PACE_BOUNDED : MCR_PACE_MAY_HAND_OFF;
+    return MCR_PACE_MAY_ABANDON;
+}
+
+static void count_request(struct mcr_scheduler *scheduler, const struct mcr_task *task, int64_t times)
+{
+    if (task->is_repeat)
+        return;
+    mcr_stats_add(scheduler->context.stats, MCR_STAT_REQUESTS, times);
+    mcr_stats_add(scheduler->context.stats, MCR_STAT_COMMANDS, times * (int64_t)task->request.count);
+}
+
+static enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler, const struct mcr_task *task)
+{
+    struct mcr_context *context = &scheduler->context;
+    enum mcr_verdict verdict;
+    count_request(scheduler, task, 1);
+    if (task->procedure)
+        verdict = task->procedure(context, task->argument);
+    else
+        verdict = mcr_run_request(context, task->batch) ? MCR_RAN_FLUSH : MCR_RAN;
+    if (verdict == MCR_MUST_WAIT)
+        count_request(scheduler, task, -1);
+    return verdict;
+}
+
+enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct mcr_task *task)
+{
+    struct mcr_context *context = &scheduler->context;
+    struct mcr_demand demand = mcr_demand_of(task->request);
+    context->request = task->request;
+    context->command = NULL;
+    context->pace = (struct mcr_pace){.mode = pace_mode(scheduler, task, demand)};
+    if (demand.scans || task->stays_inline || task->request.count > UNTIMED_COMMANDS_MAX) {
+        if (!scheduler->children.self && !mcr_scheduler_lengthen_turn(scheduler, false))
+            return MCR_MUST_YIELD;
+        /* Once it has written, it could not wait for a child any more. */
+        if (demand.scans && context->pace.mode == MCR_PACE_MAY_HAND_OFF &&
+            !mcr_children_have_room(&scheduler->children, MCR_FINISHER))
+            return await(scheduler, MCR_AWAITS_CHILD);
+        context->pace.started = mcr_clock_steady();
     }
-    mcr_stats_add(context->stats, MCR_STAT_REQUESTS, 1);
-    mcr_stats_add(context->stats, MCR_STAT_COMMANDS, (int64_t)request.count);
-    return mcr_run_request(context, batch) ? MCR_RAN_FLUSH : MCR_RAN;
+    enum mcr_verdict verdict = admit(scheduler, demand);
+    if (verdict == MCR_RAN)
+        verdict = run_admitted(scheduler, task);
+    if (verdict != MCR_RAN)
+        return verdict;
+    if (demand.scans && !task->procedure)
+        mcr_context_weigh_reply(context);
+    if (context->pace.mode == MCR_PACE_ABANDONED)
+        return MCR_MUST_FORK;
+    return context->pace.mode == MCR_PACE_HANDED_OFF ? MCR_HANDED_OFF : MCR_RAN;
+}
+
+int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler)
+{
+    return scheduler->context.pace.started;
+}
+
+struct mcr_child *mcr_scheduler_finisher(const struct mcr_scheduler *scheduler)
+{
+    return scheduler->context.pace.child;
+}
+
+/* Where each pass ends in a sync, passes much shorter than that would only add to the syncs. */
+void mcr_scheduler_commit(struct mcr_scheduler *scheduler)
+{
+    const struct mcr_journal *journal = scheduler->context.journal;
+    int64_t started = journal->mode == MCR_JOURNAL_ALWAYS && journal->frame.length > 0 ? mcr_clock_steady() : 0;
+    mcr_database_commit(scheduler->context.database);
+    if (started)
+        scheduler->synced_pass_time = MIN(4 * (mcr_clock_steady() - started), SYNCED_PASS_TIME_MAX);
 }
 
 static bool awaits(const struct mcr_scheduler *scheduler, enum mcr_admission what)
@@ -93,11 +230,15 @@ static bool awaits(const struct mcr_scheduler *scheduler, enum mcr_admission wha
 bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
 {
     const struct mcr_context *context = &scheduler->context;
+    if (!scheduler->awaited)
+        return false;
     bool retry =
         (awaits(scheduler, MCR_AWAITS_SNAPSHOT) && !mcr_database_is_flushing(context->database)) ||
         (awaits(scheduler, MCR_AWAITS_DISK) && !mcr_journal_is_behind(context->journal)) ||
         (awaits(scheduler, MCR_AWAITS_EXPIRY) && !mcr_store_is_overdue(context->store)) ||
-        (awaits(scheduler, MCR_AWAITS_MEMORY) && mcr_store_is_tidy(context->store));
+        (awaits(scheduler, MCR_AWAITS_MEMORY) && mcr_store_is_tidy(context->store)) ||
+ (awaits(scheduler, MCR_AWAITS_LIMIT) && (mcr_pool_live_bytes() <= scheduler->max_memory || mcr_store_is_tidy(context->store))) ||
+ (awaits(scheduler, MCR_AWAITS_CHILD) && mcr_children_have_room(&scheduler->children, MCR_FINISHER));
     if (retry)
         scheduler->awaited = 0;
     return retry;
@@ -119,7 +260,7 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     int64_t now = mcr_clock_steady();
     /* It gets a fifth of the time; of very long passes, only while requests are waiting for it. */
     int64_t share = paused_at ? (now - paused_at) / 4 : 0;
-    if (!awaits(scheduler, MCR_AWAITS_EXPIRY) && !awaits(scheduler, MCR_AWAITS_MEMORY))
+    if (!awaits(scheduler, MCR_AWAITS_EXPIRY) && !awaits(scheduler, MCR_AWAITS_MEMORY) && !awaits(scheduler, MCR_AWAITS_LIMIT))
         share = MIN(share, MCR_MILLISECOND);
     allowance = MAX(allowance, share);
     for (int64_t until = now + allowance; mcr_store_tidy(context->store);) {

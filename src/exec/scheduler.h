@@ -1,15 +1,34 @@
-/* Decides when requests run, and what the time between them goes to. No sockets and no text. */
+/*
+ * Decides when and where requests run, and what the time between them goes to. It knows nothing of
+ * sockets or text.
+ *
+ * A pass of the loop gives each client at most one turn. A short turn, of a few commands on keys,
+ * is always granted. Long turns, for scans and big batches, share about a millisecond of each pass.
+ */
 #ifndef MCR_EXEC_SCHEDULER_H
 #define MCR_EXEC_SCHEDULER_H
 
-#include "exec/batch.h"
-#include "exec/stats.h"
+#include "exec/context.h"
 
 enum mcr_verdict {
     MCR_RAN,
-    MCR_RAN_FLUSH, /* its reply must wait until the database has stopped flushing */
-    MCR_REFUSED,   /* nothing ran; the cause is logged */
-    MCR_MUST_WAIT  /* nothing ran; try again when mcr_scheduler_may_retry says so */
+    MCR_RAN_FLUSH,  /* its reply must wait until the database has stopped flushing */
+    MCR_REFUSED,    /* nothing ran; the cause is logged */
+    MCR_MUST_WAIT,  /* nothing ran; try again when mcr_scheduler_may_retry says so */
+    MCR_MUST_YIELD, /* nothing ran; try again in a long turn */
+    MCR_MUST_FORK,  /* it only reads, and for too long; run it in a child */
+    MCR_HANDED_OFF  /* its writes are made, and mcr_scheduler_finisher will send its reply */
+};
+
+/* A request of a batch, and how to run it. */
+struct mcr_task {
+    struct mcr_batch *batch;
+    struct mcr_request request;
+    /* If set, it runs in place of the commands, which then only declare what it uses. */
+    enum mcr_verdict (*procedure)(struct mcr_context *context, void *argument);
+    void *argument;
+    bool stays_inline; /* it must not move to a child */
+    bool is_repeat;    /* it has had the verdict MCR_MUST_FORK before */
 };
 
 struct mcr_scheduler;
@@ -19,16 +38,41 @@ MCR_CHECKED struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *databas
                                                     struct mcr_stats *stats, size_t max_memory);
 void mcr_scheduler_free(struct mcr_scheduler *scheduler);
 
+struct mcr_children *mcr_scheduler_children(struct mcr_scheduler *scheduler);
+
 /* Sets the time at which the next requests run. */
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler);
 
-/* A turn is what one client may use of a loop pass. */
-void mcr_scheduler_begin_turn(struct mcr_scheduler *scheduler);
-bool mcr_scheduler_turn_is_over(struct mcr_scheduler *scheduler);
+/* `is_contended` says that clients are queuing for long turns, which others must not overtake. */
+void mcr_scheduler_begin_pass(struct mcr_scheduler *scheduler, bool is_contended);
 
-/* Runs a request of the batch, whole and with no other in between, or not at all. */
+/* A turn starts short. */
+void mcr_scheduler_begin_turn(struct mcr_scheduler *scheduler);
+
+/* Makes it a long one. False if this pass has no time for that. */
+MCR_CHECKED bool mcr_scheduler_lengthen_turn(struct mcr_scheduler *scheduler, bool has_queued);
+
+/* False once long turns are known to be unavailable to a client that has not queued. */
+bool mcr_scheduler_has_time(const struct mcr_scheduler *scheduler);
+
+bool mcr_scheduler_turn_is_over(const struct mcr_scheduler *scheduler);
+
+/* Runs a request whole, with no other in between, or not at all. */
 MCR_CHECKED enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler,
-                                               struct mcr_batch *batch, struct mcr_request request);
+                                               const struct mcr_task *task);
+
+/* For a procedure: admits commands that it did not declare. MCR_RAN means that they may run. */
+MCR_CHECKED enum mcr_verdict mcr_scheduler_admit(struct mcr_scheduler *scheduler,
+                                                 struct mcr_request request);
+
+/* When the last request began, on the steady clock; 0 if it was too small to be timed. */
+int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler);
+
+/* The child that has taken over the last request. */
+struct mcr_child *mcr_scheduler_finisher(const struct mcr_scheduler *scheduler);
+
+/* Gives the journal the changes so far. Call it before any reply leaves. */
+void mcr_scheduler_commit(struct mcr_scheduler *scheduler);
 
 /* Whether something that requests were waiting for has happened since they were told to. */
 bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler);

@@ -32,7 +32,15 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_LAST_FLUSH_SUCCESS] = {"last_flush_success",
                                      "0 if the last snapshot failed, else 1."},
     [MCR_STAT_UPTIME] = {"uptime_seconds", "Time since the start."},
+    [MCR_STAT_CLIENT_MEMORY] = {"client_memory_bytes", "Bytes in all clients' buffers."},
+    [MCR_STAT_MAX_CLIENT_MEMORY] = {"max_client_memory_bytes", "The limit on clients' buffers."},
+    [MCR_STAT_EVICTED] = {"connections_evicted_total", "Connections closed to keep to that limit."},
+    [MCR_STAT_SLOW_REQUESTS] = {"slow_requests_total", "Requests that took 10 ms or more."},
+    [MCR_STAT_QUERY_PROCESSES] = {"query_processes", "Child processes that are running long queries."},
+    [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
 };
+
+const int64_t mcr_latency_bounds[MCR_LATENCY_BOUNDS] = {100, 250, 500, 1000, 2500, 5000, 10000, 25000, 100000, 250000, 1000000, 10000000};
 
 void mcr_stats_init(struct mcr_stats *stats, const struct mcr_database *database)
 {
@@ -46,6 +54,20 @@ void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortag
 {
     mcr_stats_add(stats, MCR_STAT_INTERNAL_ERRORS, 1);
     mcr_log_limited(&stats->shortage_logs[shortage], "answered EIN: %s", cause);
+}
+
+void mcr_stats_count_latency(struct mcr_stats *stats, int64_t latency, size_t requests)
+{
+    size_t bucket = 0;
+    while (bucket < MCR_LATENCY_BOUNDS && latency > mcr_latency_bounds[bucket])
+        bucket++;
+    stats->latency.buckets[bucket] += requests;
+    stats->latency.sum += (uint64_t)latency * requests;
+}
+
+struct mcr_latency mcr_stats_latency(const struct mcr_stats *stats)
+{
+    return stats->latency;
 }
 
 void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)

@@ -28,6 +28,12 @@ enum mcr_stat {
     MCR_STAT_LAST_FLUSH_DURATION,
     MCR_STAT_LAST_FLUSH_SUCCESS,
     MCR_STAT_UPTIME,
+    MCR_STAT_CLIENT_MEMORY,
+    MCR_STAT_MAX_CLIENT_MEMORY,
+    MCR_STAT_EVICTED,
+    MCR_STAT_SLOW_REQUESTS,
+    MCR_STAT_QUERY_PROCESSES,
+    MCR_STAT_QUERY_FORKS,
     MCR_STATS
 };
 
@@ -49,11 +55,24 @@ enum mcr_shortage {
     MCR_SHORTAGES
 };
 
+#define MCR_LATENCY_BOUNDS 12
+
+/* In microseconds, ascending. */
+extern const int64_t mcr_latency_bounds[MCR_LATENCY_BOUNDS];
+
+/* How long requests took, from being read until their replies were ready to be sent. */
+struct mcr_latency {
+    /* Each counts those up to its bound and above the one before; the last counts the rest. */
+    uint64_t buckets[MCR_LATENCY_BOUNDS + 1];
+    uint64_t sum; /* microseconds */
+};
+
 /* Use it through the functions below. */
 struct mcr_stats {
     const struct mcr_database *database;
     int64_t started;
     uint64_t values[MCR_STATS]; /* of the rows that are not read from the database */
+    struct mcr_latency latency;
     struct mcr_log_limit shortage_logs[MCR_SHORTAGES];
 };
 
@@ -72,6 +91,9 @@ MCR_INLINE void mcr_stats_set(struct mcr_stats *stats, enum mcr_stat stat, uint6
 /* Counts and logs the cause of an EIN. */
 void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortage,
                               const char *cause);
+
+void mcr_stats_count_latency(struct mcr_stats *stats, int64_t latency, size_t requests);
+struct mcr_latency mcr_stats_latency(const struct mcr_stats *stats);
 
 /* Fills a value for each row. */
 void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values);

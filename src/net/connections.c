@@ -1,253 +1,93 @@
 #include "net/connections.h"
 
-#include <errno.h>
-#include <event2/event_struct.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "net/listener.h"
+#include "net/turns.h"
+#include "net/workers.h"
 
 enum {
-    READ_SIZE = 64 << 10,
     /* Clients send whole pipelines before they read, so unread replies may pile up this far. */
     BACKLOG_MAX = 16 << 20,
-    BACKLOG_TOTAL_MAX = 64 << 20, /* past this, each connection gets only its reply buffer */
+    /* Past this part of the cap on all buffers, each connection gets only its reply buffer. */
+    BACKLOG_SHARE = 4
 };
 
 #define STRANGER_TIME (5 * MCR_SECOND)
 
-/* A connection is in at most one queue of each kind. */
-enum queue_kind {
-    BY_PAUSE, /* also the queue of free slots */
-    BY_OUTPUT,
-    BY_AGE,
-    QUEUE_KINDS
-};
-
-TAILQ_HEAD(queue, connection);
-
-struct connection {
-    struct mcr_connections *pool;
-    int fd; /* -1 in a free slot */
-    enum mcr_pause pause;
-    struct mcr_buffer input; /* what was read and not yet answered */
-    size_t sent;             /* of the session's output */
-    size_t backlog;          /* its share of the pool's */
-    int64_t accepted_at;
-    struct queue *queues[QUEUE_KINDS];
-    TAILQ_ENTRY(connection) links[QUEUE_KINDS];
-    struct mcr_session session;
-    struct event readable;
-    struct event writable;
-};
-
-struct mcr_connections {
-    struct event_base *base;
-    struct mcr_service *service;
-    struct connection *slots;
-    char *states; /* for each slot, room for its front's state */
-    uint64_t last_id;
-    size_t size;
-    size_t slots_used; /* the others have never been touched, and cost no memory */
-    size_t backlog;
-    bool is_stopping;
-    struct queue free;
-    struct queue paused[MCR_PAUSE_OUTPUT + 1];
-    struct queue sending;
-    struct queue strangers;
-    struct mcr_log_limit full_log;
-    char input[READ_SIZE + MCR_PADDING]; /* shared, so that an idle connection needs no buffer */
-};
-
-/* Moves a connection to the end of a queue, or out of any with NULL. */
-static void move(struct connection *connection, enum queue_kind kind, struct queue *queue)
-{
-    if (connection->queues[kind])
-        TAILQ_REMOVE(connection->queues[kind], connection, links[kind]);
-    connection->queues[kind] = queue;
-    if (queue)
-        TAILQ_INSERT_TAIL(queue, connection, links[kind]);
-}
-
-static void close_connection(struct connection *connection)
+void mcr_connection_close(struct mcr_connection *connection)
 {
     struct mcr_connections *pool = connection->pool;
+    mcr_workers_forget(connection);
     event_del(&connection->readable);
     event_del(&connection->writable);
     close(connection->fd);
     connection->fd = -1;
     pool->backlog -= connection->backlog;
+    pool->buffer_bytes -= connection->session.buffer_bytes;
+    connection->session.buffer_bytes = 0;
     mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, -1);
     mcr_buffer_free(&connection->input);
     mcr_session_free(&connection->session);
-    move(connection, BY_OUTPUT, NULL);
-    move(connection, BY_AGE, NULL);
-    move(connection, BY_PAUSE, &pool->free);
+    mcr_connection_move(connection, MCR_BY_OUTPUT, NULL);
+    mcr_connection_move(connection, MCR_BY_AGE, NULL);
+    mcr_connection_move(connection, MCR_BY_PAUSE, &pool->free);
 }
 
-/* A paused connection is not read, so its input cannot grow. */
-static void set_pause(struct connection *connection, enum mcr_pause pause)
+void mcr_connection_pause(struct mcr_connection *connection, enum mcr_pause pause)
 {
-    if (pause == MCR_PAUSE_NONE && connection->pause == MCR_PAUSE_NONE)
-        return;
+    struct mcr_connections *pool = connection->pool;
+    struct mcr_queue *queue = pause == MCR_PAUSE_NONE ? NULL : &pool->paused[pause];
+    if (pause == MCR_PAUSE_TURN && connection->is_heavy)
+        queue = &pool->heavy;
     connection->pause = pause;
-    move(connection, BY_PAUSE, pause ? &connection->pool->paused[pause] : NULL);
-    if (pause)
-        event_del(&connection->readable);
-    else if (event_add(&connection->readable, NULL) != 0)
-        connection->session.is_ending = true;
+    mcr_connection_move(connection, MCR_BY_PAUSE, queue);
+    if (pause == MCR_PAUSE_NONE && !connection->is_watched) {
+        connection->is_watched = event_add(&connection->readable, NULL) == 0;
+        connection->session.is_ending |= !connection->is_watched;
+    }
 }
 
-static bool is_backed_up(const struct connection *connection)
+bool mcr_connection_is_backed_up(const struct mcr_connection *connection)
 {
+    const struct mcr_connections *pool = connection->pool;
     if (!connection->session.is_trusted)
         return connection->backlog > 0;
-    bool is_ample = connection->pool->backlog < BACKLOG_TOTAL_MAX;
-    return connection->backlog >= MAX(MCR_CONN_WB_SIZE, is_ample ? BACKLOG_MAX : 0);
+    size_t allowance = pool->buffer_bytes_max / BACKLOG_SHARE;
+    allowance = pool->backlog < allowance ? MIN(allowance, (size_t)BACKLOG_MAX) : 0;
+    return connection->backlog >= MAX((size_t)MCR_CONN_WB_SIZE, allowance);
 }
 
-/* Serves what the connection holds, or else `length` new bytes in the shared buffer. */
-static void serve(struct connection *connection, size_t length)
+static void on_writable(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *connection)
 {
-    struct mcr_connections *pool = connection->pool;
-    struct mcr_buffer *held = &connection->input;
-    bool is_held = held->length > 0;
-    char *bytes = is_held ? held->data : pool->input;
-    struct mcr_text input = {bytes, is_held ? held->length : length};
-    bytes[input.length] = '\0';
-    enum mcr_pause pause = MCR_PAUSE_NONE;
-    connection->session.is_ending |= pool->is_stopping;
-    if (!connection->session.is_ending)
-        pause = is_backed_up(connection) ? MCR_PAUSE_OUTPUT
-                                         : mcr_session_serve(&connection->session, &input);
-
-    if (is_held)
-        mcr_buffer_drop_front(held, held->length - input.length);
-    else if (!mcr_buffer_append(held, input.at, input.length))
-        mcr_session_lacks_memory(&connection->session, "request");
-    if (connection->queues[BY_AGE] && connection->session.is_trusted)
-        move(connection, BY_AGE, NULL);
-    set_pause(connection, pause);
-    move(connection, BY_OUTPUT, &pool->sending);
+    mcr_connection_touch(connection);
 }
 
-static void on_readable(evutil_socket_t fd, MCR_UNUSED short events, void *context)
+static void wake(struct mcr_session *session)
 {
-    struct connection *connection = context;
-    struct mcr_connections *pool = connection->pool;
-    size_t wanted = connection->session.is_trusted ? READ_SIZE : MCR_STRANGER_INPUT_MAX;
-    ssize_t count = recv(fd, pool->input, wanted, 0);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR))
-        return;
-    if (count <= 0)
-        connection->session.is_ending = true;
-    else if (connection->input.length > 0 &&
-             !mcr_buffer_append(&connection->input, pool->input, (size_t)count))
-        mcr_session_lacks_memory(&connection->session, "request");
-    mcr_scheduler_read_clock(pool->service->scheduler);
-    serve(connection, (size_t)MAX(count, 0));
+    mcr_connection_touch((struct mcr_connection *)session);
 }
 
-static void on_writable(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
+static void name_peer(const struct mcr_session *session, char name[MCR_PEER_NAME_SIZE])
 {
-    struct connection *connection = context;
-    move(connection, BY_OUTPUT, &connection->pool->sending);
+    struct mcr_address address = {.length = sizeof address.local};
+    int fd = ((const struct mcr_connection *)session)->fd;
+    if (getpeername(fd, &address.any, &address.length) != 0)
+        (void)snprintf(name, MCR_PEER_NAME_SIZE, "unknown");
+    else if (address.any.sa_family == AF_UNIX)
+        (void)snprintf(name, MCR_PEER_NAME_SIZE, "unix:0");
+    else
+        (void)snprintf(name, MCR_PEER_NAME_SIZE, "%s", mcr_address_format(&address).text);
 }
 
-/* False if the peer is gone. */
-static bool transmit(struct connection *connection)
+static struct mcr_connection *take_slot(struct mcr_connections *pool)
 {
-    struct mcr_buffer *output = &connection->session.output;
-    if (connection->sent < output->length) {
-        ssize_t count = send(connection->fd, output->data + connection->sent,
-                             output->length - connection->sent, MSG_NOSIGNAL);
-        if (count < 0 && errno != EAGAIN && errno != EINTR)
-            return false;
-        connection->sent += (size_t)MAX(count, 0);
-    }
-    if (connection->sent >= output->length - connection->sent) {
-        mcr_buffer_drop_front(output, connection->sent);
-        connection->sent = 0;
-    }
-    connection->pool->backlog += output->length - connection->backlog;
-    connection->backlog = output->length;
-    return output->length == 0 || event_add(&connection->writable, NULL) == 0;
-}
-
-static void send_output(struct connection *connection)
-{
-    enum mcr_pause pause = connection->pause;
-    bool is_ending = connection->session.is_ending;
-    if (!transmit(connection) || (is_ending && !connection->backlog && pause != MCR_PAUSE_FLUSH))
-        close_connection(connection);
-    else if (pause == MCR_PAUSE_FLUSH || pause == MCR_PAUSE_RETRY)
-        return;
-    else if (is_ending || is_backed_up(connection))
-        set_pause(connection, MCR_PAUSE_OUTPUT);
-    else if (pause == MCR_PAUSE_OUTPUT)
-        set_pause(connection, MCR_PAUSE_TURN);
-}
-
-void mcr_connections_send(struct mcr_connections *pool)
-{
-    for (struct connection *connection; (connection = TAILQ_FIRST(&pool->sending));) {
-        move(connection, BY_OUTPUT, NULL);
-        send_output(connection);
-    }
-}
-
-/* Serves each connection that is paused for that reason, once. */
-static void serve_paused(struct mcr_connections *pool, enum mcr_pause pause)
-{
-    struct queue *paused = &pool->paused[pause];
-    const struct connection *last = TAILQ_LAST(paused, queue);
-    for (bool more = last != NULL; more;) {
-        struct connection *connection = TAILQ_FIRST(paused);
-        more = connection != last;
-        /* A retry keeps the time that was tidied for: by a later one, more keys may be due. */
-        if (pause != MCR_PAUSE_RETRY)
-            mcr_scheduler_read_clock(pool->service->scheduler);
-        serve(connection, 0);
-    }
-}
-
-void mcr_connections_resume(struct mcr_connections *pool)
-{
-    serve_paused(pool, MCR_PAUSE_TURN);
-}
-
-bool mcr_connections_retry(struct mcr_connections *pool)
-{
-    if (!mcr_scheduler_may_retry(pool->service->scheduler))
-        return false;
-    serve_paused(pool, MCR_PAUSE_RETRY);
-    return true;
-}
-
-bool mcr_connections_await_turn(const struct mcr_connections *pool)
-{
-    return !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_TURN]);
-}
-
-void mcr_connections_end_flush(struct mcr_connections *pool, bool saved)
-{
-    struct connection *flusher = TAILQ_FIRST(&pool->paused[MCR_PAUSE_FLUSH]);
-    /* Those that it held up come first, so that one client's flushes cannot starve another's. */
-    for (struct connection *held_up; (held_up = TAILQ_FIRST(&pool->paused[MCR_PAUSE_RETRY]));)
-        set_pause(held_up, MCR_PAUSE_TURN);
-    if (flusher) {
-        mcr_session_end_flush(&flusher->session, saved);
-        set_pause(flusher, MCR_PAUSE_TURN);
-    }
-}
-
-static struct connection *take_slot(struct mcr_connections *pool)
-{
-    struct connection *connection = TAILQ_FIRST(&pool->free);
+    struct mcr_connection *connection = TAILQ_FIRST(&pool->free);
     if (connection)
-        move(connection, BY_PAUSE, NULL);
+        mcr_connection_move(connection, MCR_BY_PAUSE, NULL);
     else if (pool->slots_used < pool->size)
         connection = &pool->slots[pool->slots_used++];
     return connection;
@@ -259,40 +99,41 @@ static void refuse(struct mcr_connections *pool, int fd, const struct mcr_front 
     mcr_log_limited(&pool->full_log, "answered EIN: all %zu connections are in use; raise -c",
                     pool->size);
     /* Closing with unread input would reset the connection, and the reply could be lost. */
-    recv(fd, pool->input, READ_SIZE, 0);
+    recv(fd, pool->input, MCR_READ_SIZE, 0);
     send(fd, front->no_connection, strlen(front->no_connection), MSG_NOSIGNAL);
     close(fd);
 }
 
 void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front)
 {
-    struct connection *connection = take_slot(pool);
+    struct mcr_connection *connection = take_slot(pool);
     if (!connection) {
         refuse(pool, fd, front);
         return;
     }
     mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, 1);
     mcr_stats_add(pool->service->stats, MCR_STAT_ACCEPTED, 1);
-    *connection = (struct connection){.pool = pool, .fd = fd};
+    *connection = (struct mcr_connection){.pool = pool, .fd = fd};
     char *state = pool->states + (size_t)(connection - pool->slots) * pool->service->state_size;
     mcr_session_init(&connection->session, pool->service, front, state, ++pool->last_id);
-    event_assign(&connection->readable, pool->base, fd, EV_READ | EV_PERSIST, on_readable,
+    event_assign(&connection->readable, pool->base, fd, EV_READ | EV_PERSIST, mcr_turns_on_readable,
                  connection);
     event_assign(&connection->writable, pool->base, fd, EV_WRITE, on_writable, connection);
-    if (!connection->session.is_trusted) {
-        connection->accepted_at = mcr_clock_steady();
-        move(connection, BY_AGE, &pool->strangers);
-    }
-    if (event_add(&connection->readable, NULL) != 0)
-        close_connection(connection);
+    connection->session.accepted_at = connection->session.read_at = mcr_clock_steady();
+    if (!connection->session.is_trusted)
+        mcr_connection_move(connection, MCR_BY_AGE, &pool->strangers);
+    mcr_connection_pause(connection, MCR_PAUSE_NONE);
+    if (!connection->is_watched)
+        mcr_connection_close(connection);
 }
 
-void mcr_connections_evict_strangers(struct mcr_connections *pool)
+void mcr_connections_tick(struct mcr_connections *pool)
 {
+    mcr_workers_tick(pool);
     int64_t too_old = mcr_clock_steady() - STRANGER_TIME;
-    for (struct connection *oldest;
-         (oldest = TAILQ_FIRST(&pool->strangers)) && oldest->accepted_at < too_old;)
-        close_connection(oldest);
+    for (struct mcr_connection *oldest;
+         (oldest = TAILQ_FIRST(&pool->strangers)) && oldest->session.accepted_at < too_old;)
+        mcr_connection_close(oldest);
 }
 
 void mcr_connections_stop(struct mcr_connections *pool)
@@ -302,14 +143,14 @@ void mcr_connections_stop(struct mcr_connections *pool)
 
 bool mcr_connections_have_output(const struct mcr_connections *pool)
 {
-    return pool->backlog > 0;
+    return pool->backlog > 0 || pool->worker_count > 0 || !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]);
 }
 
 struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_service *service,
-                                            size_t size)
+                                            size_t size, size_t buffer_bytes_max)
 {
     struct mcr_connections *pool = calloc(1, sizeof *pool);
-    struct connection *slots = calloc(size, sizeof *slots);
+    struct mcr_connection *slots = calloc(size, sizeof *slots);
     char *states = calloc(size, service->state_size);
     if (!pool || !slots || !states) {
         free(states);
@@ -322,12 +163,18 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     pool->slots = slots;
     pool->states = states;
     pool->size = size;
+    pool->buffer_bytes_max = buffer_bytes_max;
     TAILQ_INIT(&pool->free);
+    TAILQ_INIT(&pool->heavy);
     TAILQ_INIT(&pool->sending);
     TAILQ_INIT(&pool->strangers);
     for (size_t i = 0; i < MCR_COUNT(pool->paused); i++)
         TAILQ_INIT(&pool->paused[i]);
     mcr_stats_set(service->stats, MCR_STAT_MAX_CONNECTIONS, size);
+    mcr_stats_set(service->stats, MCR_STAT_MAX_CLIENT_MEMORY, buffer_bytes_max);
+    mcr_workers_init(pool);
+    service->name_peer = name_peer;
+    service->wake = wake;
     return pool;
 }
 
@@ -337,7 +184,8 @@ void mcr_connections_free(struct mcr_connections *pool)
         return;
     for (size_t i = 0; i < pool->slots_used; i++)
         if (pool->slots[i].fd >= 0)
-            close_connection(&pool->slots[i]);
+            mcr_connection_close(&pool->slots[i]);
+    event_del(&pool->worker_timer);
     free(pool->slots);
     free(pool->states);
     free(pool);

@@ -11,15 +11,18 @@
 
 struct mcr_connections;
 
-/* NULL if there is no memory. */
+/* NULL if there is no memory. Past `buffer_bytes_max`, those with the largest buffers are closed. */
 MCR_CHECKED struct mcr_connections *mcr_connections_new(struct event_base *base,
-                                                        struct mcr_service *service, size_t size);
+                                                        struct mcr_service *service, size_t size, size_t buffer_bytes_max);
 void mcr_connections_free(struct mcr_connections *pool);
 
 /* Takes over a socket. If the pool is full, tells the client so and closes it. */
 void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front);
 
-/* Serves the connections that are waiting for a turn. */
+/* Call before the sockets are polled. */
+void mcr_connections_begin_pass(struct mcr_connections *pool);
+
+/* Spends the rest of the pass on those that are waiting for a long turn or a child. */
 void mcr_connections_resume(struct mcr_connections *pool);
 
 void mcr_connections_send(struct mcr_connections *pool);
@@ -27,14 +30,14 @@ void mcr_connections_send(struct mcr_connections *pool);
 /* Call right after tidying: serves the requests that had to wait. False if it is too early. */
 bool mcr_connections_retry(struct mcr_connections *pool);
 
-/* Whether any connection is waiting for its turn. */
-bool mcr_connections_await_turn(const struct mcr_connections *pool);
+/* Whether the next pass has work even if no socket is ready. */
+bool mcr_connections_have_work(const struct mcr_connections *pool);
 
 /* Releases the reply that was held for the snapshot that has just ended, if there is one. */
 void mcr_connections_end_flush(struct mcr_connections *pool, bool saved);
 
-/* Closes those that have taken too long over the password. */
-void mcr_connections_evict_strangers(struct mcr_connections *pool);
+/* Call a few times a second. Closes those that have gone, or take too long over the password. */
+void mcr_connections_tick(struct mcr_connections *pool);
 
 /* No further request runs. Replies, and the one held for a flush, still go out. */
 void mcr_connections_stop(struct mcr_connections *pool);

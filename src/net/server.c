@@ -16,6 +16,7 @@ static const struct timeval tick_interval = {.tv_usec = 100000};
 
 enum {
     EVENTS_MAX = 5,
+    CLIENT_MEMORY_MAX = 256 << 20,
     ACCEPTS_PER_TURN = 64
 };
 
@@ -59,6 +60,7 @@ static void on_stop(evutil_socket_t signal, MCR_UNUSED short events, void *conte
 static void on_child(MCR_UNUSED evutil_socket_t signal, MCR_UNUSED short events, void *context)
 {
     struct mcr_server *server = context;
+    mcr_children_reap(server->service.children);
     if (mcr_database_reap(server->database))
         mcr_connections_end_flush(server->connections, !server->database->flushes.last_failed);
 }
@@ -73,7 +75,7 @@ static void on_tick(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void
     struct mcr_server *server = context;
     mcr_scheduler_read_clock(server->scheduler);
     mcr_journal_tick(&server->database->journal);
-    mcr_connections_evict_strangers(server->connections);
+    mcr_connections_tick(server->connections);
     mcr_metrics_evict_slow(server->metrics);
     mcr_pool_trim();
 }
@@ -109,15 +111,17 @@ static bool assemble(struct mcr_server *server, const struct mcr_server_settings
     server->base = event_base_new();
     mcr_stats_init(&server->stats, server->database);
     server->scheduler = mcr_scheduler_new(server->database, &server->stats, settings->max_memory);
+    if (!server->base || !server->scheduler)
+        return false;
     server->service = (struct mcr_service){.scheduler = server->scheduler,
+                                           .children = mcr_scheduler_children(server->scheduler),
                                            .stats = &server->stats,
                                            .database = server->database,
                                            .password = settings->password};
-    if (!server->base || !server->scheduler ||
-        !mcr_service_init(&server->service, settings->fronts, MCR_COUNT(settings->fronts)))
+    if (!mcr_service_init(&server->service, settings->fronts, MCR_COUNT(settings->fronts)))
         return false;
-    server->connections =
-        mcr_connections_new(server->base, &server->service, settings->connections);
+    server->connections = mcr_connections_new(server->base, &server->service, settings->connections,
+                                              CLIENT_MEMORY_MAX);
     return server->connections && listen_on(server, settings->sockets) &&
            watch(server, SIGTERM, EV_SIGNAL, on_stop) &&
            watch(server, SIGINT, EV_SIGNAL, on_stop) &&
@@ -148,15 +152,18 @@ static bool may_stop(const struct mcr_server *server)
 
 static void commit_and_send(struct mcr_server *server)
 {
-    mcr_database_commit(server->database);
+    mcr_scheduler_commit(server->scheduler);
     mcr_connections_send(server->connections);
 }
 
 void mcr_server_run(struct mcr_server *server)
 {
     for (bool is_busy = true; !may_stop(server);) {
+        mcr_connections_begin_pass(server->connections);
         if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
             mcr_die("the event loop failed: %m");
+        /* Replies that are ready do not wait for the long turns. */
+        commit_and_send(server);
         mcr_connections_resume(server->connections);
         commit_and_send(server);
 
@@ -167,7 +174,7 @@ void mcr_server_run(struct mcr_server *server)
         bool has_retried = mcr_connections_retry(server->connections);
         if (has_retried)
             commit_and_send(server);
-        is_busy = is_tidying || has_retried || mcr_connections_await_turn(server->connections);
+        is_busy = is_tidying || has_retried || mcr_connections_have_work(server->connections);
         if (!server->stop_at)
             mcr_database_compact(server->database);
     }

@@ -1,6 +1,7 @@
 #include "protocol/session.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/pages.h"
 
@@ -24,6 +25,7 @@ bool mcr_service_init(struct mcr_service *service, const struct mcr_front *const
     /* A batch takes another message only while it is short, so it needs room for one more. */
     commands += MCR_LOCATE_MAX;
     levels += (size_t)(MCR_LOCATE_MAX + 1) * 3 * MCR_STORAGE_LEVELS_MAX;
+    TAILQ_INIT(&service->sessions);
     service->messages = calloc(1, message_bytes);
     return mcr_batch_init(&service->batch, commands, levels) && service->messages;
 }
@@ -43,6 +45,7 @@ void mcr_session_init(struct mcr_session *session, struct mcr_service *service,
                                     .service = service,
                                     .id = id,
                                     .is_trusted = service->password->length == 0};
+    TAILQ_INSERT_TAIL(&service->sessions, session, link);
 }
 
 void mcr_session_free(struct mcr_session *session)
@@ -52,6 +55,19 @@ void mcr_session_free(struct mcr_session *session)
     mcr_buffer_free(&session->held[1]);
     if (session->front->free_state)
         session->front->free_state(session);
+    TAILQ_REMOVE(&session->service->sessions, session, link);
+}
+
+size_t mcr_session_bytes(const struct mcr_session *session)
+{
+    size_t bytes = session->output.capacity + session->held[0].capacity + session->held[1].capacity;
+    return session->front->state_bytes ? bytes + session->front->state_bytes(session) : bytes;
+}
+
+void mcr_session_drop(struct mcr_session *session)
+{
+    session->is_ending = session->is_dropped = true;
+    session->service->wake(session);
 }
 
 static struct mcr_message *message_at(const struct mcr_session *session, size_t index)
@@ -68,7 +84,8 @@ static size_t parse_batch(struct mcr_session *session, struct mcr_text input)
         struct mcr_message *message = message_at(session, count);
         size_t first = batch->count;
         message->parts = 0;
-        message->ends_batch = false;
+        message->ends_batch = message->stays_inline = false;
+        message->procedure = NULL;
         size_t length = session->front->parse(session, input, message);
         if (length == 0)
             break;
@@ -126,39 +143,163 @@ void mcr_session_end_flush(struct mcr_session *session, bool saved)
     mcr_buffer_free(&session->held[1]);
 }
 
-static enum mcr_verdict answer(struct mcr_session *session, struct mcr_message *message)
+void mcr_session_end_input(struct mcr_session *session, struct mcr_text rest)
+{
+    if (rest.length > 0 && !session->is_ending && session->front->reply_to_rest &&
+        !session->front->reply_to_rest(session, rest, &session->output))
+        mcr_session_lacks_memory(session, "reply");
+    session->is_ending = true;
+}
+
+/* Only a message that has commands comes here, so never one that holds a password. */
+static void note_if_slow(struct mcr_session *session, const struct mcr_message *message, int64_t started)
 {
     struct mcr_service *service = session->service;
-    enum mcr_verdict verdict = MCR_RAN;
+    int64_t duration = mcr_clock_steady() - started;
+    if (duration < MCR_SLOW_TIME)
+        return;
+    struct mcr_slow_entry entry = {.duration = duration};
+    struct mcr_text line = message->source;
+    while (line.length > 0 && (line.at[line.length - 1] == '\n' || line.at[line.length - 1] == '\r'))
+        line.length--;
+    if (session->front->describe)
+        session->front->describe(message->source, entry.text);
+    else
+        memcpy(entry.text, line.at, MIN(line.length, sizeof entry.text - 1));
+    service->name_peer(session, entry.peer);
+    mcr_slow_log_add(&service->slow_log, entry);
+    mcr_session_count(session, MCR_STAT_SLOW_REQUESTS);
+}
+
+struct call {
+    struct mcr_session *session;
+    struct mcr_message *message;
+};
+
+static enum mcr_verdict call_procedure(struct mcr_context *context, void *argument)
+{
+    const struct call *call = argument;
+    return call->message->procedure(call->session, call->message, context);
+}
+
+static enum mcr_verdict run(struct mcr_session *session, struct mcr_message *message)
+{
+    struct mcr_service *service = session->service;
     if (!mcr_buffer_reserve(&session->output, short_reply_size(message))) {
         mcr_stats_count_shortage(service->stats, MCR_NO_MEMORY, "out of memory for a reply");
-        verdict = MCR_REFUSED;
-    } else if (message->request.count > 0) {
-        verdict = mcr_scheduler_run(service->scheduler, &service->batch, message->request);
+        return MCR_REFUSED;
     }
-    message->verdict = verdict;
-    if (verdict == MCR_RAN_FLUSH)
-        hold_replies(session, message);
-    else if (verdict != MCR_MUST_WAIT)
-        reply(session, message, &session->output);
+    if (message->request.count == 0 && !message->procedure)
+        return MCR_RAN;
+    struct call call = {session, message};
+    struct mcr_task task = {
+        .batch = &service->batch,
+        .request = message->request,
+        .procedure = message->procedure ? call_procedure : NULL,
+        .argument = &call,
+        .stays_inline = message->stays_inline,
+        .is_repeat = session->child_outcome == MCR_CHILD_UNAVAILABLE,
+    };
+    enum mcr_verdict verdict = mcr_scheduler_run(service->scheduler, &task);
+    if (!session->waiting_since)
+        session->waiting_since = mcr_scheduler_request_start(service->scheduler);
     return verdict;
 }
 
-static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text *input,
-                                   size_t count, size_t output_max)
+/* In a child: sends what the output has gained since it was `from` bytes long. */
+static void send_from_child(struct mcr_session *session, size_t from)
+{
+    if (session->is_ending)
+        _exit(EXIT_FAILURE);
+    struct mcr_buffer reply = {.data = session->output.data + from, .length = session->output.length - from};
+    mcr_child_send(session->service->children->self, &reply);
+}
+
+void mcr_session_answer_in_child(struct mcr_session *session, struct mcr_text input)
+{
+    struct mcr_message *message = message_at(session, 0);
+    session->output = (struct mcr_buffer){0};
+    session->child_outcome = MCR_CHILD_UNAVAILABLE; /* a child cannot pass it on again */
+    parse_batch(session, input);
+    message->verdict = run(session, message);
+    if (message->verdict != MCR_RAN && message->verdict != MCR_REFUSED)
+        _exit(EXIT_FAILURE);
+    reply(session, message, &session->output);
+    send_from_child(session, 0);
+    mcr_buffer_free(&session->output);
+    mcr_batch_clear(&session->service->batch);
+}
+
+/* The front must still see the message end, since a reply may change the session. */
+static void reply_after_child(struct mcr_session *session, struct mcr_message *message)
+{
+    size_t before = session->output.length;
+    message->verdict = MCR_REFUSED;
+    reply(session, message, &session->output);
+    if (session->child_outcome == MCR_CHILD_ANSWERED)
+        session->output.length = before;
+    else
+        mcr_stats_count_shortage(session->service->stats, MCR_NO_MEMORY, "the process for a long query died");
+}
+
+/* Runs a message and replies, or says why the session must pause. */
+static enum mcr_pause answer(struct mcr_session *session, struct mcr_message *message)
+{
+    size_t before = session->output.length;
+    message->verdict = run(session, message);
+    switch (message->verdict) {
+    case MCR_RAN_FLUSH:
+        hold_replies(session, message);
+        return MCR_PAUSE_FLUSH;
+    case MCR_MUST_YIELD:
+        return MCR_PAUSE_TURN;
+    case MCR_MUST_WAIT:
+        session->output.length = before;
+        return MCR_PAUSE_RETRY;
+    case MCR_MUST_FORK:
+        session->output.length = before;
+        return MCR_PAUSE_FORK;
+    case MCR_HANDED_OFF:
+        return MCR_PAUSE_CHILD;
+    default:
+        reply(session, message, &session->output);
+        if (session->service->children->self) {
+            send_from_child(session, before);
+            _exit(EXIT_SUCCESS);
+        }
+        return MCR_PAUSE_NONE;
+    }
+}
+
+static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text *input, size_t count, size_t output_max)
 {
     for (size_t i = 0; i < count && !session->is_ending;) {
         struct mcr_message *message = message_at(session, i);
+        enum mcr_pause pause = MCR_PAUSE_NONE;
         i += 1 + message->parts;
-        enum mcr_verdict verdict = answer(session, message);
-        if (verdict == MCR_MUST_WAIT)
-            return MCR_PAUSE_RETRY;
+        if (session->child_outcome == MCR_CHILD_ANSWERED || session->child_outcome == MCR_CHILD_FAILED)
+            reply_after_child(session, message);
+        else
+            pause = answer(session, message);
+        if (pause != MCR_PAUSE_NONE && pause != MCR_PAUSE_FLUSH) {
+            if (!session->waiting_since && pause != MCR_PAUSE_TURN)
+                session->waiting_since = mcr_clock_steady();
+            return pause;
+        }
+
+        bool was_timed = session->waiting_since != 0;
+        if (was_timed)
+            note_if_slow(session, message, session->waiting_since);
+        session->waiting_since = 0;
+        session->child_outcome = MCR_CHILD_NONE;
+        session->answered++;
         input->at += message->source.length;
         input->length -= message->source.length;
-        if (verdict == MCR_RAN_FLUSH)
-            return MCR_PAUSE_FLUSH;
+        if (pause == MCR_PAUSE_FLUSH)
+            return pause;
+        /* The clock is read once for a whole batch of small messages. */
         if (input->length > 0 && (session->output.length >= output_max ||
-                                  mcr_scheduler_turn_is_over(session->service->scheduler)))
+             ((was_timed || i >= count) && mcr_scheduler_turn_is_over(session->service->scheduler))))
             return MCR_PAUSE_TURN;
     }
     return MCR_PAUSE_NONE;
@@ -169,7 +310,6 @@ enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *i
     struct mcr_service *service = session->service;
     size_t output_max = session->output.length + MCR_CONN_WB_SIZE;
     enum mcr_pause pause = MCR_PAUSE_NONE;
-    mcr_scheduler_begin_turn(service->scheduler);
     for (size_t count = 1; count > 0 && pause == MCR_PAUSE_NONE && !session->is_ending;) {
         count = parse_batch(session, *input);
         pause = answer_batch(session, input, count, output_max);

@@ -66,7 +66,7 @@ def test_megabytes_of_replies_follow_a_half_close(client):
 def test_bytes_after_the_last_newline_never_run(daemon, client):
     client.send("inc 1\ninc 1 10")
     client.finish_sending()
-    assert client.read_to_end() == "1\n"
+    assert client.read_to_end() == "1\nEBS 8\n"
     assert daemon.ask("get 1") == "1"
 
 

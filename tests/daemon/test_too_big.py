@@ -46,10 +46,9 @@ def test_scans_of_a_large_store_stop_in_bounded_memory(daemon, client):
     assert client.ask("group * 2;inc 3") == "B;S"
     assert client.ask("top * 2 1;inc 3") == "B;S"
 
-    for scan, answer in ("sum 1..2;", "2300100"), ("top 2 2 1;", "0=1"):
-        fields = client.ask("set 3;" + scan * SCANS + "del 1").split(";")
-        done = fields.index("B")
-        assert fields == ["0"] + [answer] * (done - 1) + ["B"] + ["S"] * (SCANS + 1 - done)
+    fields = client.ask("set 3;" + "top 2 2 1;" * SCANS + "del 1").split(";")
+    done = fields.index("B")
+    assert fields == ["0"] + ["0=1"] * (done - 1) + ["B"] + ["S"] * (SCANS + 1 - done)
 
     assert build.sanitized() or daemon.peak_resident_bytes() - before < 200_000_000
     assert client.ask("del 1") == "2000100"

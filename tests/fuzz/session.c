@@ -19,7 +19,17 @@ static const struct mcr_front *front;
 static struct mcr_database database;
 static struct mcr_stats stats;
 static struct mcr_password password = {.bytes = "secret"};
-static struct mcr_service service = {.stats = &stats, .database = &database, .password = &password};
+
+static void name_peer(MCR_UNUSED const struct mcr_session *session, char name[MCR_PEER_NAME_SIZE])
+{
+    name[0] = '\0';
+}
+
+static void wake(MCR_UNUSED struct mcr_session *session)
+{
+}
+
+static struct mcr_service service = {.stats = &stats, .database = &database, .password = &password, .name_peer = name_peer, .wake = wake};
 static int64_t wall_time;
 static int64_t steady_time;
 static int64_t steady_step;
@@ -28,6 +38,7 @@ int64_t __wrap_mcr_clock_wall_ms(void);
 int64_t __wrap_mcr_clock_steady(void);
 bool __wrap_mcr_database_begin_flush(void);
 void __wrap_mcr_database_write_flush(void);
+struct mcr_child *__wrap_mcr_children_fork(void);
 size_t __wrap_mcr_pool_live_bytes(void);
 size_t __real_mcr_pool_live_bytes(void);
 
@@ -53,6 +64,11 @@ void __wrap_mcr_database_write_flush(void)
 {
 }
 
+struct mcr_child *__wrap_mcr_children_fork(void)
+{
+    return NULL;
+}
+
 /* The true size depends on which keys were located together, and so on the pieces. */
 size_t __wrap_mcr_pool_live_bytes(void)
 {
@@ -72,6 +88,7 @@ static void start(uint8_t options)
     service.scheduler =
         mcr_scheduler_new(&database, &stats, options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0);
     REQUIRE(service.scheduler && (service.messages || mcr_service_init(&service, &front, 1)));
+    service.children = mcr_scheduler_children(service.scheduler);
     password.length = options & WITH_PASSWORD ? strlen(password.bytes) : 0;
 }
 
@@ -84,9 +101,13 @@ static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t 
         copy[held->length] = '\0';
         struct mcr_text input = {copy, held->length};
         mcr_scheduler_read_clock(service.scheduler);
+        mcr_scheduler_begin_pass(service.scheduler, false);
+        mcr_scheduler_begin_turn(service.scheduler);
         pause = mcr_session_serve(session, &input);
         mcr_buffer_drop_front(held, held->length - input.length);
         free(copy);
+        if (pause == MCR_PAUSE_FORK)
+            session->child_outcome = MCR_CHILD_UNAVAILABLE;
         if (pause == MCR_PAUSE_FLUSH)
             mcr_session_end_flush(session, !(options & FLUSH_FAILS));
         while (pause == MCR_PAUSE_RETRY && !mcr_scheduler_may_retry(service.scheduler))

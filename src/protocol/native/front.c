@@ -150,11 +150,23 @@ static bool reply(struct mcr_session *session, const struct mcr_message *base,
            (put_line(session, message, output) && mcr_put_text(output, "\n"));
 }
 
+/* Half a line may be the start of a very different request, so nothing of it runs. */
+static bool reply_to_rest(struct mcr_session *session, struct mcr_text rest, struct mcr_buffer *output)
+{
+    struct message message = {.kind = NO_AUTH};
+    if (session->is_trusted && is_discarding(session))
+        message.kind = fault(&message, "ETL", MCR_CONN_RB_SIZE);
+    else if (session->is_trusted)
+        message.kind = fault(&message, "EBS", rest.length);
+    return reply(session, &message.base, output);
+}
+
 const struct mcr_front mcr_native_front = {
     .state_size = sizeof(struct state),
     .message_size = sizeof(struct message),
     .room = {.commands = MCR_CONN_RB_SIZE / 4, .levels = MCR_CONN_RB_SIZE},
     .parse = parse,
     .reply = reply,
+    .reply_to_rest = reply_to_rest,
     .no_connection = "EIN\n",
 };

@@ -1,0 +1,139 @@
+#include "exec/children.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum {
+    /* Far below the daemon, yet a machine that is busy with other work does not starve it. */
+    NICENESS = 10,
+    /* Forks get one part in this many of the daemon's time, and may save up for a burst. */
+    FORK_SHARE = 5
+};
+
+#define FORK_SAVINGS_MAX (50 * MCR_MILLISECOND)
+#define FORK_COST_MAX (20 * MCR_MILLISECOND) /* anything longer was mostly other processes' time */
+
+void mcr_children_init(struct mcr_children *children, struct mcr_stats *stats)
+{
+    *children = (struct mcr_children){.stats = stats};
+    for (size_t i = 0; i < MCR_CHILDREN_MAX; i++)
+        children->slots[i].fd = -1;
+}
+
+static bool is_in_use(const struct mcr_child *child)
+{
+    return child->pid != 0 || child->fd >= 0;
+}
+
+bool mcr_children_have_room(const struct mcr_children *children, enum mcr_child_kind kind)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < MCR_CHILDREN_MAX; i++)
+        if (is_in_use(&children->slots[i]) && children->slots[i].kind == kind)
+            count++;
+    return count < (kind == MCR_READER ? MCR_READERS_MAX : MCR_FINISHERS_MAX);
+}
+
+bool mcr_children_may_fork(const struct mcr_children *children)
+{
+    return mcr_clock_steady() >= children->fork_after;
+}
+
+/* A signal to the whole group is for the daemon, which ends its children itself. */
+static void leave_parent(pid_t parent, int pipe_fd)
+{
+    (void)signal(SIGTERM, SIG_IGN);
+    (void)signal(SIGINT, SIG_IGN);
+    (void)signal(SIGHUP, SIG_IGN);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(EXIT_FAILURE);
+    close_range(STDERR_FILENO + 1, (unsigned)pipe_fd - 1, 0);
+    close_range((unsigned)pipe_fd + 1, INT_MAX, 0);
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+}
+
+static bool start(struct mcr_children *children, struct mcr_child *child, enum mcr_child_kind kind)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    pid_t parent = getpid();
+    pid_t pid = fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 ? fork() : -1;
+    if (pid == 0) {
+        leave_parent(parent, ends[1]);
+        *child = (struct mcr_child){.fd = ends[1], .kind = kind};
+        children->self = child;
+        return true;
+    }
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return false;
+    }
+    *child = (struct mcr_child){.pid = pid, .fd = ends[0], .kind = kind};
+    return true;
+}
+
+struct mcr_child *mcr_children_fork(struct mcr_children *children, enum mcr_child_kind kind)
+{
+    if (!mcr_children_have_room(children, kind))
+        return NULL;
+    struct mcr_child *child = children->slots;
+    while (is_in_use(child))
+        child++;
+    int64_t started = mcr_clock_steady();
+    if (!start(children, child, kind)) {
+        mcr_log_limited(&children->failure_log,
+                        "cannot start a process for a long query, so others wait for it: %m");
+        return NULL;
+    }
+    int64_t cost = MIN(mcr_clock_steady() - started, FORK_COST_MAX);
+    children->fork_after = MAX(children->fork_after, started - FORK_SAVINGS_MAX) + FORK_SHARE * cost;
+    mcr_stats_add(children->stats, MCR_STAT_QUERY_PROCESSES, 1);
+    mcr_stats_add(children->stats, MCR_STAT_QUERY_FORKS, 1);
+    return child;
+}
+
+void mcr_children_reap(struct mcr_children *children)
+{
+    for (size_t i = 0; i < MCR_CHILDREN_MAX; i++) {
+        struct mcr_child *child = &children->slots[i];
+        if (child->pid != 0 && waitpid(child->pid, NULL, WNOHANG) == child->pid) {
+            child->pid = 0;
+            mcr_stats_add(children->stats, MCR_STAT_QUERY_PROCESSES, -1);
+        }
+    }
+}
+
+void mcr_child_end(struct mcr_child *child)
+{
+    if (child->pid != 0)
+        kill(child->pid, SIGKILL);
+    close(child->fd);
+    child->fd = -1;
+}
+
+static void send_all(int fd, const char *bytes, size_t length)
+{
+    while (length > 0) {
+        ssize_t count = write(fd, bytes, length);
+        if (count < 0 && errno != EINTR)
+            _exit(EXIT_FAILURE);
+        bytes += MAX(count, 0);
+        length -= (size_t)MAX(count, 0);
+    }
+}
+
+void mcr_child_send(const struct mcr_child *self, const struct mcr_buffer *reply)
+{
+    send_all(self->fd, (const char *)&reply->length, sizeof reply->length);
+    send_all(self->fd, reply->data, reply->length);
+}

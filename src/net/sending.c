@@ -1,0 +1,112 @@
+/* Sending replies, and the cap on the buffers of all clients together. */
+#include <errno.h>
+#include <sys/socket.h>
+
+#include "net/connection.h"
+
+enum {
+    SMALL_SEND_MAX = 4 << 10,
+    SEND_MAX = 256 << 10,
+    BIG_SENDS_MAX = 1 << 20 /* bytes in one round; the other big sends wait for the next */
+};
+
+static size_t unsent(const struct mcr_connection *connection)
+{
+    return connection->session.output.length - connection->sent;
+}
+
+/* False if the peer is gone. */
+static bool transmit(struct mcr_connection *connection)
+{
+    struct mcr_buffer *output = &connection->session.output;
+    if (unsent(connection) > 0) {
+        ssize_t count = send(connection->fd, output->data + connection->sent,
+                             MIN(unsent(connection), (size_t)SEND_MAX), MSG_NOSIGNAL);
+        if (count < 0 && errno != EAGAIN && errno != EINTR)
+            return false;
+        connection->sent += (size_t)MAX(count, 0);
+    }
+    if (connection->sent >= unsent(connection)) {
+        mcr_buffer_drop_front(output, connection->sent);
+        connection->sent = 0;
+    }
+    return output->length == 0 || event_add(&connection->writable, NULL) == 0;
+}
+
+static void weigh(struct mcr_connection *connection)
+{
+    struct mcr_connections *pool = connection->pool;
+    struct mcr_session *session = &connection->session;
+    size_t bytes = connection->input.capacity + mcr_session_bytes(session);
+    pool->buffer_bytes += bytes - session->buffer_bytes;
+    session->buffer_bytes = bytes;
+    pool->backlog += session->output.length - connection->backlog;
+    connection->backlog = session->output.length;
+}
+
+static void send_output(struct mcr_connection *connection)
+{
+    enum mcr_pause pause = connection->pause;
+    bool is_ending = connection->session.is_ending;
+    if (connection->session.is_dropped || !transmit(connection)) {
+        mcr_connection_close(connection);
+        return;
+    }
+    weigh(connection);
+    if (pause == MCR_PAUSE_FLUSH || pause == MCR_PAUSE_CHILD)
+        return;
+    if (is_ending && !connection->backlog)
+        mcr_connection_close(connection);
+    else if (pause == MCR_PAUSE_RETRY || pause == MCR_PAUSE_FORK)
+        return;
+    else if (is_ending || mcr_connection_is_backed_up(connection))
+        mcr_connection_pause(connection, MCR_PAUSE_OUTPUT);
+    else if (pause == MCR_PAUSE_OUTPUT)
+        mcr_connection_pause(connection, MCR_PAUSE_TURN);
+}
+
+static void evict_largest(struct mcr_connections *pool)
+{
+    struct mcr_connection *largest = pool->slots;
+    for (size_t i = 1; i < pool->slots_used; i++)
+        if (pool->slots[i].session.buffer_bytes > largest->session.buffer_bytes)
+            largest = &pool->slots[i];
+    char peer[MCR_PEER_NAME_SIZE];
+    pool->service->name_peer(&largest->session, peer);
+    mcr_log_limited(&pool->eviction_log,
+                    "closing the connection from %s, which holds %zu bytes: clients' buffers have "
+                    "reached --max-client-memory",
+                    peer, largest->session.buffer_bytes);
+    mcr_stats_add(pool->service->stats, MCR_STAT_EVICTED, 1);
+    mcr_connection_close(largest);
+}
+
+void mcr_connections_send(struct mcr_connections *pool)
+{
+    const struct mcr_connection *last = TAILQ_LAST(&pool->sending, mcr_queue);
+    if (!last)
+        return;
+    struct mcr_stats *stats = pool->service->stats;
+    int64_t now = mcr_clock_steady();
+    size_t big_bytes = 0;
+    for (bool more = true; more;) {
+        struct mcr_connection *connection = TAILQ_FIRST(&pool->sending);
+        struct mcr_session *session = &connection->session;
+        more = connection != last;
+        mcr_stats_count_latency(stats, now - session->read_at, session->answered);
+        session->answered = 0;
+        bool is_big = unsent(connection) > SMALL_SEND_MAX;
+        if (is_big && big_bytes >= BIG_SENDS_MAX) {
+            weigh(connection);
+            mcr_connection_touch(connection);
+            continue;
+        }
+        if (is_big)
+            big_bytes += MIN(unsent(connection), (size_t)SEND_MAX);
+        mcr_connection_move(connection, MCR_BY_OUTPUT, NULL);
+        send_output(connection);
+    }
+    while (pool->buffer_bytes > pool->buffer_bytes_max)
+        evict_largest(pool);
+    mcr_stats_set(stats, MCR_STAT_CLIENT_MEMORY, pool->buffer_bytes);
+}

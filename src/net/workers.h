@@ -1,0 +1,21 @@
+/* Gives long requests to child processes, and passes their replies on to the connections. */
+#ifndef MCR_NET_WORKERS_H
+#define MCR_NET_WORKERS_H
+
+#include "net/connection.h"
+
+void mcr_workers_init(struct mcr_connections *pool);
+
+/* Forks a child for the queued reads, if there are any and one may start. True if it tried. */
+bool mcr_workers_start(struct mcr_connections *pool);
+
+/* Expects the connection's reply from the child that its request was handed to. */
+void mcr_workers_adopt(struct mcr_connection *connection, struct mcr_child *child);
+
+/* For a connection that is closing. A child that works for nobody else is ended. */
+void mcr_workers_forget(struct mcr_connection *connection);
+
+/* Call a few times a second. */
+void mcr_workers_tick(struct mcr_connections *pool);
+
+#endif

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -24,6 +26,26 @@ void mcr_log_to(enum mcr_log_target target)
     current_target = target;
 }
 
+/* systemd names its stream in the environment, which a redirected child may have inherited. */
+static bool stderr_is_journald(void)
+{
+    const char *stream = getenv("JOURNAL_STREAM");
+    struct stat status;
+    if (!stream || fstat(STDERR_FILENO, &status) != 0)
+        return false;
+    char own[48];
+    (void)snprintf(own, sizeof own, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return strcmp(stream, own) == 0;
+}
+
+static void write_to_stderr(int priority, const char *line, const char *note)
+{
+    if (stderr_is_journald())
+        (void)fprintf(stderr, "<%d>%s%s\n", priority, line, note);
+    else
+        (void)fprintf(stderr, "%s: %s%s\n", program_invocation_short_name, line, note);
+}
+
 __attribute__((format(printf, 3, 0))) static void write_line(int priority, uint64_t skipped,
                                                              const char *format, va_list arguments)
 {
@@ -40,7 +62,7 @@ __attribute__((format(printf, 3, 0))) static void write_line(int priority, uint6
         syslog(priority, "%s%s", line, note);
     if (current_target == MCR_LOG_STDERR ||
         (current_target == MCR_LOG_SYSLOG_AND_WARNINGS && priority <= LOG_WARNING))
-        (void)fprintf(stderr, "%s: %s%s\n", program_invocation_short_name, line, note);
+        write_to_stderr(priority, line, note);
 }
 
 void mcr_log(int priority, const char *format, ...)

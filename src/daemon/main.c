@@ -37,6 +37,16 @@ static void log_addresses(const struct mcr_options *options)
     }
 }
 
+static bool start_listening(const struct start *start, struct mcr_error *error)
+{
+    for (size_t port = 0; port < MCR_PORTS; port++) {
+        int fd = start->settings.sockets[port];
+        if (fd >= 0 && !mcr_listen(fd, &start->options.addresses[port], error))
+            return false;
+    }
+    return true;
+}
+
 static bool serve(struct start *start, struct mcr_error *error)
 {
     struct mcr_server *server = mcr_server_new(&start->database, &start->settings);
@@ -84,7 +94,7 @@ static bool load_and_serve(struct start *start, struct mcr_error *error)
                            error))
         return false;
     struct mcr_error save_error;
-    bool served = serve(start, error);
+    bool served = start_listening(start, error) && serve(start, error);
     /* A client that is refused during the save knows that its request did not run. */
     close_sockets(start);
     bool saved = mcr_database_close(&start->database, &save_error);
@@ -98,7 +108,7 @@ static bool open_sockets(struct start *start, struct mcr_error *error)
     for (size_t port = 0; port < MCR_PORTS; port++) {
         if (options->addresses[port].length == 0)
             continue;
-        sockets[port] = mcr_listen(&options->addresses[port], error);
+        sockets[port] = mcr_bind(&options->addresses[port], error);
         if (sockets[port] < 0)
             return false;
     }

@@ -107,14 +107,57 @@ void mcr_process_detach(int parent_fd, bool keeps_streams)
     close(parent_fd);
 }
 
+static bool is_regular(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool has_its_name(const struct mcr_pid_file *file)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(file->fd, &opened) == 0 && lstat(file->path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+/* Fails with EAGAIN if a living daemon has the file. */
+static bool open_and_lock(struct mcr_pid_file *file)
+{
+    for (;;) {
+        file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+        file->is_ours = file->fd >= 0;
+        if (file->fd < 0 && errno == EEXIST)
+            file->fd = open(file->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+        if (file->fd < 0 || !is_regular(file->fd))
+            return file->fd >= 0;
+        bool is_taken = lockf(file->fd, F_TLOCK, 0) != 0 && errno == EAGAIN;
+        /* The last owner removes the file as it stops, perhaps after we have opened it. */
+        if (!is_taken && has_its_name(file))
+            return true;
+        close(file->fd);
+        file->fd = -1;
+        errno = EAGAIN;
+        if (is_taken)
+            return false;
+    }
+}
+
 bool mcr_pid_file_open(struct mcr_pid_file *file, const char *path, struct mcr_error *error)
 {
-    *file =
-        (struct mcr_pid_file){path, open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644), true};
-    if (file->fd < 0 && errno == EEXIST)
-        *file = (struct mcr_pid_file){path, open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC), false};
-    if (file->fd < 0)
-        return MCR_FAIL(error, "cannot write the pid file %s: %m", path);
+    *file = (struct mcr_pid_file){.path = path};
+    if (!open_and_lock(file)) {
+        if (errno != EAGAIN)
+            return MCR_FAIL(error, "cannot write the pid file %s: %m", path);
+        if (strcmp(path, MCR_DEFAULT_PID_FILE) != 0)
+            return MCR_FAIL(error,
+                            "the pid file %s is in use by another memcounter; stop that one "
+                            "first, or name another with -P",
+                            path);
+        mcr_log(LOG_WARNING, "another memcounter has %s, so this one has no pid file; see -P",
+                path);
+        return true;
+    }
     /* A slip of the hand, such as -P with the data file, must not destroy anything. */
     char old[32] = "";
     if (pread(file->fd, old, sizeof old - 1, 0) == (ssize_t)strspn(old, "0123456789 \r\n"))
@@ -122,12 +165,6 @@ bool mcr_pid_file_open(struct mcr_pid_file *file, const char *path, struct mcr_e
     close(file->fd);
     return MCR_FAIL(error, "%s holds something other than a pid; name another pid file with -P",
                     path);
-}
-
-static bool is_regular(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool mcr_pid_file_write(struct mcr_pid_file *file, struct mcr_error *error)
@@ -143,10 +180,10 @@ bool mcr_pid_file_write(struct mcr_pid_file *file, struct mcr_error *error)
 
 void mcr_pid_file_close(struct mcr_pid_file *file)
 {
-    char text[32] = "";
-    /* Another daemon may have been given the same file since. */
-    if (file->is_ours && pread(file->fd, text, sizeof text - 1, 0) >= 0 &&
-        (text[0] == '\0' || strtol(text, NULL, 10) == getpid()) && unlink(file->path) != 0 &&
+    if (file->fd < 0)
+        return;
+    /* After -u its directory may be out of reach. Then emptying it is all that we can do. */
+    if (file->is_ours && (!has_its_name(file) || unlink(file->path) != 0) &&
         ftruncate(file->fd, 0) != 0)
         mcr_log(LOG_WARNING, "cannot remove the pid file %s: %m", file->path);
     close(file->fd);

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+#define MCR_DEFAULT_PID_FILE "./memcounter.pid"
+
 struct mcr_user {
     const char *name; /* NULL to stay who we are */
     uid_t uid;
@@ -14,7 +16,7 @@ struct mcr_user {
 
 struct mcr_pid_file {
     const char *path;
-    int fd;
+    int fd;       /* locked while we run; -1 if we do without */
     bool is_ours; /* we created it or wrote it */
 };
 
@@ -36,7 +38,10 @@ MCR_CHECKED bool mcr_user_become(const struct mcr_user *user, struct mcr_error *
 MCR_CHECKED bool mcr_process_fork(int *parent_fd, struct mcr_error *error);
 void mcr_process_detach(int parent_fd, bool keeps_streams);
 
-/* Opened while we may still be root, and written only once the start has succeeded. */
+/*
+ * Opened while we may still be root, and written only once the start has succeeded. If a living
+ * daemon has the file, that is an error; but we do without the default one, which nobody asked for.
+ */
 MCR_CHECKED bool mcr_pid_file_open(struct mcr_pid_file *file, const char *path,
                                    struct mcr_error *error);
 MCR_CHECKED bool mcr_pid_file_write(struct mcr_pid_file *file, struct mcr_error *error);

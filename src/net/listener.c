@@ -84,7 +84,8 @@ static void remove_dead_socket(const struct mcr_address *address)
     struct stat status;
     if (lstat(address->local.sun_path, &status) != 0 || !S_ISSOCK(status.st_mode))
         return;
-    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    /* A stream would be refused by a daemon that is still loading, too. A datagram is not. */
+    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
     if (probe < 0)
         return;
     if (connect(probe, &address->any, address->length) != 0 && errno == ECONNREFUSED)
@@ -108,17 +109,28 @@ static bool bind_socket(int fd, const struct mcr_address *address)
     return bind(fd, &address->any, address->length) == 0;
 }
 
-int mcr_listen(const struct mcr_address *address, struct mcr_error *error)
+static bool cannot_listen(const struct mcr_address *address, struct mcr_error *error)
 {
+    int cause = errno;
     struct mcr_address_text name = mcr_address_format(address);
+    return MCR_FAIL(error, "cannot listen on %s: %s", name.text, strerror(cause));
+}
+
+int mcr_bind(const struct mcr_address *address, struct mcr_error *error)
+{
     int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    /* The kernel cuts the backlog down to its own limit. */
-    if (fd >= 0 && bind_socket(fd, address) && listen(fd, INT_MAX) == 0)
+    if (fd >= 0 && bind_socket(fd, address))
         return fd;
-    mcr_error_set(error, "cannot listen on %s: %m", name.text);
+    cannot_listen(address, error);
     if (fd >= 0)
         close(fd);
     return -1;
+}
+
+bool mcr_listen(int fd, const struct mcr_address *address, struct mcr_error *error)
+{
+    /* The kernel cuts the backlog down to its own limit. */
+    return listen(fd, INT_MAX) == 0 || cannot_listen(address, error);
 }
 
 static void resume(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *listener)

@@ -1,4 +1,4 @@
-/* Listening sockets. They are opened before privileges are dropped, and served after the load. */
+/* Listening sockets. They are bound before privileges are dropped, and listen after the load. */
 #ifndef MCR_NET_LISTENER_H
 #define MCR_NET_LISTENER_H
 
@@ -33,7 +33,10 @@ struct mcr_address_text mcr_address_format(const struct mcr_address *address);
 bool mcr_address_is_exposed(const struct mcr_address *address);
 
 /* Returns the socket, or -1. A Unix socket that a dead daemon left is replaced. */
-MCR_CHECKED int mcr_listen(const struct mcr_address *address, struct mcr_error *error);
+MCR_CHECKED int mcr_bind(const struct mcr_address *address, struct mcr_error *error);
+
+/* Until this, connections are refused, so not even a health check that only connects passes. */
+MCR_CHECKED bool mcr_listen(int fd, const struct mcr_address *address, struct mcr_error *error);
 
 /* Accepts on a socket, which it does not own, and rests while there is no descriptor left. */
 MCR_CHECKED struct evconnlistener *mcr_listener_new(struct event_base *base, int fd,

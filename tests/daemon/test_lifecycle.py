@@ -140,6 +140,29 @@ def test_a_second_start_leaves_the_first_daemon_and_its_pid_file_alone(daemon):
     assert daemon.ask("inc 1") == "1"
 
 
+def test_another_store_cannot_take_a_living_daemons_pid_file(daemon, make_daemon):
+    other = make_daemon("-P", daemon.pid_file)
+    assert f"{daemon.pid_file} is in use" in other.start_refused()
+    assert daemon.pid_file.read_text() == f"{daemon.pid}\n"
+    daemon.kill()
+    assert other.start().pid == int(daemon.pid_file.read_text())
+
+
+def test_a_second_daemon_in_one_folder_does_without_the_default_pid_file(daemon, make_daemon):
+    other = make_daemon("-P", "./memcounter.pid")
+    other.folder = daemon.folder
+    assert "this one has no pid file" in other.start().log()
+    other.stop()
+    assert daemon.pid_file.read_text() == f"{daemon.pid}\n"
+
+
+def test_a_stop_spares_the_pid_file_that_has_taken_the_place_of_ours(daemon, make_daemon):
+    daemon.pid_file.unlink()
+    other = make_daemon("-P", daemon.pid_file).start()
+    daemon.stop()
+    assert daemon.pid_file.read_text() == f"{other.pid}\n"
+
+
 @pytest.mark.parametrize("journal", ["second", "off"])
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_saves_and_exits(make_daemon, number, journal):

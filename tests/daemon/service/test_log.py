@@ -106,3 +106,14 @@ def test_signals_that_the_starter_had_blocked_still_arrive(make_daemon):
     daemon = make_daemon(prefix=["env", "--block-signal=CHLD,TERM"]).start()
     assert daemon.ask("inc 1;flush") == "1;1"
     daemon.stop()
+
+
+def test_journald_gets_each_lines_priority(make_daemon):
+    daemon = make_daemon("-c", 1)
+    stream = daemon.log_file.stat()
+    daemon.env["JOURNAL_STREAM"] = f"{stream.st_dev}:{stream.st_ino}"
+    assert daemon.start().connect().ask("get 1") == "N"
+    assert daemon.ask("get 1") == "EIN"
+    assert daemon.log().startswith("<6>loaded ") and "\n<4>answered EIN" in daemon.log()
+    daemon.env["JOURNAL_STREAM"] += "0"
+    assert daemon.restart().log().startswith("memcounter: loaded ")

@@ -27,9 +27,10 @@ class Latency:
     worst: float
 
 
-def during(endpoint: Endpoint, keys: Keys, event: Callable[[], object], at: float = 0) -> Outcome:
+def during(endpoint: Endpoint, keys: Keys, event: Callable[[], object], at: float = 0,
+           command: str | None = None) -> Outcome:
     """Probes until `event` returns. `at` is the Unix time of an event that starts by itself."""
-    work = Load(keys, batch=1, rate=RATE, connections=CONNECTIONS)
+    work = Load(keys, command, batch=1, rate=RATE, connections=CONNECTIONS)
     with load.connect(endpoint, work) as generator:
         endpoint.server.settle()
         if at and time.time() > at:

@@ -22,6 +22,10 @@ class Memcounter(Store):
         return [require(str(self._daemon), "run make"), "-p", str(self.port),
                 "--socket", str(self.socket), *self._options]
 
+    def add_options(self, *options: str) -> None:
+        """They hold from the next start on."""
+        self._options += options
+
     def greet(self) -> None:
         self._line = Line(self.socket)
         self.ask("get 0")

@@ -1,0 +1,194 @@
+"""How long increments wait while other clients ask for the most expensive things."""
+
+import math
+import os
+import selectors
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from harness import load, probe
+from harness.checks import Failure, expect
+from harness.load import Load
+from harness.settings import Keys, Settings
+from harness.table import Table, at_most
+from servers.base import HOST
+from servers.floor import Floor
+from servers.memcounter import Memcounter
+
+PROBED = Keys("grid", 1200)
+BANNERS = 20
+DAY = 86400
+
+
+def crowd(ours: Memcounter, clients: int, requests: list[str]) -> None:
+    """Each client sends all the requests at once, and must get a real answer to each."""
+    with ExitStack() as stack:
+        selector = stack.enter_context(selectors.DefaultSelector())
+        for _ in range(clients):
+            client = stack.enter_context(socket.create_connection((HOST, ours.port)))
+            client.sendall("".join(f"{request}\n" for request in requests).encode())
+            selector.register(client, selectors.EVENT_READ, client)
+        owed = clients * len(requests)
+        while owed:
+            ready = selector.select(timeout=120)
+            if not ready:
+                raise Failure(f"no reply to {requests[0][:40]}")
+            for key, _ in ready:
+                text = key.data.recv(1 << 16)
+                if not text or any(letter in text for letter in (b"B", b"E", b"N")):
+                    raise Failure(f"memcounter answered {text[:40]!r} to {requests[0][:40]}")
+                owed -= text.count(b"\n")
+
+
+def in_order(keys: Keys, command: str) -> Load:
+    return replace(load.each_key(keys, command), order="sequential")
+
+
+class Trials:
+    """Probes the daemon during an event, and then the floor server for about as long."""
+
+    def __init__(self, floor: Floor) -> None:
+        self._floor = floor
+        self.table = Table(
+            f"Milliseconds an unrelated increment waits, at {probe.RATE:,} a second",
+            ["Meanwhile", "It takes, s", "Median", "99.9th", "Longest", "Floor's longest",
+             "Target beyond the floor", "Oldest unsynced write"])
+
+    def add(self, name: str, ours: Memcounter, event: Callable[[], object], at: float = 0,
+            command: str | None = None) -> None:
+        lags = [0]
+        seconds = 0.0
+
+        def watched_event() -> None:
+            nonlocal seconds
+            began = time.time()
+            with ThreadPoolExecutor(1) as pool:
+                running = pool.submit(event)
+                while not running.done():
+                    lags.append(ours.stat("journal_sync_lag_milliseconds"))
+                    time.sleep(0.02)
+                seconds = time.time() - max(began, at)
+                running.result()
+
+        own = probe.summary([probe.during(ours.endpoint, PROBED, watched_event, at, command)])
+        floor = probe.summary([probe.during(self._floor.endpoint, PROBED,
+                                            partial(time.sleep, min(max(seconds, 0.1), 1)))])
+        self.table.add(name, seconds, own.median, own.p999, own.worst, floor.worst,
+                       at_most(own.worst - floor.worst, probe.STALL_TARGET, " ms"), max(lags))
+
+
+def queries(settings: Settings, trials: Trials) -> None:
+    keys = Keys("analytics", settings.size(6_000_000))
+    pairs = Keys("dense", settings.size(100_000))
+    top = "top 7 4"
+    with Memcounter(settings) as ours:
+        for filled in (PROBED, keys, pairs):
+            load.fill(ours, filled)
+        for name, clients, requests in (
+                (f"3 clients each ask for 30 x `{top}` in one request ({keys})", 3,
+                 [";".join([top] * 30)]),
+                ("8 clients each ask for 4 of them", 8, [";".join([top] * 4)]),
+                ("one client pipelines 10 of them", 1, [top] * 10),
+                ("8 clients each pipeline 10 x `sum 7;inc 8`", 8, ["sum 7;inc 8"] * 10),
+                (f"400 clients each ask for {pairs.counters:,} pairs", 400, ["list 33"]),
+                ("400 clients each pipeline 20 short sums", 400, ["sum 33"] * 20),
+                ("400 clients each send 9,000 increments in one request", 400,
+                 [";".join(["inc 8"] * 9000)])):
+            trials.add(name, ours, partial(crowd, ours, clients, requests))
+        load.verify(ours, PROBED)
+
+
+def delete(ours: Memcounter, patterns: list[str], left: int) -> None:
+    """Returns when the counters are really gone, and not just hidden."""
+    crowd(ours, 1, [f"del {pattern}" for pattern in patterns])
+    with socket.create_connection((HOST, ours.port)) as client:
+        client.sendall(b"count 5\n")
+        expect("counters left", int(client.recv(100)), left)
+
+
+def removals(settings: Settings, trials: Trials) -> float:
+    """Returns the seconds that a start takes after the removals and a crash."""
+    visitors = Keys("dense", settings.size(10_000_000) // BANNERS)
+    with Memcounter(settings) as ours:
+        load.fill(ours, PROBED)
+        for first in range(0, BANNERS, BANNERS // 4):
+            markers = ";".join(f"once 5-%k-{first + banner} {DAY}"
+                               for banner in range(BANNERS // 4))
+            load.run(ours.endpoint, in_order(visitors, markers))
+        ours.save()
+        trials.add(f"`del` of half of {visitors.counters * BANNERS:,} keys that have deadlines",
+                   ours, partial(delete, ours, ["5-33-*-8..17"], visitors.counters * 10))
+        delete(ours, [f"5-33-*-{banner}" for banner in range(BANNERS) if banner],
+               visitors.counters)
+        ours.settle()
+        ours.kill()
+        replay = ours.start()
+        expect("counters after the crash", int(ours.ask("count 5")), visitors.counters)
+
+    branches = Keys("dense", settings.size(5_000_000))
+    with Memcounter(settings) as ours:
+        load.fill(ours, PROBED)
+        load.run(ours.endpoint, in_order(branches, f"inc 5-%k-1;expire 5-%k {DAY}"))
+        ours.ask("inc 5-33-7-100")
+        trials.add(f"`del` of one counter among {branches.counters:,} branches with deadlines",
+                   ours, partial(delete, ours, ["5-33-*-100"], branches.counters))
+    return replay
+
+
+def doom(ours: Memcounter, keys: Keys) -> int:
+    """Makes counters under 10 that all lapse in the second after the time that is returned."""
+    deadline = math.ceil(time.time() + 1.5 + keys.counters * 1.2e-6)
+    load.run(ours.endpoint, replace(in_order(keys, "once 10-%k %t"), deadline=deadline))
+    return deadline
+
+
+def await_expiry(ours: Memcounter, deadline: int) -> None:
+    time.sleep(max(0, deadline + 1 - time.time()))
+    crowd(ours, 1, ["count 10"])
+
+
+def expiry(settings: Settings, trials: Trials) -> None:
+    keys = Keys("dense", settings.size(3_000_000))
+    with Memcounter(settings) as ours:
+        deadline = doom(ours, keys)
+        ours.ask(f"inc 10-99-0;expire 10 {DAY}")
+        trials.add(f"{keys.counters:,} keys beside it lapse, in a branch with a distant deadline",
+                   ours, partial(await_expiry, ours, deadline), deadline, "inc 10-99-%k")
+
+
+def over_the_limit(settings: Settings) -> float:
+    """The seconds that a new counter waits, just over --max-memory while most keys are due."""
+    keys = Keys("dense", settings.size(2_700_000))
+    with Memcounter(settings) as ours:
+        deadline = doom(ours, keys)
+        ours.add_options("--max-memory", str(max(1, ours.stat("memory_bytes") * 9 // 10 >> 20)))
+        ours.restart()
+        limit, size = ours.stat("max_memory_bytes"), ours.stat("memory_bytes")
+        if time.time() > deadline or (size <= limit and not settings.quick):
+            raise Failure("the store was not over its limit before the keys lapsed")
+        os.kill(ours.pid, signal.SIGSTOP)  # so that it meets all of them at once
+        time.sleep(deadline + 1 - time.time())
+        os.kill(ours.pid, signal.SIGCONT)
+        began = time.perf_counter()
+        expect("the new counter", ours.ask("inc 1"), "1")
+        return time.perf_counter() - began
+
+
+def run(settings: Settings) -> Iterator[Table]:
+    with Floor(settings) as floor:
+        trials = Trials(floor)
+        queries(settings, trials)
+        replay = removals(settings, trials)
+        expiry(settings, trials)
+    yield trials.table
+    table = Table("Seconds until the answer", ["Request", "Seconds"])
+    table.add(f"the first after a crash that follows {BANNERS} such `del`s", replay)
+    table.add("a new counter, a tenth over `--max-memory` while all keys are due",
+              over_the_limit(settings))
+    yield table

@@ -50,6 +50,11 @@ def in_order(keys: Keys, command: str) -> Load:
     return replace(load.each_key(keys, command), order="sequential")
 
 
+def stand_aside() -> None:
+    """The other clients stand for other machines, so their thread takes only spare CPU time."""
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+
+
 class Trials:
     """Probes the daemon during an event, and then the floor server for about as long."""
 
@@ -68,7 +73,7 @@ class Trials:
         def watched_event() -> None:
             nonlocal seconds
             began = time.time()
-            with ThreadPoolExecutor(1) as pool:
+            with ThreadPoolExecutor(1, initializer=stand_aside) as pool:
                 running = pool.submit(event)
                 while not running.done():
                     lags.append(ours.stat("journal_sync_lag_milliseconds"))

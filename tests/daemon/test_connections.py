@@ -63,6 +63,16 @@ def test_megabytes_of_replies_follow_a_half_close(client):
     assert client.read_to_end().splitlines() == [page] * 100
 
 
+@pytest.mark.parametrize("rest, reply", [
+    ("", ""), ("i", "EBS 1\n"), ("inc 1\r", "EBS 6\n"), ("inc 1;" * 20_000, "ETL 65536\n")],
+    ids=["none", "a letter", "a CR", "too long"])
+def test_half_a_line_at_the_end_gets_an_error(daemon, client, rest, reply):
+    client.send(rest)
+    client.finish_sending()
+    assert client.read_to_end() == reply
+    assert daemon.ask("get 1") == "N"
+
+
 def test_bytes_after_the_last_newline_never_run(daemon, client):
     client.send("inc 1\ninc 1 10")
     client.finish_sending()

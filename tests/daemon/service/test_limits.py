@@ -1,12 +1,14 @@
 """A full pool, no descriptors, --max-memory and the store's worst keys, while another is served."""
 
+import itertools
 import random
 import resource
 
 import pytest
 
 from service.outside import assert_idle, cpu_seconds, descriptors
-from service.peers import fetch, fill_to_the_limit
+from service.peers import fetch, fill_to_the_limit, scattered_increments
+from support import build
 from support.client import pairs
 from support.wait import wait_until
 
@@ -80,6 +82,28 @@ def test_at_max_memory_only_new_counters_are_refused(make_daemon, watch):
     assert client.ask("flush") == str(stats["counters"])
     assert client.ask("del 5 20000") == "20000"
     assert client.ask("inc 2") == "1"
+
+
+def test_at_max_memory_no_deadline_is_added(make_daemon):
+    client = make_daemon("--max-memory", 1).start().connect()
+    assert client.ask("inc 1;inc 2;expire 2 1000") == "1;1;1000"
+    fill_to_the_limit(client)
+    assert client.pipeline(["expire 1 60", "expire 5 60", "inc 1;expire 1 60"]) == ["EIN"] * 3
+    assert client.ask("get 1;ttl 1;expire 3 60") == "1;N;N"
+    assert client.ask("inc 2;expire 2 60").startswith("2;")
+
+
+def test_a_new_counter_waits_only_until_the_store_is_under_max_memory(make_daemon, clock):
+    daemon = make_daemon("--max-memory", 3, binary=build.RIGGED, env=clock.env).start()
+    client = daemon.connect()
+    markers = (f"once{command[3:]} 60" for command in scattered_increments())
+    wait_until(lambda: "EIN" in client.run_all(itertools.islice(markers, 20_000)), "the limit")
+    full = client.stats()["deadlines"]
+    with daemon.frozen():
+        clock.advance(60)
+        client.send("inc 1;stats\n")
+    count, stats = client.read_line().split(";")
+    assert count == "1" and pairs(stats)["deadlines"] > full / 2
 
 
 def test_loading_ignores_max_memory(make_daemon):

@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(LUA_CFLAGS:-I%=-isystem %)
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
+# Without fused multiplications, a sketch gives the same estimate on every processor.
+AM_CFLAGS = -std=gnu11 -pthread -ffp-contract=off $(WARNING_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS = memcounter memcounter-tool

@@ -21,7 +21,7 @@ AC_DEFUN([MCR_REQUIRE], [
     AC_CHECK_LIB([$2], [$3], [MCR_LIBS="$MCR_LIBS -l$2"],
                  [AC_MSG_ERROR([lib$2 is missing: install the package $4])])
 ])
-MCR_LIBS=-pthread
+MCR_LIBS="-pthread -lm"
 MCR_REQUIRE([event2/event.h], [event], [evhttp_set_bevcb], [libevent-dev])
 MCR_REQUIRE([Judy.h], [Judy], [JudyLIns], [libjudy-dev])
 MCR_REQUIRE([xxhash.h], [xxhash], [XXH3_64bits_withSeed], [libxxhash-dev])

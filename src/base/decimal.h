@@ -113,14 +113,4 @@ MCR_INLINE char *mcr_decimal_write_signed(char *text, int64_t value)
     return mcr_decimal_write(text + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* Writes one or more numbers joined by dashes, as a key is spelled. */
-MCR_INLINE char *mcr_decimal_write_dashed(char *text, const uint64_t *numbers, unsigned count)
-{
-    for (unsigned i = 0; i < count; i++) {
-        text = mcr_decimal_write(text, numbers[i]);
-        *text++ = '-';
-    }
-    return text - 1;
-}
-
 #endif

@@ -1,4 +1,5 @@
 libmemcounter_a_SOURCES += \
+	src/base/arena.c src/base/arena.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/bytes.h \
 	src/base/clock.c src/base/clock.h \

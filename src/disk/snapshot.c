@@ -8,6 +8,7 @@
 #include "disk/format/frame.h"
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
+#include "store/naming.h"
 
 enum {
     FRAME_SIZE = 16 << 10, /* about what one damaged byte costs a salvage */
@@ -82,21 +83,44 @@ static bool next_frame(struct writer *writer, enum mcr_section section)
 static bool write_rows(void *context, const struct mcr_rows *rows)
 {
     struct writer *writer = context;
+    if (rows->count == 0)
+        return true;
     mcr_rows_unpack(rows, &table);
     writer->end = mcr_group_encode(writer->end, &table);
     writer->frame_keys += table.count;
     return writer->end - writer->frame < FRAME_SIZE || next_frame(writer, writer->section);
 }
 
+static bool write_names(struct writer *writer, struct mcr_store *store)
+{
+    uint64_t count = mcr_store_totals(store).names;
+    struct mcr_name name;
+    mcr_level_t last_id = 0;
+    for (mcr_level_t id = 0; mcr_store_first_name_from(store, &id, &name); id++) {
+        if (writer->end - writer->frame >= FRAME_SIZE && !next_frame(writer, MCR_SECTION_NAMES))
+            return false;
+        if (writer->frame_keys++ == 0) {
+            writer->end = mcr_number_put(writer->end, count);
+            last_id = 0;
+        }
+        writer->end = mcr_text_put(mcr_number_put(writer->end, id - last_id), name);
+        last_id = id;
+    }
+    return next_frame(writer, MCR_SECTION_COUNTERS);
+}
+
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
+    mcr_store_finish_removals(store);
     struct mcr_header header = {.lineage = lineage,
                                 .time = (uint64_t)mcr_store_time(store),
                                 .counters = mcr_store_totals(store).counters};
     mcr_header_encode(buffer, MCR_DATA_MAGIC, &header);
     struct writer writer = {.fd = fd, .end = buffer + MCR_HEADER_SIZE, .mark = lineage.id};
-    open_frame(&writer, MCR_SECTION_COUNTERS);
-    return mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
+    bool has_names = mcr_store_totals(store).names > 0;
+    open_frame(&writer, has_names ? MCR_SECTION_NAMES : MCR_SECTION_COUNTERS);
+    return (!has_names || write_names(&writer, store)) &&
+           mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_DEADLINES) &&
            mcr_store_scan_deadlines(store, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_END) && close_frame(&writer);

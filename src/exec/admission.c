@@ -4,7 +4,6 @@
 #include "store/pool.h"
 
 enum {
-    SETTLE_STEPS = 2048, /* a request that would need more waits for the tidying instead */
     SETTLE_STEPS_PER_COMMAND = 8,
 };
 
@@ -17,6 +16,20 @@ static enum mcr_admission refuse(struct mcr_context *context, enum mcr_shortage 
     return MCR_DENIED;
 }
 
+bool mcr_settle_command(struct mcr_store *store, struct mcr_command *command, enum mcr_use key_use,
+                        unsigned *budget)
+{
+    struct mcr_pattern pattern = mcr_command_resolve(store, command);
+    if (!(mcr_commands[command->op].flags & MCR_ON_KEY) && !command->counter_only)
+        return mcr_store_settle(store, pattern, MCR_USE_MATCHES, budget);
+    /* Besides its word, a `see` depends on what else is at the sketch's own key. */
+    if (command->op == MCR_OP_SEE && command->number != 0 &&
+        !mcr_store_settle(store, mcr_pattern_at_depth(pattern, pattern.depth - MCR_SKETCH_LEVELS),
+                          key_use, budget))
+        return false;
+    return mcr_store_settle(store, pattern, key_use, budget);
+}
+
 /* Removes whatever has expired that the request could see. */
 static bool settle(struct mcr_context *context, unsigned all_flags)
 {
@@ -26,12 +39,11 @@ static bool settle(struct mcr_context *context, unsigned all_flags)
         mcr_store_tidy(context->store);
     struct mcr_request request = context->request;
     enum mcr_use key_use = all_flags & MCR_REMOVES ? MCR_USE_KEY_ANYHOW : MCR_USE_KEY;
-    unsigned budget = SETTLE_STEPS + SETTLE_STEPS_PER_COMMAND * (unsigned)request.count;
+    unsigned budget = MCR_SETTLE_STEPS + SETTLE_STEPS_PER_COMMAND * (unsigned)request.count;
     for (size_t i = 0; i < request.count && mcr_store_is_overdue(context->store); i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         if (flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
-            !mcr_store_settle(context->store, mcr_command_pattern(&request.commands[i]),
-                              flags & MCR_ON_KEY ? key_use : MCR_USE_MATCHES, &budget))
+            !mcr_settle_command(context->store, &request.commands[i], key_use, &budget))
             return false;
         /* A pattern may pass over any number of nodes without taking a step. */
         if (flags & MCR_ON_PATTERN && i + 1 < request.count &&
@@ -79,8 +91,7 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
     if (mcr_journal_is_behind(context->journal))
         return MCR_AWAITS_DISK;
 
-    bool over_limit =
-        max_memory && mcr_pool_live_bytes() > max_memory && may_grow_store(context);
+    bool over_limit = max_memory && mcr_pool_live_bytes() > max_memory && may_grow_store(context);
     if (over_limit || !mcr_store_reserve(context->store, growth_of(context->request))) {
         if (!mcr_store_is_tidy(context->store))
             return over_limit ? MCR_AWAITS_LIMIT : MCR_AWAITS_MEMORY;
@@ -90,13 +101,13 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
 
     /* A command makes two changes of one key, or one of a pattern; and there may be an expiry. */
     struct mcr_error error;
-    size_t size = mcr_change_size_max(demand.levels + 2 * commands);
+    size_t size = mcr_change_size_max(demand.levels + 3 * commands + 1) + demand.name_bytes;
     if (!mcr_journal_reserve(context->journal, size, &error))
         return refuse(context, MCR_NO_JOURNAL, error.text);
     uint64_t expiry = (uint64_t)mcr_store_take_expiry(context->store);
     if (expiry)
         mcr_journal_add(context->journal,
-                        (struct mcr_change){MCR_CHANGE_EXPIRY, MCR_EVERY_KEY, expiry});
+                        (struct mcr_change){.kind = MCR_CHANGE_EXPIRY, .number = expiry});
     return MCR_ADMITTED;
 }
 

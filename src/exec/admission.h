@@ -12,15 +12,26 @@ enum mcr_admission {
     MCR_AWAITS_CHILD, /* for one to end, so that there is room for another */
     MCR_AWAITS_EXPIRY,
     MCR_AWAITS_MEMORY, /* that expiry or garbage collection is about to free */
-    MCR_AWAITS_LIMIT /* for those to bring the store under --max-memory */
+    MCR_AWAITS_LIMIT   /* for those to bring the store under --max-memory */
 };
 
 /* What a request's commands ask for, all together. */
 struct mcr_demand {
     unsigned flags;
     size_t levels;
+    size_t name_bytes; /* as the journal stores them */
     bool scans;
 };
+
+/* The most that a command's names take in the journal. */
+MCR_INLINE size_t mcr_command_name_bytes(const struct mcr_command *command)
+{
+    struct mcr_pattern pattern = mcr_command_pattern(command);
+    size_t bytes = command->high ? mcr_pattern_span_bytes(&pattern) : 0;
+    for (mcr_level_set_t left = pattern.names; left;)
+        bytes += pattern.bounds[mcr_set_pop(&left)].length + 2 * (size_t)MCR_TEXT_OVERHEAD;
+    return bytes;
+}
 
 MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
 {
@@ -31,9 +42,18 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
         if (flags & MCR_ON_PATTERN && !request.commands[i].counter_only)
             demand.scans = true;
         demand.levels += request.commands[i].cursor.key.depth;
+        if (request.commands[i].cursor.key.names && flags & MCR_WRITES)
+            demand.name_bytes += mcr_command_name_bytes(&request.commands[i]);
     }
     return demand;
 }
+
+/* A request that would need more steps to settle waits for the tidying instead. */
+#define MCR_SETTLE_STEPS 2048
+
+/* As mcr_store_settle, for what one command uses. `key_use` is for a command on one key. */
+MCR_CHECKED bool mcr_settle_command(struct mcr_store *store, struct mcr_command *command,
+                                    enum mcr_use key_use, unsigned *budget);
 
 /* Judges the context's request. `max_memory` is 0 for no limit. */
 MCR_CHECKED enum mcr_admission mcr_admit(struct mcr_context *context, struct mcr_demand demand,

@@ -10,6 +10,10 @@ struct mcr_batch {
     size_t located; /* the commands before this */
     mcr_level_t *levels;
     mcr_level_t *levels_end;
+    struct mcr_name *spellings; /* one for each of the levels; only those of names are set */
+    char *texts;                /* the names that are not in the input as they are */
+    size_t texts_size;
+    size_t texts_used;
 };
 
 /* One request: a run of a batch's commands. */
@@ -23,6 +27,16 @@ MCR_CHECKED bool mcr_batch_init(struct mcr_batch *batch, size_t commands, size_t
 void mcr_batch_clear(struct mcr_batch *batch);
 void mcr_batch_free(struct mcr_batch *batch);
 
+/* Where the text goes if one of the batch's levels is a name. That level starts as MCR_NO_NAME. */
+MCR_INLINE struct mcr_name *mcr_batch_spelling(const struct mcr_batch *batch,
+                                               const mcr_level_t *level)
+{
+    return &batch->spellings[level - batch->levels];
+}
+
+/* A copy that lasts as long as the batch's commands. Its text is NULL if there is no room. */
+struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name);
+
 MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_op op)
 {
     struct mcr_command *command = &batch->commands[batch->count++];
@@ -32,6 +46,7 @@ MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_o
     command->number = mcr_commands[op].default_number;
     command->limit = mcr_commands[op].default_limit;
     command->after_depth = 0;
+    command->group_depth = 0;
     command->op = op;
     command->counter_only = false;
     command->resumes = false;

@@ -2,9 +2,11 @@
 #ifndef MCR_EXEC_COMMAND_H
 #define MCR_EXEC_COMMAND_H
 
-#include "store/cursor.h"
+#include "store/naming.h"
 
-#define MCR_PAIRS_MAX 100000 /* in one reply, and as a LIMIT */
+#define MCR_PAIRS_MAX 100000                  /* in one reply, and as a LIMIT */
+#define MCR_PAIR_NAMES_MAX ((size_t)64 << 20) /* the bytes of the names in one reply */
+#define MCR_SKETCH_LEVELS 2                   /* that a sketch takes under its key */
 #define MCR_SECONDS_MAX UINT32_MAX
 
 /* The native parser tries the names in this order. */
@@ -13,11 +15,15 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_GET,
     MCR_OP_DEC,
     MCR_OP_SET,
+    MCR_OP_SEE,
+    MCR_OP_RATE,
     MCR_OP_ATLEAST,
     MCR_OP_BELOW,
     MCR_OP_ONCE,
     MCR_OP_ECHO,
     MCR_OP_EXPIRE,
+    MCR_OP_MAX,
+    MCR_OP_MIN,
     MCR_OP_TTL,
     MCR_OP_KEEP,
     MCR_OP_SUM,
@@ -25,9 +31,15 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_LIST,
     MCR_OP_GROUP,
     MCR_OP_TOP,
+    MCR_OP_RANK,
+    MCR_OP_DISTINCT,
+    MCR_OP_UNIQUES,
+    MCR_OP_SKETCH,
     MCR_OP_DEL,
     MCR_OP_FLUSH,
     MCR_OP_STATS,
+    MCR_OP_SUM_ATLEAST, /* the parser comes to these by way of their forms for a key */
+    MCR_OP_SUM_BELOW,
     MCR_OPS
 };
 
@@ -35,9 +47,8 @@ enum __attribute__((packed)) mcr_status {
     MCR_ANSWER_VALUE,
     MCR_ANSWER_UNSIGNED,
     MCR_ANSWER_MILLISECONDS,
-    MCR_ANSWER_KEYS,   /* pairs: a depth, that many levels, a value */
-    MCR_ANSWER_GROUPS, /* pairs: a level, a total */
-    MCR_ANSWER_STATS,  /* a word for each row of the stats table */
+    MCR_ANSWER_KEYS,  /* pairs: a key's shape, its levels, a value */
+    MCR_ANSWER_STATS, /* a word for each row of the stats table */
     MCR_NOT_FOUND,
     MCR_WRONG_KIND,
     MCR_OVERFLOW,
@@ -47,11 +58,20 @@ enum __attribute__((packed)) mcr_status {
     MCR_INTERNAL_ERROR
 };
 
+/* In a pair, a level that is a name holds the address of one of these. */
+struct mcr_pair_name {
+    uint16_t length;
+    char text[];
+};
+
 struct mcr_command {
     struct mcr_cursor cursor; /* the key, or a pattern's lowest levels */
-    const mcr_level_t *high;  /* a pattern's highest levels, followed by the key AFTER */
-    int64_t number;           /* a VALUE, a lifetime in ms (0 for none), or what to echo */
-    uint32_t limit;           /* 0 for none */
+    const mcr_level_t *high;  /* a pattern's highest levels, followed by AFTER or rank's LEVEL */
+    int64_t number; /* a VALUE, a lifetime in ms (0 for none), what to echo, or rate's LIMIT */
+    int64_t cost;   /* rate's COST */
+    uint32_t limit; /* a LIMIT (0 for none), or rate's SECONDS */
+    mcr_level_set_t stars; /* of a pattern */
+    mcr_level_set_t after_names;
     uint8_t after_depth;
     uint8_t group_depth;
     enum mcr_op op;
@@ -66,10 +86,40 @@ struct mcr_command {
     };
 };
 
+/* Its pattern, or its key as one. The ids of its names may be out of date. */
 MCR_INLINE struct mcr_pattern mcr_command_pattern(const struct mcr_command *command)
 {
-    struct mcr_key low = command->cursor.key;
-    return (struct mcr_pattern){low.levels, command->high ? command->high : low.levels, low.depth};
+    struct mcr_pattern pattern = mcr_key_pattern(command->cursor.key);
+    if (command->high) {
+        pattern.high = command->high;
+        pattern.stars = command->stars;
+    }
+    pattern.bounds = command->cursor.spellings;
+    pattern.bounds_depth = pattern.depth;
+    return pattern;
+}
+
+/* The same, with the ids that its names have now. */
+MCR_INLINE struct mcr_pattern mcr_command_resolve(struct mcr_store *store,
+                                                  struct mcr_command *command)
+{
+    struct mcr_pattern pattern = mcr_command_pattern(command);
+    if (pattern.names && command->high)
+        mcr_store_resolve_pattern(store, pattern);
+    else if (pattern.names)
+        mcr_store_resolve(store, &command->cursor);
+    return pattern;
+}
+
+/* The key that follows its pattern, which may have no levels. */
+MCR_INLINE struct mcr_cursor mcr_command_after(const struct mcr_command *command)
+{
+    size_t depth = command->cursor.key.depth;
+    if (command->after_depth == 0)
+        return (struct mcr_cursor){.key = MCR_NO_KEY};
+    return (struct mcr_cursor){
+        .key = {command->high + depth, command->after_depth, command->after_names},
+        .spellings = command->cursor.spellings + 2 * depth};
 }
 
 enum mcr_command_flag {
@@ -89,9 +139,13 @@ struct mcr_context;
 typedef bool mcr_handler(struct mcr_context *context, struct mcr_command *command);
 
 struct mcr_command_spec {
-    char name[8];
-    /* Key, Pattern, Value, Limit, After, Depth, Seconds, Number: a capital if it is required. */
-    char arguments[4];
+    char name[9];
+    /*
+     * A letter for each, a capital if it is required: Key, Pattern, Either of those, Value, Limit,
+     * After, Depth, Seconds, Number, Group's level, Member, and rate's Tokens, Window and Cost.
+     */
+    char arguments[5];
+    enum mcr_op on_pattern; /* what it becomes if Either is a pattern */
     unsigned flags;
     mcr_handler *run;
     int64_t default_number;

@@ -2,6 +2,7 @@
 #include "exec/context.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 
 /* In the daemon, before the request moves to a child. */
 #define SLICE_TIME MCR_MILLISECOND
@@ -45,13 +46,27 @@ static bool may_skip_scans(struct mcr_context *context)
         return false;
     pace->last_write = last_write(context->request);
     size_t pairs_left = context->pairs_left;
-    for (const struct mcr_command *command = context->command; command < pace->last_write; command++) {
+    if (mcr_store_totals(context->store).names > 0) {
+        size_t room = MCR_PAIR_NAMES_MAX - MIN(context->pair_names.used, MCR_PAIR_NAMES_MAX);
+        pairs_left = MIN(pairs_left, room / MCR_NAMED_LEVELS_MAX / (MCR_NAME_SIZE_MAX + 8));
+    }
+    for (const struct mcr_command *command = context->command; command < pace->last_write;
+         command++) {
         if (may_stop_unseen(command, &pairs_left)) {
             pace->obstacle = command;
             return false;
         }
     }
     return true;
+}
+
+void mcr_context_lacks_memory(struct mcr_context *context, const char *cause)
+{
+    /* The daemon has made the later writes, so the reply must not say that they were skipped. */
+    const struct mcr_pace *pace = &context->pace;
+    if (pace->mode == MCR_PACE_IN_CHILD && pace->last_write && context->command < pace->last_write)
+        mcr_die("%s; its connection is closed", cause);
+    mcr_stats_count_shortage(context->stats, MCR_NO_MEMORY, cause);
 }
 
 static void fork_finisher(struct mcr_context *context)
@@ -91,7 +106,8 @@ static bool is_within_bound(struct mcr_context *context, int64_t elapsed)
     const struct mcr_command *command = context->command;
     if (command && !mcr_only_scans(command))
         return elapsed < DAEMON_TIME_MAX;
-    return elapsed < BOUND_TIME || (context->pace.leaves <= BOUND_LEAVES && elapsed < DAEMON_TIME_MAX);
+    return elapsed < BOUND_TIME ||
+           (context->pace.leaves <= BOUND_LEAVES && elapsed < DAEMON_TIME_MAX);
 }
 
 bool mcr_context_may_scan(struct mcr_context *context)
@@ -110,7 +126,8 @@ bool mcr_context_may_scan(struct mcr_context *context)
 
     if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_ABANDON)
         pace->mode = MCR_PACE_ABANDONED;
-    if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_HAND_OFF && mcr_only_scans(command) && mcr_context_hand_off(context))
+    if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_HAND_OFF && mcr_only_scans(command) &&
+        mcr_context_hand_off(context))
         return false;
 
     switch (pace->mode) {
@@ -122,7 +139,8 @@ bool mcr_context_may_scan(struct mcr_context *context)
     case MCR_PACE_HANDED_OFF:
         return !mcr_only_scans(command);
     case MCR_PACE_IN_CHILD:
-        /* The daemon has made the later writes, so the reply must not say that they were skipped. */
+        /* The daemon has made the later writes, so the reply must not say that they were skipped.
+         */
         return elapsed < CHILD_TIME_MAX || (pace->last_write && command <= pace->last_write);
     case MCR_PACE_UNAIDED:
         return elapsed < DAEMON_TIME_MAX;

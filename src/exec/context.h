@@ -2,6 +2,7 @@
 #ifndef MCR_EXEC_CONTEXT_H
 #define MCR_EXEC_CONTEXT_H
 
+#include "base/arena.h"
 #include "exec/batch.h"
 #include "exec/children.h"
 
@@ -20,8 +21,8 @@ enum mcr_pace_mode {
 /* Only the scheduler and context.c use this. */
 struct mcr_pace {
     enum mcr_pace_mode mode;
-    int64_t started; /* 0 while the request is too small to be timed */
-    size_t leaves;   /* about how many it has scanned */
+    int64_t started;                      /* 0 while the request is too small to be timed */
+    size_t leaves;                        /* about how many it has scanned */
     const struct mcr_command *counted;    /* the last command that added to `leaves` */
     const struct mcr_command *obstacle;   /* no hand-off is possible until it has run */
     const struct mcr_command *last_write; /* known from the hand-off on */
@@ -45,6 +46,7 @@ struct mcr_context {
     uint64_t *pairs; /* room for the answers that are lists */
     uint64_t *pairs_end;
     size_t pairs_left;
+    struct mcr_arena pair_names;
 };
 
 /* How many leaves a scan may visit between two calls of mcr_context_may_scan. */
@@ -64,6 +66,14 @@ MCR_CHECKED bool mcr_context_may_scan(struct mcr_context *context);
  */
 MCR_CHECKED bool mcr_context_hand_off(struct mcr_context *context);
 
+/* For a scan that gives up for lack of memory. It does not return if no reply could be right. */
+void mcr_context_lacks_memory(struct mcr_context *context, const char *cause);
+
+MCR_INLINE bool mcr_context_is_handed_off(const struct mcr_context *context)
+{
+    return context->pace.mode == MCR_PACE_HANDED_OFF;
+}
+
 /* For the scheduler, when the commands have run: leaves a long reply to a child too. */
 void mcr_context_weigh_reply(struct mcr_context *context);
 
@@ -72,10 +82,12 @@ MCR_INLINE bool mcr_only_scans(const struct mcr_command *command)
     return (mcr_commands[command->op].flags & (MCR_ON_PATTERN | MCR_WRITES)) == MCR_ON_PATTERN;
 }
 
-/* After a hand-off the scans are the child's. In the daemon they give up at once, and stop nothing. */
-MCR_INLINE bool mcr_context_skips(const struct mcr_context *context, const struct mcr_command *command)
+/* After a hand-off the scans are the child's. In the daemon they give up at once, and stop nothing.
+ */
+MCR_INLINE bool mcr_context_skips(const struct mcr_context *context,
+                                  const struct mcr_command *command)
 {
-    return context->pace.mode == MCR_PACE_HANDED_OFF && mcr_only_scans(command);
+    return mcr_context_is_handed_off(context) && mcr_only_scans(command);
 }
 
 #endif

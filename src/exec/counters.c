@@ -1,22 +1,6 @@
 /* The commands on one key: counting, guards and deadlines. */
 #include "exec/handlers.h"
-
-MCR_INLINE void write_counter(struct mcr_context *context, struct mcr_command *command,
-                              int64_t value)
-{
-    mcr_store_write(context->store, &command->cursor, value);
-    mcr_journal_add(context->journal,
-                    (struct mcr_change){MCR_CHANGE_SET, mcr_key_pattern(command->cursor.key),
-                                        mcr_zigzag(value)});
-}
-
-static void write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time)
-{
-    mcr_store_set_deadline(context->store, key, time);
-    mcr_journal_add(context->journal,
-                    (struct mcr_change){MCR_CHANGE_DEADLINE, mcr_key_pattern(key), (uint64_t)time});
-    context->deadlines_set++;
-}
+#include "exec/writes.h"
 
 /* Reads the counter, 0 if missing. False if the key cannot be a counter. */
 MCR_INLINE bool read_counter(struct mcr_context *context, struct mcr_command *command,
@@ -43,7 +27,7 @@ MCR_INLINE bool update(struct mcr_context *context, struct mcr_command *command,
     mcr_wide_t value = adds ? old + amount : amount;
     if (!mcr_fits_counter(value))
         return mcr_decline(command, MCR_OVERFLOW);
-    write_counter(context, command, (int64_t)value);
+    mcr_write_counter(context, &command->cursor, (int64_t)value);
     return mcr_answer(command, (int64_t)value);
 }
 
@@ -60,6 +44,25 @@ bool mcr_run_inc(struct mcr_context *context, struct mcr_command *command)
 bool mcr_run_dec(struct mcr_context *context, struct mcr_command *command)
 {
     return update(context, command, true, -(mcr_wide_t)command->number);
+}
+
+static bool keep_extreme(struct mcr_context *context, struct mcr_command *command, bool largest)
+{
+    int64_t old;
+    if (mcr_store_read(context->store, &command->cursor, &old) == MCR_COUNTER &&
+        (largest ? old >= command->number : old <= command->number))
+        return mcr_answer(command, old);
+    return mcr_run_set(context, command);
+}
+
+bool mcr_run_max(struct mcr_context *context, struct mcr_command *command)
+{
+    return keep_extreme(context, command, true);
+}
+
+bool mcr_run_min(struct mcr_context *context, struct mcr_command *command)
+{
+    return keep_extreme(context, command, false);
 }
 
 static bool guard(struct mcr_context *context, struct mcr_command *command, bool wants_below)
@@ -88,27 +91,34 @@ bool mcr_run_once(struct mcr_context *context, struct mcr_command *command)
     enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &value);
     if (presence != MCR_MISSING)
         return mcr_stop(command, presence == MCR_COUNTER ? MCR_GUARD_FAILED : MCR_WRONG_KIND);
-    write_counter(context, command, 1);
+    mcr_write_counter(context, &command->cursor, 1);
     if (command->number)
-        write_deadline(context, command->cursor.key, context->now + command->number);
+        mcr_write_deadline(context, command->cursor.key, context->now + command->number);
     return mcr_answer(command, 1);
+}
+
+/* The key's own deadline, or 0. */
+static int64_t deadline_of(struct mcr_context *context, struct mcr_command *command)
+{
+    mcr_store_resolve(context->store, &command->cursor);
+    return mcr_store_deadline(context->store, command->cursor.key);
 }
 
 bool mcr_run_expire(struct mcr_context *context, struct mcr_command *command)
 {
     if (!mcr_store_has(context->store, &command->cursor))
         return mcr_decline(command, MCR_NOT_FOUND);
-    int64_t deadline = mcr_store_deadline(context->store, command->cursor.key);
+    int64_t deadline = deadline_of(context, command);
     if (!deadline) {
         deadline = context->now + command->number;
-        write_deadline(context, command->cursor.key, deadline);
+        mcr_write_deadline(context, command->cursor.key, deadline);
     }
     return mcr_answer_as(command, MCR_ANSWER_MILLISECONDS, deadline - context->now);
 }
 
 bool mcr_run_ttl(struct mcr_context *context, struct mcr_command *command)
 {
-    int64_t deadline = mcr_store_deadline(context->store, command->cursor.key);
+    int64_t deadline = deadline_of(context, command);
     if (!deadline)
         return mcr_decline(command, MCR_NOT_FOUND);
     return mcr_answer_as(command, MCR_ANSWER_MILLISECONDS, deadline - context->now);
@@ -116,8 +126,8 @@ bool mcr_run_ttl(struct mcr_context *context, struct mcr_command *command)
 
 bool mcr_run_keep(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!mcr_store_deadline(context->store, command->cursor.key))
+    if (!deadline_of(context, command))
         return mcr_decline(command, MCR_NOT_FOUND);
-    write_deadline(context, command->cursor.key, 0);
+    mcr_write_deadline(context, command->cursor.key, 0);
     return mcr_answer(command, 1);
 }

@@ -5,12 +5,22 @@
 #include "exec/context.h"
 
 /* counters.c */
-mcr_handler mcr_run_get, mcr_run_set, mcr_run_inc, mcr_run_dec;
+mcr_handler mcr_run_get, mcr_run_set, mcr_run_inc, mcr_run_dec, mcr_run_max, mcr_run_min;
 mcr_handler mcr_run_atleast, mcr_run_below, mcr_run_once;
 mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
 
-/* patterns.c */
-mcr_handler mcr_run_sum, mcr_run_count, mcr_run_list, mcr_run_group, mcr_run_top, mcr_run_del;
+/* rate.c */
+mcr_handler mcr_run_rate;
+
+/* query/matches.c */
+mcr_handler mcr_run_sum, mcr_run_sum_atleast, mcr_run_sum_below;
+mcr_handler mcr_run_count, mcr_run_list, mcr_run_del;
+
+/* query/grouping.c */
+mcr_handler mcr_run_group, mcr_run_top, mcr_run_rank, mcr_run_distinct;
+
+/* sketch/ */
+mcr_handler mcr_run_see, mcr_run_uniques, mcr_run_sketch;
 
 /* run.c */
 mcr_handler mcr_run_flush, mcr_run_echo, mcr_run_stats;

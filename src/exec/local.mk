@@ -5,10 +5,19 @@ libmemcounter_a_SOURCES += \
 	src/exec/command.c src/exec/command.h \
 	src/exec/context.c src/exec/context.h \
 	src/exec/counters.c \
-	src/exec/groups.c src/exec/groups.h \
 	src/exec/handlers.h \
-	src/exec/patterns.c \
+	src/exec/query/grouping.c src/exec/query/grouping.h \
+	src/exec/query/groups.c src/exec/query/groups.h \
+	src/exec/query/matches.c \
+	src/exec/query/order.c src/exec/query/order.h \
+	src/exec/query/query.c src/exec/query/query.h \
+	src/exec/rate.c \
 	src/exec/run.c src/exec/run.h \
 	src/exec/scheduler.c src/exec/scheduler.h \
+	src/exec/sketch/registers.c src/exec/sketch/registers.h \
+	src/exec/sketch/see.c \
+	src/exec/sketch/sketch.h \
+	src/exec/sketch/uniques.c \
 	src/exec/slow_log.c src/exec/slow_log.h \
-	src/exec/stats.c src/exec/stats.h
+	src/exec/stats.c src/exec/stats.h \
+	src/exec/writes.c src/exec/writes.h

@@ -1,5 +1,6 @@
 #include "exec/run.h"
 
+#include "exec/admission.h"
 #include "exec/handlers.h"
 
 MCR_INLINE bool run_command(struct mcr_context *context, struct mcr_command *command)
@@ -62,10 +63,27 @@ static void locate_from(struct mcr_context *context, struct mcr_batch *batch, si
     batch->located = MIN(batch->count, first + MCR_LOCATE_MAX);
     for (size_t i = first; i < batch->located; i++) {
         cursors[count] = &batch->commands[i].cursor;
-        count += mcr_commands[batch->commands[i].op].flags & MCR_ON_KEY;
+        if (mcr_commands[batch->commands[i].op].flags & MCR_ON_KEY)
+            count++;
     }
     if (count > 1)
         mcr_store_locate(context->store, cursors, count);
+}
+
+/*
+ * A child is working out the reply, and the daemon only makes the writes. The request itself may
+ * have left a removal pending, which admission could not foresee. False if the command is needless.
+ */
+static bool prepare_after_hand_off(struct mcr_context *context, struct mcr_command *command)
+{
+    if (!context->pace.last_write || command > context->pace.last_write)
+        return false;
+    unsigned budget = MCR_SETTLE_STEPS;
+    bool is_on_key = mcr_commands[command->op].flags & MCR_ON_KEY || command->counter_only;
+    if (is_on_key && command->op != MCR_OP_GET && mcr_store_has_pending_removals(context->store) &&
+        !mcr_settle_command(context->store, command, MCR_USE_KEY, &budget))
+        mcr_store_finish_removals(context->store);
+    return true;
 }
 
 bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
@@ -74,6 +92,8 @@ bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
     context->first_flush = context->last_flush = NULL;
     context->pairs_end = context->pairs;
     context->pairs_left = MCR_PAIRS_MAX;
+    if (context->pair_names.newest)
+        mcr_arena_free(&context->pair_names);
 
     bool running = true;
     size_t first = (size_t)(request.commands - batch->commands);
@@ -82,6 +102,8 @@ bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
         if (i >= batch->located)
             locate_from(context, batch, i);
         context->command = command;
+        if (mcr_context_is_handed_off(context) && !prepare_after_hand_off(context, command))
+            continue;
         if (running || command->resumes)
             running = run_command(context, command) || mcr_context_skips(context, command);
         else

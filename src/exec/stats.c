@@ -6,6 +6,7 @@
 const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_COUNTERS] = {"counters", "Counters in the store."},
     [MCR_STAT_DEADLINES] = {"deadlines", "Counters and branches that have a deadline."},
+    [MCR_STAT_NAMES] = {"names", "Different names in the keys."},
     [MCR_STAT_MEMORY] = {"memory_bytes", "Live bytes of the store."},
     [MCR_STAT_MAX_MEMORY] = {"max_memory_bytes", "The limit on the store's bytes; 0 for none."},
     [MCR_STAT_CONNECTIONS] = {"connections", "Open client connections."},
@@ -36,11 +37,13 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_MAX_CLIENT_MEMORY] = {"max_client_memory_bytes", "The limit on clients' buffers."},
     [MCR_STAT_EVICTED] = {"connections_evicted_total", "Connections closed to keep to that limit."},
     [MCR_STAT_SLOW_REQUESTS] = {"slow_requests_total", "Requests that took 10 ms or more."},
-    [MCR_STAT_QUERY_PROCESSES] = {"query_processes", "Child processes that are running long queries."},
+    [MCR_STAT_QUERY_PROCESSES] = {"query_processes",
+                                  "Child processes that are running long queries."},
     [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
 };
 
-const int64_t mcr_latency_bounds[MCR_LATENCY_BOUNDS] = {100, 250, 500, 1000, 2500, 5000, 10000, 25000, 100000, 250000, 1000000, 10000000};
+const int64_t mcr_latency_bounds[MCR_LATENCY_BOUNDS] = {
+    100, 250, 500, 1000, 2500, 5000, 10000, 25000, 100000, 250000, 1000000, 10000000};
 
 void mcr_stats_init(struct mcr_stats *stats, const struct mcr_database *database)
 {
@@ -78,6 +81,7 @@ void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)
     memcpy(values, stats->values, sizeof stats->values);
     values[MCR_STAT_COUNTERS] = totals.counters;
     values[MCR_STAT_DEADLINES] = totals.deadlines;
+    values[MCR_STAT_NAMES] = totals.names;
     values[MCR_STAT_EXPIRED] += totals.expired;
     values[MCR_STAT_MEMORY] = mcr_pool_live_bytes();
     values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(&database->journal);

@@ -1,28 +1,45 @@
 #include "store/deadlines.h"
 
+enum {
+    QUEUE_LEVELS = 2 /* before a key's own: the time and the depth */
+};
+
 static struct mcr_key queue_key(struct mcr_key key, int64_t time, mcr_level_t *levels)
 {
     levels[0] = (mcr_level_t)time;
     levels[1] = key.depth;
-    memcpy(&levels[2], key.levels, key.depth * sizeof *levels);
-    return (struct mcr_key){levels, key.depth + 2};
+    memcpy(&levels[QUEUE_LEVELS], key.levels, key.depth * sizeof *levels);
+    return (struct mcr_key){levels, key.depth + QUEUE_LEVELS, key.names << QUEUE_LEVELS};
 }
 
-static void unqueue(void *context, struct mcr_key key, int64_t time, bool late)
+static void unqueue(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time)
 {
-    struct mcr_deadlines *deadlines = context;
-    /* Since its removal, the key may have come back with the very same deadline. */
-    if (late && mcr_deadlines_get(deadlines, key) == time)
-        return;
     mcr_level_t levels[MCR_TREE_LEVELS_MAX];
     mcr_tree_remove(&deadlines->queue, mcr_key_pattern(queue_key(key, time, levels)), 1);
 }
 
-void mcr_deadlines_init(struct mcr_deadlines *deadlines)
+static void unqueue_all(void *context, const struct mcr_entry *gone, unsigned count, bool late)
 {
+    struct mcr_deadlines *deadlines = context;
+    for (unsigned i = 0; i < count; i++) {
+        /* Since its removal, the key may have come back with the very same deadline. */
+        if (!late || mcr_deadlines_get(deadlines, gone[i].key) != gone[i].value)
+            unqueue(deadlines, gone[i].key, gone[i].value);
+    }
+}
+
+static bool always(MCR_UNUSED void *context, MCR_UNUSED bool has_names)
+{
+    return true;
+}
+
+void mcr_deadlines_init(struct mcr_deadlines *deadlines, struct mcr_names *names)
+{
+    static const struct mcr_watcher watcher = {.cares = always, .keys_went = unqueue_all};
     *deadlines = (struct mcr_deadlines){.earliest = INT64_MAX};
     for (unsigned i = 0; i < MCR_STORAGE_LEVELS_MAX; i++)
-        deadlines->by_depth[i] = (struct mcr_tree){.on_removal = unqueue, .context = deadlines};
+        deadlines->by_depth[i] =
+            (struct mcr_tree){.names = names, .watcher = &watcher, .context = deadlines};
 }
 
 int64_t mcr_deadlines_get(struct mcr_deadlines *deadlines, struct mcr_key key)
@@ -40,6 +57,8 @@ static int64_t put(struct mcr_tree *tree, struct mcr_key key, int64_t value)
     struct mcr_cursor cursor = {.key = key};
     int64_t old;
     mcr_tree_read(tree, &cursor, &old);
+    for (struct mcr_node *node = cursor.node; node && node->latest < value; node = node->parent)
+        node->latest = value;
     mcr_tree_write(tree, &cursor, value);
     return old;
 }
@@ -49,7 +68,7 @@ void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int6
     mcr_level_t levels[MCR_TREE_LEVELS_MAX];
     int64_t old = put(&deadlines->by_depth[key.depth - 1], key, time);
     if (old)
-        unqueue(deadlines, key, old, false);
+        unqueue(deadlines, key, old);
     put(&deadlines->queue, queue_key(key, time, levels), 0);
     deadlines->earliest = MIN(deadlines->earliest, time);
     deadlines->deepest = MAX(deadlines->deepest, key.depth);
@@ -60,6 +79,19 @@ void mcr_deadlines_remove(struct mcr_deadlines *deadlines, struct mcr_key key)
     mcr_tree_remove(&deadlines->by_depth[key.depth - 1], mcr_key_pattern(key), 1);
 }
 
+bool mcr_deadlines_all_due(struct mcr_deadlines *deadlines, struct mcr_key branch, uint64_t count,
+                           int64_t now)
+{
+    for (unsigned depth = branch.depth + 1; depth <= deadlines->deepest; depth++) {
+        struct mcr_cursor cursor = {.key = branch};
+        mcr_tree_seek(&deadlines->by_depth[depth - 1], &cursor);
+        bool is_node = cursor.presence == MCR_BRANCH && !cursor.leaf;
+        if (is_node && cursor.node->count == count && cursor.node->latest <= now)
+            return true;
+    }
+    return false;
+}
+
 bool mcr_deadlines_due(struct mcr_deadlines *deadlines, int64_t now, struct mcr_entry *due)
 {
     due->key = MCR_NO_KEY;
@@ -67,9 +99,10 @@ bool mcr_deadlines_due(struct mcr_deadlines *deadlines, int64_t now, struct mcr_
     deadlines->earliest = queued ? (int64_t)due->levels[0] : INT64_MAX;
     if (!queued || deadlines->earliest > now)
         return false;
-    due->key = (struct mcr_key){&due->levels[2], due->key.depth - 2};
+    due->key = (struct mcr_key){&due->levels[QUEUE_LEVELS], due->key.depth - QUEUE_LEVELS,
+                                due->key.names >> QUEUE_LEVELS};
     if (mcr_deadlines_get(deadlines, due->key) == deadlines->earliest)
         return true;
-    unqueue(deadlines, due->key, deadlines->earliest, false);
+    unqueue(deadlines, due->key, deadlines->earliest);
     return false;
 }

@@ -1,17 +1,23 @@
 /*
- * The passing of time. What clients see is the stored keys less the expired ones, so removing
- * those changes nothing that a client or the journal could tell, and may be done at any moment.
+ * The passing of time, and tidying. What clients see is the stored keys, less the expired ones and
+ * those that a pending removal covers. So removing those changes nothing that a client or the
+ * journal could tell, and may be done at any moment.
  */
-#include "store/internal.h"
+#include "store/removal.h"
 
 enum {
     KEYS_PER_TIDY = 16,
     STEPS_PER_EXPIRY = 3, /* beside the one for each leaf of deadlines that is read */
 };
 
-bool mcr_store_is_overdue(const struct mcr_store *store)
+static bool has_expired_keys(const struct mcr_store *store)
 {
     return store->deadlines.earliest <= store->now;
+}
+
+bool mcr_store_is_overdue(const struct mcr_store *store)
+{
+    return has_expired_keys(store) || store->pending;
 }
 
 int64_t mcr_store_time(const struct mcr_store *store)
@@ -21,9 +27,9 @@ int64_t mcr_store_time(const struct mcr_store *store)
 
 int64_t mcr_store_set_time(struct mcr_store *store, int64_t now)
 {
-    if (now > store->now || !mcr_store_is_overdue(store))
+    if (now > store->now || !has_expired_keys(store))
         store->now = now;
-    if (mcr_store_is_overdue(store))
+    if (has_expired_keys(store))
         store->expiry_to_report = MAX(store->expiry_to_report, store->now);
     return store->now;
 }
@@ -35,9 +41,13 @@ int64_t mcr_store_take_expiry(struct mcr_store *store)
     return time;
 }
 
-static void expire(struct mcr_store *store, struct mcr_key key)
+/* False if a pending removal must come first. */
+static bool expire(struct mcr_store *store, struct mcr_key key)
 {
+    if (mcr_pending_threat(store, mcr_key_pattern(key)) == MCR_THREATENED_IN_TURN)
+        return false;
     store->expired += mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
+    return true;
 }
 
 struct search {
@@ -47,13 +57,20 @@ struct search {
     struct mcr_entry due;
 };
 
+static bool spend(struct search *search, unsigned steps)
+{
+    if (search->budget == 0)
+        return false;
+    search->budget -= MIN(search->budget, steps);
+    return true;
+}
+
 static bool find_due(void *context, const struct mcr_rows *rows)
 {
     struct search *search = context;
     int64_t times[MCR_ROWS_MAX];
-    if (search->budget == 0)
+    if (!spend(search, 1))
         return false;
-    search->budget--;
     mcr_rows_values(rows, times);
     for (unsigned i = 0; i < rows->count && !search->found; i++) {
         search->found = times[i] <= search->now;
@@ -64,74 +81,118 @@ static bool find_due(void *context, const struct mcr_rows *rows)
 }
 
 /* Expires what is due above, at and under the matches, down to keys of `deepest` levels. */
-static bool settle_down_to(struct mcr_store *store, struct mcr_pattern pattern, unsigned deepest,
+static bool expire_down_to(struct mcr_store *store, struct mcr_pattern pattern, unsigned deepest,
                            struct search *search)
 {
+    if (!has_expired_keys(store))
+        return true;
     for (unsigned depth = 1; depth <= MIN(deepest, store->deadlines.deepest); depth++) {
         struct mcr_tree *tree = &store->deadlines.by_depth[depth - 1];
         struct mcr_walk walk = {
             .pattern = mcr_pattern_at_depth(pattern, depth), .visit = find_due, .context = search};
         while (tree->root.count > 0 && !mcr_walk(tree, &walk)) {
-            if (!search->found)
+            if (!search->found || !expire(store, search->due.key))
                 return false;
             search->found = false;
-            search->budget -= MIN(search->budget, STEPS_PER_EXPIRY);
+            spend(search, STEPS_PER_EXPIRY);
             walk.after = search->due.key;
-            expire(store, search->due.key);
         }
     }
     return true;
+}
+
+/* Expires what is due at one key and above it. */
+static bool expire_along(struct mcr_store *store, struct mcr_key key, struct search *search)
+{
+    for (unsigned depth = 1; depth <= MIN(key.depth, store->deadlines.deepest); depth++) {
+        struct mcr_key prefix = mcr_key_prefix(key, depth);
+        int64_t deadline = mcr_deadlines_get(&store->deadlines, prefix);
+        if (deadline && deadline <= store->now)
+            return spend(search, STEPS_PER_EXPIRY) && expire(store, prefix);
+    }
+    return true;
+}
+
+static bool settle_matches(struct mcr_store *store, struct mcr_pattern pattern,
+                           struct search *search)
+{
+    return mcr_pending_threat(store, pattern) == MCR_UNTHREATENED &&
+           expire_down_to(store, pattern, MCR_STORAGE_LEVELS_MAX, search);
+}
+
+/* Removes the counter if it has expired or a pending removal covers it. */
+static bool settle_counter(struct mcr_store *store, struct mcr_key key, struct search *search)
+{
+    enum mcr_threat threat = mcr_pending_threat_to_counter(store, key);
+    if (threat == MCR_UNTHREATENED)
+        return expire_along(store, key, search);
+    return threat == MCR_THREATENED && spend(search, STEPS_PER_EXPIRY) &&
+           mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT) > 0;
 }
 
 /* A branch lasts, and keeps its deadline, as long as one counter under it does. */
 static bool settle_branch(struct mcr_store *store, struct mcr_key key, enum mcr_use use,
                           struct search *search)
 {
+    struct mcr_cursor cursor = {.key = key};
+    mcr_tree_seek(&store->counters, &cursor);
+    if (cursor.presence != MCR_BRANCH)
+        return true;
+    if (!cursor.leaf &&
+        mcr_deadlines_all_due(&store->deadlines, key, cursor.node->count, store->now))
+        return expire(store, key);
     if (use == MCR_USE_KEY_ANYHOW)
-        return settle_down_to(store, mcr_key_pattern(key), MCR_STORAGE_LEVELS_MAX, search);
-    uint64_t expired;
+        return settle_matches(store, mcr_key_pattern(key), search);
+    uint64_t counters;
     do {
         struct mcr_entry first;
         first.key = MCR_NO_KEY;
-        expired = store->expired;
+        counters = store->counters.root.count;
         if (mcr_walk_next(&store->counters, mcr_key_pattern(key), &first) &&
-            first.key.depth > key.depth &&
-            !settle_down_to(store, mcr_key_pattern(first.key), first.key.depth, search))
+            !settle_counter(store, first.key, search))
             return false;
-    } while (store->expired != expired);
+    } while (store->counters.root.count != counters);
     return true;
 }
 
 static bool settle_key(struct mcr_store *store, struct mcr_key key, enum mcr_use use,
                        struct search *search)
 {
-    if (!settle_down_to(store, mcr_key_pattern(key), key.depth, search) ||
-        !settle_branch(store, key, use, search))
+    /* Whatever were made at a covered key, the pending removal would take it again. */
+    if (mcr_pending_threat_to_counter(store, key) != MCR_UNTHREATENED ||
+        !expire_along(store, key, search) || !settle_branch(store, key, use, search))
         return false;
-    while (--key.depth > 0)
-        if (mcr_deadlines_get(&store->deadlines, key) && !settle_branch(store, key, use, search))
+    for (unsigned depth = MIN(key.depth - 1, store->deadlines.deepest); depth > 0; depth--) {
+        struct mcr_key branch = mcr_key_prefix(key, depth);
+        if (mcr_deadlines_get(&store->deadlines, branch) &&
+            !settle_branch(store, branch, use, search))
             return false;
+    }
     return true;
 }
 
 bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
                       unsigned *budget)
 {
-    struct search search = {.now = store->now, .budget = *budget};
-    bool settled =
-        use == MCR_USE_MATCHES
-            ? settle_down_to(store, pattern, MCR_STORAGE_LEVELS_MAX, &search)
-            : settle_key(store, (struct mcr_key){pattern.low, pattern.depth}, use, &search);
+    struct search search;
+    search.now = store->now;
+    search.budget = *budget;
+    search.found = false;
+    bool settled = use == MCR_USE_MATCHES
+                       ? settle_matches(store, pattern, &search)
+                       : settle_key(store, mcr_pattern_key(pattern), use, &search);
     *budget = search.budget;
     return settled;
 }
 
 static bool collect_garbage(struct mcr_store *store)
 {
+    if (mcr_tree_collect(&store->counters))
+        return true;
     for (unsigned i = 0; i < store->deadlines.deepest; i++)
         if (mcr_tree_collect(&store->deadlines.by_depth[i]))
             return true;
-    return mcr_tree_collect(&store->counters) || mcr_tree_collect(&store->deadlines.queue);
+    return mcr_tree_collect(&store->deadlines.queue);
 }
 
 bool mcr_store_is_tidy(const struct mcr_store *store)
@@ -146,10 +207,11 @@ bool mcr_store_is_tidy(const struct mcr_store *store)
 bool mcr_store_tidy(struct mcr_store *store)
 {
     bool overdue = mcr_store_is_overdue(store);
-    for (unsigned i = 0; i < KEYS_PER_TIDY && mcr_store_is_overdue(store); i++) {
+    mcr_pending_advance(store);
+    for (unsigned i = 0; i < KEYS_PER_TIDY && has_expired_keys(store); i++) {
         struct mcr_entry due;
-        if (mcr_deadlines_due(&store->deadlines, store->now, &due))
-            expire(store, due.key);
+        if (mcr_deadlines_due(&store->deadlines, store->now, &due) && !expire(store, due.key))
+            break;
     }
     return collect_garbage(store) || overdue;
 }

@@ -1,5 +1,7 @@
 #include "store/leaf.h"
 
+#include <assert.h>
+
 #include "store/pool.h"
 
 /* A header with room for every column. */
@@ -47,15 +49,30 @@ static uint64_t varying_bits(const uint64_t *cells, unsigned count)
     return varying;
 }
 
-static void measure(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
+/* Returns the levels at which some keys have numbers and others names. */
+static mcr_level_set_t measure_shapes(struct mcr_leaf *leaf, const uint64_t *shapes)
+{
+    struct mcr_key widest = mcr_key_of_shape(NULL, shapes[0]);
+    bool is_mixed = varying_bits(shapes, leaf->count) != 0;
+    mcr_level_set_t numbers = 0;
+    for (unsigned row = 0; is_mixed && row < leaf->count; row++) {
+        struct mcr_key key = mcr_key_of_shape(NULL, shapes[row]);
+        widest.depth = MAX(widest.depth, key.depth);
+        widest.names |= key.names;
+        numbers |= ~key.names & mcr_set_of_first(key.depth);
+    }
+    leaf->width = (uint8_t)widest.depth;
+    leaf->names = widest.names;
+    leaf->shape_bytes = is_mixed;
+    if (numbers & widest.names)
+        leaf->shape_bytes = (uint8_t)howmany(mcr_bit_width(mcr_key_shape(widest)), 8);
+    return numbers & widest.names;
+}
+
+static void measure_columns(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
 {
     unsigned count = leaf->count;
-    uint64_t width = table->depths[from];
-    leaf->mixed = varying_bits(&table->depths[from], count) != 0;
-    for (unsigned row = 0; leaf->mixed && row < count; row++)
-        width = MAX(width, table->depths[from + row]);
-    leaf->width = (uint8_t)width;
-
+    unsigned width = leaf->width;
     for (unsigned level = leaf->first; level < width; level++) {
         unsigned bits = mcr_bit_width(varying_bits(&table->levels[level][from], count));
         leaf->columns[level - leaf->first] = (struct mcr_column){
@@ -69,14 +86,15 @@ static void measure(struct mcr_leaf *leaf, const struct mcr_table *table, unsign
 }
 
 /* Puts as many columns as fit into each word. */
-static void lay_out(struct mcr_leaf *leaf)
+static void lay_out(struct mcr_leaf *leaf, mcr_level_set_t of_both_kinds)
 {
     unsigned columns = leaf->width - leaf->first;
     unsigned offset = 0;
     for (unsigned next = 0; next < columns;) {
         unsigned end = next;
         unsigned bits = 0;
-        while (end < columns && bits + leaf->columns[end].bits <= 64)
+        while (end < columns && bits + leaf->columns[end].bits <= 64 &&
+               (next > 0 || !mcr_set_has(of_both_kinds, leaf->first + end)))
             bits += leaf->columns[end++].bits;
         if (next == 0) {
             leaf->head_width = (uint8_t)(leaf->first + end);
@@ -89,8 +107,8 @@ static void lay_out(struct mcr_leaf *leaf)
         }
         offset += howmany(bits, 8);
     }
-    leaf->narrow = !leaf->mixed && leaf->head_width == leaf->width;
-    leaf->value_offset = (uint16_t)(offset + leaf->mixed);
+    leaf->narrow = leaf->shape_bytes == 0 && leaf->head_width == leaf->width;
+    leaf->value_offset = (uint16_t)(offset + leaf->shape_bytes);
     leaf->stride = leaf->value_offset + leaf->value_bytes;
 }
 
@@ -131,12 +149,14 @@ struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from, uns
 {
     union draft draft;
     draft.leaf = (struct mcr_leaf){.count = (uint16_t)(to - from), .first = (uint8_t)first};
-    measure(&draft.leaf, table, from);
-    lay_out(&draft.leaf);
+    mcr_level_set_t of_both_kinds = measure_shapes(&draft.leaf, &table->shapes[from]);
+    assert(!(of_both_kinds & mcr_set_of_first(first + 1)));
+    measure_columns(&draft.leaf, table, from);
+    lay_out(&draft.leaf, of_both_kinds);
 
     struct mcr_leaf *leaf = allocate_like(&draft.leaf, spare_rows);
     write_keys(leaf, table, from);
-    scatter(leaf, leaf->value_offset - leaf->mixed, leaf->mixed, &table->depths[from]);
+    scatter(leaf, leaf->value_offset - leaf->shape_bytes, leaf->shape_bytes, &table->shapes[from]);
     scatter(leaf, leaf->value_offset, leaf->value_bytes, (const uint64_t *)&table->values[from]);
     return leaf;
 }
@@ -146,7 +166,7 @@ void mcr_leaf_unpack(const struct mcr_leaf *restrict leaf, struct mcr_table *res
     size_t count = leaf->count;
     size_t at = mcr_table_extend(table, leaf->count, leaf->width);
     for (unsigned row = 0; row < count; row++)
-        table->depths[at + row] = mcr_leaf_depth(leaf, row);
+        table->shapes[at + row] = mcr_leaf_shape(leaf, row);
     for (unsigned row = 0; row < count; row++)
         table->values[at + row] = mcr_leaf_value(leaf, row);
     for (unsigned level = leaf->first; level < leaf->width; level++) {
@@ -163,9 +183,17 @@ static uint64_t low_bits(const struct mcr_leaf *leaf, struct mcr_key key, unsign
     return (level < key.depth ? key.levels[level] : 0) ^ leaf->columns[level - leaf->first].base;
 }
 
+static bool accepts_shape(const struct mcr_leaf *leaf, struct mcr_key key)
+{
+    if (leaf->shape_bytes > 0 ? key.depth > leaf->width : key.depth != leaf->width)
+        return false;
+    unsigned fixed = mcr_leaf_mixes_kinds(leaf) ? MIN(key.depth, leaf->head_width) : key.depth;
+    return !(key.names & ~leaf->names) && !((key.names ^ leaf->names) & mcr_set_of_first(fixed));
+}
+
 bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t value)
 {
-    if (leaf->mixed ? key.depth > leaf->width : key.depth != leaf->width)
+    if (!accepts_shape(leaf, key))
         return false;
     uint64_t stray = 0;
     for (unsigned level = leaf->first; level < leaf->width; level++)
@@ -184,8 +212,7 @@ static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key, i
         offset = column.offset;
         mcr_store64(&bytes[offset], word);
     }
-    if (leaf->mixed)
-        bytes[leaf->value_offset - 1] = (uint8_t)key.depth;
+    mcr_store64(&bytes[leaf->value_offset - leaf->shape_bytes], mcr_key_shape(key));
     mcr_store64(&bytes[leaf->value_offset], (uint64_t)value);
     memcpy(mcr_leaf_row(leaf, row), bytes, leaf->stride);
 }

@@ -4,7 +4,9 @@
  * Its keys share their first `first` levels, which the path to the leaf spells. Each later level
  * is a column, and a row holds only the low bits in which that column's levels differ. Columns
  * are packed into words, earlier ones in higher bits, so a row's first word (its head) sorts as
- * its key does. Then come the key's depth, if the leaf mixes depths, and the value.
+ * its key does. Then comes the key's shape, if the leaf mixes shapes, and the value.
+ *
+ * The first column holds only numbers or only names. A later one that mixes them ends the head.
  */
 #ifndef MCR_STORE_LEAF_H
 #define MCR_STORE_LEAF_H
@@ -29,8 +31,9 @@ struct mcr_leaf {
     uint8_t width;      /* the depth of the deepest key */
     uint8_t head_width; /* the levels below this are in the head */
     uint8_t head_bits;
-    bool mixed;                  /* some key is shorter than `width` */
-    bool narrow;                 /* not mixed, and the head is the whole key */
+    uint8_t shape_bytes;         /* in a row: 0 if all keys are alike, 1 if only depths differ */
+    bool narrow;                 /* all keys are alike, and the head is the whole key */
+    mcr_level_set_t names;       /* the levels at which some key has a name */
     struct mcr_column columns[]; /* the rows follow */
 };
 
@@ -49,7 +52,7 @@ size_t mcr_leaf_size(const struct mcr_leaf *leaf);
 /* The most bytes that a leaf with that many rows and columns can take. */
 MCR_INLINE size_t mcr_leaf_size_max(size_t rows, size_t columns)
 {
-    size_t row_size = columns * sizeof(mcr_level_t) + 1 + sizeof(int64_t);
+    size_t row_size = columns * sizeof(mcr_level_t) + 1 + sizeof(mcr_level_set_t) + sizeof(int64_t);
     return sizeof(struct mcr_leaf) + columns * sizeof(struct mcr_column) + rows * row_size +
            sizeof(uint64_t);
 }
@@ -88,7 +91,25 @@ MCR_INLINE mcr_level_t mcr_leaf_level(const struct mcr_leaf *leaf, unsigned row,
 
 MCR_INLINE unsigned mcr_leaf_depth(const struct mcr_leaf *leaf, unsigned row)
 {
-    return leaf->mixed ? mcr_leaf_row(leaf, row)[leaf->value_offset - 1] : leaf->width;
+    if (leaf->shape_bytes == 0)
+        return leaf->width;
+    return mcr_leaf_row(leaf, row)[leaf->value_offset - leaf->shape_bytes];
+}
+
+/* Whether some column holds both numbers and names. */
+MCR_INLINE bool mcr_leaf_mixes_kinds(const struct mcr_leaf *leaf)
+{
+    return leaf->shape_bytes > 1;
+}
+
+/* See mcr_key_shape. */
+MCR_INLINE uint64_t mcr_leaf_shape(const struct mcr_leaf *leaf, unsigned row)
+{
+    if (mcr_leaf_mixes_kinds(leaf))
+        return mcr_load64(mcr_leaf_row(leaf, row) + leaf->value_offset - leaf->shape_bytes) &
+               mcr_mask(8U * leaf->shape_bytes);
+    struct mcr_key widest = {NULL, leaf->width, leaf->names};
+    return mcr_key_shape(mcr_key_prefix(widest, mcr_leaf_depth(leaf, row)));
 }
 
 /* The signed value of the low `bytes` bytes of a word. */

@@ -11,8 +11,11 @@ enum relation {
 
 static enum relation relate(const struct mcr_leaf *leaf, unsigned row, struct mcr_key key)
 {
-    unsigned depth = mcr_leaf_depth(leaf, row);
+    struct mcr_key shape = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
+    unsigned depth = shape.depth;
     for (unsigned level = leaf->first; level < depth && level < key.depth; level++) {
+        if (mcr_set_has(shape.names ^ key.names, level))
+            return mcr_set_has(key.names, level) ? BEFORE : AFTER;
         mcr_level_t own = mcr_leaf_level(leaf, row, level);
         if (own != key.levels[level])
             return own < key.levels[level] ? BEFORE : AFTER;

@@ -43,7 +43,7 @@ MCR_INLINE struct mcr_aim mcr_leaf_aim(const struct mcr_leaf *leaf, struct mcr_k
     const struct mcr_column *column = leaf->columns;
     unsigned width = MIN(key.depth, leaf->head_width);
     uint64_t head = 0;
-    uint64_t stray = 0;
+    uint64_t stray = (key.names ^ leaf->names) & mcr_set_of_first(width);
     for (unsigned level = leaf->first; level < width; level++, column++) {
         uint64_t low_bits = key.levels[level] ^ column->base;
         stray |= low_bits & ~mcr_mask(column->bits);

@@ -1,4 +1,5 @@
 libmemcounter_a_SOURCES += \
+	src/store/change.h \
 	src/store/chunks.c src/store/chunks.h \
 	src/store/cursor.h \
 	src/store/deadlines.c src/store/deadlines.h \
@@ -10,10 +11,18 @@ libmemcounter_a_SOURCES += \
 	src/store/leaf.c src/store/leaf.h \
 	src/store/leaf_search.c src/store/leaf_search.h \
 	src/store/memory.c \
+	src/store/names/bookmarks.c src/store/names/bookmarks.h \
+	src/store/names/index.c src/store/names/index.h \
+	src/store/names/names.c src/store/names/names.h \
+	src/store/names/texts.c src/store/names/texts.h \
+	src/store/naming.c src/store/naming.h \
 	src/store/node.c src/store/node.h \
+	src/store/pattern.h \
 	src/store/poison.h \
 	src/store/pool.c src/store/pool.h \
+	src/store/removal.c src/store/removal.h \
 	src/store/rows.c src/store/rows.h \
+	src/store/spelling.c src/store/spelling.h \
 	src/store/store.c src/store/store.h \
 	src/store/table.c src/store/table.h \
 	src/store/tree.h \

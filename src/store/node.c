@@ -77,16 +77,42 @@ static mcr_child_t node_child(struct mcr_node *node)
     return (mcr_child_t)((char *)node + 1);
 }
 
-struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level)
+struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level, bool holds_names)
 {
     struct mcr_node *node = mcr_pool_alloc(sizeof *node);
-    *node = (struct mcr_node){.level = level, .depth = parent->depth + 1, .parent = parent};
+    *node = (struct mcr_node){
+        .level = level, .depth = parent->depth + 1, .holds_names = holds_names, .parent = parent};
     mcr_node_attach(parent, level, node_child(node));
     return node;
 }
 
+struct mcr_node *mcr_node_make_half(struct mcr_node *node, bool of_names)
+{
+    if (!mcr_node_half(node, of_names)) {
+        node->twin = mcr_pool_alloc(sizeof *node);
+        *node->twin =
+            (struct mcr_node){.depth = node->depth, .holds_names = of_names, .parent = node};
+    }
+    return mcr_node_half(node, of_names);
+}
+
+struct mcr_key mcr_node_key(const struct mcr_node *node, mcr_level_t *levels)
+{
+    struct mcr_key key = {levels, node->depth, 0};
+    for (; node->parent; node = node->parent) {
+        const struct mcr_node *parent = node->parent;
+        if (node == parent->twin)
+            continue;
+        levels[parent->depth] = node->level;
+        key.names |= parent->holds_names ? mcr_set_of(parent->depth) : 0;
+    }
+    return key;
+}
+
 void mcr_node_free(struct mcr_node *node)
 {
+    if (node->twin)
+        mcr_node_free(node->twin);
     mcr_pool_free(node, sizeof *node);
 }
 
@@ -134,11 +160,15 @@ void mcr_node_move_directory(struct mcr_node *node)
 static struct mcr_node *move_node(struct mcr_node *node)
 {
     mcr_node_move_directory(node);
+    if (node->twin)
+        node->twin = move_node(node->twin);
     if (node->children > MOVABLE_CHILDREN_MAX)
         return node;
     struct mcr_node *moved = mcr_pool_move(node, sizeof *node);
     if (moved == node)
         return node;
+    if (moved->twin)
+        moved->twin->parent = moved;
     Word_t start = 0;
     for (PPvoid_t slot = JudyLFirst(moved->index, &start, PJE0); slot;
          slot = JudyLNext(moved->index, &start, PJE0))

@@ -3,6 +3,9 @@
  * A child node holds the keys with exactly that level. A child leaf holds those from that level
  * up to the next start.
  *
+ * Numbers and ids overlap, so a node holds children of one kind only. Where a branch has both, the
+ * others are in the node's twin, which counts as lying under it. The two are its halves.
+ *
  * Judy cannot prefetch, so a directory of equal cells remembers its answers. It is only a cache.
  */
 #ifndef MCR_STORE_NODE_H
@@ -20,12 +23,15 @@ struct mcr_node {
     uint32_t cell_count;
     uint8_t cell_shift;
     uint8_t depth; /* how many levels its keys share */
+    bool holds_names;
+    struct mcr_node *twin;
     uint32_t children;
     uint32_t children_planned; /* when the directory was last sized */
     void *index;
     mcr_level_t top; /* no child starts above this; Judy is slow to search an empty stretch */
     struct mcr_node *parent;
     uint64_t count; /* of all the counters below */
+    int64_t latest; /* in a tree of deadlines, none below is later */
 };
 
 MCR_INLINE bool mcr_child_is_node(mcr_child_t child)
@@ -48,10 +54,22 @@ MCR_INLINE mcr_child_t mcr_leaf_child(struct mcr_leaf *leaf)
     return (mcr_child_t)leaf;
 }
 
-/* Adds an empty child node. */
-struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level);
+/* The half of a node that holds names, or numbers. NULL if it has none. */
+MCR_INLINE struct mcr_node *mcr_node_half(struct mcr_node *node, bool of_names)
+{
+    return node->holds_names == of_names ? node : node->twin;
+}
 
-/* Frees a node that has no children and is no longer its parent's. */
+/* The same, but adds the twin if that is needed. */
+struct mcr_node *mcr_node_make_half(struct mcr_node *node, bool of_names);
+
+/* Adds an empty child node. */
+struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level, bool holds_names);
+
+/* The branch that a node or its twin stands for, kept in `levels`. */
+struct mcr_key mcr_node_key(const struct mcr_node *node, mcr_level_t *levels);
+
+/* Frees a node and its twin. They have no children, and it is no longer its parent's. */
 void mcr_node_free(struct mcr_node *node);
 
 /* `start` must be vacant. */

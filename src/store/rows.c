@@ -19,16 +19,59 @@ unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_
     return count;
 }
 
+struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bool wants_names,
+                                 uint8_t *numbers)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    struct mcr_rows kept = *rows;
+    kept.count = 0;
+    if (rows->count == 0)
+        return kept;
+    bool has_names = mcr_set_has(leaf->names, level);
+    if (!has_names || !mcr_leaf_mixes_kinds(leaf))
+        return has_names == wants_names ? *rows : kept;
+    kept.numbers = numbers;
+    for (unsigned i = 0; i < rows->count; i++) {
+        uint8_t number = rows->numbers[i];
+        struct mcr_key key = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, number));
+        numbers[kept.count] = number;
+        kept.count += mcr_set_has(key.names, level) == wants_names;
+    }
+    return kept;
+}
+
+bool mcr_rows_are_alike(const struct mcr_rows *rows)
+{
+    return rows->leaf->shape_bytes == 0;
+}
+
+void mcr_rows_raise_bytes(const struct mcr_rows *rows, uint64_t *restrict words)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    struct mcr_column last = leaf->columns[leaf->width - 1 - leaf->first];
+    const uint8_t *first_row = mcr_leaf_row(leaf, 0);
+    const uint8_t *numbers = rows->numbers;
+    size_t stride = leaf->stride;
+    size_t value_offset = leaf->value_offset;
+    unsigned value_bytes = leaf->value_bytes;
+    for (size_t i = 0, count = rows->count; i < count; i++) {
+        const uint8_t *row = first_row + numbers[i] * stride;
+        uint64_t *word = &words[mcr_column_read(last, row)];
+        *word = mcr_bytes_max(
+            *word, (uint64_t)mcr_sign_extend(mcr_load64(row + value_offset), value_bytes));
+    }
+}
+
 struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level_t *levels,
                             int64_t *value)
 {
     const struct mcr_leaf *leaf = rows->leaf;
     unsigned row = rows->numbers[nth];
-    unsigned depth = mcr_leaf_depth(leaf, row);
-    for (unsigned level = 0; level < depth; level++)
+    struct mcr_key key = mcr_key_of_shape(levels, mcr_leaf_shape(leaf, row));
+    for (unsigned level = 0; level < key.depth; level++)
         levels[level] = level < leaf->first ? rows->path[level] : mcr_leaf_level(leaf, row, level);
     *value = mcr_leaf_value(leaf, row);
-    return (struct mcr_key){levels, depth};
+    return key;
 }
 
 void mcr_rows_unpack(const struct mcr_rows *rows, struct mcr_table *table)

@@ -8,7 +8,7 @@ struct mcr_rows {
     unsigned count;          /* up to MCR_ROWS_MAX */
     const uint8_t *numbers;  /* of the rows in the leaf */
     const mcr_level_t *path; /* the levels above the leaf */
-    struct mcr_leaf *leaf;
+    struct mcr_leaf *leaf;   /* NULL, with no rows, for a node in which the scan found no leaf */
     struct mcr_node *node;
 };
 
@@ -19,6 +19,16 @@ void mcr_rows_values(const struct mcr_rows *rows, int64_t *values);
 
 /* One level, counted from 0, which every key must have. Returns 1 if all share it, else count. */
 unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *levels);
+
+/* The matches that have a name at that level, or those that have a number. `numbers` is room. */
+struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bool wants_names,
+                                 uint8_t *numbers);
+
+/* Whether all keys in the leaf have one depth, with their names at the same levels. */
+bool mcr_rows_are_alike(const struct mcr_rows *rows);
+
+/* For rows that are alike: raises each byte of words[a key's last level] to that of its value. */
+void mcr_rows_raise_bytes(const struct mcr_rows *rows, uint64_t *words);
 
 /* The key of the nth match, kept in `levels`, and its value. */
 struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level_t *levels,

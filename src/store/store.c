@@ -1,12 +1,15 @@
-/* Counters, and keeping their deadlines in step with them. */
-#include "store/internal.h"
+/* The store's life, and reading, writing and scanning its counters and deadlines. */
+#include "store/naming.h"
 #include "store/pool.h"
+#include "store/removal.h"
 
 struct mcr_store *mcr_store_create(void)
 {
     struct mcr_store *store = mcr_pool_alloc(sizeof *store);
     *store = (struct mcr_store){0};
-    mcr_deadlines_init(&store->deadlines);
+    store->counters = (struct mcr_tree){
+        .names = &store->names, .watcher = &mcr_counters_watcher, .context = store};
+    mcr_deadlines_init(&store->deadlines, &store->names);
     return store;
 }
 
@@ -15,12 +18,15 @@ void mcr_store_destroy(struct mcr_store *store)
     mcr_store_remove(store, MCR_EVERY_KEY, MCR_NO_LIMIT);
     while (mcr_store_tidy(store))
         continue;
+    mcr_names_free(&store->names);
     mcr_pool_free(store, sizeof *store);
 }
 
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
 {
-    struct mcr_store_totals totals = {store->counters.root.count, 0, store->expired};
+    struct mcr_store_totals totals = {.counters = store->counters.root.count,
+                                      .names = store->names.texts.count,
+                                      .expired = store->expired};
     for (unsigned i = 0; i < store->deadlines.deepest; i++)
         totals.deadlines += store->deadlines.by_depth[i].root.count;
     return totals;
@@ -28,11 +34,14 @@ struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
 
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count)
 {
+    mcr_store_resolve_all(store, cursors, count);
     mcr_tree_seek_all(&store->counters, cursors, count);
 }
 
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor, int64_t *value)
 {
+    if (cursor->version != store->counters.changes + 1 && cursor->key.names)
+        mcr_store_resolve(store, cursor);
     return mcr_tree_read(&store->counters, cursor, value);
 }
 
@@ -45,11 +54,14 @@ bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
 
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
+    if (cursor->presence == MCR_MISSING && cursor->key.names)
+        mcr_store_take_names(store, cursor);
     mcr_tree_write(&store->counters, cursor, value);
 }
 
 void mcr_store_append(struct mcr_store *store, const struct mcr_table *table)
 {
+    mcr_store_use_names_of(store, table);
     mcr_tree_append(&store->counters, table);
 }
 
@@ -88,40 +100,6 @@ bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64
     bool finished = mcr_walk(&store->counters, &walk);
     *count += tally.count;
     return finished;
-}
-
-/* Drops the deadlines, up to the key `end` if there is one, of the matches that are gone. */
-static void drop_orphans(struct mcr_store *store, struct mcr_tree *tree, struct mcr_pattern pattern,
-                         struct mcr_key end)
-{
-    struct mcr_entry entry;
-    entry.key = MCR_NO_KEY;
-    while (mcr_walk_next(tree, pattern, &entry) && !mcr_key_precedes(end, entry.key)) {
-        int64_t value;
-        if (mcr_store_read(store, &(struct mcr_cursor){.key = entry.key}, &value) == MCR_MISSING)
-            mcr_deadlines_remove(&store->deadlines, entry.key);
-    }
-}
-
-uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit)
-{
-    uint64_t removed = mcr_tree_remove(&store->counters, pattern, limit);
-    if (removed == 0 || store->deadlines.queue.root.count == 0)
-        return removed;
-
-    struct mcr_entry survivor;
-    survivor.key = MCR_NO_KEY;
-    bool partial = removed == limit && mcr_walk_next(&store->counters, pattern, &survivor);
-    for (unsigned depth = 1; depth <= store->deadlines.deepest; depth++) {
-        struct mcr_tree *tree = &store->deadlines.by_depth[depth - 1];
-        if (tree->root.count == 0)
-            continue;
-        if (partial || depth < pattern.depth)
-            drop_orphans(store, tree, mcr_pattern_at_depth(pattern, depth), survivor.key);
-        else
-            mcr_tree_remove(tree, pattern, MCR_NO_LIMIT);
-    }
-    return removed;
 }
 
 int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key)

@@ -2,13 +2,17 @@
  * The store: counters and their deadlines. It knows nothing of text, files or clocks.
  *
  * Changes end the process if memory runs out, so call mcr_store_reserve first. Times are
- * milliseconds since 1970. Expired keys are removed a few at a time; while the store is overdue,
- * settle a pattern before using what it covers.
+ * milliseconds since 1970.
+ *
+ * Expired keys, and the matches of a long removal, go a few at a time: that is tidying. While some
+ * are still there, the store is overdue. A pattern must then be settled before it is used, which
+ * removes those that it could notice.
  */
 #ifndef MCR_STORE_STORE_H
 #define MCR_STORE_STORE_H
 
 #include "store/cursor.h"
+#include "store/pattern.h"
 #include "store/rows.h"
 
 #define MCR_NO_LIMIT UINT64_MAX
@@ -21,6 +25,7 @@ struct mcr_store;
 struct mcr_store_totals {
     uint64_t counters;
     uint64_t deadlines;
+    uint64_t names;
     uint64_t expired; /* counters, since the store was created */
 };
 
@@ -57,10 +62,13 @@ enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cur
 /* Whether the key is a counter or a branch, and so may have a deadline. */
 bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor);
 
-/* Stores a value at a cursor that has just been read as missing, or as a counter. */
+/*
+ * Stores a value at a cursor that has just been read as missing, or as a counter. A new counter's
+ * names are added from the cursor's spellings; without those, the store must have them.
+ */
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value);
 
-/* Loads up to MCR_ROWS_MAX counters, each of which follows every counter before it. */
+/* Loads up to MCR_ROWS_MAX counters that follow all before them. The store has their names. */
 void mcr_store_append(struct mcr_store *store, const struct mcr_table *table);
 
 /* Visits the matches after a key, or after MCR_NO_KEY. False if the visitor ended it. */
@@ -73,6 +81,17 @@ bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64
 
 /* Removes the first `limit` matches, and the deadlines of what is gone. Says how many went. */
 uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit);
+
+/*
+ * The same, but a removal that would take long, or that the caller `defers`, is left pending for
+ * the tidying. Then the answer is false, and `*removed` is only how many have gone so far.
+ */
+bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit,
+                             bool defers, uint64_t *removed);
+bool mcr_store_has_pending_removals(const struct mcr_store *store);
+
+/* Carries out all that are pending. Returns how many counters the newest of them took in all. */
+uint64_t mcr_store_finish_removals(struct mcr_store *store);
 
 /* A key's own deadline, or 0. Only a counter or a branch may be given one; 0 removes it. */
 int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key);
@@ -88,7 +107,7 @@ int64_t mcr_store_time(const struct mcr_store *store);
 /* The latest time since the last call at which something had expired; 0 if there was none. */
 int64_t mcr_store_take_expiry(struct mcr_store *store);
 
-/* Whether expired keys may be waiting for their removal. */
+/* Whether keys that have expired, or that a pending removal covers, may still be there. */
 bool mcr_store_is_overdue(const struct mcr_store *store);
 
 /* What is about to depend on a pattern. */
@@ -99,17 +118,18 @@ enum mcr_use {
 };
 
 /*
- * Removes the expired keys that the use could notice. False if that would take more steps, each a
- * fraction of a microsecond, than are left in `*budget`.
+ * Removes the overdue keys that the use could notice. False if the use must wait for the tidying:
+ * a pending removal covers it, or it would take more steps, each a fraction of a microsecond, than
+ * are left in `*budget`.
  */
 bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
                       unsigned *budget);
 
-/* Does some microseconds of removing expired keys and freeing memory. False if none was due. */
+/* Does some microseconds of removing overdue keys and freeing memory. False if none was due. */
 bool mcr_store_tidy(struct mcr_store *store);
 bool mcr_store_is_tidy(const struct mcr_store *store);
 
-/* Sets the time, and removes at once all that has expired by then. */
+/* Sets the time, and does all the tidying at once. */
 void mcr_store_expire_until(struct mcr_store *store, int64_t time);
 
 #endif

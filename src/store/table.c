@@ -1,7 +1,5 @@
 #include "store/table.h"
 
-#include <string.h>
-
 void mcr_table_clear(struct mcr_table *table)
 {
     table->count = 0;
@@ -28,7 +26,7 @@ static void insert_cell(uint64_t *column, unsigned row, unsigned count, uint64_t
 void mcr_table_insert(struct mcr_table *table, unsigned row, struct mcr_key key, int64_t value)
 {
     unsigned count = mcr_table_extend(table, 1, key.depth);
-    insert_cell(table->depths, row, count, key.depth);
+    insert_cell(table->shapes, row, count, mcr_key_shape(key));
     insert_cell((uint64_t *)table->values, row, count, (uint64_t)value);
     for (unsigned column = 0; column < table->width; column++)
         insert_cell(table->levels[column], row, count, column < key.depth ? key.levels[column] : 0);
@@ -39,7 +37,7 @@ void mcr_table_copy(struct mcr_table *table, const struct mcr_table *source, uns
 {
     unsigned first = mcr_table_extend(table, to - from, source->width);
     size_t size = (to - from) * sizeof(uint64_t);
-    memcpy(&table->depths[first], &source->depths[from], size);
+    memcpy(&table->shapes[first], &source->shapes[from], size);
     memcpy(&table->values[first], &source->values[from], size);
     for (unsigned column = 0; column < source->width; column++)
         memcpy(&table->levels[column][first], &source->levels[column][from], size);
@@ -53,8 +51,8 @@ void mcr_table_fill(struct mcr_table *table, unsigned column, mcr_level_t level)
 
 struct mcr_key mcr_table_key(const struct mcr_table *table, unsigned row, mcr_level_t *levels)
 {
-    unsigned depth = (unsigned)table->depths[row];
-    for (unsigned column = 0; column < depth; column++)
+    struct mcr_key key = mcr_key_of_shape(levels, table->shapes[row]);
+    for (unsigned column = 0; column < key.depth; column++)
         levels[column] = table->levels[column][row];
-    return (struct mcr_key){levels, depth};
+    return key;
 }

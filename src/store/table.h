@@ -14,7 +14,7 @@
 struct mcr_table {
     unsigned count;
     unsigned width;
-    uint64_t depths[MCR_TABLE_ROWS];
+    uint64_t shapes[MCR_TABLE_ROWS]; /* see mcr_key_shape */
     int64_t values[MCR_TABLE_ROWS];
     mcr_level_t levels[MCR_TREE_LEVELS_MAX][MCR_TABLE_ROWS];
 };
@@ -35,5 +35,11 @@ void mcr_table_fill(struct mcr_table *table, unsigned column, mcr_level_t level)
 
 /* The key of a row, kept in `levels`. */
 struct mcr_key mcr_table_key(const struct mcr_table *table, unsigned row, mcr_level_t *levels);
+
+/* Whether a level, counted from 0, of a row's key is a name. */
+MCR_INLINE bool mcr_table_has_name(const struct mcr_table *table, unsigned row, unsigned level)
+{
+    return mcr_set_has(mcr_key_of_shape(NULL, table->shapes[row]).names, level);
+}
 
 #endif

@@ -7,15 +7,26 @@
 
 #include "store/cursor.h"
 #include "store/node.h"
+#include "store/pattern.h"
+
+/* Hears of what leaves a tree. */
+struct mcr_watcher {
+    /* Whether it wants to hear of keys from a leaf that has names, or that has none. */
+    bool (*cares)(void *context, bool has_names);
+    /* Keys in order, just after they went, or `late`, when their branch is collected. */
+    void (*keys_went)(void *context, const struct mcr_entry *gone, unsigned count, bool late);
+    /* If set, hears at once of a branch that went whole. */
+    void (*branch_went)(void *context, struct mcr_key branch);
+};
 
 /* All zeros is an empty tree. */
 struct mcr_tree {
     struct mcr_node root;
-    uint64_t changes;            /* counts the moves of rows; they outdate cursors */
-    struct mcr_garbage *garbage; /* removed nodes that mcr_tree_collect has yet to free */
-    unsigned deepest;            /* no key has ever had more levels */
-    /* If set, hears of each removed key: just before it goes, or `late`, when it is collected. */
-    void (*on_removal)(void *context, struct mcr_key key, int64_t value, bool late);
+    uint64_t changes;              /* counts the moves of rows; they outdate cursors */
+    struct mcr_garbage *garbage;   /* removed nodes that mcr_tree_collect has yet to free */
+    unsigned deepest;              /* no key has ever had more levels */
+    const struct mcr_names *names; /* for patterns that need the texts */
+    const struct mcr_watcher *watcher;
     void *context;
 };
 
@@ -62,6 +73,7 @@ void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table);
 /* How far a sweep has come. The tree may change between its steps. All zeros is the start. */
 struct mcr_sweep {
     unsigned depth;
+    mcr_level_set_t in_twin; /* the depths at which it has come to the node's twin */
     mcr_level_t levels[MCR_TREE_LEVELS_MAX];
 };
 
@@ -70,7 +82,27 @@ bool mcr_tree_sweep(struct mcr_tree *tree, struct mcr_sweep *sweep);
 
 /* tree_remove.c */
 
-/* Removes the first `limit` matches and says how many went. Big branches become garbage. */
+/* A removal that may stop and go on later. */
+struct mcr_removal {
+    struct mcr_pattern pattern;
+    uint64_t left;            /* how many more matches it may take */
+    int64_t steps;            /* of some 50 ns each; it stops soon after they run out */
+    struct mcr_entry reached; /* it goes on after this key */
+};
+
+MCR_INLINE void mcr_removal_init(struct mcr_removal *removal, struct mcr_pattern pattern,
+                                 uint64_t limit, int64_t steps)
+{
+    removal->pattern = pattern;
+    removal->left = limit;
+    removal->steps = steps;
+    removal->reached.key = MCR_NO_KEY;
+}
+
+/* Removes matches in key order. Big branches become garbage. False if it stopped early. */
+bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal);
+
+/* Removes the first `limit` matches, and says how many went. */
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit);
 
 /* Frees one leaf's worth of garbage. False if there was none. */

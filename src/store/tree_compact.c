@@ -5,11 +5,14 @@ enum {
     CHILDREN_PER_STEP = 32
 };
 
+static bool sweep_node(struct mcr_node *node, struct mcr_sweep *sweep, bool resumes,
+                       unsigned *budget);
+
 /*
  * Moves the node's children and all below them, in order, until the budget is spent. If `resumes`,
  * the sweep's levels lead to this node, and it goes on from the next of them. True at the end.
  */
-static bool sweep_node(struct mcr_node *node, struct mcr_sweep *sweep, bool resumes,
+static bool sweep_half(struct mcr_node *node, struct mcr_sweep *sweep, bool resumes,
                        unsigned *budget)
 {
     mcr_level_t from = resumes ? sweep->levels[node->depth] : 0;
@@ -36,11 +39,24 @@ static bool sweep_node(struct mcr_node *node, struct mcr_sweep *sweep, bool resu
     return true;
 }
 
+static bool sweep_node(struct mcr_node *node, struct mcr_sweep *sweep, bool resumes,
+                       unsigned *budget)
+{
+    bool resumes_in_twin = resumes && mcr_set_has(sweep->in_twin, node->depth);
+    sweep->in_twin &= ~mcr_set_of(node->depth);
+    if (!resumes_in_twin && !sweep_half(node, sweep, resumes, budget))
+        return false;
+    sweep->in_twin |= mcr_set_of(node->depth);
+    return !node->twin || sweep_half(node->twin, sweep, resumes_in_twin, budget);
+}
+
 bool mcr_tree_sweep(struct mcr_tree *tree, struct mcr_sweep *sweep)
 {
     unsigned budget = CHILDREN_PER_STEP;
     tree->changes++;
     mcr_node_move_directory(&tree->root);
+    if (tree->root.twin)
+        mcr_node_move_directory(tree->root.twin);
     if (!sweep_node(&tree->root, sweep, sweep->depth > 0, &budget))
         return false;
     sweep->depth = 0;

@@ -9,6 +9,37 @@ static mcr_level_t roundest_between(mcr_level_t low, mcr_level_t high)
     return high & ~(mcr_mask(mcr_bit_width(low ^ high)) >> 1);
 }
 
+/* The end of the rows from `from` on that have the same kind of level at that depth. */
+static unsigned end_of_kind(const struct mcr_table *table, unsigned depth, unsigned from,
+                            unsigned to)
+{
+    while (mcr_table_has_name(table, to - 1, depth) != mcr_table_has_name(table, from, depth))
+        to--;
+    return to;
+}
+
+static void place(struct mcr_node *node, mcr_level_t start, const struct mcr_table *table,
+                  unsigned from, unsigned to);
+
+/* Makes a node for rows that all have one level in the parent. */
+static void burst(struct mcr_node *parent, const struct mcr_table *table, unsigned from,
+                  unsigned to)
+{
+    unsigned depth = parent->depth + 1U;
+    struct mcr_node *node = mcr_node_create(parent, table->levels[parent->depth][from],
+                                            mcr_table_has_name(table, from, depth));
+    node->count = to - from;
+    for (unsigned row = from; row < to; row++)
+        node->latest = MAX(node->latest, table->values[row]);
+    unsigned middle = end_of_kind(table, depth, from, to);
+    place(node, 0, table, from, middle);
+    if (middle < to) {
+        struct mcr_node *twin = mcr_node_make_half(node, true);
+        twin->count = to - middle;
+        place(twin, 0, table, middle, to);
+    }
+}
+
 /* Hangs rows from a node, at `start` and beyond, where it has no children. */
 static void place(struct mcr_node *node, mcr_level_t start, const struct mcr_table *table,
                   unsigned from, unsigned to)
@@ -18,9 +49,7 @@ static void place(struct mcr_node *node, mcr_level_t start, const struct mcr_tab
         struct mcr_leaf *leaf = mcr_leaf_pack(table, from, to, node->depth, 1);
         mcr_node_attach(node, start, mcr_leaf_child(leaf));
     } else if (levels[from] == levels[to - 1]) {
-        struct mcr_node *child = mcr_node_create(node, levels[from]);
-        child->count = to - from;
-        place(child, 0, table, from, to);
+        burst(node, table, from, to);
     } else {
         mcr_level_t split = roundest_between(levels[from], levels[to - 1]);
         unsigned middle = from;
@@ -60,7 +89,8 @@ static struct mcr_leaf *cover_gap(struct mcr_node *node, mcr_level_t level, mcr_
 
 static void insert(struct mcr_cursor *cursor, int64_t value)
 {
-    struct mcr_node *node = cursor->node;
+    struct mcr_node *node =
+        mcr_node_make_half(cursor->node, mcr_set_has(cursor->key.names, cursor->node->depth));
     mcr_level_t level = cursor->key.levels[node->depth];
     mcr_level_t gap = 0;
     struct mcr_leaf *leaf = cursor->leaf ? cursor->leaf : cover_gap(node, level, &gap);
@@ -102,6 +132,8 @@ static struct mcr_node *last_node_for(struct mcr_node *node, const struct mcr_ta
                                       unsigned from, unsigned *to)
 {
     for (;;) {
+        *to = end_of_kind(table, node->depth, from, *to);
+        node = mcr_node_make_half(node, mcr_table_has_name(table, from, node->depth));
         const mcr_level_t *levels = table->levels[node->depth];
         mcr_level_t start = MCR_LEVEL_MAX;
         mcr_child_t last = mcr_node_floor(node, &start);

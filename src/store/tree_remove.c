@@ -7,15 +7,24 @@ enum {
     THIN = MCR_ROWS_MAX / 2
 };
 
+/* What a removal counts for its work, in steps of some 50 ns. */
+enum {
+    STEPS_PER_LEAF = 4,
+    STEPS_PER_REPACKING = 24,
+    STEPS_PER_BRANCH = 16,
+    STEPS_PER_REPORTED_KEY = 6,
+};
+
 struct mcr_garbage {
     struct mcr_garbage *next;
     struct mcr_node *node;
     mcr_level_t path[]; /* to the node, whose parent is gone */
 };
 
-struct removal {
+struct cutting {
     struct mcr_tree *tree;
-    uint64_t left;
+    struct mcr_removal *removal;
+    struct mcr_entry reached;
 };
 
 static struct mcr_table scratch;
@@ -35,13 +44,9 @@ static mcr_level_t *discard(struct mcr_tree *tree, struct mcr_node *node)
     return garbage->path;
 }
 
-static void announce(const struct mcr_tree *tree, const struct mcr_rows *rows, uint8_t row,
-                     bool late)
+static bool is_watched(const struct mcr_tree *tree, const struct mcr_leaf *leaf)
 {
-    struct mcr_rows one = {.count = 1, .numbers = &row, .path = rows->path, .leaf = rows->leaf};
-    struct mcr_entry entry;
-    entry.key = mcr_rows_get(&one, 0, entry.levels, &entry.value);
-    tree->on_removal(tree->context, entry.key, entry.value, late);
+    return tree->watcher && tree->watcher->cares(tree->context, leaf->names != 0);
 }
 
 /* Frees the leaf that covers `level`, or fits its memory to what it still holds. */
@@ -68,33 +73,59 @@ static void shrink_leaf(struct mcr_node *node, mcr_level_t level, struct mcr_lea
     mcr_leaf_free(leaf);
 }
 
+static void cut_rows(struct mcr_tree *tree, const struct mcr_rows *rows)
+{
+    mcr_level_t level = mcr_leaf_level(rows->leaf, 0, rows->node->depth);
+    mcr_leaf_remove(rows->leaf, rows->numbers, rows->count);
+    mcr_node_count(rows->node, -(int64_t)rows->count);
+    shrink_leaf(rows->node, level, rows->leaf);
+    tree->changes++;
+}
+
+/* The watcher may look into the tree, so it hears of the keys once they are out of it. */
+static void cut_and_report_rows(struct mcr_tree *tree, const struct mcr_rows *rows)
+{
+    struct mcr_entry gone[MCR_ROWS_MAX];
+    for (unsigned i = 0; i < rows->count; i++)
+        gone[i].key = mcr_rows_get(rows, i, gone[i].levels, &gone[i].value);
+    cut_rows(tree, rows);
+    tree->watcher->keys_went(tree->context, gone, rows->count, false);
+}
+
 static bool remove_rows(void *context, const struct mcr_rows *rows)
 {
-    struct removal *removal = context;
-    unsigned count = (unsigned)MIN(rows->count, removal->left);
-    if (count == 0)
-        return removal->left > 0;
-    for (unsigned i = 0; removal->tree->on_removal && i < count; i++)
-        announce(removal->tree, rows, rows->numbers[i], false);
-    mcr_level_t level = mcr_leaf_level(rows->leaf, 0, rows->node->depth);
-    mcr_leaf_remove(rows->leaf, rows->numbers, count);
-    mcr_node_count(rows->node, -(int64_t)count);
-    shrink_leaf(rows->node, level, rows->leaf);
-    removal->left -= count;
-    return removal->left > 0;
+    struct cutting *cutting = context;
+    struct mcr_removal *removal = cutting->removal;
+    struct mcr_rows doomed = *rows;
+    doomed.count = (unsigned)MIN(rows->count, removal->left);
+    bool reports = doomed.count > 0 && is_watched(cutting->tree, rows->leaf);
+    removal->left -= doomed.count;
+    removal->steps -= STEPS_PER_LEAF + (doomed.count > 0 ? STEPS_PER_REPACKING : 0) +
+                      (reports ? STEPS_PER_REPORTED_KEY * doomed.count : 0);
+    if (removal->steps <= 0)
+        mcr_walk_reached(rows, &cutting->reached);
+    if (reports)
+        cut_and_report_rows(cutting->tree, &doomed);
+    else if (doomed.count > 0)
+        cut_rows(cutting->tree, &doomed);
+    return removal->left > 0 && removal->steps > 0;
 }
 
 static bool remove_node(void *context, struct mcr_node *node)
 {
-    struct removal *removal = context;
-    if (node->count > removal->left)
+    struct cutting *cutting = context;
+    struct mcr_tree *tree = cutting->tree;
+    struct mcr_removal *removal = cutting->removal;
+    if (node->count > removal->left || removal->steps <= 0)
         return false;
     removal->left -= node->count;
+    removal->steps -= STEPS_PER_BRANCH;
     mcr_node_count(node->parent, -(int64_t)node->count);
     mcr_node_detach(node->parent, node->level);
-    mcr_level_t *path = discard(removal->tree, node);
-    for (; node->parent; node = node->parent)
-        path[node->depth - 1] = node->level;
+    tree->changes++;
+    struct mcr_key key = mcr_node_key(node, discard(tree, node));
+    if (tree->watcher && tree->watcher->branch_went)
+        tree->watcher->branch_went(tree->context, key);
     return true;
 }
 
@@ -112,18 +143,25 @@ static mcr_child_t pop_child(struct mcr_node *node, mcr_level_t *start)
     return child;
 }
 
+/* Appends the leaves of one half of a node to the scratch table, and frees them. */
+static void drain(struct mcr_node *half)
+{
+    mcr_level_t start;
+    for (mcr_child_t child; half && (child = pop_child(half, &start));) {
+        mcr_leaf_unpack(mcr_child_leaf(child), &scratch);
+        mcr_leaf_free(mcr_child_leaf(child));
+    }
+}
+
 /* A node this thin has only leaves: any node below it was thin first. */
-static void collapse_if_thin(MCR_UNUSED void *context, struct mcr_node *node)
+static void collapse_if_thin(void *context, struct mcr_node *node)
 {
     if (node->count > THIN)
         return;
     struct mcr_node *parent = node->parent;
-    mcr_level_t start;
     mcr_table_clear(&scratch);
-    for (mcr_child_t child; (child = pop_child(node, &start));) {
-        mcr_leaf_unpack(mcr_child_leaf(child), &scratch);
-        mcr_leaf_free(mcr_child_leaf(child));
-    }
+    drain(mcr_node_half(node, false));
+    drain(mcr_node_half(node, true));
     mcr_node_detach(parent, node->level);
     if (scratch.count > 0) {
         mcr_table_fill(&scratch, parent->depth, node->level);
@@ -131,19 +169,52 @@ static void collapse_if_thin(MCR_UNUSED void *context, struct mcr_node *node)
         mcr_node_attach(parent, node->level, mcr_leaf_child(leaf));
     }
     mcr_node_free(node);
+    ((struct cutting *)context)->tree->changes++;
+}
+
+bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal)
+{
+    struct cutting cutting;
+    cutting.tree = tree;
+    cutting.removal = removal;
+    struct mcr_walk walk = {.pattern = removal->pattern,
+                            .after = removal->reached.key,
+                            .visit = remove_rows,
+                            .take_node = remove_node,
+                            .leave_node = collapse_if_thin,
+                            .context = &cutting};
+    bool is_done = mcr_walk(tree, &walk) || removal->left == 0;
+    if (!is_done) {
+        removal->reached = cutting.reached;
+        removal->reached.key.levels = removal->reached.levels;
+    }
+    if (tree->root.twin && tree->root.twin->children == 0) {
+        mcr_node_free(tree->root.twin);
+        tree->root.twin = NULL;
+    }
+    return is_done;
 }
 
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit)
 {
-    struct removal removal = {tree, limit};
-    struct mcr_walk walk = {.pattern = pattern,
-                            .visit = remove_rows,
-                            .take_node = remove_node,
-                            .leave_node = collapse_if_thin,
-                            .context = &removal};
-    mcr_walk(tree, &walk);
-    tree->changes += limit - removal.left;
+    struct mcr_removal removal;
+    mcr_removal_init(&removal, pattern, limit, INT64_MAX);
+    mcr_tree_carry_out(tree, &removal);
     return limit - removal.left;
+}
+
+static void collect_leaf(struct mcr_tree *tree, const mcr_level_t *path, struct mcr_leaf *leaf)
+{
+    if (is_watched(tree, leaf)) {
+        struct mcr_entry gone[MCR_ROWS_MAX];
+        for (unsigned row = 0; row < leaf->count; row++) {
+            uint8_t number = (uint8_t)row;
+            struct mcr_rows one = {.count = 1, .numbers = &number, .path = path, .leaf = leaf};
+            gone[row].key = mcr_rows_get(&one, 0, gone[row].levels, &gone[row].value);
+        }
+        tree->watcher->keys_went(tree->context, gone, leaf->count, true);
+    }
+    mcr_leaf_free(leaf);
 }
 
 bool mcr_tree_collect(struct mcr_tree *tree)
@@ -154,6 +225,8 @@ bool mcr_tree_collect(struct mcr_tree *tree)
     struct mcr_node *node = garbage->node;
     mcr_level_t start;
     mcr_child_t child = pop_child(node, &start);
+    if (!child && node->twin)
+        child = pop_child(node->twin, &start);
     if (!child) {
         tree->garbage = garbage->next;
         mcr_pool_free(garbage, garbage_size(node));
@@ -163,10 +236,7 @@ bool mcr_tree_collect(struct mcr_tree *tree)
         memcpy(path, garbage->path, node->depth * sizeof *path);
         path[node->depth] = start;
     } else {
-        struct mcr_rows rows = {.path = garbage->path, .leaf = mcr_child_leaf(child)};
-        for (unsigned row = 0; tree->on_removal && row < rows.leaf->count; row++)
-            announce(tree, &rows, (uint8_t)row, true);
-        mcr_leaf_free(rows.leaf);
+        collect_leaf(tree, garbage->path, mcr_child_leaf(child));
     }
     return true;
 }

@@ -12,6 +12,21 @@ MCR_INLINE mcr_level_t level_in_node(const struct mcr_cursor *cursor)
     return cursor->key.levels[cursor->node->depth];
 }
 
+/* Moves the cursor into the half of a node that has its kind of level. False if none has. */
+MCR_INLINE bool enter(struct mcr_cursor *cursor, struct mcr_node *node)
+{
+    cursor->node = node;
+    if (MCR_LIKELY(node->holds_names == mcr_set_has(cursor->key.names, node->depth)))
+        return true;
+    if (node->twin) {
+        cursor->node = node->twin;
+        return true;
+    }
+    cursor->leaf = NULL;
+    cursor->presence = MCR_MISSING;
+    return false;
+}
+
 /* Moves the cursor to a child of its node. True if that is a node which it must pass through. */
 MCR_INLINE bool descend(struct mcr_cursor *cursor, mcr_child_t child)
 {
@@ -20,9 +35,10 @@ MCR_INLINE bool descend(struct mcr_cursor *cursor, mcr_child_t child)
         cursor->presence = MCR_MISSING;
         return false;
     }
-    cursor->node = mcr_child_node(child);
-    if (cursor->node->depth < cursor->key.depth)
-        return true;
+    struct mcr_node *node = mcr_child_node(child);
+    if (node->depth < cursor->key.depth)
+        return enter(cursor, node);
+    cursor->node = node;
     cursor->leaf = NULL;
     cursor->presence = MCR_BRANCH;
     return false;
@@ -37,9 +53,8 @@ static void find_in_leaf(struct mcr_cursor *cursor)
 void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
 {
     cursor->version = tree->changes + 1;
-    cursor->node = &tree->root;
-    while (descend(cursor, mcr_node_find(cursor->node, level_in_node(cursor))))
-        continue;
+    for (bool goes_on = enter(cursor, &tree->root); goes_on;)
+        goes_on = descend(cursor, mcr_node_find(cursor->node, level_in_node(cursor)));
     if (cursor->leaf)
         find_in_leaf(cursor);
 }
@@ -55,12 +70,15 @@ MCR_INLINE void prefetch_child(const struct mcr_cursor *cursor, mcr_child_t chil
 /* The top of a tree is in the cache anyway. True if the cursor must go on from a node below it. */
 MCR_INLINE bool cross_the_top(struct mcr_tree *tree, struct mcr_cursor *cursor)
 {
-    struct mcr_cursor own = {cursor->key, tree->changes + 1, &tree->root, NULL, 0, MCR_MISSING};
-    bool goes_on = true;
+    struct mcr_cursor own = {.key = cursor->key};
+    bool goes_on = enter(&own, &tree->root);
     for (uint64_t breadth = own.node->children; goes_on && breadth <= TOP_BREADTH;
          breadth *= own.node->children)
         goes_on = descend(&own, mcr_node_find(own.node, level_in_node(&own)));
-    *cursor = own;
+    cursor->version = tree->changes + 1;
+    cursor->node = own.node;
+    cursor->leaf = own.leaf;
+    cursor->presence = own.presence;
     return goes_on;
 }
 

@@ -1,10 +1,12 @@
 #include "store/walk.h"
 
 #include "store/leaf_search.h"
+#include "store/names/names.h"
 
 struct walker {
     struct mcr_tree *tree;
     const struct mcr_walk *walk;
+    mcr_level_t hidden; /* no key with this name matches; MCR_NO_NAME if there is none */
     mcr_level_t path[MCR_TREE_LEVELS_MAX];
 };
 
@@ -50,6 +52,62 @@ static void keep_deep(struct mcr_rows *rows, uint8_t *kept, unsigned depth)
     rows->count = count;
 }
 
+/* Keeps the rows whose name at that level lies in the pattern's span. */
+static void keep_span(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
+                      unsigned level)
+{
+    mcr_level_t last_id = MCR_NO_NAME;
+    bool holds = false;
+    unsigned count = 0;
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t id = mcr_leaf_level(rows->leaf, rows->numbers[i], level);
+        if (id != last_id)
+            holds = mcr_span_holds(&walker->walk->pattern, level,
+                                   mcr_names_text(walker->tree->names, id));
+        last_id = id;
+        kept[count] = rows->numbers[i];
+        count += holds;
+    }
+    rows->numbers = kept;
+    rows->count = count;
+}
+
+/* Drops the rows that have the hidden name at that level. */
+static void keep_visible(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
+                         unsigned level)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    struct mcr_column column = leaf->columns[level - leaf->first];
+    if ((walker->hidden ^ column.base) & ~mcr_mask(column.bits))
+        return;
+    unsigned count = 0;
+    for (unsigned i = 0; i < rows->count; i++) {
+        uint8_t row = rows->numbers[i];
+        struct mcr_key shape = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
+        kept[count] = row;
+        count +=
+            !mcr_set_has(shape.names, level) || mcr_leaf_level(leaf, row, level) != walker->hidden;
+    }
+    rows->numbers = kept;
+    rows->count = count;
+}
+
+/* The rows are all deep enough, and their levels are within the pattern's ranges. */
+static void keep_by_names(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept)
+{
+    const struct mcr_pattern *pattern = &walker->walk->pattern;
+    const struct mcr_leaf *leaf = rows->leaf;
+    for (unsigned level = leaf->first; level < pattern->depth && rows->count > 0; level++) {
+        if (!mcr_set_has(pattern->stars, level))
+            *rows = mcr_rows_of_kind(rows, level, mcr_set_has(pattern->names, level), kept);
+        if (mcr_pattern_is_span(pattern, level))
+            keep_span(walker, rows, kept, level);
+    }
+    mcr_level_set_t columns = leaf->names & ~mcr_set_of_first(leaf->first);
+    while (walker->hidden != MCR_NO_NAME && columns)
+        keep_visible(walker, rows, kept, mcr_set_pop(&columns));
+}
+
 /* Sets `rows` to the run that the first column and the lower bound allow. */
 static void keep_run(struct mcr_rows *rows, const struct mcr_walk *walk, bool bounded)
 {
@@ -80,16 +138,24 @@ static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_l
     keep_run(&rows, walk, bounded);
     for (unsigned level = leaf->first + 1U; level < pattern->depth && rows.count > 0; level++)
         keep_range(&rows, kept, level, pattern->low[level], pattern->high[level]);
-    if (leaf->mixed && pattern->depth > leaf->first + 1U)
+    if (leaf->shape_bytes > 0 && pattern->depth > leaf->first + 1U)
         keep_deep(&rows, kept, pattern->depth);
+    if (leaf->names | pattern->names)
+        keep_by_names(walker, &rows, kept);
     return walk->visit(walk->context, &rows);
 }
 
-/* Whether every key under a node of that depth matches, given that the path to it does. */
-static bool matches_all(const struct mcr_pattern *pattern, unsigned depth)
+/* Whether every key under a node matches, given that the path to it does. */
+static bool matches_all(const struct walker *walker, struct mcr_node *node)
 {
-    return pattern->depth <= depth || (pattern->depth == depth + 1 && pattern->low[depth] == 0 &&
-                                       pattern->high[depth] == MCR_LEVEL_MAX);
+    const struct mcr_pattern *pattern = &walker->walk->pattern;
+    unsigned level = node->depth;
+    if (walker->hidden != MCR_NO_NAME || pattern->depth > level + 1)
+        return false;
+    if (pattern->depth <= level || mcr_set_has(pattern->stars, level))
+        return true;
+    return !mcr_set_has(pattern->names, level) && pattern->low[level] == 0 &&
+           pattern->high[level] == MCR_LEVEL_MAX && !mcr_node_half(node, true);
 }
 
 /*
@@ -108,13 +174,16 @@ static mcr_level_t look_ahead(const struct walker *walker, struct mcr_node *node
         return MCR_LEVEL_MAX;
 
     struct mcr_cursor *pointers[MCR_LOCATE_MAX];
+    mcr_level_set_t names = mcr_node_key(node, keys[0]).names;
+    names |= node->holds_names ? mcr_set_of(node->depth) : 0;
+    names |= pattern->names & mcr_set_of_first(depth) & ~mcr_set_of_first(node->depth + 1U);
     unsigned count = 0;
     mcr_level_t reached;
     do {
         memcpy(keys[count], pattern->low, depth * sizeof(mcr_level_t));
         memcpy(keys[count], walker->path, node->depth * sizeof(mcr_level_t));
         keys[count][node->depth] = reached = start;
-        cursors[count].key = (struct mcr_key){keys[count], depth};
+        cursors[count].key = (struct mcr_key){keys[count], depth, names};
         pointers[count] = &cursors[count];
     } while (++count < MCR_LOCATE_MAX && mcr_node_next(node, &start) &&
              start <= pattern->high[node->depth]);
@@ -124,7 +193,25 @@ static mcr_level_t look_ahead(const struct walker *walker, struct mcr_node *node
 
 static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded);
 
-/* `bounded` says that the path so far is a proper prefix of the key to start after. */
+/* Tells the visitor of a node that yields no leaf, so that it can end a walk over many such. */
+static bool pass_by(const struct walker *walker, struct mcr_node *node)
+{
+    struct mcr_rows none = {.path = walker->path, .node = node};
+    return walker->walk->visit(walker->walk->context, &none);
+}
+
+static bool name_fits(const struct walker *walker, unsigned level, mcr_level_t id)
+{
+    const struct mcr_pattern *pattern = &walker->walk->pattern;
+    return id != walker->hidden &&
+           (!mcr_pattern_is_span(pattern, level) ||
+            mcr_span_holds(pattern, level, mcr_names_text(walker->tree->names, id)));
+}
+
+/*
+ * `bounded` says that the path so far is a proper prefix of the key to start after, and that the
+ * parent holds that key's kind of level.
+ */
 static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child_t child,
                        bool bounded)
 {
@@ -133,9 +220,11 @@ static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child
     const struct mcr_walk *walk = walker->walk;
     struct mcr_node *node = mcr_child_node(child);
     walker->path[parent->depth] = node->level;
+    if (parent->holds_names && !name_fits(walker, parent->depth, node->level))
+        return pass_by(walker, node);
     bounded = bounded && node->level == walk->after.levels[parent->depth] &&
               node->depth < walk->after.depth;
-    if (!bounded && walk->take_node && matches_all(&walk->pattern, node->depth) &&
+    if (!bounded && walk->take_node && matches_all(walker, node) &&
         walk->take_node(walk->context, node))
         return true;
     bool go_on = walk_node(walker, node, bounded);
@@ -144,33 +233,52 @@ static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child
     return go_on;
 }
 
-static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded)
+/* Walks the children of one kind. Sets `*found` if there was one to walk. */
+static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded, bool *found)
 {
     const struct mcr_walk *walk = walker->walk;
-    bool restricted = node->depth < walk->pattern.depth;
-    mcr_level_t low = restricted ? walk->pattern.low[node->depth] : 0;
-    mcr_level_t high = restricted ? walk->pattern.high[node->depth] : MCR_LEVEL_MAX;
+    bool restricted = half->depth < walk->pattern.depth;
+    mcr_level_t low = restricted ? walk->pattern.low[half->depth] : 0;
+    mcr_level_t high = restricted ? walk->pattern.high[half->depth] : MCR_LEVEL_MAX;
     if (bounded)
-        low = MAX(low, walk->after.levels[node->depth]);
+        low = MAX(low, walk->after.levels[half->depth]);
     if (low >= high) {
-        mcr_child_t only = low == high ? mcr_node_find(node, low) : NULL;
-        return !only || walk_child(walker, node, only, bounded);
+        mcr_child_t only = low == high ? mcr_node_find(half, low) : NULL;
+        *found |= only != NULL;
+        return !only || walk_child(walker, half, only, bounded);
     }
 
     mcr_level_t start = low;
-    mcr_child_t child = mcr_node_floor(node, &start);
+    mcr_child_t child = mcr_node_floor(half, &start);
     if (!child || (mcr_child_is_node(child) && start < low)) {
         start = low;
-        child = mcr_node_next(node, &start);
+        child = mcr_node_next(half, &start);
     }
     for (mcr_level_t prefetched = start; child && start <= high;
-         child = mcr_node_next(node, &start)) {
+         child = mcr_node_next(half, &start)) {
+        *found = true;
         if (start > prefetched && mcr_child_is_node(child))
-            prefetched = look_ahead(walker, node, start);
-        if (!walk_child(walker, node, child, bounded && start <= low))
+            prefetched = look_ahead(walker, half, start);
+        if (!walk_child(walker, half, child, bounded && start <= low))
             return false;
     }
     return true;
+}
+
+static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded)
+{
+    const struct mcr_pattern *pattern = &walker->walk->pattern;
+    bool takes_any = node->depth >= pattern->depth || mcr_set_has(pattern->stars, node->depth);
+    bool takes_names = mcr_set_has(pattern->names, node->depth);
+    bool starts_in_names = bounded && mcr_set_has(walker->walk->after.names, node->depth);
+    struct mcr_node *numbers = mcr_node_half(node, false);
+    struct mcr_node *names = mcr_node_half(node, true);
+    bool found = false;
+    if (numbers && !takes_names && !starts_in_names && !walk_half(walker, numbers, bounded, &found))
+        return false;
+    if (names && (takes_any || takes_names) && !walk_half(walker, names, starts_in_names, &found))
+        return false;
+    return found || pass_by(walker, node);
 }
 
 bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
@@ -178,7 +286,24 @@ bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
     struct walker walker;
     walker.tree = tree;
     walker.walk = walk;
+    walker.hidden = MCR_NO_NAME;
+    if (walk->pattern.hides_sketches && tree->names->sketch_id)
+        walker.hidden = tree->names->sketch_id - 1;
     return walk_node(&walker, &tree->root, walk->after.depth > 0);
+}
+
+void mcr_walk_reached(const struct mcr_rows *rows, struct mcr_entry *entry)
+{
+    if (rows->leaf) {
+        struct mcr_rows last = *rows;
+        last.numbers = &every_row[rows->leaf->count - 1];
+        entry->key = mcr_rows_get(&last, 0, entry->levels, &entry->value);
+        return;
+    }
+    /* A key under the node that sorts after all of its own. */
+    entry->key = mcr_node_key(rows->node, entry->levels);
+    entry->key.names |= mcr_set_of(entry->key.depth);
+    entry->levels[entry->key.depth++] = MCR_LEVEL_MAX;
 }
 
 static bool take_first(void *context, const struct mcr_rows *rows)

@@ -20,12 +20,8 @@ struct mcr_walk {
 /* False if the visitor ended it. */
 bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk);
 
-/* A key with room for its levels, and its value. */
-struct mcr_entry {
-    struct mcr_key key;
-    int64_t value;
-    mcr_level_t levels[MCR_TREE_LEVELS_MAX];
-};
+/* Sets `entry` to a key after which a later walk goes on from these rows. */
+void mcr_walk_reached(const struct mcr_rows *rows, struct mcr_entry *entry);
 
 /* Moves `entry` to the first match after its key, which may be MCR_NO_KEY. False if none. */
 bool mcr_walk_next(struct mcr_tree *tree, struct mcr_pattern pattern, struct mcr_entry *entry);

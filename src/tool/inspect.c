@@ -5,10 +5,11 @@
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "exec/command.h"
+#include "store/spelling.h"
 #include "tool/tool.h"
 
 enum {
-    COMMAND_MAX = 8 + (MCR_STORAGE_LEVELS_MAX + 1) * (MCR_DECIMAL_MAX + 1),
+    COMMAND_MAX = 8 + MCR_KEY_TEXT_MAX + MCR_DECIMAL_MAX + 2,
     LINE_SIZE = MIN(MCR_CONN_RB_SIZE, 16384),
 };
 
@@ -33,6 +34,7 @@ bool mcr_tool_check(struct mcr_load *load, char **arguments)
 }
 
 struct dump {
+    const struct mcr_store *store;
     bool of_deadlines;
     int64_t now;
     uint64_t done;
@@ -64,7 +66,7 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
             value = MIN(howmany(value - dump->now, 1000), (int64_t)MCR_SECONDS_MAX);
         size_t before = dump->length;
         char *to = stpcpy(dump->line + before, dump->of_deadlines ? "expire " : "set ");
-        to = mcr_decimal_write_dashed(to, key.levels, key.depth);
+        to = mcr_spell_key(to, dump->store, key);
         *to++ = ' ';
         to = mcr_decimal_write_signed(to, value);
         *to++ = ';';
@@ -81,7 +83,7 @@ bool mcr_tool_dump(struct mcr_load *load, char **arguments)
 {
     if (!mcr_tool_load(load, arguments[0]))
         return false;
-    struct dump dump = {.now = mcr_clock_wall_ms()};
+    struct dump dump = {.store = load->store, .now = mcr_clock_wall_ms()};
     mcr_store_expire_until(load->store, dump.now);
     struct mcr_store_totals totals = mcr_store_totals(load->store);
     dump.total = totals.counters + totals.deadlines;

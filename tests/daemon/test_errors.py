@@ -24,7 +24,7 @@ FAULTS = {
             "list 1 ^0", "list 1 ^100001", "list 1 ^-1", "list 1 1 ^*", "list 1 1 1^ 1",
             "group 1^", "group 1 ^0", "group 1 ^17", "group 1 1^ 1", "top 1^;", "top 1 1 ^0",
             "top 1 1 ^100001", "del 1 ^0", "del 1 ^100001", "del 1 1^ 1",
-            "atleast 1^", "below 1^;", "below ^* 1", "once 1 ^0", "once 1 ^4294967296",
+            "atleast 1^", "below 1^;", "max ^* 1", "once 1 ^0", "once 1 ^4294967296",
             "expire 1^", "expire 1 ^0", "expire 1 ^-1", "expire 1 ^4294967296", "expire 1-^* 5",
             "ttl 1^ 1", "keep ^*", "get 1^x;nonsense"],
     "EIS": [f"get {DEEPEST}^-1", f"inc {DEEPEST}^-", f"sum {DEEPEST}^-*",

@@ -1,6 +1,7 @@
 #include <xxhash.h>
 
 #include "fuzz.h"
+#include "store/naming.h"
 
 struct survey {
     struct mcr_store *store;
@@ -11,9 +12,16 @@ struct survey {
     mcr_level_t last_levels[MCR_TREE_LEVELS_MAX];
 };
 
-static uint64_t hash(struct mcr_key key, int64_t value)
+static uint64_t hash(struct mcr_store *store, struct mcr_key key, int64_t value)
 {
-    return XXH3_64bits_withSeed(key.levels, key.depth * sizeof *key.levels, (uint64_t)value);
+    uint64_t seed = (uint64_t)value + mcr_key_shape(key);
+    for (mcr_level_set_t left = key.names; left;) {
+        mcr_level_t id = key.levels[mcr_set_pop(&left)];
+        struct mcr_name name = mcr_store_name(store, id);
+        REQUIRE(mcr_store_find_name(store, name) == id);
+        seed = XXH3_64bits_withSeed(name.text, name.length, seed);
+    }
+    return XXH3_64bits_withSeed(key.levels, key.depth * sizeof *key.levels, seed);
 }
 
 static bool visit_counters(void *context, const struct mcr_rows *rows)
@@ -27,7 +35,7 @@ static bool visit_counters(void *context, const struct mcr_rows *rows)
         REQUIRE(mcr_store_read(survey->store, &cursor, &read) == MCR_COUNTER && read == scanned);
         REQUIRE(survey->counters++ == 0 || mcr_key_precedes(survey->last, cursor.key));
         survey->last = mcr_rows_get(rows, i, survey->last_levels, &scanned);
-        survey->digest += hash(cursor.key, scanned);
+        survey->digest += hash(survey->store, cursor.key, scanned);
     }
     return true;
 }
@@ -44,7 +52,7 @@ static bool visit_deadlines(void *context, const struct mcr_rows *rows)
         REQUIRE(presence == MCR_COUNTER || presence == MCR_BRANCH);
         REQUIRE(mcr_store_deadline(survey->store, cursor.key) == deadline);
         survey->deadlines++;
-        survey->digest -= hash(cursor.key, deadline);
+        survey->digest -= hash(survey->store, cursor.key, deadline);
     }
     return true;
 }

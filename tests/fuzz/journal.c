@@ -22,12 +22,12 @@ static void save_data_file(void)
 {
     struct mcr_store *store = mcr_store_create();
     for (mcr_level_t i = 0; i < 300; i++) {
-        struct mcr_cursor cursor = {.key = {(mcr_level_t[]){1, i}, 2}};
+        struct mcr_cursor cursor = {.key = {(mcr_level_t[]){1, i}, 2, 0}};
         int64_t value;
         REQUIRE(mcr_store_read(store, &cursor, &value) == MCR_MISSING);
         mcr_store_write(store, &cursor, (int64_t)i);
     }
-    mcr_store_set_deadline(store, (struct mcr_key){(mcr_level_t[]){1, 5}, 2}, 2000);
+    mcr_store_set_deadline(store, (struct mcr_key){(mcr_level_t[]){1, 5}, 2, 0}, 2000);
     fuzz_save(store);
     mcr_store_destroy(store);
 }

@@ -5,22 +5,34 @@
 
 struct mcr_key model_key(const struct model_entry *entry)
 {
-    return (struct mcr_key){entry->levels, entry->depth};
+    return (struct mcr_key){entry->levels, entry->depth, entry->names};
 }
 
 int model_compare(struct mcr_key a, struct mcr_key b)
 {
-    for (unsigned i = 0; i < a.depth && i < b.depth; i++)
+    for (unsigned i = 0; i < a.depth && i < b.depth; i++) {
+        if (mcr_set_has(a.names, i) != mcr_set_has(b.names, i))
+            return mcr_set_has(a.names, i) ? 1 : -1;
         if (a.levels[i] != b.levels[i])
             return a.levels[i] < b.levels[i] ? -1 : 1;
+    }
     return (int)a.depth - (int)b.depth;
 }
 
-bool model_matches(struct mcr_pattern pattern, struct mcr_key key)
+bool model_matches(const struct model *model, struct mcr_pattern pattern, struct mcr_key key)
 {
-    for (unsigned i = 0; i < pattern.depth; i++)
-        if (i >= key.depth || key.levels[i] < pattern.low[i] || key.levels[i] > pattern.high[i])
+    for (unsigned i = 0; i < pattern.depth; i++) {
+        if (i >= key.depth)
             return false;
+        if (mcr_set_has(pattern.stars, i))
+            continue;
+        if (mcr_set_has(pattern.names, i) != mcr_set_has(key.names, i) ||
+            key.levels[i] < pattern.low[i] || key.levels[i] > pattern.high[i])
+            return false;
+        if (mcr_pattern_is_span(&pattern, i) &&
+            !mcr_span_holds(&pattern, i, mcr_store_name(model->store, key.levels[i])))
+            return false;
+    }
     return true;
 }
 
@@ -56,6 +68,7 @@ void model_put(struct model_map *map, struct mcr_key key, int64_t value)
         if (!entry || map->count == MODEL_CAPACITY)
             abort();
         entry->depth = key.depth;
+        entry->names = key.names;
         memcpy(entry->levels, key.levels, key.depth * sizeof *key.levels);
         memmove(&map->entries[at + 1], &map->entries[at], (map->count++ - at) * sizeof(void *));
         map->entries[at] = entry;
@@ -82,9 +95,9 @@ enum mcr_presence model_presence(const struct model *model, struct mcr_key key)
     size_t at = position(map, key);
     if (is_at(map, at, key))
         return MCR_COUNTER;
-    if (at < map->count && model_matches(mcr_key_pattern(key), model_key(map->entries[at])))
+    if (at < map->count && model_matches(model, mcr_key_pattern(key), model_key(map->entries[at])))
         return MCR_BRANCH;
-    if (at > 0 && model_matches(mcr_key_pattern(model_key(map->entries[at - 1])), key))
+    if (at > 0 && model_matches(model, mcr_key_pattern(model_key(map->entries[at - 1])), key))
         return MCR_UNDER_COUNTER;
     return MCR_MISSING;
 }
@@ -102,7 +115,7 @@ uint64_t model_remove(struct model *model, struct mcr_pattern pattern, uint64_t 
     uint64_t removed = 0;
     size_t kept = 0;
     for (size_t at = 0; at < map->count; at++) {
-        if (removed < limit && model_matches(pattern, model_key(map->entries[at]))) {
+        if (removed < limit && model_matches(model, pattern, model_key(map->entries[at]))) {
             free(map->entries[at]);
             removed++;
         } else {
@@ -122,7 +135,8 @@ void model_expire(struct model *model, int64_t now)
         if (model->deadlines.entries[i]->value > now)
             continue;
         size_t at = position(map, key);
-        while (at < map->count && model_matches(mcr_key_pattern(key), model_key(map->entries[at])))
+        while (at < map->count &&
+               model_matches(model, mcr_key_pattern(key), model_key(map->entries[at])))
             drop_at(map, at);
     }
     drop_orphans(model);

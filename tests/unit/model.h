@@ -2,7 +2,7 @@
 #ifndef MCR_TESTS_MODEL_H
 #define MCR_TESTS_MODEL_H
 
-#include "store/key.h"
+#include "store/naming.h"
 
 enum {
     MODEL_CAPACITY = 40000
@@ -10,6 +10,7 @@ enum {
 
 struct model_entry {
     unsigned depth;
+    mcr_level_set_t names;
     mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
     int64_t value;
 };
@@ -19,14 +20,16 @@ struct model_map {
     struct model_entry *entries[MODEL_CAPACITY];
 };
 
+/* Its keys hold the ids of a real store, which it asks only for the texts that a span needs. */
 struct model {
+    const struct mcr_store *store;
     struct model_map counters;
     struct model_map deadlines;
 };
 
 struct mcr_key model_key(const struct model_entry *entry);
 int model_compare(struct mcr_key a, struct mcr_key b);
-bool model_matches(struct mcr_pattern pattern, struct mcr_key key);
+bool model_matches(const struct model *model, struct mcr_pattern pattern, struct mcr_key key);
 
 /* 0 if the key is not there. */
 int64_t model_get(const struct model_map *map, struct mcr_key key);

@@ -12,7 +12,7 @@ enum {
 
 static void put(struct mcr_store *store, const mcr_level_t *levels, unsigned depth)
 {
-    struct mcr_cursor cursor = {.key = {levels, depth}};
+    struct mcr_cursor cursor = {.key = {levels, depth, 0}};
     int64_t value;
     assert_in_range(mcr_store_read(store, &cursor, &value), MCR_MISSING, MCR_COUNTER);
     mcr_store_write(store, &cursor, 1);
@@ -48,7 +48,7 @@ TEST(memory_follows_heavy_deleting)
     for (uint64_t i = 0; i < COUNTERS; i++) {
         mcr_level_t levels[] = {1, shuffled(i) / 1000, shuffled(i)};
         if (levels[2] % 50 != 0)
-            mcr_store_remove(store, (struct mcr_pattern){levels, levels, 3}, MCR_NO_LIMIT);
+            mcr_store_remove(store, mcr_key_pattern((struct mcr_key){levels, 3, 0}), MCR_NO_LIMIT);
     }
     assert_int_equal(mcr_store_totals(store).counters, COUNTERS / 50);
     assert_in_range(mcr_pool_live_bytes(), 1, full / 10);
@@ -62,17 +62,18 @@ TEST(a_removed_branch_takes_its_queued_deadlines_along)
     for (uint64_t i = 0; i < COUNTERS; i++) {
         mcr_level_t levels[] = {8, shuffled(i)};
         put(store, levels, 2);
-        mcr_store_set_deadline(store, (struct mcr_key){levels, 2}, 5000 + (int64_t)i / 100);
+        mcr_store_set_deadline(store, (struct mcr_key){levels, 2, 0}, 5000 + (int64_t)i / 100);
     }
     mcr_level_t root = 8;
-    assert_int_equal(mcr_store_remove(store, (struct mcr_pattern){&root, &root, 1}, MCR_NO_LIMIT),
-                     COUNTERS);
+    assert_int_equal(
+        mcr_store_remove(store, mcr_key_pattern((struct mcr_key){&root, 1, 0}), MCR_NO_LIMIT),
+        COUNTERS);
     assert_false(mcr_store_is_tidy(store));
 
     /* A key that comes back with its old deadline, before the garbage is collected, keeps it. */
     mcr_level_t again[] = {8, 0};
     put(store, again, 2);
-    mcr_store_set_deadline(store, (struct mcr_key){again, 2}, 5000);
+    mcr_store_set_deadline(store, (struct mcr_key){again, 2, 0}, 5000);
     tidy(store);
     assert_in_range(mcr_pool_live_bytes(), empty, empty + 2000);
     mcr_store_expire_until(store, 5000);
@@ -165,7 +166,7 @@ TEST(compacting_shrinks_the_heap_while_the_store_changes)
     size_t full = mcr_heap_size();
     for (mcr_level_t branch = 0; branch < 1000; branch++)
         if (branch % 10 != 0)
-            mcr_store_remove(store, (struct mcr_pattern){&branch, &branch, 1}, MCR_NO_LIMIT);
+            mcr_store_remove(store, mcr_key_pattern((struct mcr_key){&branch, 1, 0}), MCR_NO_LIMIT);
     tidy(store);
     while (mcr_store_compact(store)) {
         mcr_level_t levels[] = {random_below(1000), random_below(3), random_word()};

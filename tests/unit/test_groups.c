@@ -1,5 +1,5 @@
 /* Totals by level, against plain 128-bit sums. */
-#include "exec/groups.h"
+#include "exec/query/order.h"
 #include "store/table.h"
 #include "unit.h"
 
@@ -9,11 +9,6 @@ enum {
 
 static mcr_wide_t totals[LEVELS_MAX];
 static bool seen[LEVELS_MAX];
-
-static mcr_wide_t exact(const struct mcr_group *group)
-{
-    return (mcr_wide_t)group->carries * ((mcr_wide_t)1 << 64) + group->total;
-}
 
 /* Levels are multiples of `step`. Returns how many are in use. */
 static size_t fill(struct mcr_groups *groups, unsigned levels_max, uint64_t step)
@@ -36,29 +31,31 @@ static size_t fill(struct mcr_groups *groups, unsigned levels_max, uint64_t step
             seen[index] = true;
         }
         assert_true(mcr_groups_reserve(groups, count));
-        if (is_run)
-            mcr_groups_add_run(groups, levels[0], values, count);
-        else
-            mcr_groups_add(groups, levels, values, count);
+        for (unsigned i = 0; is_run && i < count; i++)
+            mcr_group_add(mcr_groups_get(groups, levels[0], false), values[i]);
+        if (!is_run)
+            mcr_groups_add(groups, levels, false, values, count);
     }
     assert_int_equal(groups->count, used);
     return used;
 }
 
-static void check_ranking(const struct mcr_groups *groups, unsigned levels_max, uint64_t step)
+static void check_ranking(const struct mcr_ranking *ranking, unsigned levels_max, uint64_t step)
 {
-    const struct mcr_group *last = groups->slots;
-    for (size_t i = 0; i < groups->count; i++) {
-        const struct mcr_group *group = &groups->slots[i];
-        assert_true(seen[group->level / step] && exact(group) == totals[group->level / step]);
-        assert_true(i == 0 || exact(last) > exact(group) ||
-                    (exact(last) == exact(group) && last->level < group->level));
+    const struct mcr_group *last = ranking->heap;
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct mcr_group *group = &ranking->heap[i];
+        assert_true(seen[group->level / step] &&
+                    mcr_group_total(group) == totals[group->level / step]);
+        assert_true(
+            i == 0 || mcr_group_total(last) > mcr_group_total(group) ||
+            (mcr_group_total(last) == mcr_group_total(group) && last->level < group->level));
         seen[group->level / step] = false;
         last = group;
     }
     for (unsigned index = 0; index < levels_max; index++)
-        assert_true(!seen[index] || totals[index] < exact(last) ||
-                    (totals[index] == exact(last) && index * step > last->level));
+        assert_true(!seen[index] || totals[index] < mcr_group_total(last) ||
+                    (totals[index] == mcr_group_total(last) && index * step > last->level));
 }
 
 TEST(totals_are_exact_in_level_order_and_in_rank_order)
@@ -69,17 +66,22 @@ TEST(totals_are_exact_in_level_order_and_in_rank_order)
         unsigned levels_max = 1 + random_below(seed % 3 ? 300 : LEVELS_MAX);
         uint64_t step = UINT64_C(1) << random_below(48);
         size_t used = fill(&groups, levels_max, step);
+        mcr_groups_gather(&groups);
         if (seed % 2) {
-            size_t limit = 1 + random_below(200);
-            mcr_groups_keep_largest(&groups, limit);
-            assert_int_equal(groups.count, MIN(limit, used));
-            check_ranking(&groups, levels_max, step);
+            struct mcr_group heap[200];
+            struct mcr_ranking ranking = {.heap = heap, .limit = 1 + random_below(200)};
+            for (size_t done = 0; done < used; done += MCR_ROWS_MAX)
+                mcr_ranking_offer(&ranking, &groups.slots[done],
+                                  MIN(used - done, (size_t)MCR_ROWS_MAX));
+            mcr_ranking_sort(&ranking);
+            assert_int_equal(ranking.count, MIN(ranking.limit, used));
+            check_ranking(&ranking, levels_max, step);
         } else {
-            mcr_groups_sort_by_level(&groups);
+            assert_true(mcr_sort_by_level(NULL, groups.slots, used));
             const struct mcr_group *group = groups.slots;
             for (unsigned index = 0; index < levels_max; group += seen[index++])
-                assert_true(!seen[index] ||
-                            (group->level == index * step && exact(group) == totals[index]));
+                assert_true(!seen[index] || (group->level == index * step &&
+                                             mcr_group_total(group) == totals[index]));
         }
         mcr_groups_free(&groups);
     }

@@ -73,33 +73,68 @@ TEST(file_numbers_have_the_specified_bytes)
     assert_memory_equal(bytes, "\0\0\0\0\0\0\0\0\x01", 9);
 }
 
+enum {
+    DEPTH = MCR_STORAGE_LEVELS_MAX,
+    TEXT_MAX = 40
+};
+
+static struct mcr_name random_text(void)
+{
+    static const char letters[TEXT_MAX] = "abcdefghijklmnopqrstuvwxyz";
+    unsigned start = random_below(TEXT_MAX);
+    return (struct mcr_name){letters + start, random_below(TEXT_MAX - start)};
+}
+
+static struct mcr_change random_change(mcr_level_t *levels, struct mcr_name *texts)
+{
+    struct mcr_change change = {.kind = (enum mcr_change_kind)random_below(MCR_CHANGE_CREATE + 1),
+                                .number = random_sized()};
+    bool removes = change.kind == MCR_CHANGE_REMOVE;
+    uint16_t depth = change.kind == MCR_CHANGE_EXPIRY ? 0 : 1 + (uint16_t)random_below(DEPTH);
+    change.is_exact = !removes || random_below(2);
+    change.keys = (struct mcr_pattern){.low = levels,
+                                       .high = levels + depth,
+                                       .bounds = texts,
+                                       .depth = depth,
+                                       .bounds_depth = depth};
+    for (unsigned level = 0; level < depth; level++) {
+        levels[level] = random_sized();
+        levels[depth + level] = levels[level] | (removes ? random_sized() : 0);
+        texts[level] = random_text();
+        texts[depth + level] = random_below(2) ? random_text() : (struct mcr_name){NULL, 0};
+        if (level < MCR_NAMED_LEVELS_MAX && random_below(8) == 0)
+            change.keys.names |= mcr_set_of(level);
+        else if (removes && random_below(8) == 0)
+            change.keys.stars |= mcr_set_of(level);
+    }
+    return change;
+}
+
 TEST(changes_come_back_whole_or_are_refused)
 {
     random_seed(3);
     for (unsigned i = 0; i < ROUNDS / 10; i++) {
-        mcr_level_t low[MCR_STORAGE_LEVELS_MAX];
-        mcr_level_t high[MCR_STORAGE_LEVELS_MAX];
-        enum mcr_change_kind kind = (enum mcr_change_kind)random_below(4);
-        unsigned depth = kind == MCR_CHANGE_EXPIRY ? 0 : 1 + random_below(MCR_STORAGE_LEVELS_MAX);
-        for (unsigned level = 0; level < depth; level++) {
-            low[level] = random_sized();
-            high[level] = low[level] | (kind == MCR_CHANGE_REMOVE ? random_sized() : 0);
-        }
-        struct mcr_change change = {kind, {low, high, depth}, random_sized()};
-        char bytes[MCR_NUMBER_MAX * (2 * MCR_STORAGE_LEVELS_MAX + 2) + MCR_PADDING] = "";
-        const char *end = mcr_change_encode(bytes, change);
-        assert_in_range(end - bytes, 2, mcr_change_size_max(depth));
+        mcr_level_t levels[2][2 * DEPTH];
+        struct mcr_name texts[2][2 * DEPTH];
+        struct mcr_change change = random_change(levels[0], texts[0]);
+        size_t depth = change.keys.depth;
+        char bytes[2][2 * DEPTH * (MCR_NUMBER_MAX + TEXT_MAX) + 2 * MCR_PADDING] = {""};
+        const char *end = mcr_change_encode(bytes[0], change);
+        size_t text_bytes = change.keys.names ? depth * 2 * (TEXT_MAX + MCR_TEXT_OVERHEAD) : 0;
+        assert_in_range(end - bytes[0], 2, mcr_change_size_max(depth) + text_bytes);
 
-        struct mcr_change copy = {.keys = {low, high, UINT32_MAX}};
-        mcr_level_t levels[2 * MCR_STORAGE_LEVELS_MAX];
-        struct mcr_source source = {bytes, end};
-        assert_int_equal(mcr_change_decode(&source, &copy, levels), MCR_DECODED);
-        assert_true(source.at == end && copy.kind == kind && copy.number == change.number);
-        assert_int_equal(copy.keys.depth, depth);
-        assert_memory_equal(copy.keys.low, low, depth * sizeof *low);
-        assert_memory_equal(copy.keys.high, high, depth * sizeof *high);
-        source = (struct mcr_source){bytes, bytes + random_below((unsigned)(end - bytes))};
-        assert_int_equal(mcr_change_decode(&source, &copy, levels), MCR_MALFORMED);
+        struct mcr_change copy = {0};
+        struct mcr_source source = {bytes[0], end};
+        assert_int_equal(mcr_change_decode(&source, &copy, levels[1], texts[1]), MCR_DECODED);
+        assert_true(source.at == end && copy.kind == change.kind && copy.number == change.number);
+        assert_true(copy.keys.depth == depth && copy.is_exact == change.is_exact);
+        assert_true(copy.keys.names == change.keys.names && copy.keys.stars == change.keys.stars);
+        assert_memory_equal(copy.keys.low, change.keys.low, depth * sizeof(mcr_level_t));
+        assert_memory_equal(copy.keys.high, change.keys.high, depth * sizeof(mcr_level_t));
+        assert_int_equal(mcr_change_encode(bytes[1], copy) - bytes[1], end - bytes[0]);
+        assert_memory_equal(bytes[0], bytes[1], end - bytes[0]);
+        source = (struct mcr_source){bytes[0], bytes[0] + random_below((unsigned)(end - bytes[0]))};
+        assert_int_equal(mcr_change_decode(&source, &copy, levels[1], texts[1]), MCR_MALFORMED);
     }
 }
 

@@ -1,5 +1,6 @@
 /* The store against its model, under random operations on keys of random shapes. */
 #include <limits.h>
+#include <stdio.h>
 
 #include "disk/format/group.h"
 #include "model.h"
@@ -8,7 +9,7 @@
 #include "unit.h"
 
 enum {
-    SEEDS = 40,
+    SEEDS = 60,
     STEPS = 12000,
     DEPTH = MCR_STORAGE_LEVELS_MAX
 };
@@ -20,6 +21,7 @@ static struct {
     unsigned choices[DEPTH];
     uint64_t first[DEPTH];
     uint64_t step[DEPTH];
+    unsigned names_in_64[DEPTH]; /* how many of 64 choices are names */
     unsigned value_bits;
 } shape;
 
@@ -27,8 +29,9 @@ static struct mcr_store *store;
 static struct model model;
 static int64_t now;
 
-static void choose_shape(void)
+static void choose_shape(bool has_names)
 {
+    static const unsigned shares[] = {0, 64, 64, 1, 32, 63};
     static const unsigned choices[] = {1, 1, 2, 3, 8, 30, 300, 3000};
     shape.longest = 1 + random_below(random_below(4) ? MIN(4, DEPTH) : DEPTH);
     shape.shortest = random_below(2) ? shape.longest : 1 + random_below(shape.longest);
@@ -37,6 +40,8 @@ static void choose_shape(void)
         shape.choices[i] = choices[random_below(MCR_COUNT(choices))];
         shape.first[i] = random_below(2) ? 0 : random_sized();
         shape.step[i] = random_below(2) ? 1 : random_sized() | 1;
+        shape.names_in_64[i] =
+            has_names && i < MCR_NAMED_LEVELS_MAX ? shares[random_below(MCR_COUNT(shares))] : 0;
     }
     shape.choices[random_below(shape.longest)] = 100 + random_below(5000);
 }
@@ -48,71 +53,124 @@ static mcr_level_t random_level(unsigned i)
     return shape.first[i] + shape.step[i] * random_below(shape.choices[i]);
 }
 
-static struct mcr_key fresh_key(mcr_level_t *levels)
+/* A cursor with the room that it borrows. */
+struct spelled {
+    struct mcr_cursor cursor;
+    mcr_level_t levels[DEPTH];
+    struct mcr_name spellings[DEPTH];
+    char texts[DEPTH][64];
+};
+
+static void fresh_key(struct spelled *own)
 {
     unsigned spread = shape.longest - shape.shortest + 1;
-    unsigned depth = shape.longest - (random_below(8) ? 0 : random_below(spread));
-    for (unsigned i = 0; i < depth; i++)
-        levels[i] = random_level(i);
-    return (struct mcr_key){levels, depth};
+    struct mcr_key key = {own->levels, shape.longest - (random_below(8) ? 0 : random_below(spread)),
+                          0};
+    for (unsigned i = 0; i < key.depth; i++) {
+        mcr_level_t level = own->levels[i] = random_level(i);
+        if (level * 0x9e3779b97f4a7c15 >> 58 >= shape.names_in_64[i])
+            continue;
+        int length = sprintf(own->texts[i], "%jx%*s", (uintmax_t)level, (int)(level % 5 * 6), "");
+        own->spellings[i] = (struct mcr_name){own->texts[i], (size_t)length};
+        own->levels[i] = MCR_NO_NAME;
+        key.names |= mcr_set_of(i);
+    }
+    own->cursor = (struct mcr_cursor){.key = key, .spellings = own->spellings};
+    mcr_store_resolve(store, &own->cursor);
 }
 
 /* A counter, a branch above it, or a key under it. */
-static struct mcr_key nearby_key(mcr_level_t *levels)
+static struct mcr_key nearby_key(struct spelled *own)
 {
-    if (model.counters.count == 0)
-        return fresh_key(levels);
+    if (model.counters.count == 0) {
+        fresh_key(own);
+        return own->cursor.key;
+    }
     const struct model_entry *entry =
         model.counters.entries[random_below((unsigned)model.counters.count)];
-    memcpy(levels, entry->levels, sizeof entry->levels);
+    memcpy(own->levels, entry->levels, sizeof entry->levels);
     unsigned other_depth = 1 + random_below(MIN(entry->depth + 1, (unsigned)DEPTH));
-    return (struct mcr_key){levels, random_below(3) ? entry->depth : other_depth};
+    unsigned depth = random_below(3) ? entry->depth : other_depth;
+    own->cursor =
+        (struct mcr_cursor){.key = {own->levels, depth, entry->names & mcr_set_of_first(depth)}};
+    return own->cursor.key;
 }
 
-static struct mcr_pattern random_pattern(mcr_level_t *low, mcr_level_t *high)
+/* It is valid until the next is made. */
+static struct mcr_pattern random_pattern(void)
 {
-    unsigned depth = nearby_key(low).depth;
-    for (unsigned i = 0; i < depth; i++) {
+    static const struct mcr_name ends[] = {{"", 0}, {"1", 1}, {"1f", 2}, {"8", 1}, {"c", 1}};
+    static struct spelled near;
+    static mcr_level_t high[DEPTH];
+    static struct mcr_name bounds[2 * DEPTH];
+    struct mcr_pattern pattern = mcr_key_pattern(nearby_key(&near));
+    mcr_level_t *low = near.levels;
+    pattern.high = high;
+    pattern.bounds = bounds;
+    pattern.bounds_depth = DEPTH;
+    for (unsigned i = 0; i < pattern.depth; i++) {
         unsigned kind = random_below(6);
+        bool is_name = mcr_set_has(pattern.names, i);
+        bool is_open = kind == 1 || (kind == 0 && is_name);
         mcr_level_t other = kind == 0 ? random_level(i) : low[i];
-        high[i] = kind == 1 ? MCR_LEVEL_MAX : MAX(low[i], other);
-        low[i] = kind == 1 ? 0 : MIN(low[i], other);
+        high[i] = is_open ? MCR_LEVEL_MAX : MAX(low[i], other);
+        low[i] = is_open ? 0 : MIN(low[i], other);
+        bounds[i] = ends[random_below(3)];
+        bounds[DEPTH + i] =
+            random_below(2) ? ends[2 + random_below(3)] : (struct mcr_name){NULL, 0};
+        if (kind == 1) {
+            pattern.names &= ~mcr_set_of(i);
+            pattern.stars |= random_below(8) ? mcr_set_of(i) : 0;
+        }
     }
-    return (struct mcr_pattern){low, high, depth};
+    return pattern;
 }
 
+/* Only a pending removal may make a use with an ample budget wait. */
 static void settle(struct mcr_pattern pattern, enum mcr_use use)
 {
-    unsigned budget = UINT_MAX;
-    if (mcr_store_is_overdue(store))
-        assert_true(mcr_store_settle(store, pattern, use, &budget));
+    for (unsigned budget = UINT_MAX; !mcr_store_settle(store, pattern, use, &budget);) {
+        assert_true(mcr_store_has_pending_removals(store));
+        mcr_store_tidy(store);
+    }
+}
+
+static void write_one(struct mcr_cursor *cursor)
+{
+    int64_t value;
+    enum mcr_presence presence = mcr_store_read(store, cursor, &value);
+    assert_int_equal(presence, model_presence(&model, cursor->key));
+    assert_int_equal(value, model_get(&model.counters, cursor->key));
+    if (presence != MCR_MISSING && presence != MCR_COUNTER)
+        return;
+    value = mcr_unzigzag(random_sized() & mcr_mask(shape.value_bits));
+    mcr_store_write(store, cursor, value);
+    model_put(&model.counters, cursor->key, value);
+    for (mcr_level_set_t left = cursor->spellings ? cursor->key.names : 0; left;) {
+        unsigned level = mcr_set_pop(&left);
+        assert_true(mcr_name_equals(mcr_store_name(store, cursor->key.levels[level]),
+                                    cursor->spellings[level]));
+    }
 }
 
 static void write_some(void)
 {
-    static mcr_level_t levels[MCR_LOCATE_MAX][DEPTH];
-    struct mcr_cursor cursors[MCR_LOCATE_MAX];
-    struct mcr_cursor *pointers[MCR_LOCATE_MAX];
+    static struct spelled keys[MCR_LOCATE_MAX];
+    struct mcr_cursor *cursors[MCR_LOCATE_MAX];
     unsigned count = 1 + (random_below(16) ? 0 : random_below(MCR_LOCATE_MAX));
     for (unsigned i = 0; i < count; i++) {
-        struct mcr_key key = random_below(4) ? fresh_key(levels[i]) : nearby_key(levels[i]);
-        cursors[i] = (struct mcr_cursor){.key = key};
-        pointers[i] = &cursors[i];
-        settle(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
+        if (random_below(4))
+            fresh_key(&keys[i]);
+        else
+            nearby_key(&keys[i]);
+        cursors[i] = &keys[i].cursor;
+        settle(mcr_key_pattern(cursors[i]->key),
+               random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     }
     if (count > 1)
-        mcr_store_locate(store, pointers, count);
-    for (unsigned i = 0; i < count; i++) {
-        int64_t value;
-        enum mcr_presence presence = mcr_store_read(store, &cursors[i], &value);
-        assert_int_equal(presence, model_presence(&model, cursors[i].key));
-        assert_int_equal(value, model_get(&model.counters, cursors[i].key));
-        if (presence == MCR_MISSING || presence == MCR_COUNTER) {
-            value = mcr_unzigzag(random_sized() & mcr_mask(shape.value_bits));
-            mcr_store_write(store, &cursors[i], value);
-            model_put(&model.counters, cursors[i].key, value);
-        }
-    }
+        mcr_store_locate(store, cursors, count);
+    for (unsigned i = 0; i < count; i++)
+        write_one(cursors[i]);
 }
 
 struct comparison {
@@ -126,7 +184,7 @@ static const struct model_entry *next_expected(struct comparison *comparison)
 {
     while (comparison->next < model.counters.count) {
         const struct model_entry *entry = model.counters.entries[comparison->next++];
-        if (model_matches(comparison->pattern, model_key(entry)) &&
+        if (model_matches(&model, comparison->pattern, model_key(entry)) &&
             model_compare(model_key(entry), comparison->after) > 0)
             return entry;
     }
@@ -172,30 +230,36 @@ static void compare_scan(struct mcr_pattern pattern, struct mcr_key after)
 
 static void scan_some(void)
 {
-    mcr_level_t low[DEPTH];
-    mcr_level_t high[DEPTH];
-    mcr_level_t after[DEPTH];
-    struct mcr_pattern pattern = random_pattern(low, high);
+    struct spelled after = {.cursor.key = MCR_NO_KEY};
+    struct mcr_pattern pattern = random_pattern();
     unsigned kind = random_below(3);
-    compare_scan(pattern, kind == 0   ? MCR_NO_KEY
-                          : kind == 1 ? nearby_key(after)
-                                      : fresh_key(after));
+    if (kind == 1)
+        nearby_key(&after);
+    else if (kind == 2)
+        fresh_key(&after);
+    compare_scan(pattern, after.cursor.key);
 }
 
+/* Some are left pending, and those need not wait for each other. */
 static void remove_some(void)
 {
-    mcr_level_t low[DEPTH];
-    mcr_level_t high[DEPTH];
-    struct mcr_pattern pattern = random_pattern(low, high);
+    struct mcr_pattern pattern = random_pattern();
     uint64_t limit = random_below(8) ? 1 + random_below(random_below(4) ? 20 : 1000) : MCR_NO_LIMIT;
     settle(pattern, MCR_USE_MATCHES);
-    assert_int_equal(mcr_store_remove(store, pattern, limit), model_remove(&model, pattern, limit));
+    do {
+        uint64_t expected = model_remove(&model, pattern, limit);
+        uint64_t removed;
+        if (mcr_store_begin_removal(store, pattern, limit, random_below(2), &removed))
+            assert_int_equal(removed, expected);
+        else if (random_below(4) == 0)
+            assert_int_equal(mcr_store_finish_removals(store), expected);
+    } while (random_below(4) == 0);
 }
 
 static void set_a_deadline(void)
 {
-    mcr_level_t levels[DEPTH];
-    struct mcr_key key = nearby_key(levels);
+    struct spelled own;
+    struct mcr_key key = nearby_key(&own);
     settle(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     assert_int_equal(mcr_store_deadline(store, key), model_get(&model.deadlines, key));
     enum mcr_presence presence = model_presence(&model, key);
@@ -214,6 +278,8 @@ static bool copy_counters(void *copy, const struct mcr_rows *rows)
 {
     static struct mcr_table table;
     static char bytes[MCR_GROUP_SIZE_MAX + MCR_PADDING];
+    if (rows->count == 0)
+        return true;
     mcr_rows_unpack(rows, &table);
     struct mcr_source source = {bytes, mcr_group_encode(bytes, &table)};
     memset(&table, 0xff, sizeof table);
@@ -250,6 +316,15 @@ static bool copy_deadlines(void *copy, const struct mcr_rows *rows)
     return true;
 }
 
+static void copy_names(struct mcr_store *copy)
+{
+    struct mcr_name name;
+    for (mcr_level_t id = 0; mcr_store_first_name_from(store, &id, &name); id++) {
+        assert_int_equal(mcr_store_find_name(store, name), id);
+        assert_true(mcr_store_bind_name(copy, id, name));
+    }
+}
+
 /* Checks everything, and goes on with a copy that was built as a data file is loaded. */
 static void reload(void)
 {
@@ -258,13 +333,16 @@ static void reload(void)
     compare_scan(MCR_EVERY_KEY, MCR_NO_KEY);
     assert_int_equal(mcr_store_totals(store).counters, model.counters.count);
     assert_int_equal(mcr_store_totals(store).deadlines, model.deadlines.count);
+    copy_names(copy);
     if (random_below(2))
         mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, copy_counters, copy);
     else
         copy_in_random_groups(copy);
     mcr_store_scan_deadlines(store, copy_deadlines, copy);
+    mcr_store_drop_unused_names(copy);
+    assert_int_equal(mcr_store_totals(copy).names, mcr_store_totals(store).names);
     mcr_store_destroy(store);
-    store = copy;
+    model.store = store = copy;
     mcr_store_set_time(store, now);
     compare_scan(MCR_EVERY_KEY, MCR_NO_KEY);
 }
@@ -294,8 +372,8 @@ TEST(agrees_with_the_model_and_leaks_nothing)
 {
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
         random_seed(seed);
-        choose_shape();
-        store = mcr_store_create();
+        choose_shape(seed % 3 != 0);
+        model.store = store = mcr_store_create();
         now = mcr_store_set_time(store, 1000);
         for (unsigned i = 0; i < STEPS; i++)
             step(seed % 2);

@@ -1,69 +1,127 @@
 /*
- * A "change" in a journal. It starts with a number: 8 times a depth d, plus its kind.
+ * A "change" in a journal. It starts with a number: 8 times a shape, plus its kind. The shape is
+ * that of group.h, and gives a depth d and which of the d levels are names.
  *
  *   0  set       d numbers, the key; a signed number, the counter's new value
- *   1  remove    d numbers, the lowest level that matches at each depth; d more, the highest;
- *                a number, how many of the matches went, in key order. The deadlines of all
- *                that is gone go too
+ *   4  create    as a set, and then a text for each name in the key: from here on its id stands for
+ *                that text. Every counter with names begins so
+ *   5  remove    d numbers, the lowest level that matches at each depth; d more, the highest; a
+ *                number n; a number, 1 if exactly n matches went or 0 if at most n did, in key
+ *                order; a number, with bit i set where any number or name matches at depth i.
+ *                Then, for each name whose lowest and highest differ, the names that match
+ *                there: a text; and a number, 0 for the names that start so, or 1 and a second
+ *                text for the names from the first to the second. The deadlines of all that is
+ *                gone go too
+ *   1  remove    as kind 5 up to n, which is exact
  *   2  deadline  d numbers, the key; a number, its deadline in ms since 1970, or 0 for none
- *   3  expiry    (d is 0) a number, a time: whatever has a deadline up to then is removed
+ *   3  expiry    (the shape is 0) a number, a time: whatever has a deadline up to then is removed
  *
  * An expiry precedes the first change after a deadline has passed, so replay reads no clock.
+ * Version 1 has no names, and only kinds 0 to 3.
  */
 #ifndef MCR_DISK_FORMAT_CHANGE_H
 #define MCR_DISK_FORMAT_CHANGE_H
 
 #include "disk/format/number.h"
-#include "store/key.h"
+#include "store/change.h"
 
-enum mcr_change_kind {
-    MCR_CHANGE_SET,
-    MCR_CHANGE_REMOVE,
-    MCR_CHANGE_DEADLINE,
-    MCR_CHANGE_EXPIRY
+enum {
+    MCR_CHANGE_LONG_REMOVE = 5
 };
 
-struct mcr_change {
-    enum mcr_change_kind kind;
-    struct mcr_pattern keys; /* a key is its low levels */
-    uint64_t number;         /* for a set, the value in zigzag form */
-};
-
-/* The most bytes that a change of that depth takes. */
+/* The most bytes that a change of that depth takes, beside the bytes of its texts. */
 MCR_INLINE size_t mcr_change_size_max(size_t depth)
 {
-    return MCR_NUMBER_MAX * (2 * depth + 2);
+    return MCR_NUMBER_MAX * (2 * depth + 4);
+}
+
+/* What a file needs for one text, beside the text itself. */
+#define MCR_TEXT_OVERHEAD 3
+
+MCR_INLINE char *mcr_change_encode_long_remove(char *to, const struct mcr_change *change)
+{
+    const struct mcr_pattern *pattern = &change->keys;
+    to = mcr_number_put(mcr_number_put(to, change->is_exact), pattern->stars);
+    for (unsigned level = 0; level < pattern->depth; level++) {
+        if (!mcr_pattern_is_span(pattern, level))
+            continue;
+        struct mcr_name last = pattern->bounds[pattern->bounds_depth + level];
+        to = mcr_number_put(mcr_text_put(to, pattern->bounds[level]), last.text != NULL);
+        if (last.text)
+            to = mcr_text_put(to, last);
+    }
+    return to;
 }
 
 MCR_INLINE char *mcr_change_encode(char *to, struct mcr_change change)
 {
-    to = mcr_number_put(to, 8 * change.keys.depth + change.kind);
-    for (unsigned i = 0; i < change.keys.depth; i++)
-        to = mcr_number_put(to, change.keys.low[i]);
-    for (unsigned i = 0; change.kind == MCR_CHANGE_REMOVE && i < change.keys.depth; i++)
+    struct mcr_key key = mcr_pattern_key(change.keys);
+    bool removes = change.kind == MCR_CHANGE_REMOVE;
+    bool is_long = removes && (!change.is_exact || change.keys.names || change.keys.stars);
+    unsigned kind = is_long ? MCR_CHANGE_LONG_REMOVE : (unsigned)change.kind;
+    to = mcr_number_put(to, 8 * mcr_key_shape(key) + kind);
+    for (unsigned i = 0; i < key.depth; i++)
+        to = mcr_number_put(to, key.levels[i]);
+    for (unsigned i = 0; removes && i < key.depth; i++)
         to = mcr_number_put(to, change.keys.high[i]);
-    return mcr_number_put(to, change.number);
+    to = mcr_number_put(to, change.number);
+    for (mcr_level_set_t left = change.kind == MCR_CHANGE_CREATE ? key.names : 0; left;)
+        to = mcr_text_put(to, change.keys.bounds[mcr_set_pop(&left)]);
+    return is_long ? mcr_change_encode_long_remove(to, &change) : to;
 }
 
-/* `levels` receives the key or pattern, and has room for two keys. */
-MCR_CHECKED MCR_INLINE enum mcr_decoding
-mcr_change_decode(struct mcr_source *source, struct mcr_change *change, mcr_level_t *levels)
+MCR_INLINE bool mcr_change_decode_long_remove(struct mcr_source *source, struct mcr_change *change,
+                                              struct mcr_name *texts)
+{
+    struct mcr_pattern *pattern = &change->keys;
+    change->is_exact = mcr_number_get(source);
+    uint64_t stars = mcr_number_get(source);
+    pattern->stars = (mcr_level_set_t)stars;
+    if (stars & ~(uint64_t)(mcr_set_of_first(pattern->depth) & ~pattern->names))
+        return false;
+    for (unsigned level = 0; level < pattern->depth; level++) {
+        if (!mcr_pattern_is_span(pattern, level))
+            continue;
+        texts[level] = mcr_text_get(source);
+        texts[pattern->depth + level] =
+            mcr_number_get(source) ? mcr_text_get(source) : (struct mcr_name){NULL, 0};
+    }
+    return true;
+}
+
+/* `levels` and `texts` receive the key or pattern, and each has room for two keys. */
+MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *source,
+                                                           struct mcr_change *change,
+                                                           mcr_level_t *levels,
+                                                           struct mcr_name *texts)
 {
     uint64_t tag = mcr_number_get(source);
-    uint64_t depth = tag / 8;
-    if (tag % 8 > MCR_CHANGE_EXPIRY || (depth == 0) != (tag % 8 == MCR_CHANGE_EXPIRY))
-        return MCR_MALFORMED;
-    if (depth > MCR_STORAGE_LEVELS_MAX)
+    unsigned kind = tag % 8;
+    struct mcr_key key = mcr_key_of_shape(levels, tag / 8);
+    if (key.depth > MCR_STORAGE_LEVELS_MAX)
         return MCR_TOO_DEEP;
-    change->kind = (enum mcr_change_kind)(tag % 8);
-    size_t high_at = change->kind == MCR_CHANGE_REMOVE ? depth : 0;
-    for (size_t i = 0; i < high_at + depth; i++)
+    if (kind > MCR_CHANGE_LONG_REMOVE ||
+        (kind == MCR_CHANGE_EXPIRY ? tag / 8 != 0 : !mcr_shape_is_sound(tag / 8)) ||
+        (kind == MCR_CHANGE_REMOVE && key.names))
+        return MCR_MALFORMED;
+    *change = (struct mcr_change){
+        .kind = kind == MCR_CHANGE_LONG_REMOVE ? MCR_CHANGE_REMOVE : (enum mcr_change_kind)kind,
+        .keys = mcr_key_pattern(key),
+        .is_exact = true};
+    size_t high_at = change->kind == MCR_CHANGE_REMOVE ? key.depth : 0;
+    change->keys.high = levels + high_at;
+    change->keys.bounds = texts;
+    change->keys.bounds_depth = change->keys.depth;
+    for (size_t i = 0; i < high_at + key.depth; i++)
         levels[i] = mcr_number_get(source);
     for (size_t i = 0; i < high_at; i++)
         if (levels[i] > levels[high_at + i])
             return MCR_MALFORMED;
-    change->keys = (struct mcr_pattern){levels, levels + high_at, (unsigned)depth};
     change->number = mcr_number_get(source);
+    for (mcr_level_set_t left = kind == MCR_CHANGE_CREATE ? key.names : 0; left;)
+        texts[mcr_set_pop(&left)] = mcr_text_get(source);
+    if (kind == MCR_CHANGE_LONG_REMOVE && !mcr_change_decode_long_remove(source, change, texts))
+        return MCR_MALFORMED;
     return mcr_source_overrun(source) ? MCR_MALFORMED : MCR_DECODED;
 }
 

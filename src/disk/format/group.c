@@ -54,7 +54,7 @@ static char *encode_column(char *to, const uint64_t *restrict cells, size_t coun
 char *mcr_group_encode(char *to, const struct mcr_table *table)
 {
     to = mcr_number_put(mcr_number_put(to, table->count), table->width);
-    to = encode_column(to, table->depths, table->count, 0);
+    to = encode_column(to, table->shapes, table->count, 0);
     for (unsigned level = 0; level < table->width; level++)
         to = encode_column(to, table->levels[level], table->count, 0);
     return encode_column(to, (const uint64_t *)table->values, table->count, VALUE_BIAS);
@@ -83,27 +83,40 @@ static uint64_t decode_column(struct mcr_source *source, uint64_t *restrict cell
     return form;
 }
 
-static bool depths_are_sound(const struct mcr_table *table)
+static bool shapes_are_sound(const struct mcr_table *table)
 {
     for (unsigned row = 0; row < table->count; row++) {
-        if (table->depths[row] == 0 || table->depths[row] > table->width)
+        unsigned depth = mcr_key_of_shape(NULL, table->shapes[row]).depth;
+        if (!mcr_shape_is_sound(table->shapes[row]) || depth > table->width)
             return false;
-        for (uint64_t level = table->depths[row]; level < table->width; level++)
+        for (unsigned level = depth; level < table->width; level++)
             if (table->levels[level][row] != 0)
                 return false;
     }
     return true;
 }
 
-/* The levels before `first` are the same in every row. */
-static bool keys_ascend(const struct mcr_table *table, unsigned first)
+static bool keys_ascend(const struct mcr_table *table)
+{
+    mcr_level_t levels[2][MCR_STORAGE_LEVELS_MAX];
+    struct mcr_key last = mcr_table_key(table, 0, levels[0]);
+    for (unsigned row = 1; row < table->count; row++) {
+        struct mcr_key key = mcr_table_key(table, row, levels[row % 2]);
+        if (!mcr_key_precedes(last, key))
+            return false;
+        last = key;
+    }
+    return true;
+}
+
+/* The same for keys of one shape, whose levels before `first` are the same in every row. */
+static bool even_keys_ascend(const struct mcr_table *table, unsigned first)
 {
     /* From the last level to the first, so that no branch depends on a key. */
     unsigned ascending = 0;
     for (unsigned row = 1; row < table->count; row++) {
-        uint64_t depth = MIN(table->depths[row - 1], table->depths[row]);
         unsigned less = 0;
-        for (uint64_t level = depth; level-- > first;) {
+        for (unsigned level = table->width; level-- > first;) {
             const mcr_level_t *pair = &table->levels[level][row - 1];
             less = (pair[0] < pair[1]) | ((pair[0] == pair[1]) & less);
         }
@@ -123,8 +136,8 @@ enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *
     table->count = (unsigned)count;
     table->width = (unsigned)width;
 
-    uint64_t depth_form = decode_column(source, table->depths, count, 0);
-    bool sound = depth_form <= COUNTING;
+    uint64_t shape_form = decode_column(source, table->shapes, count, 0);
+    bool sound = shape_form <= COUNTING;
     unsigned shared = 0;
     bool counts_up = false; /* the first column that varies does so, which proves the order */
     for (unsigned level = 0; level < width; level++) {
@@ -135,8 +148,11 @@ enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *
     }
     if (!sound || decode_column(source, (uint64_t *)table->values, count, VALUE_BIAS) > COUNTING)
         return MCR_MALFORMED;
-    bool even = depth_form == 0 && table->depths[0] == width;
-    sound =
-        (even || depths_are_sound(table)) && ((even && counts_up) || keys_ascend(table, shared));
+    bool is_even = shape_form == 0 && mcr_key_of_shape(NULL, table->shapes[0]).depth == width;
+    if (is_even)
+        sound =
+            mcr_shape_is_sound(table->shapes[0]) && (counts_up || even_keys_ascend(table, shared));
+    else
+        sound = shapes_are_sound(table) && keys_ascend(table);
     return sound ? MCR_DECODED : MCR_MALFORMED;
 }

@@ -3,9 +3,12 @@
  *
  *   number  n, how many keys
  *   number  w, the most levels that one of them has
- *   column  each key's number of levels
+ *   column  each key's shape: its number of levels, plus 2^(8 + i) for each level i, counted from
+ *           0, that is a name. Such a level holds the name's id. Version 1 has no names
  *   column  w times: each key's first level, second level, ...; 0 where it has none
  *   column  each value, plus 2^63
+ *
+ * At each level, numbers come before names, and names ascend by their ids.
  *
  * A column is n unsigned 64-bit cells:
  *

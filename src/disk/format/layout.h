@@ -3,8 +3,12 @@
  * frame.h, number.h, group.h and change.h.
  *
  * The data file is a header, then frames with the salt 0. A frame's mark is the generation's id
- * plus the number of keys in the frames before it, modulo 2^64. Its payload is a number, then:
+ * plus the number of keys and names in the frames before it, modulo 2^64. Its payload is a number,
+ * then:
  *
+ *   3  names, before all counters (not in version 1). Each such frame has a number, how many names
+ *      the file has, and then for each of its own names a number, the id less the one before it
+ *      in the frame (or less 0), and a text
  *   0  groups of counters, which ascend through the whole file
  *   1  groups of deadlines, after all counters: each value is a time in ms since 1970
  *   2  nothing; this is the last frame, and the file ends with it
@@ -32,7 +36,8 @@
 enum mcr_section {
     MCR_SECTION_COUNTERS,
     MCR_SECTION_DEADLINES,
-    MCR_SECTION_END
+    MCR_SECTION_END,
+    MCR_SECTION_NAMES
 };
 
 #define MCR_JOURNAL_SYNC_NOTE 512

@@ -4,11 +4,14 @@
  * If its first byte has k low zero bits (0 to 7), it takes k + 1 bytes: read those as a
  * little-endian integer and shift right by k + 1. If its first byte is 0, the next 8 bytes hold
  * it, little-endian. A "signed number" stores 0, -1, 1, -2, ... as the numbers 0, 1, 2, 3, ...
+ *
+ * A "text" is a number, its length of 0 to 1,024, and then that many bytes.
  */
 #ifndef MCR_DISK_FORMAT_NUMBER_H
 #define MCR_DISK_FORMAT_NUMBER_H
 
 #include "base/bytes.h"
+#include "store/key.h"
 
 #define MCR_NUMBER_MAX 9
 
@@ -48,6 +51,23 @@ MCR_INLINE uint64_t mcr_number_get(struct mcr_source *source)
     unsigned bytes = (unsigned)__builtin_ctzll(word) + 1;
     source->at += bytes;
     return word << (64 - 8 * bytes) >> (64 - 7 * bytes);
+}
+
+MCR_INLINE char *mcr_text_put(char *to, struct mcr_name name)
+{
+    return mempcpy(mcr_number_put(to, name.length), name.text, name.length);
+}
+
+/* A text that is too long counts as reading past the end, and is empty. */
+MCR_INLINE struct mcr_name mcr_text_get(struct mcr_source *source)
+{
+    uint64_t length = mcr_number_get(source);
+    if (length > MCR_NAME_SIZE_MAX || (ptrdiff_t)length > source->end - source->at) {
+        source->at = source->end + 1;
+        return (struct mcr_name){"", 0};
+    }
+    source->at += length;
+    return (struct mcr_name){source->at - length, length};
 }
 
 /* Why bytes with a right checksum could not be taken in. */

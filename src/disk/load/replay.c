@@ -1,21 +1,24 @@
 #include "disk/load/replay.h"
 
 #include "disk/format/change.h"
+#include "store/naming.h"
 
 static void clear_the_way(struct mcr_store *store, struct mcr_key key)
 {
     mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
-    while (--key.depth > 0) {
+    while (key.depth > 1) {
         int64_t value;
+        key = mcr_key_prefix(key, key.depth - 1);
         if (mcr_store_read(store, &(struct mcr_cursor){.key = key}, &value) == MCR_COUNTER)
             mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
     }
 }
 
-static enum mcr_decoding apply_set(struct mcr_store *store, struct mcr_cursor *cursor,
-                                   int64_t value, bool force)
+/* Makes the key ready to be written: a counter, or missing and with all its names in the store. */
+static enum mcr_decoding prepare_set(struct mcr_store *store, const struct mcr_change *change,
+                                     struct mcr_cursor *cursor, bool force)
 {
-    if (!mcr_fits_counter(value))
+    if (!mcr_fits_counter(mcr_unzigzag(change->number)))
         return MCR_TOO_LARGE;
     int64_t old;
     while (mcr_store_read(store, cursor, &old) > MCR_COUNTER) {
@@ -23,53 +26,65 @@ static enum mcr_decoding apply_set(struct mcr_store *store, struct mcr_cursor *c
             return MCR_MALFORMED;
         clear_the_way(store, cursor->key);
     }
-    mcr_store_write(store, cursor, value);
+    bool creates = change->kind == MCR_CHANGE_CREATE;
+    if (!cursor->key.names || (cursor->presence == MCR_COUNTER && !creates))
+        return MCR_DECODED;
+    if (!creates && !force)
+        return MCR_MALFORMED;
+    if (!mcr_store_bind_key(store, cursor->key, creates ? change->keys.bounds : NULL, force))
+        return MCR_MALFORMED;
+    mcr_store_read(store, cursor, &old);
     return MCR_DECODED;
 }
 
-static enum mcr_decoding apply(struct mcr_store *store, const struct mcr_change *change,
-                               struct mcr_cursor *cursor, bool force)
+static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *change,
+                                    struct mcr_cursor *cursor, bool force)
 {
-    if (change->kind == MCR_CHANGE_SET)
-        return apply_set(store, cursor, mcr_unzigzag(change->number), force);
-    bool sound;
-    if (change->kind == MCR_CHANGE_REMOVE) {
-        sound = mcr_store_remove(store, change->keys, change->number) == change->number;
-    } else if (change->number > MCR_TIME_MAX) {
+    enum mcr_decoding misfit = force ? MCR_DECODED : MCR_MALFORMED;
+    if (change->kind == MCR_CHANGE_SET || change->kind == MCR_CHANGE_CREATE) {
+        enum mcr_decoding decoding = prepare_set(store, change, cursor, force);
+        if (decoding != MCR_DECODED)
+            return decoding;
+    } else if (change->kind != MCR_CHANGE_REMOVE && change->number > MCR_TIME_MAX) {
         return MCR_MALFORMED;
-    } else if (change->kind == MCR_CHANGE_DEADLINE) {
-        sound = mcr_store_has(store, cursor);
-        if (sound)
-            mcr_store_set_deadline(store, cursor->key, (int64_t)change->number);
-    } else {
-        mcr_store_expire_until(store, (int64_t)change->number);
-        sound = true;
+    } else if (change->kind == MCR_CHANGE_DEADLINE && !mcr_store_has(store, cursor)) {
+        return misfit;
     }
-    return sound || force ? MCR_DECODED : MCR_MALFORMED;
+
+    struct mcr_change stated = *change;
+    mcr_change_apply(store, change, cursor);
+    if (change->kind == MCR_CHANGE_EXPIRY)
+        mcr_store_expire_until(store, (int64_t)change->number);
+    if (change->kind != MCR_CHANGE_REMOVE)
+        return MCR_DECODED;
+    uint64_t removed = change->is_exact ? change->number : mcr_store_finish_removals(store);
+    return stated.is_exact && removed != stated.number ? misfit : MCR_DECODED;
 }
 
 /* Decodes and applies as many changes as can be located together. */
 static enum mcr_decoding replay_some(struct mcr_store *store, struct mcr_source *source, bool force)
 {
     static mcr_level_t levels[MCR_LOCATE_MAX * 2 * MCR_STORAGE_LEVELS_MAX];
+    static struct mcr_name texts[MCR_COUNT(levels)];
     struct mcr_change changes[MCR_LOCATE_MAX];
     struct mcr_cursor cursors[MCR_LOCATE_MAX];
     struct mcr_cursor *keyed[MCR_LOCATE_MAX];
     unsigned count = 0;
     unsigned keyed_count = 0;
-    mcr_level_t *room = levels;
-    for (; count < MCR_LOCATE_MAX && source->at < source->end; count++) {
-        enum mcr_decoding decoding = mcr_change_decode(source, &changes[count], room);
+    for (size_t used = 0; count < MCR_LOCATE_MAX && source->at < source->end; count++) {
+        struct mcr_change *change = &changes[count];
+        enum mcr_decoding decoding = mcr_change_decode(source, change, levels + used, texts + used);
         if (decoding != MCR_DECODED)
             return decoding;
-        cursors[count].key = (struct mcr_key){room, changes[count].keys.depth};
-        room += 2 * (size_t)changes[count].keys.depth;
-        if (changes[count].kind != MCR_CHANGE_EXPIRY)
+        cursors[count].key = mcr_pattern_key(change->keys);
+        cursors[count].spellings = NULL;
+        used += 2 * (size_t)change->keys.depth;
+        if (change->keys.depth > 0)
             keyed[keyed_count++] = &cursors[count];
     }
     mcr_store_locate(store, keyed, keyed_count);
     for (unsigned i = 0; i < count; i++) {
-        enum mcr_decoding decoding = apply(store, &changes[i], &cursors[i], force);
+        enum mcr_decoding decoding = replay_one(store, &changes[i], &cursors[i], force);
         if (decoding != MCR_DECODED)
             return decoding;
     }

@@ -2,10 +2,11 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "base/decimal.h"
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
 #include "disk/load/report.h"
+#include "store/naming.h"
+#include "store/spelling.h"
 
 struct reading {
     struct mcr_load *load;
@@ -21,6 +22,21 @@ struct reading {
 
 static struct mcr_table table;
 
+static enum mcr_decoding take_names(struct reading *reading, struct mcr_source *payload)
+{
+    struct mcr_store *store = reading->load->store;
+    /* A name takes two bytes at least, so a wrong count cannot claim much memory. */
+    uint64_t count = mcr_number_get(payload);
+    mcr_store_expect_names(store, MIN(count, reading->reader.size / 2));
+    for (mcr_level_t id = 0; payload->at < payload->end; reading->next_mark++) {
+        id += mcr_number_get(payload);
+        struct mcr_name name = mcr_text_get(payload);
+        if (mcr_source_overrun(payload) || !mcr_store_bind_name(store, id, name))
+            return MCR_MALFORMED;
+    }
+    return MCR_DECODED;
+}
+
 static enum mcr_decoding take_counters(struct reading *reading)
 {
     for (unsigned row = 0; sizeof(mcr_int_t) < sizeof(int64_t) && row < table.count; row++)
@@ -29,6 +45,8 @@ static enum mcr_decoding take_counters(struct reading *reading)
     mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
     if (reading->last.depth > 0 &&
         !mcr_key_precedes(reading->last, mcr_table_key(&table, 0, levels)))
+        return MCR_MALFORMED;
+    if (!mcr_store_has_names_of(reading->load->store, &table, reading->lost_some))
         return MCR_MALFORMED;
     reading->last = mcr_table_key(&table, table.count - 1, reading->last_levels);
     mcr_store_append(reading->load->store, &table);
@@ -54,6 +72,8 @@ static enum mcr_decoding take_deadlines(struct reading *reading)
 static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *payload)
 {
     uint64_t section = mcr_number_get(payload);
+    if (section == MCR_SECTION_NAMES && reading->last.depth == 0)
+        return take_names(reading, payload);
     if (section < reading->section || section > MCR_SECTION_END || mcr_source_overrun(payload))
         return MCR_MALFORMED;
     reading->section = (enum mcr_section)section;
@@ -73,9 +93,9 @@ static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *
 static bool report_gap(struct reading *reading, uint64_t from, uint64_t to,
                        const struct mcr_frame *next)
 {
-    char key[(MCR_DECIMAL_MAX + 1) * MCR_STORAGE_LEVELS_MAX + MCR_PADDING] = "the start";
+    char key[MCR_KEY_TEXT_MAX + MCR_PADDING] = "the start";
     if (reading->last.depth > 0)
-        *mcr_decimal_write_dashed(key, reading->last.levels, reading->last.depth) = '\0';
+        *mcr_spell_key(key, reading->load->store, reading->last) = '\0';
     reading->lost_some = true;
     if (!next)
         return mcr_report_damage(reading->load,
@@ -173,6 +193,7 @@ bool mcr_load_snapshot(struct mcr_load *load, const char *path)
     load->has_data = true;
     bool ok = !reading.reader.failure && read_header(&reading) && read_frames(&reading) &&
               check_count(&reading);
+    mcr_store_drop_unused_names(load->store);
     if (ok)
         mcr_store_expire_until(load->store, (int64_t)reading.header.time);
     return mcr_report_close(load, path, &reading.reader, ok);

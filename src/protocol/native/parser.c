@@ -1,11 +1,14 @@
 #include "protocol/native/parser.h"
 
 #include "base/decimal.h"
+#include "exec/sketch/sketch.h"
+#include "protocol/native/quoted.h"
+#include "store/spelling.h"
 
 /* Each step returns false with `at` on the fault, and `code` set if that is not EBS. */
 struct parser {
     const char *at;
-    mcr_level_t *levels; /* where the next go */
+    struct mcr_batch batch; /* as it will be if the whole line is sound */
     const char *code;
 };
 
@@ -44,26 +47,134 @@ MCR_INLINE bool read_value(struct parser *parser, int64_t *value)
     return true;
 }
 
-/* `*stops` has the ends of the next numbers after `start`, so none waits for the one before it. */
-MCR_INLINE bool read_level(struct parser *parser, const char *start, uint64_t *stops,
-                           mcr_level_t *level)
+/* At an opening quote. */
+MCR_INLINE bool read_text(struct parser *parser, struct mcr_name *text)
 {
-    const char *end = *stops ? start + __builtin_ctzll(*stops) : parser->at;
+    if (MCR_LIKELY(mcr_quoted_read_plain(&parser->at, text)))
+        return true;
+    char room[MCR_NAME_SIZE_MAX];
+    const char *at = parser->at;
+    bool is_sound = mcr_quoted_read(&at, room, &text->length);
+    parser->at = at;
+    if (!is_sound)
+        return false;
+    struct mcr_batch batch = parser->batch;
+    *text = mcr_batch_keep(&batch, (struct mcr_name){room, text->length});
+    parser->batch.texts_used = batch.texts_used;
+    return text->text || fail(parser, "EIN");
+}
+
+/* Makes a text the next level of a key: the number that it spells, or else a name. */
+MCR_INLINE void take_text(struct mcr_name text, mcr_level_t *level, struct mcr_key *key)
+{
+    if (text.length > 0 && mcr_is_digit(text.text[0]) && mcr_text_is_number(text, level))
+        return;
+    *level = MCR_NO_NAME;
+    key->names |= mcr_set_of(key->depth);
+}
+
+MCR_INLINE bool is_at_name(const struct parser *parser, unsigned level)
+{
+    return *parser->at == '"' && level < MCR_NAMED_LEVELS_MAX;
+}
+
+/* The ends of the next numbers after `start`, so that none waits for the one before it. */
+struct stops {
+    const char *start;
+    uint64_t ends;
+};
+
+MCR_INLINE bool read_level(struct parser *parser, struct stops *stops, struct mcr_key *key)
+{
+    mcr_level_t *level = &parser->batch.levels_end[key->depth];
+    const char *end = stops->ends ? stops->start + __builtin_ctzll(stops->ends) : parser->at;
     size_t digits = (size_t)(end - parser->at);
-    *stops &= *stops - 1;
-    if (!MCR_LIKELY(digits >= 1 && digits <= 8))
+    stops->ends &= stops->ends - 1;
+    if (MCR_LIKELY(digits >= 1 && digits <= 8)) {
+        *level = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
+        parser->at = end;
+        return true;
+    }
+    if (!is_at_name(parser, key->depth))
         return read_number(parser, 0, MCR_LEVEL_MAX, level);
-    *level = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
-    parser->at = end;
+    struct mcr_name *text = mcr_batch_spelling(&parser->batch, level);
+    stops->ends = 0;
+    if (!read_text(parser, text))
+        return false;
+    take_text(*text, level, key);
     return true;
 }
 
-MCR_INLINE bool read_range(struct parser *parser, mcr_level_t *low, mcr_level_t *high)
+/* After a level. Sets `*is_last` if no dash follows. False if that would start one too many. */
+MCR_INLINE bool end_level(struct parser *parser, struct mcr_key *key, bool *is_last)
 {
-    *low = 0;
-    *high = MCR_LEVEL_MAX;
+    key->depth++;
+    *is_last = *parser->at != '-';
+    if (!*is_last && key->depth == MCR_STORAGE_LEVELS_MAX)
+        return fail(parser, "EIS");
+    parser->at += *is_last ? 0 : 1;
+    return true;
+}
+
+MCR_INLINE bool read_key(struct parser *parser, struct mcr_key *result)
+{
+    struct stops stops = {parser->at, mcr_decimal_stops(parser->at)};
+    struct mcr_key key = {parser->batch.levels_end, 0, 0};
+    for (bool is_last = false; !is_last;)
+        if (!read_level(parser, &stops, &key) || !end_level(parser, &key, &is_last))
+            return false;
+    parser->batch.levels_end += key.depth;
+    *result = key;
+    return true;
+}
+
+/* A pattern's upper bounds. They go after its lower ones, when it is known how many those are. */
+struct upper {
+    mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+    struct mcr_name texts[MCR_STORAGE_LEVELS_MAX];
+};
+
+static bool read_names(struct parser *parser, struct mcr_key *key, struct upper *upper)
+{
+    mcr_level_t *low = &parser->batch.levels_end[key->depth];
+    struct mcr_name *first = mcr_batch_spelling(&parser->batch, low);
+    struct mcr_name *last = &upper->texts[key->depth];
+    if (!read_text(parser, first))
+        return false;
+    if (*parser->at != '*' && *parser->at != '.') {
+        take_text(*first, low, key);
+        upper->levels[key->depth] = *low;
+        return true;
+    }
+    key->names |= mcr_set_of(key->depth);
     if (accept(parser, '*'))
         return true;
+    parser->at++;
+    if (!accept(parser, '.') || *parser->at != '"')
+        return false;
+    const char *second = parser->at;
+    if (!read_text(parser, last))
+        return false;
+    if (mcr_name_compare(*first, *last) <= 0)
+        return true;
+    parser->at = second;
+    return false;
+}
+
+static bool read_range(struct parser *parser, struct mcr_command *command, struct upper *upper)
+{
+    struct mcr_key *key = &command->cursor.key;
+    mcr_level_t *low = &parser->batch.levels_end[key->depth];
+    mcr_level_t *high = &upper->levels[key->depth];
+    *low = 0;
+    *high = MCR_LEVEL_MAX;
+    upper->texts[key->depth] = (struct mcr_name){NULL, 0};
+    if (accept(parser, '*')) {
+        command->stars |= mcr_set_of(key->depth);
+        return true;
+    }
+    if (is_at_name(parser, key->depth))
+        return read_names(parser, key, upper);
     if (!read_number(parser, 0, MCR_LEVEL_MAX, low))
         return false;
     *high = *low;
@@ -72,56 +183,86 @@ MCR_INLINE bool read_range(struct parser *parser, mcr_level_t *low, mcr_level_t 
     return accept(parser, '.') && read_number(parser, *low, MCR_LEVEL_MAX, high);
 }
 
-/* A key, or with room for `high` a pattern. */
-MCR_INLINE bool read_levels(struct parser *parser, struct mcr_key *key, mcr_level_t *high)
+static bool read_pattern(struct parser *parser, struct mcr_command *command)
 {
-    mcr_level_t *levels = parser->levels;
-    const char *start = parser->at;
-    uint64_t stops = mcr_decimal_stops(start);
-    unsigned depth = 0;
-    for (;; parser->at++) {
-        if (high ? !read_range(parser, &levels[depth], &high[depth])
-                 : !read_level(parser, start, &stops, &levels[depth]))
+    struct upper upper;
+    struct mcr_key *key = &command->cursor.key;
+    *key = (struct mcr_key){parser->batch.levels_end, 0, 0};
+    command->stars = 0;
+    for (bool is_last = false; !is_last;)
+        if (!read_range(parser, command, &upper) || !end_level(parser, key, &is_last))
             return false;
-        depth++;
-        if (*parser->at != '-')
-            break;
-        if (depth == MCR_STORAGE_LEVELS_MAX)
-            return fail(parser, "EIS");
-    }
-    *key = (struct mcr_key){levels, depth};
-    parser->levels += depth;
+    mcr_level_t *high = parser->batch.levels_end + key->depth;
+    command->high = memcpy(high, upper.levels, key->depth * sizeof *high);
+    if (key->names)
+        memcpy(mcr_batch_spelling(&parser->batch, high), upper.texts,
+               key->depth * sizeof *upper.texts);
+    parser->batch.levels_end = high + key->depth;
     return true;
 }
 
-MCR_INLINE bool read_pattern(struct parser *parser, struct mcr_command *command)
+static bool read_key_or_pattern(struct parser *parser, struct mcr_command *command)
 {
-    mcr_level_t high[MCR_STORAGE_LEVELS_MAX];
-    if (!read_levels(parser, &command->cursor.key, high))
+    struct parser start = *parser;
+    if (read_key(parser, &command->cursor.key) && *parser->at != '*' && *parser->at != '.')
+        return true;
+    *parser = start;
+    command->op = mcr_commands[command->op].on_pattern;
+    return read_pattern(parser, command);
+}
+
+/* A number is the same member as its shortest spelling. */
+static bool read_member(struct parser *parser, struct mcr_command *command)
+{
+    char room[MCR_NAME_SIZE_MAX];
+    struct mcr_name member = {room, 0};
+    uint64_t number;
+    if (*parser->at == '"') {
+        if (!mcr_quoted_read_plain(&parser->at, &member) &&
+            !mcr_quoted_read(&parser->at, room, &member.length))
+            return false;
+    } else if (read_number(parser, 0, MCR_LEVEL_MAX, &number)) {
+        member.length = (size_t)(mcr_decimal_write(room, number) - room);
+    } else {
         return false;
-    command->high = memcpy(parser->levels, high, command->cursor.key.depth * sizeof *high);
-    parser->levels += command->cursor.key.depth;
+    }
+    mcr_sketch_aim(&parser->batch, command, mcr_sketch_word_of(member));
     return true;
 }
 
-MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command, char kind)
+/* Reads a key, or with `is_one_level` only that much, to follow the command's pattern. */
+static bool read_after(struct parser *parser, struct mcr_command *command, bool is_one_level)
 {
-    struct mcr_key after = MCR_NO_KEY;
+    struct mcr_key after = {parser->batch.levels_end, 0, 0};
+    if (is_one_level ? !read_level(parser, &(struct stops){0}, &after) : !read_key(parser, &after))
+        return false;
+    if (is_one_level) {
+        after.depth = 1;
+        parser->batch.levels_end++;
+    }
+    command->after_depth = (uint8_t)after.depth;
+    command->after_names = after.names;
+    return true;
+}
+
+/* The arguments that are rarer than a key and a value. */
+static bool read_other(struct parser *parser, struct mcr_command *command, char kind)
+{
     uint64_t number = 0;
     bool ok;
-    if (kind == 'k')
-        return read_levels(parser, &command->cursor.key, NULL);
     switch (kind) {
-    case 'v':
-        return read_value(parser, &command->number);
     case 'p':
         return read_pattern(parser, command);
+    case 'e':
+        return read_key_or_pattern(parser, command);
+    case 'm':
+        return read_member(parser, command);
     case 'a':
-        ok = read_levels(parser, &after, NULL);
-        command->after_depth = (uint8_t)after.depth;
-        return ok;
+    case 'g':
+        return read_after(parser, command, kind == 'g');
     case 'l':
-        ok = read_number(parser, 1, MCR_PAIRS_MAX, &number);
+    case 'w':
+        ok = read_number(parser, 1, kind == 'l' ? MCR_PAIRS_MAX : MCR_SECONDS_MAX, &number);
         command->limit = (uint32_t)number;
         return ok;
     case 'd':
@@ -132,6 +273,15 @@ MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command
         ok = read_number(parser, 1, MCR_SECONDS_MAX, &number);
         command->number = (int64_t)(number * 1000);
         return ok;
+    case 't':
+        ok = read_number(parser, 1, MCR_INT_MAX, &number);
+        command->number = (int64_t)number;
+        command->cost = 1;
+        return ok;
+    case 'c':
+        ok = read_number(parser, 0, MCR_INT_MAX, &number);
+        command->cost = (int64_t)number;
+        return ok;
     default:
         ok = read_number(parser, 0, UINT64_MAX, &number);
         command->number = (int64_t)number;
@@ -139,8 +289,21 @@ MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command
     }
 }
 
-/* A name is shorter than a word, so it is compared as one. MCR_OPS if it is unknown. */
-MCR_INLINE enum mcr_op read_name(struct parser *parser)
+MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command, char kind)
+{
+    if (kind == 'k')
+        return read_key(parser, &command->cursor.key);
+    if (kind == 'v')
+        return read_value(parser, &command->number);
+    /* Through a copy, so that the parser of the common path can stay in registers. */
+    struct parser copy = *parser;
+    bool ok = read_other(&copy, command, kind);
+    *parser = copy;
+    return ok;
+}
+
+/* A command's name is no longer than a word, so it is compared as one. MCR_OPS if it is unknown. */
+MCR_INLINE enum mcr_op read_op(struct parser *parser)
 {
     uint64_t word = mcr_load64(parser->at);
     for (unsigned op = 0; op < MCR_OPS; op++) {
@@ -154,15 +317,16 @@ MCR_INLINE enum mcr_op read_name(struct parser *parser)
     return MCR_OPS;
 }
 
-MCR_INLINE bool read_command(struct parser *parser, struct mcr_batch *batch, const char *line)
+MCR_INLINE bool read_command(struct parser *parser, const char *line)
 {
     const char *start = parser->at;
-    enum mcr_op op = read_name(parser);
+    enum mcr_op op = read_op(parser);
     if (op == MCR_OPS || (mcr_commands[op].flags & MCR_FIRST_ONLY && start != line)) {
         parser->at = start;
         return fail(parser, "EBC");
     }
-    struct mcr_command *command = mcr_batch_add(batch, op);
+    struct mcr_command *command = mcr_batch_add(&parser->batch, op);
+    command->cursor.spellings = mcr_batch_spelling(&parser->batch, parser->batch.levels_end);
     const char *kinds = mcr_commands[op].arguments;
     for (const char *kind = kinds; *kind; kind++) {
         if (!accept(parser, ' '))
@@ -175,13 +339,11 @@ MCR_INLINE bool read_command(struct parser *parser, struct mcr_batch *batch, con
 
 struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line, size_t length)
 {
-    struct parser parser = {line, batch->levels_end, "EBS"};
-    struct mcr_batch grown = *batch;
+    struct parser parser = {line, *batch, "EBS"};
     const char *end = line + length;
-    while (read_command(&parser, &grown, line) && (parser.at == end || accept(&parser, ';'))) {
+    while (read_command(&parser, line) && (parser.at == end || accept(&parser, ';'))) {
         if (parser.at == end) {
-            batch->count = grown.count;
-            batch->levels_end = parser.levels;
+            *batch = parser.batch;
             return (struct mcr_syntax_error){NULL, 0};
         }
     }

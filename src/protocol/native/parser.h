@@ -5,7 +5,8 @@
 #include "exec/batch.h"
 
 struct mcr_syntax_error {
-    const char *code; /* "EBC", "ECS", "EBS" or "EIS"; NULL if there is none */
+    const char
+        *code; /* "EBC", "ECS", "EBS", "EIS" or, for a full batch, "EIN"; NULL if there is none */
     size_t position;
 };
 

@@ -2,10 +2,11 @@
 
 #include "exec/stats.h"
 #include "protocol/output.h"
+#include "store/spelling.h"
 
 enum {
-    NUMBER_MAX = MCR_DECIMAL_MAX + 1, /* with a separator */
-    PAIR_MAX = MCR_STAT_NAME_MAX + (MCR_STORAGE_LEVELS_MAX + 1) * NUMBER_MAX,
+    NUMBER_MAX = MCR_DECIMAL_MAX + 1,                                         /* with a separator */
+    PAIR_MAX = MCR_STAT_NAME_MAX + (MCR_STORAGE_LEVELS_MAX + 1) * NUMBER_MAX, /* beside its names */
 };
 
 static const char *const letters[] = {
@@ -14,21 +15,48 @@ static const char *const letters[] = {
     [MCR_INTERNAL_ERROR] = "EIN",
 };
 
+MCR_INLINE struct mcr_name name_in_pair(mcr_level_t level)
+{
+    const struct mcr_pair_name *name = (const struct mcr_pair_name *)(uintptr_t)level;
+    return (struct mcr_name){name->text, name->length};
+}
+
+/* Leaves room for a value after it. */
+MCR_INLINE bool put_key(struct mcr_buffer *output, struct mcr_key key)
+{
+    size_t room = PAIR_MAX;
+    for (mcr_level_set_t left = key.names; left;)
+        room += 4 * name_in_pair(key.levels[mcr_set_pop(&left)]).length;
+    if (!mcr_buffer_reserve(output, room))
+        return false;
+    char *to = mcr_buffer_end(output);
+    for (unsigned i = 0; i < key.depth; i++) {
+        if (mcr_set_has(key.names, i))
+            to = mcr_spell_name(to, name_in_pair(key.levels[i]));
+        else
+            to = mcr_decimal_write(to, key.levels[i]);
+        *to++ = '-';
+    }
+    mcr_buffer_extend_to(output, to - 1);
+    return true;
+}
+
 /* Ends with a comma, which the caller replaces. */
 static bool put_pairs(struct mcr_buffer *output, const struct mcr_command *command)
 {
     const uint64_t *word = command->pairs;
     for (unsigned pair = 0; pair < command->pair_count; pair++) {
-        if (!mcr_buffer_reserve(output, PAIR_MAX))
-            return false;
-        char *to = mcr_buffer_end(output);
         if (command->status == MCR_ANSWER_STATS) {
-            to = stpcpy(to, mcr_stat_specs[pair].name);
+            if (!mcr_buffer_reserve(output, PAIR_MAX) ||
+                !mcr_put_text(output, mcr_stat_specs[pair].name))
+                return false;
         } else {
-            unsigned depth = command->status == MCR_ANSWER_KEYS ? (unsigned)*word++ : 1;
-            to = mcr_decimal_write_dashed(to, word, depth);
-            word += depth;
+            struct mcr_key key = mcr_key_of_shape(word + 1, word[0]);
+            if (!put_key(output, key))
+                return false;
+            word += 1 + key.depth;
         }
+        char *to = mcr_buffer_end(output);
         *to++ = '=';
         to = mcr_decimal_write_signed(to, (int64_t)*word++);
         *to++ = ',';
@@ -50,7 +78,7 @@ MCR_INLINE char *write_short(char *to, const struct mcr_command *command)
 
 static bool has_pairs(const struct mcr_command *command)
 {
-    return command->status >= MCR_ANSWER_KEYS && command->status <= MCR_ANSWER_STATS;
+    return command->status == MCR_ANSWER_KEYS || command->status == MCR_ANSWER_STATS;
 }
 
 bool mcr_native_put_fields(struct mcr_buffer *output, struct mcr_request request,

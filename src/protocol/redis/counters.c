@@ -26,7 +26,7 @@ MCR_INLINE bool read_key(struct mcr_redis_call *call, struct mcr_text word, stru
             at++;
         }
         if (at == word.at + word.length && !in_tag) {
-            *key = (struct mcr_key){levels, depth};
+            *key = (struct mcr_key){levels, depth, 0};
             call->batch->levels_end += depth;
             return true;
         }

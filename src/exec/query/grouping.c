@@ -1,0 +1,246 @@
+/* The commands that add matches up by one of their levels: group, top, rank and distinct. */
+#include "exec/query/grouping.h"
+
+#include <stdlib.h>
+
+#include "exec/query/order.h"
+
+struct grouping;
+
+/* Takes up to MCR_ROWS_MAX finished groups. Each group comes once, in no set order. */
+typedef void group_taker(struct grouping *grouping, const struct mcr_group *groups, size_t count);
+
+struct grouping {
+    struct mcr_query query;
+    struct mcr_groups table;
+    size_t groups_max;
+    struct mcr_group open; /* without a table, the group that the scan is in */
+    group_taker *take;
+
+    struct mcr_ranking ranking; /* for top */
+    struct mcr_group ranked;    /* for rank */
+    uint64_t count;             /* for rank and distinct */
+};
+
+static bool add_to_table(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
+                         bool are_names, const int64_t *values, unsigned count)
+{
+    grouping->query.lacks_memory = !mcr_groups_reserve(&grouping->table, distinct);
+    if (grouping->query.lacks_memory)
+        return false;
+    if (distinct > 1) {
+        mcr_groups_add(&grouping->table, levels, are_names, values, count);
+    } else {
+        struct mcr_group *slot = mcr_groups_get(&grouping->table, levels[0], are_names);
+        struct mcr_group group = *slot;
+        for (unsigned i = 0; i < count; i++)
+            mcr_group_add(&group, values[i]);
+        *slot = group;
+    }
+    return grouping->table.count <= grouping->groups_max;
+}
+
+static void add_to_runs(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
+                        bool are_names, const int64_t *values, unsigned count)
+{
+    struct mcr_group finished[MCR_ROWS_MAX];
+    size_t finished_count = 0;
+    struct mcr_group open = grouping->open;
+    for (unsigned i = 0; i < count; i++) {
+        mcr_level_t level = levels[distinct > 1 ? i : 0];
+        if (!open.used || open.level != level || open.is_name != are_names) {
+            if (open.used)
+                finished[finished_count++] = open;
+            open = (struct mcr_group){.level = level, .is_name = are_names, .used = true};
+        }
+        mcr_group_add(&open, values[i]);
+    }
+    grouping->open = open;
+    grouping->take(grouping, finished, finished_count);
+}
+
+/* Rows of one kind at a time. Those of a leaf ascend, so its numbers come before its names. */
+static bool add_rows(struct grouping *grouping, const struct mcr_rows *all, bool uses_table)
+{
+    unsigned level = grouping->query.command->group_depth - 1U;
+    for (unsigned are_names = 0; are_names <= 1; are_names++) {
+        uint8_t numbers[MCR_ROWS_MAX];
+        mcr_level_t levels[MCR_ROWS_MAX];
+        int64_t values[MCR_ROWS_MAX];
+        struct mcr_rows rows = mcr_rows_of_kind(all, level, are_names, numbers);
+        if (rows.count == 0)
+            continue;
+        unsigned distinct = mcr_rows_levels(&rows, level, levels);
+        mcr_rows_values(&rows, values);
+        if (!uses_table)
+            add_to_runs(grouping, levels, distinct, are_names, values, rows.count);
+        else if (!add_to_table(grouping, levels, distinct, are_names, values, rows.count))
+            return false;
+    }
+    return mcr_query_goes_on(grouping, all);
+}
+
+static bool visit_for_table(void *grouping, const struct mcr_rows *rows)
+{
+    return add_rows(grouping, rows, true);
+}
+
+static bool visit_for_runs(void *grouping, const struct mcr_rows *rows)
+{
+    return add_rows(grouping, rows, false);
+}
+
+static bool scan(struct grouping *grouping, struct mcr_pattern pattern, mcr_visitor *visit)
+{
+    pattern.hides_sketches = true;
+    return mcr_query_scan(&grouping->query, pattern, MCR_NO_KEY, visit);
+}
+
+/* Hands every group to the taker. False if time or memory ran out. */
+static bool take_all(struct grouping *grouping)
+{
+    struct mcr_pattern_room room;
+    struct mcr_pattern pattern = mcr_query_pattern(&grouping->query, &room);
+    struct mcr_pattern above =
+        mcr_pattern_at_depth(pattern, grouping->query.command->group_depth - 1U);
+    /* Under a single branch, the keys of a group follow each other, and need no table. */
+    if (above.depth == 0 || mcr_pattern_is_key(&above)) {
+        bool is_whole = scan(grouping, pattern, visit_for_runs);
+        if (grouping->open.used)
+            grouping->take(grouping, &grouping->open, 1);
+        return is_whole;
+    }
+    struct mcr_groups *table = &grouping->table;
+    grouping->groups_max = SIZE_MAX;
+    bool is_whole = scan(grouping, pattern, visit_for_table);
+    if (is_whole)
+        mcr_groups_gather(table);
+    for (size_t done = 0; is_whole && done < table->count; done += MCR_ROWS_MAX)
+        grouping->take(grouping, &table->slots[done],
+                       MIN(table->count - done, (size_t)MCR_ROWS_MAX));
+    mcr_groups_free(table);
+    return is_whole;
+}
+
+bool mcr_answer_groups(struct mcr_query *query, const struct mcr_group *groups, size_t count)
+{
+    if (count > query->context->pairs_left)
+        return mcr_query_give_up(query);
+    for (size_t i = 0; i < count; i++) {
+        if (!mcr_fits_counter(mcr_group_total(&groups[i])))
+            return mcr_decline(query->command, MCR_OVERFLOW);
+        if (!mcr_query_add_pair(query, mcr_group_key(&groups[i]), groups[i].total))
+            return mcr_query_give_up(query);
+    }
+    return mcr_query_answer_pairs(query);
+}
+
+bool mcr_answer_by_level(struct mcr_query *query, struct mcr_groups *groups)
+{
+    mcr_groups_gather(groups);
+    query->lacks_memory = !mcr_sort_by_level(query->context->store, groups->slots, groups->count);
+    if (query->lacks_memory)
+        return mcr_query_give_up(query);
+    return mcr_answer_groups(query, groups->slots, groups->count);
+}
+
+bool mcr_run_group(struct mcr_context *context, struct mcr_command *command)
+{
+    struct grouping grouping = {.query = {.context = context, .command = command},
+                                .groups_max = context->pairs_left};
+    struct mcr_pattern_room room;
+    bool go_on = scan(&grouping, mcr_query_pattern(&grouping.query, &room), visit_for_table)
+                     ? mcr_answer_by_level(&grouping.query, &grouping.table)
+                     : mcr_query_give_up(&grouping.query);
+    mcr_groups_free(&grouping.table);
+    return go_on;
+}
+
+static void take_for_top(struct grouping *grouping, const struct mcr_group *groups, size_t count)
+{
+    mcr_ranking_offer(&grouping->ranking, groups, count);
+}
+
+bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
+{
+    struct mcr_group *heap = malloc(command->limit * sizeof *heap);
+    struct grouping grouping = {
+        .query = {.context = context, .command = command, .lacks_memory = !heap},
+        .take = take_for_top,
+        .ranking = {.store = context->store, .heap = heap, .limit = command->limit}};
+    bool go_on;
+    if (heap && take_all(&grouping)) {
+        mcr_ranking_sort(&grouping.ranking);
+        go_on = mcr_answer_groups(&grouping.query, heap, grouping.ranking.count);
+    } else {
+        go_on = mcr_query_give_up(&grouping.query);
+    }
+    free(heap);
+    return go_on;
+}
+
+static void take_for_distinct(struct grouping *grouping, MCR_UNUSED const struct mcr_group *groups,
+                              size_t count)
+{
+    grouping->count += count;
+}
+
+bool mcr_run_distinct(struct mcr_context *context, struct mcr_command *command)
+{
+    struct grouping grouping = {.query = {.context = context, .command = command},
+                                .take = take_for_distinct};
+    if (!take_all(&grouping))
+        return mcr_query_give_up(&grouping.query);
+    return mcr_answer(command, (int64_t)grouping.count);
+}
+
+/* Narrows the pattern at one level to a single number or name. False if that does not fit it. */
+static bool narrow(const struct mcr_store *store, struct mcr_pattern *pattern,
+                   struct mcr_pattern_room *room, unsigned level, const struct mcr_group *group)
+{
+    if (group->is_name && (group->level == MCR_NO_NAME || !mcr_set_of(level)))
+        return false;
+    if (!mcr_set_has(pattern->stars, level) &&
+        (mcr_set_has(pattern->names, level) != group->is_name || group->level < room->low[level] ||
+         group->level > room->high[level]))
+        return false;
+    if (mcr_pattern_is_span(pattern, level) &&
+        !mcr_span_holds(pattern, level, mcr_store_name(store, group->level)))
+        return false;
+    room->low[level] = room->high[level] = group->level;
+    pattern->stars &= ~mcr_set_of(level);
+    pattern->names |= group->is_name ? mcr_set_of(level) : 0;
+    return true;
+}
+
+static void take_for_rank(struct grouping *grouping, const struct mcr_group *groups, size_t count)
+{
+    grouping->count +=
+        mcr_count_outranking(grouping->query.context->store, groups, count, &grouping->ranked);
+}
+
+bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)
+{
+    struct mcr_cursor level = mcr_command_after(command);
+    struct grouping grouping = {
+        .query = {.context = context, .command = command},
+        .take = take_for_rank,
+        .ranked = {.level = level.key.levels[0], .is_name = level.key.names}};
+    struct mcr_group *ranked = &grouping.ranked;
+    if (ranked->is_name)
+        ranked->level = mcr_store_find_name(context->store, level.spellings[0]);
+
+    struct mcr_pattern_room room;
+    struct mcr_pattern pattern = mcr_query_pattern(&grouping.query, &room);
+    mcr_wide_t total;
+    bool exists = narrow(context->store, &pattern, &room, command->group_depth - 1U, ranked);
+    if (exists && !mcr_query_sum(&grouping.query, pattern, &total, &exists))
+        return mcr_query_give_up(&grouping.query);
+    if (!exists)
+        return mcr_decline(command, MCR_NOT_FOUND);
+    ranked->total = (int64_t)total;
+    ranked->carries = (int32_t)((total - ranked->total) >> 64);
+    if (!take_all(&grouping))
+        return mcr_query_give_up(&grouping.query);
+    return mcr_answer(command, (int64_t)grouping.count + 1);
+}

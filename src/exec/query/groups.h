@@ -1,0 +1,54 @@
+/* Exact totals by level, in a hash table. All zeros is an empty one. */
+#ifndef MCR_EXEC_QUERY_GROUPS_H
+#define MCR_EXEC_QUERY_GROUPS_H
+
+#include "store/key.h"
+
+struct mcr_group {
+    mcr_level_t level;
+    int64_t total;   /* modulo 2^64 */
+    int32_t carries; /* the exact total is this many times 2^64 more */
+    bool is_name;
+    bool used;
+};
+
+struct mcr_groups {
+    struct mcr_group *slots;
+    size_t capacity;
+    size_t count;
+    uint64_t seed;
+};
+
+MCR_INLINE void mcr_group_add(struct mcr_group *group, int64_t value)
+{
+    if (__builtin_add_overflow(group->total, value, &group->total))
+        group->carries += value < 0 ? -1 : 1;
+}
+
+MCR_INLINE mcr_wide_t mcr_group_total(const struct mcr_group *group)
+{
+    return (mcr_wide_t)group->carries * ((mcr_wide_t)1 << 64) + group->total;
+}
+
+/* The group's level as a key of its own. */
+MCR_INLINE struct mcr_key mcr_group_key(const struct mcr_group *group)
+{
+    return (struct mcr_key){&group->level, 1, group->is_name};
+}
+
+/* Makes room for that many more groups. */
+MCR_CHECKED bool mcr_groups_reserve(struct mcr_groups *groups, size_t more);
+
+/* The group of a level, which starts at 0. It stays in its place until more room is reserved. */
+struct mcr_group *mcr_groups_get(struct mcr_groups *groups, mcr_level_t level, bool is_name);
+
+/* Adds up to MCR_ROWS_MAX values, each to the group of its level. */
+void mcr_groups_add(struct mcr_groups *groups, const mcr_level_t *levels, bool are_names,
+                    const int64_t *values, unsigned count);
+
+/* Moves the `count` groups to the start of the slots. It is no hash table afterwards. */
+void mcr_groups_gather(struct mcr_groups *groups);
+
+void mcr_groups_free(struct mcr_groups *groups);
+
+#endif

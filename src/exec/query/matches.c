@@ -1,0 +1,93 @@
+/* The commands on all the matches of a pattern: sum and its guards, count, list and del. */
+#include "exec/query/query.h"
+#include "exec/writes.h"
+
+enum condition {
+    ALWAYS,
+    AT_LEAST,
+    BELOW
+};
+
+static bool sum_if(struct mcr_context *context, struct mcr_command *command,
+                   enum condition condition)
+{
+    struct mcr_query query = {.context = context, .command = command};
+    mcr_wide_t total;
+    bool has_matches;
+    if (!mcr_query_sum(&query, mcr_command_resolve(context->store, command), &total, &has_matches))
+        return mcr_query_give_up(&query);
+    if (condition != ALWAYS && (total < command->number) != (condition == BELOW))
+        return mcr_stop(command, MCR_GUARD_FAILED);
+    if (!mcr_fits_counter(total))
+        return mcr_decline(command, MCR_OVERFLOW);
+    return mcr_answer(command, (int64_t)total);
+}
+
+bool mcr_run_sum(struct mcr_context *context, struct mcr_command *command)
+{
+    return sum_if(context, command, ALWAYS);
+}
+
+bool mcr_run_sum_atleast(struct mcr_context *context, struct mcr_command *command)
+{
+    return sum_if(context, command, AT_LEAST);
+}
+
+bool mcr_run_sum_below(struct mcr_context *context, struct mcr_command *command)
+{
+    return sum_if(context, command, BELOW);
+}
+
+bool mcr_run_count(struct mcr_context *context, struct mcr_command *command)
+{
+    struct mcr_query query = {.context = context, .command = command};
+    uint64_t count = 0;
+    if (!mcr_context_may_scan(context) ||
+        !mcr_store_count(context->store, mcr_command_resolve(context->store, command), &count,
+                         mcr_query_goes_on, &query))
+        return mcr_query_give_up(&query);
+    return mcr_answer(command, (int64_t)count);
+}
+
+struct listing {
+    struct mcr_query query;
+    struct mcr_entry last;
+    bool is_full; /* it has reached its LIMIT */
+};
+
+static bool list_rows(void *context, const struct mcr_rows *rows)
+{
+    struct listing *listing = context;
+    struct mcr_entry *last = &listing->last;
+    for (unsigned i = 0; i < rows->count; i++) {
+        last->key = mcr_rows_get(rows, i, last->levels, &last->value);
+        if (!mcr_query_add_pair(&listing->query, last->key, last->value))
+            return false;
+        listing->is_full = listing->query.pair_count == listing->query.command->limit;
+        if (listing->is_full)
+            return false;
+    }
+    return mcr_query_goes_on(context, rows);
+}
+
+bool mcr_run_list(struct mcr_context *context, struct mcr_command *command)
+{
+    struct listing listing = {.query = {.context = context, .command = command}};
+    struct mcr_pattern pattern = mcr_command_resolve(context->store, command);
+    struct mcr_cursor after = mcr_command_after(command);
+    if (!mcr_store_place(context->store, pattern, &after))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    if (!mcr_query_scan(&listing.query, pattern, after.key, list_rows) && !listing.is_full)
+        return mcr_query_give_up(&listing.query);
+    mcr_store_bookmark(context->store, listing.last.key);
+    return mcr_query_answer_pairs(&listing.query);
+}
+
+bool mcr_run_del(struct mcr_context *context, struct mcr_command *command)
+{
+    if (!command->counter_only && !mcr_context_may_scan(context))
+        return mcr_stop(command, MCR_TOO_BIG);
+    uint64_t removed = mcr_write_removal(context, mcr_command_resolve(context->store, command),
+                                         command->limit ? command->limit : MCR_NO_LIMIT);
+    return mcr_answer(command, (int64_t)removed);
+}

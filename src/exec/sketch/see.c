@@ -1,0 +1,47 @@
+/* Adding a member to a sketch. */
+#include "exec/sketch/sketch.h"
+#include "exec/writes.h"
+
+void mcr_sketch_aim(struct mcr_batch *batch, struct mcr_command *see, struct mcr_sketch_word word)
+{
+    struct mcr_key *key = &see->cursor.key;
+    /* A member never gives a word of zeros, so that marks the command as impossible. */
+    see->number = 0;
+    if (key->depth + MCR_SKETCH_LEVELS > MCR_STORAGE_LEVELS_MAX ||
+        key->depth >= MCR_NAMED_LEVELS_MAX)
+        return;
+    see->number = (int64_t)word.registers;
+    see->cursor.spellings = mcr_batch_spelling(batch, key->levels);
+    *mcr_batch_spelling(batch, batch->levels_end) = MCR_SKETCH_MARK;
+    *batch->levels_end++ = MCR_NO_NAME;
+    *batch->levels_end++ = word.index;
+    key->names |= mcr_set_of(key->depth);
+    key->depth += MCR_SKETCH_LEVELS;
+}
+
+/* Whether the key of a missing word leads through a sketch, or through nothing. */
+static bool may_hold_sketch(struct mcr_store *store, struct mcr_key word)
+{
+    int64_t value;
+    struct mcr_cursor mark = {.key = mcr_key_prefix(word, word.depth - 1)};
+    struct mcr_cursor owner = {.key = mcr_key_prefix(word, word.depth - MCR_SKETCH_LEVELS)};
+    return mcr_store_read(store, &mark, &value) == MCR_BRANCH ||
+           mcr_store_read(store, &owner, &value) == MCR_MISSING;
+}
+
+bool mcr_run_see(struct mcr_context *context, struct mcr_command *command)
+{
+    if (command->number == 0)
+        return mcr_decline(command, MCR_WRONG_KIND);
+    int64_t old;
+    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &old);
+    if (presence != MCR_COUNTER &&
+        (presence != MCR_MISSING || !may_hold_sketch(context->store, command->cursor.key)))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    if (sizeof(mcr_int_t) < sizeof(uint64_t))
+        return mcr_decline(command, MCR_OVERFLOW);
+    int64_t merged = (int64_t)mcr_bytes_max((uint64_t)old, (uint64_t)command->number);
+    if (merged != old)
+        mcr_write_counter(context, &command->cursor, merged);
+    return mcr_answer(command, merged != old);
+}

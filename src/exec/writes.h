@@ -1,0 +1,30 @@
+/* How a request changes the store. Each change is applied and journalled in one step. */
+#ifndef MCR_EXEC_WRITES_H
+#define MCR_EXEC_WRITES_H
+
+#include "exec/context.h"
+
+/* The cursor has just been read as missing or as a counter. If it has names, it has spellings. */
+MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor *cursor,
+                                  int64_t value)
+{
+    struct mcr_change change = {
+        .kind = MCR_CHANGE_SET, .keys = mcr_key_pattern(cursor->key), .number = mcr_zigzag(value)};
+    if (cursor->key.names && cursor->presence == MCR_MISSING) {
+        change.kind = MCR_CHANGE_CREATE;
+        change.keys.bounds = cursor->spellings;
+    }
+    mcr_change_apply(context->store, &change, cursor);
+    mcr_journal_add(context->journal, change);
+}
+
+/* The key is a counter or a branch, with its ids resolved. A time of 0 removes its deadline. */
+void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time);
+
+/*
+ * Removes the first `limit` matches and says how many went. If that takes long, the request may be
+ * handed off to a child. Only the child then gets the right count.
+ */
+uint64_t mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * A change to a store, and the one way in which it is made: by a command, by the replay of a
+ * journal, and by a replica. The same changes in the same order give the same store.
+ */
+#ifndef MCR_STORE_CHANGE_H
+#define MCR_STORE_CHANGE_H
+
+#include "base/bytes.h"
+#include "store/store.h"
+
+enum mcr_change_kind {
+    MCR_CHANGE_SET,      /* `number` is the counter's new value, in zigzag form */
+    MCR_CHANGE_REMOVE,   /* `number` is the most matches to take, in key order */
+    MCR_CHANGE_DEADLINE, /* `number` is the key's deadline, or 0 for none */
+    MCR_CHANGE_EXPIRY,   /* `number` is a time; what is due by then has expired */
+    MCR_CHANGE_CREATE,   /* a set of a new counter with names, whose texts are `keys.bounds` */
+};
+
+struct mcr_change {
+    enum mcr_change_kind kind;
+    struct mcr_pattern keys; /* a key is its low levels */
+    uint64_t number;
+    bool is_exact;    /* a removal takes exactly `number` */
+    bool is_deferred; /* a removal may be left pending without having begun */
+};
+
+/*
+ * A set needs a cursor that has just been read as missing or as a counter, and a deadline one whose
+ * key exists. A removal comes back as exact, with how many went, unless it is left pending.
+ */
+MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *change,
+                                 struct mcr_cursor *cursor)
+{
+    uint64_t removed;
+    switch (change->kind) {
+    case MCR_CHANGE_SET:
+    case MCR_CHANGE_CREATE:
+        mcr_store_write(store, cursor, mcr_unzigzag(change->number));
+        break;
+    case MCR_CHANGE_REMOVE:
+        change->is_exact = mcr_store_begin_removal(store, change->keys, change->number,
+                                                   change->is_deferred, &removed);
+        if (change->is_exact)
+            change->number = removed;
+        break;
+    case MCR_CHANGE_DEADLINE:
+        mcr_store_set_deadline(store, mcr_pattern_key(change->keys), (int64_t)change->number);
+        break;
+    case MCR_CHANGE_EXPIRY:
+        mcr_store_set_time(store, (int64_t)change->number);
+        mcr_store_take_expiry(store); /* this change is its report */
+        break;
+    }
+}
+
+#endif

@@ -1,0 +1,70 @@
+/*
+ * The names of a store. Each is kept once, under an id that stays the same while it is in use.
+ * Every level of a counter that holds a name is one use, and a name goes with its last.
+ */
+#ifndef MCR_STORE_NAMES_NAMES_H
+#define MCR_STORE_NAMES_NAMES_H
+
+#include "store/names/index.h"
+
+#define MCR_NAME_FAMILIES 64
+
+/* All zeros is empty, and holds no memory. */
+struct mcr_names {
+    struct mcr_texts texts;
+    struct mcr_name_index index;
+    struct mcr_name_cache *cache;
+    struct mcr_bookmarks *bookmarks;
+    uint64_t dropped;   /* how many have gone; an id that was looked up holds until this changes */
+    bool has_past;      /* some came from files, so one may have had another id before */
+    uint32_t sketch_id; /* of MCR_SKETCH_MARK plus one, or 0 */
+
+    uint32_t next_ids[MCR_NAME_FAMILIES]; /* each in its family's chunk; at a chunk's start, none */
+    uint32_t chunk_count;                 /* no later chunk is in use */
+    uint32_t last_reused_chunk;
+};
+
+/* MCR_NO_NAME if it is not there. */
+uint32_t mcr_names_find(struct mcr_names *names, struct mcr_name name);
+
+/* A name to find, and where its id goes. */
+struct mcr_name_query {
+    const struct mcr_name *name;
+    mcr_level_t *id;
+};
+
+/* Finds many side by side, so that their cache misses overlap. */
+void mcr_names_find_all(struct mcr_names *names, const struct mcr_name_query *queries,
+                        size_t count);
+
+/*
+ * Adds a name that is not there, with no uses yet, and returns its id. Names that will share a
+ * column should have close ids: it goes beside the id `neighbour` if there is room, and otherwise
+ * beside the others of its `family`, which is any number.
+ */
+uint32_t mcr_names_add(struct mcr_names *names, struct mcr_name name, uint32_t neighbour,
+                       uint64_t family);
+
+/* Makes sure that the id stands for the name. False if either is tied to another. */
+MCR_CHECKED bool mcr_names_bind(struct mcr_names *names, uint64_t id, struct mcr_name name);
+
+/* Adds to a name's uses, or takes from them. A name that is left with none goes. */
+void mcr_names_use(struct mcr_names *names, uint32_t id, int64_t change);
+void mcr_names_use_key(struct mcr_names *names, struct mcr_key key, int64_t change);
+
+/* Gives an id another text, which no id has. */
+void mcr_names_rename(struct mcr_names *names, uint32_t id, struct mcr_name name);
+
+/* Removes the names that were added or bound, and never used. */
+void mcr_names_drop_unused(struct mcr_names *names);
+
+/* No name may be in use. */
+void mcr_names_free(struct mcr_names *names);
+
+/* The id must be in use. Its text is valid until a name is added or goes. */
+MCR_INLINE struct mcr_name mcr_names_text(const struct mcr_names *names, mcr_level_t id)
+{
+    return mcr_texts_get(&names->texts, (uint32_t)id);
+}
+
+#endif

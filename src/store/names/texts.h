@@ -1,0 +1,82 @@
+/*
+ * From a name's id to its text and its count of uses. Ids are small, so that a leaf needs few bits
+ * for them. Thirty-two neighbouring ids share a block, in which their texts lie end to end.
+ */
+#ifndef MCR_STORE_NAMES_TEXTS_H
+#define MCR_STORE_NAMES_TEXTS_H
+
+#include "store/key.h"
+
+enum {
+    MCR_BLOCK_IDS = 32,
+    MCR_CHUNK_IDS = 256, /* ids are handed out a chunk at a time */
+    MCR_PAGE_IDS = 16384,
+};
+
+struct mcr_text_block {
+    uint64_t *many_uses; /* replaces `uses` once one of those would overflow */
+    uint32_t taken;      /* a bit for each id that has a text */
+    uint16_t capacity;   /* of `text` */
+    uint16_t starts[MCR_BLOCK_IDS + 1];
+    uint8_t uses[MCR_BLOCK_IDS];
+    char text[];
+};
+
+struct mcr_text_page {
+    struct mcr_text_block *blocks[MCR_PAGE_IDS / MCR_BLOCK_IDS];
+    uint16_t chunk_counts[MCR_PAGE_IDS / MCR_CHUNK_IDS];
+    uint32_t count;
+};
+
+/* All zeros is empty. */
+struct mcr_texts {
+    struct mcr_text_page **pages;
+    size_t page_count;
+    uint64_t count;
+};
+
+/* The id must be vacant. Its name starts with no uses. */
+void mcr_texts_add(struct mcr_texts *texts, uint32_t id, struct mcr_name name);
+void mcr_texts_remove(struct mcr_texts *texts, uint32_t id);
+
+/* Adds to a name's uses, and returns how many it then has. */
+uint64_t mcr_texts_use(struct mcr_texts *texts, uint32_t id, int64_t change);
+
+bool mcr_texts_has(const struct mcr_texts *texts, uint64_t id);
+
+/* Moves `*id` to the first id from there on that has a text. False if none has. */
+bool mcr_texts_first_from(const struct mcr_texts *texts, uint64_t *id);
+
+/* How many ids of a chunk have a text. */
+unsigned mcr_texts_in_chunk(const struct mcr_texts *texts, uint32_t chunk);
+
+/* The id must have a text. */
+MCR_INLINE struct mcr_text_block *mcr_texts_block(const struct mcr_texts *texts, uint32_t id)
+{
+    return texts->pages[id / MCR_PAGE_IDS]->blocks[id % MCR_PAGE_IDS / MCR_BLOCK_IDS];
+}
+
+/* The id must have a text. That is valid until a name is added or removed. */
+MCR_INLINE struct mcr_name mcr_texts_get(const struct mcr_texts *texts, uint32_t id)
+{
+    const struct mcr_text_block *block = mcr_texts_block(texts, id);
+    const uint16_t *start = &block->starts[id % MCR_BLOCK_IDS];
+    return (struct mcr_name){block->text + start[0], (size_t)(start[1] - start[0])};
+}
+
+/* Reading a text waits for memory twice. For many ids, call the first for all, then the second. */
+MCR_INLINE void mcr_texts_prefetch_place(const struct mcr_texts *texts, uint32_t id)
+{
+    const uint16_t *start = &mcr_texts_block(texts, id)->starts[id % MCR_BLOCK_IDS];
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + 1);
+}
+
+MCR_INLINE void mcr_texts_prefetch_text(const struct mcr_texts *texts, uint32_t id)
+{
+    struct mcr_name name = mcr_texts_get(texts, id);
+    __builtin_prefetch(name.text);
+    __builtin_prefetch(name.text + name.length);
+}
+
+#endif

@@ -34,20 +34,6 @@ MCR_INLINE unsigned mcr_bit_width(uint64_t word)
     return word ? 64 - (unsigned)__builtin_clzll(word) : 0;
 }
 
-/* The larger of each pair of bytes. Compilers make one instruction of it. */
-MCR_INLINE uint64_t mcr_bytes_max(uint64_t a, uint64_t b)
-{
-    uint8_t first[8];
-    uint8_t second[8];
-    memcpy(first, &a, sizeof first);
-    memcpy(second, &b, sizeof second);
-#pragma GCC unroll 1
-    for (unsigned i = 0; i < 8; i++)
-        first[i] = MAX(first[i], second[i]);
-    memcpy(&a, first, sizeof a);
-    return a;
-}
-
 /* Maps 0, -1, 1, -2, ... to 0, 1, 2, 3, ..., so that small values of either sign are short. */
 MCR_INLINE uint64_t mcr_zigzag(int64_t value)
 {

@@ -4,8 +4,20 @@
 
 void mcr_rows_values(const struct mcr_rows *rows, int64_t *restrict values)
 {
-    for (unsigned i = 0; i < rows->count; i++)
-        values[i] = mcr_leaf_value(rows->leaf, rows->numbers[i]);
+    unsigned count = rows->count;
+    if (count == 0)
+        return;
+    /* A run of neighbours with whole words, as in a sketch, needs no more than a copy. */
+    const struct mcr_leaf *leaf = rows->leaf;
+    if (leaf->value_bytes == sizeof *values &&
+        rows->numbers[count - 1] + 1U - rows->numbers[0] == count) {
+        const uint8_t *cell = mcr_leaf_row(leaf, rows->numbers[0]) + leaf->value_offset;
+        for (size_t i = 0, stride = leaf->stride; i < count; i++)
+            values[i] = (int64_t)mcr_load64(cell + i * stride);
+        return;
+    }
+    for (unsigned i = 0; i < count; i++)
+        values[i] = mcr_leaf_value(leaf, rows->numbers[i]);
 }
 
 unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *restrict levels)
@@ -43,23 +55,6 @@ struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bo
 bool mcr_rows_are_alike(const struct mcr_rows *rows)
 {
     return rows->leaf->shape_bytes == 0;
-}
-
-void mcr_rows_raise_bytes(const struct mcr_rows *rows, uint64_t *restrict words)
-{
-    const struct mcr_leaf *leaf = rows->leaf;
-    struct mcr_column last = leaf->columns[leaf->width - 1 - leaf->first];
-    const uint8_t *first_row = mcr_leaf_row(leaf, 0);
-    const uint8_t *numbers = rows->numbers;
-    size_t stride = leaf->stride;
-    size_t value_offset = leaf->value_offset;
-    unsigned value_bytes = leaf->value_bytes;
-    for (size_t i = 0, count = rows->count; i < count; i++) {
-        const uint8_t *row = first_row + numbers[i] * stride;
-        uint64_t *word = &words[mcr_column_read(last, row)];
-        *word = mcr_bytes_max(
-            *word, (uint64_t)mcr_sign_extend(mcr_load64(row + value_offset), value_bytes));
-    }
 }
 
 struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level_t *levels,

@@ -27,9 +27,6 @@ struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bo
 /* Whether all keys in the leaf have one depth, with their names at the same levels. */
 bool mcr_rows_are_alike(const struct mcr_rows *rows);
 
-/* For rows that are alike: raises each byte of words[a key's last level] to that of its value. */
-void mcr_rows_raise_bytes(const struct mcr_rows *rows, uint64_t *words);
-
 /* The key of the nth match, kept in `levels`, and its value. */
 struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level_t *levels,
                             int64_t *value);

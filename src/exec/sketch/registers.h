@@ -3,7 +3,12 @@
  * in the lowest byte. Stored sketches depend on all of this, so none of it may ever change.
  *
  * A member is hashed as text, with XXH3-64 and the seed 0. The hash's low 14 bits choose a
- * register. That keeps the highest rank: one more than the low zeros of the other 50 bits.
+ * register. Its low six bits keep the highest rank: one more than the low zeros of the hash's other
+ * 50 bits.
+ *
+ * The two high bits of each register are sixteen flags of its word, counted from the lowest. With
+ * the hash's top byte b, a member sets the flag f = b % 16 and the flag (f + 1 + b / 16 % 15) % 16.
+ * They tell apart two members that share a register, which keeps small counts all but exact.
  */
 #ifndef MCR_EXEC_SKETCH_REGISTERS_H
 #define MCR_EXEC_SKETCH_REGISTERS_H
@@ -11,6 +16,7 @@
 #include "store/key.h"
 
 #define MCR_SKETCH_WORDS 2048
+#define MCR_RANK_BITS 0x3f
 
 /* A word of registers, and which of a sketch's words it is. */
 struct mcr_sketch_word {
@@ -18,8 +24,20 @@ struct mcr_sketch_word {
     unsigned index;
 };
 
-/* The one register that a member sets. */
+/* The one register and the two flags that a member sets. */
 struct mcr_sketch_word mcr_sketch_word_of(struct mcr_name member);
+
+/* Merges each of some words into its counterpart: the higher of two ranks, and all the flags. */
+MCR_INLINE void mcr_registers_merge(uint64_t *restrict words, const uint64_t *restrict others,
+                                    size_t count)
+{
+    uint8_t *own = (uint8_t *)words;
+    const uint8_t *other = (const uint8_t *)others;
+    for (size_t i = 0; i < 8 * count; i++) {
+        uint8_t ranks[] = {own[i] & MCR_RANK_BITS, other[i] & MCR_RANK_BITS};
+        own[i] = MAX(ranks[0], ranks[1]) | ((own[i] | other[i]) & (uint8_t)~MCR_RANK_BITS);
+    }
+}
 
 /* The estimate for a sketch that has these words, in any order, and zeros in all others. */
 int64_t mcr_registers_estimate(const uint64_t *words, size_t count);

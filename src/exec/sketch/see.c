@@ -40,7 +40,8 @@ bool mcr_run_see(struct mcr_context *context, struct mcr_command *command)
         return mcr_decline(command, MCR_WRONG_KIND);
     if (sizeof(mcr_int_t) < sizeof(uint64_t))
         return mcr_decline(command, MCR_OVERFLOW);
-    int64_t merged = (int64_t)mcr_bytes_max((uint64_t)old, (uint64_t)command->number);
+    int64_t merged = old;
+    mcr_registers_merge((uint64_t *)&merged, (const uint64_t *)&command->number, 1);
     if (merged != old)
         mcr_write_counter(context, &command->cursor, merged);
     return mcr_answer(command, merged != old);

@@ -60,7 +60,7 @@ static struct merger *merger_for(struct merging *merging, struct mcr_key key)
 
 static void merge_word(uint64_t *words, struct mcr_sketch_word word)
 {
-    words[word.index] = mcr_bytes_max(words[word.index], word.registers);
+    mcr_registers_merge(&words[word.index], &word.registers, 1);
 }
 
 static bool add_to_merger(struct merger *merger, struct mcr_sketch_word word)
@@ -89,12 +89,29 @@ static bool add_to_merger(struct merger *merger, struct mcr_sketch_word word)
 
 /* Most leaves of a big sketch hold only its words, and so need no look at each row's key. */
 static bool are_words_of_one_sketch(const struct merging *merging, const struct mcr_rows *rows,
-                                    struct mcr_key first)
+                                    struct mcr_key first, mcr_level_t *last_index)
 {
     struct mcr_entry last;
     last.key = mcr_rows_get(rows, rows->count - 1, last.levels, &last.value);
+    *last_index = last.levels[last.key.depth - 1];
     return mcr_rows_are_alike(rows) && is_word(merging, first) && is_word(merging, last.key) &&
            mcr_key_shared(first, last.key) >= first.depth - 1;
+}
+
+static void merge_leaf(uint64_t *words, const struct mcr_rows *rows, struct mcr_key first,
+                       mcr_level_t last_index)
+{
+    uint64_t values[MCR_ROWS_MAX];
+    mcr_rows_values(rows, (int64_t *)values);
+    mcr_level_t first_index = first.levels[first.depth - 1];
+    if (last_index - first_index + 1 == rows->count) {
+        mcr_registers_merge(&words[first_index], values, rows->count);
+        return;
+    }
+    mcr_level_t indexes[MCR_ROWS_MAX];
+    mcr_rows_levels(rows, first.depth - 1, indexes);
+    for (unsigned i = 0; i < rows->count; i++)
+        mcr_registers_merge(&words[indexes[i]], &values[i], 1);
 }
 
 static bool merge_rows(void *context, const struct mcr_rows *rows)
@@ -109,8 +126,10 @@ static bool merge_rows(void *context, const struct mcr_rows *rows)
         struct merger *merger = merging->words ? &whole : merger_for(merging, entry.key);
         if (!merger)
             return false;
-        if (i == 0 && merger->all && are_words_of_one_sketch(merging, rows, entry.key)) {
-            mcr_rows_raise_bytes(rows, merger->all);
+        mcr_level_t last_index;
+        if (i == 0 && merger->all &&
+            are_words_of_one_sketch(merging, rows, entry.key, &last_index)) {
+            merge_leaf(merger->all, rows, entry.key, last_index);
             break;
         }
         struct mcr_sketch_word word = {(uint64_t)entry.value,

@@ -24,6 +24,10 @@ final class Sketch
     /** The bits of a hash that do not pick the register. A register holds 0 to one more than this. */
     private const RANK_BITS = 50;
 
+    /** The bits of a word that hold ranks. The others are flags, by which a small sketch is counted. */
+    private const RANKS = 0x3f3f3f3f3f3f3f3f;
+    private const COUNTED_WORDS_MAX = 400;
+
     /**
      * @param array<int, int> $sketch
      * @param array<int, int> $other
@@ -37,14 +41,32 @@ final class Sketch
         return $sketch;
     }
 
-    /** The larger of each pair of bytes. */
+    /** Of each pair of registers, the higher rank and all the flags. */
     public static function mergeWords(int $word, int $other): int
     {
         $merged = 0;
         for ($shift = 0; $shift < 64; $shift += 8) {
-            $merged |= \max(($word >> $shift) & 0xff, ($other >> $shift) & 0xff) << $shift;
+            $merged |= \max(($word >> $shift) & 0x3f, ($other >> $shift) & 0x3f) << $shift;
         }
-        return $merged;
+        return $merged | (($word | $other) & ~self::RANKS);
+    }
+
+    /** @param array<int, int> $sketch */
+    public static function estimate(array $sketch): int
+    {
+        $words = array_filter($sketch);
+        if (\count($words) > self::COUNTED_WORDS_MAX) {
+            return self::estimateByRanks($words);
+        }
+        return array_sum(array_map(self::membersIn(...), $words));
+    }
+
+    /** The fewest members that could have left a word so. Each sets one register and two flags. */
+    private static function membersIn(int $word): int
+    {
+        $registers = 8 - substr_count(pack('P', $word & self::RANKS), "\0");
+        $flags = substr_count(decbin($word & ~self::RANKS), '1');
+        return \max($registers, intdiv($flags + 1, 2));
     }
 
     /**
@@ -53,12 +75,12 @@ final class Sketch
      *
      * @param array<int, int> $sketch
      */
-    public static function estimate(array $sketch): int
+    private static function estimateByRanks(array $sketch): int
     {
         $counts = array_fill(0, self::RANK_BITS + 2, 0);
         $bytes = str_pad(pack('P*', ...array_values($sketch)), self::REGISTERS, "\0");
         foreach (count_chars($bytes, 1) as $rank => $count) {
-            $counts[min($rank, self::RANK_BITS + 1)] += $count;
+            $counts[min($rank & 0x3f, self::RANK_BITS + 1)] += $count;
         }
         if ($counts[0] === self::REGISTERS) {
             return 0;

@@ -109,6 +109,14 @@ static bool write_names(struct writer *writer, struct mcr_store *store)
     return next_frame(writer, MCR_SECTION_COUNTERS);
 }
 
+static bool write_position(struct writer *writer, const struct mcr_position *position,
+                           enum mcr_section next)
+{
+    writer->end = mcr_number_put(writer->end, position->offset);
+    writer->end = mempcpy(writer->end, position->record.data, position->record.length);
+    return next_frame(writer, next);
+}
+
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
     mcr_store_finish_removals(store);
@@ -118,8 +126,12 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
     mcr_header_encode(buffer, MCR_DATA_MAGIC, &header);
     struct writer writer = {.fd = fd, .end = buffer + MCR_HEADER_SIZE, .mark = lineage.id};
     bool has_names = mcr_store_totals(store).names > 0;
-    open_frame(&writer, has_names ? MCR_SECTION_NAMES : MCR_SECTION_COUNTERS);
-    return (!has_names || write_names(&writer, store)) &&
+    enum mcr_section first = has_names ? MCR_SECTION_NAMES : MCR_SECTION_COUNTERS;
+    const struct mcr_position *position = mcr_store_position(store);
+    bool has_position = position->record.length > 0;
+    open_frame(&writer, has_position ? MCR_SECTION_POSITION : first);
+    return (!has_position || write_position(&writer, position, first)) &&
+           (!has_names || write_names(&writer, store)) &&
            mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_DEADLINES) &&
            mcr_store_scan_deadlines(store, write_rows, &writer) &&

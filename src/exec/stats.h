@@ -53,6 +53,7 @@ enum mcr_shortage {
     MCR_NO_MEMORY,
     MCR_OVER_LIMIT,
     MCR_NO_JOURNAL,
+    MCR_NO_REPLICATION,
     MCR_SHORTAGES
 };
 

@@ -7,6 +7,7 @@
 
 enum {
     KEYS_PER_TIDY = 16,
+    STEPS_PER_LOOK = 64,  /* for whether anything is due */
     STEPS_PER_EXPIRY = 3, /* beside the one for each leaf of deadlines that is read */
 };
 
@@ -183,6 +184,21 @@ bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum 
                        : settle_key(store, mcr_pattern_key(pattern), use, &search);
     *budget = search.budget;
     return settled;
+}
+
+bool mcr_store_may_be_due(struct mcr_store *store, struct mcr_pattern pattern, int64_t time)
+{
+    if (store->deadlines.earliest > time)
+        return false;
+    struct search search = {.now = time, .budget = STEPS_PER_LOOK};
+    for (unsigned depth = 1; depth <= store->deadlines.deepest; depth++) {
+        struct mcr_tree *tree = &store->deadlines.by_depth[depth - 1];
+        struct mcr_walk walk = {
+            .pattern = mcr_pattern_at_depth(pattern, depth), .visit = find_due, .context = &search};
+        if (tree->root.count > 0 && !mcr_walk(tree, &walk))
+            return true;
+    }
+    return false;
 }
 
 static bool collect_garbage(struct mcr_store *store)

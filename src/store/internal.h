@@ -16,6 +16,7 @@ struct mcr_store {
     int64_t expiry_to_report;
     uint64_t expired;
     struct mcr_deadlines deadlines;
+    struct mcr_position position;
     unsigned trees_swept; /* by the compaction in progress */
     struct mcr_sweep sweep;
 };

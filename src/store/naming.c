@@ -273,9 +273,8 @@ static void make_way(struct mcr_store *store, mcr_level_t id, struct mcr_name na
         remove_keys_with(store, id);
 }
 
-/* Binds all of the key's names, or none. */
-static bool try_to_bind(struct mcr_store *store, struct mcr_key key,
-                        const struct mcr_name *spellings)
+bool mcr_store_try_to_bind_key(struct mcr_store *store, struct mcr_key key,
+                               const struct mcr_name *spellings)
 {
     for (mcr_level_set_t left = key.names; left;) {
         unsigned level = mcr_set_pop(&left);
@@ -293,7 +292,7 @@ static bool try_to_bind(struct mcr_store *store, struct mcr_key key,
 bool mcr_store_bind_key(struct mcr_store *store, struct mcr_key key,
                         const struct mcr_name *spellings, bool force)
 {
-    if (try_to_bind(store, key, spellings))
+    if (mcr_store_try_to_bind_key(store, key, spellings))
         return true;
     /* The writer of the change may have been further with its tidying. */
     tidy_fully(store);
@@ -301,5 +300,5 @@ bool mcr_store_bind_key(struct mcr_store *store, struct mcr_key key,
         unsigned level = mcr_set_pop(&left);
         make_way(store, key.levels[level], spellings[level]);
     }
-    return try_to_bind(store, key, spellings);
+    return mcr_store_try_to_bind_key(store, key, spellings);
 }

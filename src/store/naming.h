@@ -57,6 +57,10 @@ MCR_CHECKED bool mcr_store_has_names_of(struct mcr_store *store, const struct mc
 MCR_CHECKED bool mcr_store_bind_key(struct mcr_store *store, struct mcr_key key,
                                     const struct mcr_name *spellings, bool force);
 
+/* The same with no tidying: it binds all of the key's names, or none. */
+MCR_CHECKED bool mcr_store_try_to_bind_key(struct mcr_store *store, struct mcr_key key,
+                                           const struct mcr_name *spellings);
+
 /* For the store itself. */
 
 /* Counts the uses by a key that is about to be created, and adds the names that are new. */

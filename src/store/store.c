@@ -3,23 +3,45 @@
 #include "store/pool.h"
 #include "store/removal.h"
 
-struct mcr_store *mcr_store_create(void)
+static void init(struct mcr_store *store, uint64_t expired)
 {
-    struct mcr_store *store = mcr_pool_alloc(sizeof *store);
-    *store = (struct mcr_store){0};
+    *store = (struct mcr_store){.expired = expired};
     store->counters = (struct mcr_tree){
         .names = &store->names, .watcher = &mcr_counters_watcher, .context = store};
     mcr_deadlines_init(&store->deadlines, &store->names);
-    return store;
 }
 
-void mcr_store_destroy(struct mcr_store *store)
+static void free_contents(struct mcr_store *store)
 {
     mcr_store_remove(store, MCR_EVERY_KEY, MCR_NO_LIMIT);
     while (mcr_store_tidy(store))
         continue;
     mcr_names_free(&store->names);
+    mcr_buffer_free(&store->position.record);
+}
+
+struct mcr_store *mcr_store_create(void)
+{
+    struct mcr_store *store = mcr_pool_alloc(sizeof *store);
+    init(store, 0);
+    return store;
+}
+
+void mcr_store_destroy(struct mcr_store *store)
+{
+    free_contents(store);
     mcr_pool_free(store, sizeof *store);
+}
+
+void mcr_store_clear(struct mcr_store *store)
+{
+    free_contents(store);
+    init(store, store->expired);
+}
+
+struct mcr_position *mcr_store_position(struct mcr_store *store)
+{
+    return &store->position;
 }
 
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)

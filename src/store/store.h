@@ -11,6 +11,7 @@
 #ifndef MCR_STORE_STORE_H
 #define MCR_STORE_STORE_H
 
+#include "base/buffer.h"
 #include "store/cursor.h"
 #include "store/pattern.h"
 #include "store/rows.h"
@@ -38,6 +39,17 @@ MCR_INLINE bool mcr_fits_counter(mcr_wide_t value)
 struct mcr_store *mcr_store_create(void);
 void mcr_store_destroy(struct mcr_store *store);
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store);
+
+/* Makes it as new, at the same address. Only the count of expired counters stays. */
+void mcr_store_clear(struct mcr_store *store);
+
+/* Where a store stands in its stream of changes. The store only carries this for its files. */
+struct mcr_position {
+    uint64_t offset;          /* how many bytes of encoded changes have led to it */
+    struct mcr_buffer record; /* replication's own; with none, the offset means nothing */
+};
+
+struct mcr_position *mcr_store_position(struct mcr_store *store);
 
 /* What a request may write, at most. Removals are not counted. */
 struct mcr_growth {
@@ -124,6 +136,9 @@ enum mcr_use {
  */
 bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
                       unsigned *budget);
+
+/* Changes nothing. False only if no deadline above, at or under the matches is due by `time`. */
+bool mcr_store_may_be_due(struct mcr_store *store, struct mcr_pattern pattern, int64_t time);
 
 /* Does some microseconds of removing overdue keys and freeing memory. False if none was due. */
 bool mcr_store_tidy(struct mcr_store *store);

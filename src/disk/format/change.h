@@ -15,6 +15,7 @@
  *   1  remove    as kind 5 up to n, which is exact
  *   2  deadline  d numbers, the key; a number, its deadline in ms since 1970, or 0 for none
  *   3  expiry    (the shape is 0) a number, a time: whatever has a deadline up to then is removed
+ *   6  is no change, but the tag of a record: see layout.h
  *
  * An expiry precedes the first change after a deadline has passed, so replay reads no clock.
  * Version 1 has no names, and only kinds 0 to 3.

@@ -6,6 +6,8 @@
  * plus the number of keys and names in the frames before it, modulo 2^64. Its payload is a number,
  * then:
  *
+ *   4  the position in the stream, if the store has been replicated (not in version 1): a number,
+ *      the offset, then the record. It is the first frame
  *   3  names, before all counters (not in version 1). Each such frame has a number, how many names
  *      the file has, and then for each of its own names a number, the id less the one before it
  *      in the frame (or less 0), and a text
@@ -22,6 +24,10 @@
  *   1024  frames whose payloads are changes, each frame a whole number of requests
  *         zeros, where space is reserved
  *
+ * The payloads of all journals, end to end, are the store's stream, and an offset counts its bytes.
+ * A payload that starts with the number 6 has no changes: the rest of it is the store's new record,
+ * which replication/wire/history.h specifies.
+ *
  * Its salt is the store id plus 2^40 times the generation. Each mark says that the journal was
  * synced up to that offset; above 0, it also says that the journal before was synced whole. What
  * lies past the greatest mark is the tail, where a power cut may leave anything.
@@ -32,13 +38,28 @@
 #define MCR_DISK_FORMAT_LAYOUT_H
 
 #include "disk/format/header.h"
+#include "disk/format/number.h"
 
 enum mcr_section {
     MCR_SECTION_COUNTERS,
     MCR_SECTION_DEADLINES,
     MCR_SECTION_END,
-    MCR_SECTION_NAMES
+    MCR_SECTION_NAMES,
+    MCR_SECTION_POSITION
 };
+
+#define MCR_RECORD_TAG 6
+#define MCR_RECORD_MAX 8192
+
+/* If a journal's payload is a record, moves past its tag. */
+MCR_INLINE bool mcr_take_record_tag(struct mcr_source *payload)
+{
+    struct mcr_source rest = *payload;
+    if (rest.at >= rest.end || mcr_number_get(&rest) != MCR_RECORD_TAG)
+        return false;
+    *payload = rest;
+    return true;
+}
 
 #define MCR_JOURNAL_SYNC_NOTE 512
 #define MCR_JOURNAL_START 1024

@@ -1,7 +1,20 @@
 #include "disk/load/replay.h"
 
+#include "base/log.h"
 #include "disk/format/change.h"
+#include "disk/format/layout.h"
 #include "store/naming.h"
+
+enum manner {
+    STRICTLY,
+    BY_FORCE,
+    LAZILY
+};
+
+enum {
+    SETTLE_STEPS = 2048,
+    TIDYINGS_PER_CHANGE = 32
+};
 
 static void clear_the_way(struct mcr_store *store, struct mcr_key key)
 {
@@ -38,8 +51,9 @@ static enum mcr_decoding prepare_set(struct mcr_store *store, const struct mcr_c
 }
 
 static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *change,
-                                    struct mcr_cursor *cursor, bool force)
+                                    struct mcr_cursor *cursor, enum manner manner)
 {
+    bool force = manner == BY_FORCE;
     enum mcr_decoding misfit = force ? MCR_DECODED : MCR_MALFORMED;
     if (change->kind == MCR_CHANGE_SET || change->kind == MCR_CHANGE_CREATE) {
         enum mcr_decoding decoding = prepare_set(store, change, cursor, force);
@@ -53,6 +67,8 @@ static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *
 
     struct mcr_change stated = *change;
     mcr_change_apply(store, change, cursor);
+    if (manner == LAZILY && (change->kind != MCR_CHANGE_REMOVE || !change->is_exact))
+        return MCR_DECODED;
     if (change->kind == MCR_CHANGE_EXPIRY)
         mcr_store_expire_until(store, (int64_t)change->number);
     if (change->kind != MCR_CHANGE_REMOVE)
@@ -61,18 +77,48 @@ static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *
     return stated.is_exact && removed != stated.number ? misfit : MCR_DECODED;
 }
 
+/* Whether the change would find the store as if all the tidying had been done. */
+static bool is_ready_for(struct mcr_store *store, const struct mcr_change *change)
+{
+    /* The primary's clock has stepped back, which it lets happen only when nothing is due. */
+    if (change->kind == MCR_CHANGE_DEADLINE && change->number > 0 &&
+        change->number <= (uint64_t)mcr_store_time(store) &&
+        mcr_store_set_time(store, (int64_t)change->number - 1) >= (int64_t)change->number)
+        return false;
+    unsigned budget = SETTLE_STEPS;
+    enum mcr_use use = change->kind == MCR_CHANGE_REMOVE ? MCR_USE_MATCHES : MCR_USE_KEY;
+    if (change->kind != MCR_CHANGE_EXPIRY && mcr_store_is_overdue(store) &&
+        !mcr_store_settle(store, change->keys, use, &budget))
+        return false;
+    return change->kind != MCR_CHANGE_CREATE || mcr_store_is_tidy(store) ||
+           mcr_store_try_to_bind_key(store, mcr_pattern_key(change->keys), change->keys.bounds);
+}
+
+static bool make_ready_for(struct mcr_store *store, const struct mcr_change *change)
+{
+    for (unsigned i = 0; i < TIDYINGS_PER_CHANGE; i++) {
+        if (is_ready_for(store, change))
+            return true;
+        mcr_store_tidy(store);
+    }
+    return false;
+}
+
 /* Decodes and applies as many changes as can be located together. */
-static enum mcr_decoding replay_some(struct mcr_store *store, struct mcr_source *source, bool force)
+static enum mcr_decoding replay_some(struct mcr_store *store, struct mcr_source *source,
+                                     enum manner manner, bool *must_wait)
 {
     static mcr_level_t levels[MCR_LOCATE_MAX * 2 * MCR_STORAGE_LEVELS_MAX];
     static struct mcr_name texts[MCR_COUNT(levels)];
     struct mcr_change changes[MCR_LOCATE_MAX];
     struct mcr_cursor cursors[MCR_LOCATE_MAX];
     struct mcr_cursor *keyed[MCR_LOCATE_MAX];
+    const char *starts[MCR_LOCATE_MAX];
     unsigned count = 0;
     unsigned keyed_count = 0;
     for (size_t used = 0; count < MCR_LOCATE_MAX && source->at < source->end; count++) {
         struct mcr_change *change = &changes[count];
+        starts[count] = source->at;
         enum mcr_decoding decoding = mcr_change_decode(source, change, levels + used, texts + used);
         if (decoding != MCR_DECODED)
             return decoding;
@@ -84,18 +130,50 @@ static enum mcr_decoding replay_some(struct mcr_store *store, struct mcr_source 
     }
     mcr_store_locate(store, keyed, keyed_count);
     for (unsigned i = 0; i < count; i++) {
-        enum mcr_decoding decoding = replay_one(store, &changes[i], &cursors[i], force);
+        if (manner == LAZILY && !make_ready_for(store, &changes[i])) {
+            source->at = starts[i];
+            *must_wait = true;
+            break;
+        }
+        enum mcr_decoding decoding = replay_one(store, &changes[i], &cursors[i], manner);
         if (decoding != MCR_DECODED)
             return decoding;
     }
     return MCR_DECODED;
 }
 
-enum mcr_decoding mcr_replay(struct mcr_store *store, struct mcr_source *changes, bool force)
+static enum mcr_decoding replay_all(struct mcr_store *store, struct mcr_source *changes,
+                                    enum manner manner)
 {
     enum mcr_decoding decoding = MCR_DECODED;
-    while (decoding == MCR_DECODED && changes->at < changes->end)
-        decoding = replay_some(store, changes, force);
+    bool must_wait = false;
+    while (decoding == MCR_DECODED && changes->at < changes->end && !must_wait)
+        decoding = replay_some(store, changes, manner, &must_wait);
+    return decoding;
+}
+
+enum mcr_decoding mcr_replay_lazily(struct mcr_store *store, struct mcr_source *changes)
+{
+    return replay_all(store, changes, LAZILY);
+}
+
+enum mcr_decoding mcr_replay_record(struct mcr_store *store, struct mcr_source record)
+{
+    struct mcr_buffer *kept = &mcr_store_position(store)->record;
+    if (record.at >= record.end || record.end - record.at > MCR_RECORD_MAX)
+        return MCR_MALFORMED;
+    kept->length = 0;
+    if (!mcr_buffer_append(kept, record.at, (size_t)(record.end - record.at)))
+        mcr_die("out of memory");
+    return MCR_DECODED;
+}
+
+enum mcr_decoding mcr_replay(struct mcr_store *store, struct mcr_source *changes, bool force)
+{
+    mcr_store_position(store)->offset += (uint64_t)(changes->end - changes->at);
+    if (mcr_take_record_tag(changes))
+        return mcr_replay_record(store, *changes);
+    enum mcr_decoding decoding = replay_all(store, changes, force ? BY_FORCE : STRICTLY);
     /* Frees what was removed. No deadline is as early as 0. */
     mcr_store_expire_until(store, 0);
     while (mcr_store_compact(store))

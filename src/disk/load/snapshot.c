@@ -4,6 +4,7 @@
 
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
+#include "disk/load/replay.h"
 #include "disk/load/report.h"
 #include "store/naming.h"
 #include "store/spelling.h"
@@ -72,6 +73,10 @@ static enum mcr_decoding take_deadlines(struct reading *reading)
 static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *payload)
 {
     uint64_t section = mcr_number_get(payload);
+    if (section == MCR_SECTION_POSITION && reading->last.depth == 0) {
+        mcr_store_position(reading->load->store)->offset = mcr_number_get(payload);
+        return mcr_replay_record(reading->load->store, *payload);
+    }
     if (section == MCR_SECTION_NAMES && reading->last.depth == 0)
         return take_names(reading, payload);
     if (section < reading->section || section > MCR_SECTION_END || mcr_source_overrun(payload))

@@ -53,6 +53,12 @@ static bool settle(struct mcr_context *context, unsigned all_flags)
     return true;
 }
 
+static bool gives_deadline(const struct mcr_command *command)
+{
+    return command->op == MCR_OP_EXPIRE || command->op == MCR_OP_RETIME ||
+           (command->op == MCR_OP_REPLACE && command->number != 0);
+}
+
 /* Whether the request could add a counter or a deadline to the store. */
 static bool may_grow_store(struct mcr_context *context)
 {
@@ -62,7 +68,7 @@ static bool may_grow_store(struct mcr_context *context)
         if (mcr_commands[command->op].flags & MCR_CREATES &&
             mcr_store_read(context->store, &command->cursor, &value) != MCR_COUNTER)
             return true;
-        if (command->op == MCR_OP_EXPIRE && mcr_store_has(context->store, &command->cursor) &&
+        if (gives_deadline(command) && mcr_store_has(context->store, &command->cursor) &&
             !mcr_store_deadline(context->store, command->cursor.key))
             return true;
     }
@@ -102,6 +108,8 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
     /* A command makes two changes of one key, or one of a pattern; and there may be an expiry. */
     struct mcr_error error;
     size_t size = mcr_change_size_max(demand.levels + 3 * commands + 1) + demand.name_bytes;
+    if (demand.flags & MCR_CREATES && demand.flags & MCR_REMOVES)
+        size *= 2; /* a replacement makes both kinds */
     if (!mcr_journal_reserve(context->journal, size, &error))
         return refuse(context, MCR_NO_JOURNAL, error.text);
     uint64_t expiry = (uint64_t)mcr_store_take_expiry(context->store);

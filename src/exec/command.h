@@ -40,6 +40,10 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_STATS,
     MCR_OP_SUM_ATLEAST, /* the parser comes to these by way of their forms for a key */
     MCR_OP_SUM_BELOW,
+    /* These never run. They tell admission what a procedure may do to a key. */
+    MCR_OP_REPLACE, /* it gives a deadline too, unless its `number` is 0 */
+    MCR_OP_RETIME,
+    MCR_OP_REMOVE,
     MCR_OPS
 };
 

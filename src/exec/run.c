@@ -55,8 +55,7 @@ bool mcr_run_stats(struct mcr_context *context, struct mcr_command *command)
                             MCR_STATS);
 }
 
-/* Locates the keys from `first` on, past the end of its request too. */
-static void locate_from(struct mcr_context *context, struct mcr_batch *batch, size_t first)
+void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first)
 {
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
     unsigned count = 0;
@@ -70,37 +69,43 @@ static void locate_from(struct mcr_context *context, struct mcr_batch *batch, si
         mcr_store_locate(context->store, cursors, count);
 }
 
-/*
- * A child is working out the reply, and the daemon only makes the writes. The request itself may
- * have left a removal pending, which admission could not foresee. False if the command is needless.
- */
-static bool prepare_after_hand_off(struct mcr_context *context, struct mcr_command *command)
+void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!context->pace.last_write || command > context->pace.last_write)
-        return false;
     unsigned budget = MCR_SETTLE_STEPS;
     bool is_on_key = mcr_commands[command->op].flags & MCR_ON_KEY || command->counter_only;
     if (is_on_key && command->op != MCR_OP_GET && mcr_store_has_pending_removals(context->store) &&
         !mcr_settle_command(context->store, command, MCR_USE_KEY, &budget))
         mcr_store_finish_removals(context->store);
+}
+
+/* A child is working out the reply, and the daemon only makes the writes. False if it is needless.
+ */
+static bool prepare_after_hand_off(struct mcr_context *context, struct mcr_command *command)
+{
+    if (!context->pace.last_write || command > context->pace.last_write)
+        return false;
+    mcr_run_settle_again(context, command);
     return true;
 }
 
-bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
+void mcr_run_begin(struct mcr_context *context)
 {
-    struct mcr_request request = context->request;
     context->first_flush = context->last_flush = NULL;
     context->pairs_end = context->pairs;
     context->pairs_left = MCR_PAIRS_MAX;
     if (context->pair_names.newest)
         mcr_arena_free(&context->pair_names);
+}
 
+void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
+                      struct mcr_request request)
+{
     bool running = true;
     size_t first = (size_t)(request.commands - batch->commands);
     for (size_t i = first; i < first + request.count; i++) {
         struct mcr_command *command = &batch->commands[i];
         if (i >= batch->located)
-            locate_from(context, batch, i);
+            mcr_run_locate(context, batch, i);
         context->command = command;
         if (mcr_context_is_handed_off(context) && !prepare_after_hand_off(context, command))
             continue;
@@ -109,7 +114,13 @@ bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
         else
             command->status = MCR_SKIPPED;
     }
+}
 
+bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)
+{
+    struct mcr_request request = context->request;
+    mcr_run_begin(context);
+    mcr_run_commands(context, batch, request);
     if (!context->last_flush)
         return false;
     mcr_database_write_flush(context->database, (size_t)(context->last_flush - request.commands));

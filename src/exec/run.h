@@ -7,4 +7,19 @@
 /* The context's request is part of the batch. True if it has begun a snapshot. */
 bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch);
 
+/* The steps of that, for a procedure. It cannot run a flush. */
+
+/* Empties the room for the answers that are lists. */
+void mcr_run_begin(struct mcr_context *context);
+
+/* Runs some of the request's commands, until one of them stops the rest. */
+void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
+                      struct mcr_request request);
+
+/* Locates the batch's keys from `first` on, past the end of the request too. */
+void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first);
+
+/* After a hand-off: the request itself may have left a removal pending, unforeseen by admission. */
+void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *command);
+
 #endif

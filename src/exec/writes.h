@@ -27,4 +27,7 @@ void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t
  */
 uint64_t mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit);
 
+/* Removes a counter or a whole branch, which is quick, and never hands the request off. */
+void mcr_write_key_removal(struct mcr_context *context, struct mcr_key key);
+
 #endif

@@ -260,6 +260,7 @@ static enum mcr_pause answer(struct mcr_session *session, struct mcr_message *me
         session->output.length = before;
         return MCR_PAUSE_FORK;
     case MCR_HANDED_OFF:
+        session->output.length = before;
         return MCR_PAUSE_CHILD;
     default:
         reply(session, message, &session->output);

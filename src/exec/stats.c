@@ -16,6 +16,8 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_REQUESTS] = {"requests_total", "Requests run."},
     [MCR_STAT_COMMANDS] = {"commands_total", "Commands in those requests."},
     [MCR_STAT_REQUEST_ERRORS] = {"request_errors_total", "Requests refused as malformed."},
+    [MCR_STAT_UNSUPPORTED] = {"unsupported_total",
+                              "Redis commands, options and values that are not supported."},
     [MCR_STAT_INTERNAL_ERRORS] = {"internal_errors_total",
                                   "Requests refused for lack of memory or disk space."},
     [MCR_STAT_AUTH_FAILURES] = {"auth_failures_total", "Wrong or missing passwords."},

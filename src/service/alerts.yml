@@ -21,6 +21,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} lacks memory or disk space. Its log says which."
 
+      - alert: MemcounterUnsupportedCommands
+        expr: increase(memcounter_unsupported_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A Redis client asks {{ $labels.instance }} for what it lacks. Its log says what."
+
       - alert: MemcounterRefusingConnections
         expr: increase(memcounter_connections_refused_total[5m]) > 0
         labels: {severity: critical}

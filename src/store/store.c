@@ -113,15 +113,36 @@ static bool tally_node(void *context, struct mcr_node *node)
     return true;
 }
 
-bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
+static bool count_in(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t *count,
                      mcr_visitor *visit, void *context)
 {
     struct tally tally = {0, visit, context};
     struct mcr_walk walk = {
         .pattern = pattern, .visit = tally_rows, .take_node = tally_node, .context = &tally};
-    bool finished = mcr_walk(&store->counters, &walk);
+    bool finished = mcr_walk(tree, &walk);
     *count += tally.count;
     return finished;
+}
+
+bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
+                     mcr_visitor *visit, void *context)
+{
+    return count_in(&store->counters, pattern, count, visit, context);
+}
+
+static bool go_on(MCR_UNUSED void *context, MCR_UNUSED const struct mcr_rows *rows)
+{
+    return true;
+}
+
+struct mcr_store_totals mcr_store_branch_totals(struct mcr_store *store, struct mcr_key key)
+{
+    struct mcr_store_totals totals = {0};
+    struct mcr_pattern pattern = mcr_key_pattern(key);
+    count_in(&store->counters, pattern, &totals.counters, go_on, NULL);
+    for (unsigned depth = key.depth; depth <= store->deadlines.deepest; depth++)
+        count_in(&store->deadlines.by_depth[depth - 1], pattern, &totals.deadlines, go_on, NULL);
+    return totals;
 }
 
 int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key)

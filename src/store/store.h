@@ -40,6 +40,9 @@ struct mcr_store *mcr_store_create(void);
 void mcr_store_destroy(struct mcr_store *store);
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store);
 
+/* Only the counters and the deadlines at and under one key. It is quick whatever their number. */
+struct mcr_store_totals mcr_store_branch_totals(struct mcr_store *store, struct mcr_key key);
+
 /* Makes it as new, at the same address. Only the count of expired counters stays. */
 void mcr_store_clear(struct mcr_store *store);
 

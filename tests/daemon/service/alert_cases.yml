@@ -7,6 +7,7 @@ tests:
       - {series: 'up{job="other",instance="well"}', values: 0+0x10}
       - {series: 'memcounter_uptime_seconds{instance="well"}', values: 900+60x4 0+60x5}
       - {series: 'memcounter_internal_errors_total{instance="well"}', values: 0 7+0x9}
+      - {series: 'memcounter_unsupported_total{instance="well"}', values: 0 7+0x9}
       - {series: 'memcounter_connections_refused_total{instance="well"}', values: 0 7+0x9}
       - {series: 'memcounter_last_flush_success{instance="well"}', values: 0+0x5 1+0x4}
       - {series: 'memcounter_memory_bytes{instance="well"}', values: 89+0x10}
@@ -23,6 +24,7 @@ tests:
       - {series: 'memcounter_memory_bytes{instance="f"}', values: 91+0x10}
       - {series: 'memcounter_max_memory_bytes{instance="f"}', values: 100+0x10}
       - {series: 'memcounter_journal_sync_lag_seconds{instance="g"}', values: 1.3+0x10}
+      - {series: 'memcounter_unsupported_total{instance="u"}', values: 0+0x8 1 1}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 10m
@@ -30,6 +32,7 @@ tests:
           - {labels: '{alertname="MemcounterDown",instance="a"}', value: 1}
           - {labels: '{alertname="MemcounterRestarting",instance="b"}', value: 1}
           - {labels: '{alertname="MemcounterRefusingRequests",instance="c"}', value: 1}
+          - {labels: '{alertname="MemcounterUnsupportedCommands",instance="u"}', value: 1}
           - {labels: '{alertname="MemcounterRefusingConnections",instance="d"}', value: 1}
           - {labels: '{alertname="MemcounterFlushFailed",instance="e"}', value: 1}
           - {labels: '{alertname="MemcounterMemoryNearLimit",instance="f"}', value: 1}

@@ -1,4 +1,4 @@
-"""A reader of format versions 1 and 2, written from the comments in src/disk/format and not its code."""
+"""A reader of both format versions, written from the comments in src/disk/format alone."""
 
 import io
 import struct
@@ -79,9 +79,18 @@ class Payload(io.BytesIO):
 
     def group(self):
         count, width = self.numbers(2)
-        depths, *levels, values = (self.column(count) for _ in range(width + 2))
-        return [(key[:depth], value - (1 << 63))
-                for depth, key, value in zip(depths, zip(*levels), values)]
+        shapes, *levels, values = (self.column(count) for _ in range(width + 2))
+        return [(with_names(key, shape), value - (1 << 63))
+                for shape, key, value in zip(shapes, zip(*levels), values)]
+
+    def text(self):
+        return self.read(self.number())
+
+
+def with_names(levels, shape):
+    """A name is its id plus WORD, so it sorts after every number."""
+    return tuple(level + WORD * (shape >> 8 + i & 1)
+                 for i, level in enumerate(levels[:shape % 256]))
 
 
 class Store:
@@ -89,7 +98,7 @@ class Store:
 
     def __init__(self, data, *journals):
         self.counters, self.deadlines = {}, {}
-        self.kinds = set()
+        self.kinds, self.names = set(), {}
         header = self._read_data(data)
         previous, end = None, None
         for journal in journals:
@@ -109,9 +118,12 @@ class Store:
         header = Header(data)
         assert header.magic == b"MCRDATA\n" and header.version in (1, 2)
         for mark, content, end in frames(data, header.size, 0):
-            assert mark == (header.id + len(self.counters) + len(self.deadlines)) % WORD
+            before = len(self.counters) + len(self.deadlines) + len(self.names)
+            assert mark == (header.id + before) % WORD
             payload = Payload(content)
             section = payload.number()
+            if section == 3:
+                self._read_names(payload)
             while payload.has_more():
                 [self.counters, self.deadlines][section].update(payload.group())
         assert (section, end) == (2, len(data))
@@ -119,15 +131,40 @@ class Store:
         self._expire(header.first)
         return header
 
+    def texts(self, key):
+        return tuple(self.names.get(level, level) for level in key)
+
+    def _read_names(self, payload):
+        count, level = payload.number(), WORD
+        while payload.has_more():
+            level += payload.number()
+            self.names[level] = payload.text()
+        assert len(self.names) <= count
+
+    def _replay_long_removal(self, payload, low, high, count):
+        is_exact, stars = payload.numbers(2)
+        high = tuple(2 * WORD if stars >> i & 1 else level for i, level in enumerate(high))
+        keys = self._matches(low, high)
+        for i in (i for i in range(len(low)) if WORD <= low[i] < high[i]):
+            first, last = payload.text(), payload.text() if payload.number() else None
+            keys = [key for key in keys if (self.names[key[i]].startswith(first) if last is None
+                                            else first <= self.names[key[i]] <= last)]
+        assert not is_exact or len(keys) >= count
+        self._remove(keys[:count])
+
     def _replay(self, changes):
         payload = Payload(changes)
         while payload.has_more():
-            depth, kind = divmod(payload.number(), 8)
-            key = payload.numbers(depth)
-            high = payload.numbers(depth if kind == 1 else 0)
+            shape, kind = divmod(payload.number(), 8)
+            key = with_names(payload.numbers(shape % 256), shape)
+            high = with_names(payload.numbers(len(key) if kind in (1, 5) else 0), shape)
             number = payload.number()
             self.kinds.add(kind)
-            if kind == 0:
+            if kind == 4:
+                self.names.update((level, payload.text()) for level in key if level >= WORD)
+            if kind == 5:
+                self._replay_long_removal(payload, key, high, number)
+            elif kind in (0, 4):
                 self.counters[key] = ~(number >> 1) if number & 1 else number >> 1
             elif kind == 1:
                 self._remove(self._matches(key, high)[:number])

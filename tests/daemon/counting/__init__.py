@@ -1,0 +1,1 @@
+"""Names, sketches, token buckets, ranks and long removals."""

@@ -1,0 +1,94 @@
+"""A long del or a mass expiry takes effect at once, and holds up only what it covers."""
+
+import select
+
+import pytest
+
+from support.wait import wait_until
+
+VISITORS, BANNERS = 30_000, 10
+KEYS = VISITORS * BANNERS
+
+
+@pytest.fixture
+def daemon(timed_daemon):
+    """Keys 5-VISITOR-BANNER, each with a deadline."""
+    timed_daemon.connect().run_all(
+        (f"once 5-{visitor}-{banner} 1000" for visitor in range(VISITORS)
+         for banner in range(BANNERS)), per_request=2000)
+    return timed_daemon
+
+
+def send_together(daemon, *requests):
+    """Each request on its own connection, read by the daemon in this order in one pass."""
+    clients = [daemon.connect() for _ in requests]
+    assert {client.ask("echo 1") for client in clients} == {"1"}
+    with daemon.frozen():
+        for client, request in zip(clients, requests):
+            client.send(request + "\n")
+    return clients
+
+
+def test_an_unrelated_request_runs_before_a_long_del_is_through(daemon, client):
+    remover = daemon.connect()
+    remover.send("del 5-*-1..9\n")
+    seen = set()
+    while not seen or min(seen) > VISITORS:
+        stats = client.ask("inc 5-29999-0;stats").split(";")[1]
+        seen.add(int(stats.split(",")[0].split("=")[1]))
+    assert remover.read_line() == str(KEYS - VISITORS)
+    assert any(VISITORS < counters < KEYS for counters in seen)
+
+
+def test_nothing_sees_a_removal_half_done(daemon, client):
+    remover = daemon.connect()
+    remover.send("del 5-*-1..9\n")
+    while not select.select([remover.socket], [], [], 0)[0]:
+        assert client.ask("get 5-0-1;get 5-29999-9;count 5-29000..29999") in (
+            "1;1;10000", "N;N;1000")
+    assert client.ask("get 5-29999-9;ttl 5-29999-9;count 5") == f"N;N;{VISITORS}"
+
+
+@pytest.mark.parametrize("request_, reply, left", [
+    ("del 5-*-1..9;inc 5-29999-9;inc 5-29999-0;ttl 5-29999-9", "270000;1;2;N", 30_001),
+    ("del 5-*-5..9;del 5-*-1..6;count 5;inc 6", "150000;120000;30000;1", 30_001),
+    ("del 5-*-9 20000;del 5-*-8..9 35000;list 5-*-9 1", "20000;35000;5-27500-9=1", 245_000),
+    ("expire 5-29999 50;del 5-*-0..9;inc 5-29999-10;ttl 5-29999", "50;300000;1;N", 1),
+    ("del 5-*-1..9;flush;inc 5-7-7", "270000;30000;1", 30_001)])
+def test_the_rest_of_the_request_follows_it_and_a_kill_keeps_all(daemon, request_, reply, left):
+    assert daemon.ask(request_) == reply
+    assert daemon.kill_and_restart().ask("count *") == str(left)
+
+
+def test_a_snapshot_in_mid_removal_has_it_whole(daemon, client):
+    remover, flusher = send_together(daemon, "del 5-*-1..9", "get 6\nflush")
+    assert remover.read_line() == "270000" and flusher.read_line() == "N"
+    assert flusher.read_line().isdigit()
+    assert daemon.kill_and_restart().ask("count *") == str(VISITORS)
+
+
+def test_a_branch_that_a_removal_empties_loses_its_deadline_before_a_new_key_comes(daemon, client):
+    client.ask("expire 5-29998 50;expire 5-29999 50;inc 5-29999-20")
+    remover = daemon.connect()
+    assert remover.ask("del 5-*-0..9") == str(KEYS)
+    assert client.ask("inc 5-29998-10;inc 5-29999-10;ttl 5-29998;ttl 5-29999") == "1;1;N;50"
+    assert daemon.kill_and_restart().ask("ttl 5-29998;ttl 5-29999;count 5") == "N;50;3"
+
+
+def test_a_pending_removal_keeps_its_names_from_going_to_others(make_daemon):
+    daemon = make_daemon().start()
+    client = daemon.connect()
+    client.ask('inc 1-0-"old"')
+    client.run_all((f"inc 1-{level}-1" for level in range(1, 1_000_000)), per_request=3000)
+    assert client.ask('del 1-*-"old";inc 1-999999-"new";inc 1-0-"new"') == "1;1;1"
+    wait_until(lambda: client.stats()["names"] == 1, "the removal to end")
+    assert client.ask('count 1-*-"new"') == daemon.kill_and_restart().ask('count 1-*-"new"') == "2"
+
+
+@pytest.mark.parametrize("survivor, ttl", [(None, "N"), ("5-0-0", "4000"), ("5-29999-9", "4000")])
+def test_a_branch_keeps_its_deadline_only_if_a_counter_outlives_a_mass_expiry(
+        daemon, client, clock, survivor, ttl):
+    client.ask("expire 5 5000" + (f";keep {survivor}" if survivor else ""))
+    clock.advance(1000)
+    assert client.ask("inc 5-7-7;ttl 5") == f"1;{ttl}"
+    assert daemon.kill_and_restart().ask("ttl 5;count 5") == f"{ttl};{2 if survivor else 1}"

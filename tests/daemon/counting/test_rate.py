@@ -1,0 +1,77 @@
+"""Token buckets, on a clock that the test moves."""
+
+import random
+from fractions import Fraction
+
+import pytest
+
+from support.wait import in_parallel, wait_until
+
+
+@pytest.fixture
+def daemon(timed_daemon):
+    return timed_daemon
+
+
+@pytest.mark.parametrize("limit, seconds", [
+    (1, 1), (3, 7), (7, 3), (100, 60), (99_991, 1), (100_000, 86_400), (10**10, 900),
+    (100_000, 4_294_967_295 // 100)])
+def test_a_bucket_is_exact_and_does_not_drift(client, clock, limit, seconds):
+    rng = random.Random(limit)
+    tokens = Fraction(limit)
+    for _ in range(1500):
+        step = rng.choice([0, 1, rng.randrange(seconds * 20), rng.randrange(seconds * 400)])
+        clock.advance(step / 1000)
+        tokens = min(tokens + Fraction(step * limit, seconds * 1000), limit)
+        cost = rng.choice([1, max(int(tokens), 1), int(tokens) + 1, rng.randint(1, limit)])
+        reply = client.ask(f"rate 1 {limit} {seconds} {cost}")
+        assert reply == (str(int(tokens - cost)) if cost <= tokens else "F")
+        tokens -= cost if cost <= tokens else 0
+
+
+def test_concurrent_clients_share_exactly_the_tokens(daemon):
+    replies = sum(in_parallel(8, lambda _: daemon.connect().pipeline(["rate 1 1000 60"] * 400)), [])
+    assert sorted(int(reply) for reply in replies if reply != "F") == list(range(1000))
+
+
+def test_a_full_bucket_takes_no_memory_and_a_failure_changes_nothing(client, clock):
+    assert client.ask('rate "k" 4 60 0;rate "k" 4 60 5;inc 2') == "4;F;S"
+    assert client.stats()["counters"] == 0
+    assert client.ask('rate "k" 4 60 2;ttl "k"') == "2;30"
+    before = client.ask('list *;ttl "k"')
+    assert client.ask('rate "k" 4 60 3') == "F" and client.ask('list *;ttl "k"') == before
+    clock.advance(30)
+    wait_until(lambda: client.stats()["counters"] == 0, "the bucket to go")
+
+
+@pytest.mark.parametrize("before, after, left, wait", [
+    ("10 60 4", "100 60", 96, 3), ("10 60 4", "5 60", 1, 48), ("1000 60 900", "3 60", 0, 60),
+    ("3 86400 3", "3 1", 0, 1), ("3 1 3", "3 86400", 0, 1), ("7 86400 7", "9 2", 2, 2)])
+def test_new_settings_keep_the_debt_and_lock_nobody_out(client, clock, before, after, left, wait):
+    client.ask(f"rate 1 {before}")
+    assert client.ask(f"rate 1 {after} 0") == str(left)
+    assert client.ask(f"rate 1 {after} {left + 1}") == "F"
+    clock.advance(wait)
+    assert client.ask(f"rate 1 {after} 0") == after.split()[0]
+
+
+def test_other_counters_are_no_buckets(client):
+    assert client.ask("set 1 5;inc 2-1;rate 1 9 9;get 1") == "5;1;I;S"
+    assert [client.ask(f"rate {key} 9 9") for key in ("2", "1-1")] == ["I", "I"]
+    assert client.ask("get 1") == "5"
+
+
+def test_any_value_with_a_deadline_gives_an_answer_within_the_limit(client):
+    rng = random.Random(0)
+    for _ in range(2000):
+        value = rng.getrandbits(rng.randint(1, 63)) * rng.choice([1, -1])
+        limit = rng.getrandbits(rng.randint(1, 62)) + 1
+        seconds = rng.getrandbits(rng.randint(1, 31)) + 1
+        reply = client.ask(f"set 1 {value};expire 1 50;rate 1 {limit} {seconds}").split(";")[2]
+        assert reply in ("F", "O") or 0 <= int(reply) < limit
+
+
+def test_a_bucket_survives_a_kill(daemon, clock):
+    assert daemon.ask("rate 1 10 100 7") == "3"
+    clock.advance(20)
+    assert daemon.kill_and_restart().ask("rate 1 10 100") == "4"

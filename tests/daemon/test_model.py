@@ -7,11 +7,14 @@ import os
 
 import pytest
 
-from model.counters import spell
-from model.requests import EVERYDAY, SHAPES, any_shape, crowded_key
+from model.levels import Name, spell
+from model.requests import (EVERYDAY, NAMED_SHAPES, SHAPES, any_named_shape, any_shape,
+                            awkward_key, crowded_key, crowded_named_key)
 from model.trial import Trial
 from support.wait import wait_until
 
+ALL_SHAPES = SHAPES | NAMED_SHAPES
+FEW_KEYS = pytest.mark.parametrize("new_key", [crowded_key, crowded_named_key, awkward_key])
 TIMELESS = EVERYDAY | {"once": 0, "expire": 0, "del": 0}
 DEADLINES = {"inc": 8, "get": 2, "once": 5, "expire": 9, "ttl": 6, "keep": 2, "count": 2, "del": 1}
 
@@ -45,31 +48,34 @@ def wait_for_reclaiming(trial):
     wait_until(reclaimed, "expired counters to go")
 
 
-@seeds(4)
-def test_every_command_on_a_few_keys(begin):
-    begin(crowded_key).wander(rounds=80, requests_per_round=25)
+@seeds(3)
+@FEW_KEYS
+def test_every_command_on_a_few_keys(begin, new_key):
+    begin(new_key).wander(rounds=80, requests_per_round=25)
 
 
 @seeds(2)
-def test_every_command_on_keys_of_every_shape(begin):
-    trial = begin(any_shape)
+@pytest.mark.parametrize("new_key", [any_shape, any_named_shape])
+def test_every_command_on_keys_of_every_shape(begin, new_key):
+    trial = begin(new_key)
     for _ in range(4):
         fill(trial, 1500)
         trial.wander(rounds=10, requests_per_round=15)
 
 
-@seeds(3)
-def test_damaged_requests(begin):
-    trial = begin(crowded_key)
-    trial.send(trial.requests.damaged() for _ in range(4000))
+@seeds(2)
+@FEW_KEYS
+def test_damaged_requests(begin, new_key):
+    trial = begin(new_key)
+    trial.send_drawn(trial.requests.damaged, 4000)
     trial.compare_everything()
 
 
 @seeds(1)
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", ALL_SHAPES)
 def test_thousands_of_keys_come_and_go(begin, shape):
     """Enough keys to split and burst leaves, then few enough to merge them, in three orders."""
-    trial = begin(SHAPES[shape])
+    trial = begin(ALL_SHAPES[shape])
     for order in trial.random.sample([list, sorted, lambda keys: sorted(keys, reverse=True)], 3):
         fill(trial, 2500, order)
         trial.play(40, TIMELESS)
@@ -82,10 +88,36 @@ def test_thousands_of_keys_come_and_go(begin, shape):
     trial.compare_everything()
 
 
-@seeds(4)
-def test_nested_deadlines(begin):
+@seeds(1)
+@pytest.mark.parametrize("shape", ["grid", *NAMED_SHAPES])
+def test_paging_shows_each_lasting_counter_once_while_others_come_and_go(begin, shape):
+    """The last key of a page often goes, with its names, and new names take their room."""
+    trial = begin(ALL_SHAPES[shape])
+    fill(trial, 400)
+    lasting = set(trial.model.values)
+    shown = []
+    after = ""
+    while (page := trial.send([f"list * {trial.random.choice((1, 7, 30))}{after}"])[0]) != "N":
+        assert page != "I"
+        shown += trial.model.keys_in(page)
+        after = " " + spell(shown[-1])
+        for key in (shown[-1], trial.requests.existing()):
+            branch = key[:max(2, len(key) - trial.random.randrange(3))]
+            trial.send([trial.random.choice(("get {}", "del {}", "expire {} 1")).format(spell(branch))])
+        trial.advance(1)
+        lasting &= set(trial.model.values)
+        if trial.random.random() < 0.3:
+            wait_for_reclaiming(trial)
+        fill(trial, 3)
+    assert len(lasting) > 20
+    assert sorted(key for key in shown if key in lasting) == sorted(lasting)
+
+
+@seeds(2)
+@pytest.mark.parametrize("levels", [(0, 1), (Name("a"), Name("b")), (1, Name("1x"))], ids=spell)
+def test_nested_deadlines(begin, levels):
     """Requests follow each step of the clock at once, to meet keys that await their removal."""
-    trial = begin(lambda random: tuple(random.randrange(2) for _ in range(random.randint(3, 5))))
+    trial = begin(lambda random: tuple(random.choices(levels, k=random.randint(3, 5))))
     for _ in range(150):
         key = trial.requests.fresh()
         trial.send_commands([f"inc {spell(key)}"] + [
@@ -100,9 +132,9 @@ def test_nested_deadlines(begin):
 
 
 @seeds(1)
-@pytest.mark.parametrize("shape", ["dense", "sparse", "grid", "ragged"])
+@pytest.mark.parametrize("shape", ["dense", "sparse", "grid", "ragged", "uuids", "ragged names"])
 def test_thousands_of_deadlines_fall_while_requests_touch_them(begin, shape):
-    trial = begin(SHAPES[shape])
+    trial = begin(ALL_SHAPES[shape])
     for _ in range(2):
         fill(trial, 9000)
         doomed = trial.random.sample(list(trial.model.values), len(trial.model.values) * 9 // 10)

@@ -5,22 +5,19 @@ import itertools
 
 from sortedcontainers import SortedDict
 
-from model.parser import WORD_MAX, Parser, Refused
+from model.levels import PAST_EVERY_LEVEL, exactly, has_name, spell
+from model.listing import check_page
+from model.parser import Parser, Refused
 
 GUARDS = {"atleast", "below", "once"}
 
 
-def spell(key):
-    return "-".join(map(str, key))
-
-
-def exactly(key):
-    """The pattern for one key, or for all that lies under it."""
-    return tuple((level, level) for level in key)
-
-
 class Model:
-    """answer() gives the reply to a line. An uncertain field reads `>=N`: N or any more."""
+    """answer() gives the reply to a line. An uncertain field reads `>=N`: N or any more.
+
+    The order of names in a `list` is the daemon's choice, so there the model checks the daemon's
+    own field and follows it. A `del` with a LIMIT must take what a `list` just before it showed.
+    """
 
     def __init__(self, limits, now_ms):
         self.limits = limits
@@ -28,6 +25,8 @@ class Model:
         self.values = SortedDict()
         self.deadlines = {}
         self.anything_expired = False
+        self.daemons_field = None
+        self.last_list = None
 
     def move_clock(self, now_ms):
         self.now_ms = now_ms
@@ -35,21 +34,24 @@ class Model:
             self.do_del(exactly(key))
             self.anything_expired = True
 
-    def answer(self, line):
+    def answer(self, line, reply):
         try:
             commands, final_separator = Parser(line, self.limits).request()
         except Refused as error:
             return str(error)
         fields = []
         stopped = False
-        for name, arguments in commands:
+        daemons_fields = itertools.chain(reply.split(";"), itertools.repeat(""))
+        for (name, arguments), self.daemons_field in zip(commands, daemons_fields):
             fields.append("S" if stopped else str(getattr(self, "do_" + name)(*arguments)))
+            if name != "list":
+                self.last_list = None
             stopped = stopped or (name in GUARDS and fields[-1] in ("F", "I"))
         return ";".join(fields) + ";" * final_separator
 
     def matches(self, pattern):
         lowest, highest = zip(*pattern)
-        for key in self.values.irange(lowest, highest + (WORD_MAX + 1,)):
+        for key in self.values.irange(lowest, highest + (PAST_EVERY_LEVEL,)):
             if len(key) >= len(pattern) and \
                     all(low <= level <= high for level, (low, high) in zip(key, pattern)):
                 yield key
@@ -66,6 +68,16 @@ class Model:
         if any(total not in self.limits.values for _, total in pairs):
             return "O"
         return ",".join(f"{name}={total}" for name, total in pairs) or "N"
+
+    def keys_in(self, field):
+        """The keys of the daemon's answer to a list."""
+        assert field == "N" or "=" in field, f"{field} for a list"
+        spelled = [] if field == "N" else [pair.partition("=")[0] for pair in field.split(",")]
+        return [Parser(key, self.limits).key() for key in spelled]
+
+    def may_be_unplaceable(self, after):
+        """Whether AFTER has a name that no key has."""
+        return has_name(set(after).difference(*self.values))
 
     def groups(self, pattern, depth):
         totals = collections.Counter()
@@ -108,7 +120,16 @@ class Model:
         return len(list(self.matches(pattern)))
 
     def do_list(self, pattern, limit=None, after=()):
-        keys = itertools.islice((key for key in self.matches(pattern) if key > after), limit)
+        keys = list(self.matches(pattern))
+        if not any(map(has_name, [*keys, after])):
+            keys = [key for key in keys if key > after][:limit]
+        elif self.daemons_field == "I" and self.may_be_unplaceable(after):
+            return "I"
+        else:
+            shown = self.keys_in(self.daemons_field)
+            check_page(shown, keys, limit, after)
+            keys = shown
+        self.last_list = (pattern, limit, after), keys
         return self.show_pairs([(spell(key), self.values[key]) for key in keys])
 
     def do_group(self, pattern, depth):
@@ -119,7 +140,10 @@ class Model:
         return self.show_pairs(ranking[:limit])
 
     def do_del(self, pattern, limit=None):
-        keys = list(itertools.islice(self.matches(pattern), limit))
+        if self.last_list and self.last_list[0] == (pattern, limit, ()):
+            keys = self.last_list[1]
+        else:
+            keys = list(itertools.islice(self.matches(pattern), limit))
         for key in keys:
             del self.values[key]
         for path in {key[:depth + 1] for key in keys for depth in range(len(key))}:

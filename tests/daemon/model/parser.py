@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-WORD_MAX = 2**64 - 1
+from model.levels import NAME_MAX, PAST_EVERY_BYTE, PAST_EVERY_LEVEL, WORD_MAX, Name, level_of
+
 PAIRS_MAX = 100_000
 SECONDS_MAX = 2**32 - 1
 
@@ -108,18 +109,54 @@ class Parser:
             found.append(level())
         return tuple(found)
 
-    def span(self):
-        if self.take(r"\*"):
-            return 0, WORD_MAX
-        lowest = self.word()
+    def at_quote(self):
+        return self.text.startswith('"', self.at)
+
+    def quoted(self):
+        """The text between quotes, without its escapes."""
+        start = self.at
+        if not self.take('"'):
+            raise Refused(f"EBS {start}")
+        spelled = self.take(r'(?:[^"\\\x00-\x1f\x7f]|\\x[0-9a-fA-F]{2})*')
+        text = re.sub(r"\\x(..)", lambda found: chr(int(found[1], 16)), spelled)
+        if len(text) > NAME_MAX:
+            raise Refused(f"EBS {start}")
+        if not self.take('"'):
+            raise Refused(f"EBS {self.at}")
+        return text
+
+    def take_dots(self):
         if not self.take(r"\."):
-            return lowest, lowest
+            return False
         if not self.take(r"\."):
             raise Refused(f"EBS {self.at}")
-        return lowest, self.number(lowest, WORD_MAX)
+        return True
+
+    def span(self):
+        if self.take(r"\*"):
+            return 0, PAST_EVERY_LEVEL
+        if self.at_quote():
+            return self.span_of_names()
+        lowest = self.word()
+        return lowest, self.number(lowest, WORD_MAX) if self.take_dots() else lowest
+
+    def span_of_names(self):
+        first = self.quoted()
+        if self.take(r"\*"):
+            return Name(first), Name(first + PAST_EVERY_BYTE)
+        if not self.take_dots():
+            return level_of(first), level_of(first)
+        start = self.at
+        last = self.quoted()
+        if last < first:
+            raise Refused(f"EBS {start}")
+        return Name(first), Name(last)
+
+    def level(self):
+        return level_of(self.quoted()) if self.at_quote() else self.word()
 
     def key(self):
-        return self.levels(self.word)
+        return self.levels(self.level)
 
     def pattern(self):
         return self.levels(self.span)

@@ -1,7 +1,9 @@
 """Random requests that keep coming back to the keys that exist."""
 
-from model.counters import spell
-from model.parser import GRAMMAR, PAIRS_MAX, SECONDS_MAX, WORD_MAX
+import re
+
+from model.levels import NAME_MAX, WORD_MAX, Name, escape, has_name, level_of, quote
+from model.parser import GRAMMAR, PAIRS_MAX, SECONDS_MAX, Parser, Refused
 
 EVERYDAY = dict(get=8, set=6, inc=14, dec=5, sum=3, count=3, list=4, group=2, top=2, atleast=2,
                 below=2, once=4, expire=6, ttl=6, keep=2) | {"del": 3}
@@ -11,6 +13,29 @@ def crowded_key(random):
     """One of so few keys that counters and branches keep meeting."""
     levels = (0, 1, 2, WORD_MAX)
     return tuple(random.choice(levels) for _ in range(random.choice((1, 2, 2, 3, 3, 3, 4))))
+
+
+# Texts that look like syntax or numbers, need escapes, or start one another.
+AWKWARD = [level_of(text) for text in (
+    "", "a", "A", "a\0", "a\xff", "ab", "/", "/a", "/a/", "*", "..", "-", "a-b", "-1", "0", "00", "042",
+    "42", " 1", "1e3", str(WORD_MAX), str(WORD_MAX + 1), '"', "\\", r"\x41", ";", ",", "=", "a=1,b=2",
+    "N", ";del *", "\r", "\n", "\0", "\x7f", "\x80", "\xd1\x97", "\xff\xff", "hll", "\0hl", "\0hll\0",
+    "x" * 255, "x" * 256, "x" * NAME_MAX)]
+
+
+def crowded_named_key(random):
+    levels = (0, 1, Name(""), Name("a"), Name("ab"), Name("1;"))
+    return tuple(random.choice(levels) for _ in range(random.choice((1, 2, 2, 3, 3, 3, 4))))
+
+
+def awkward_key(random):
+    return tuple(random.choices(AWKWARD, k=random.choice((1, 2, 2, 2, 3))))
+
+
+def _number_or_name(random, count):
+    """The numbers are as small as the ids that a store may give to names."""
+    number = random.randrange(count)
+    return random.choice((number, Name(f"n{number}")))
 
 
 def _mixed_level(random):
@@ -32,9 +57,24 @@ SHAPES = {
     "roots": lambda r: (r.randrange(100, 4000), *[r.randrange(3)] * r.randrange(3)),
 }
 
+NAMED_SHAPES = {
+    "uuids": lambda r: (Name("usage"), Name(f"{r.getrandbits(128):032x}")),
+    "paths": lambda r: (Name("views"), 20260901 + r.randrange(5), Name(f"/blog/{r.randrange(900)}")),
+    "composed": lambda r: (10, Name(f"09-{r.randrange(3)}"), Name("post"), r.randrange(300),
+                           Name(r.choice(("UA", "PL", "US"))), Name(r.choice(("phone", "desk")))),
+    "numbers and names": lambda r: (11, *(_number_or_name(r, 12) for _ in range(3))),
+    "ragged names": lambda r: (12, _number_or_name(r, 60),
+                               *(_number_or_name(r, 3) for _ in range(r.randint(1, 14)))),
+    "named roots": lambda r: (Name(f"n{r.randrange(3000)}"), *[Name("n1")] * r.randrange(3)),
+}
+
 
 def any_shape(random):
     return random.choice(list(SHAPES.values()))(random)
+
+
+def any_named_shape(random):
+    return random.choice([any_shape, awkward_key, *NAMED_SHAPES.values()])(random)
 
 
 class Requests:
@@ -45,6 +85,7 @@ class Requests:
         self.model = model
         self.new_key = new_key
         self.limits = model.limits
+        self.uses_names = any(has_name(self.fresh()) for _ in range(50))
 
     def request(self, weights=EVERYDAY):
         names = self.random.choices(list(weights), weights.values(), k=self.random.randint(1, 6))
@@ -56,7 +97,10 @@ class Requests:
     def command(self, name):
         required, optional = GRAMMAR[name]
         kinds = required + optional[:self.random.randint(0, len(optional))]
-        return " ".join([name, *(str(getattr(self, kind)()) for kind in kinds)])
+        arguments = "".join(f" {getattr(self, kind)()}" for kind in kinds)
+        if name == "del" and "limit" in kinds and self.uses_names:
+            return f"list{arguments};del{arguments}"
+        return name + arguments
 
     def damaged(self):
         """A request with a few bytes dropped, changed or added. It may still be valid."""
@@ -65,9 +109,20 @@ class Requests:
             at = self.random.randint(0, len(text))
             piece = self.random.choice((
                 "", "", " ", "-", ";", "*", ".", "..", "\r", "\t", "\0", "\xff", "+", "x", "G", "0",
-                "9", "/", ":", "`", "{", "9" * 19, "-1" * 13, ";echo 1", text[at:at + 8]))
+                "9", "/", ":", "`", "{", "9" * 19, "-1" * 13, ";echo 1", text[at:at + 8],
+                *['"', '""', "\\", r"\x", r"\x4", r"\x4g", r"\X41", '"*', '.."a"', "\x7f",
+                  "y" * NAME_MAX] * self.uses_names))
             text = text[:at] + piece + text[at + self.random.choice((0, 0, 1, 1, 5, 999)):]
-        return text
+        return self.damaged() if self.uses_names and self.deletes_unseen(text) else text
+
+    def deletes_unseen(self, line):
+        """Whether a del has a LIMIT and no list before it, so that only the daemon knows what goes."""
+        try:
+            commands, _ = Parser(line, self.limits).request()
+        except Refused:
+            return False
+        return any(name == "del" and len(arguments) == 2 and before != ("list", arguments)
+                   for before, (name, arguments) in zip([None, *commands], commands))
 
     def fresh(self):
         return self.new_key(self.random)[:self.limits.levels]
@@ -81,19 +136,48 @@ class Requests:
         return self.random.choice((
             self.fresh(), self.fresh(), self.fresh(), key, key, key,
             key[:self.random.randint(1, len(key))],
-            key[:-1] + ((key[-1] + self.random.choice((-1, 1))) % 2**64,),
+            key[:-1] + (self.neighbour(key[-1]),),
             (key + (0,))[:self.limits.levels]))
 
+    def neighbour(self, level):
+        if isinstance(level, Name):
+            return level_of(self.random.choice((level.text[:-1], level.text[:NAME_MAX - 1] + "\0")))
+        return (level + self.random.choice((-1, 1))) % 2**64
+
+    def spelling(self, level):
+        """Any of the ways in which a request may write a level."""
+        if isinstance(level, Name):
+            return self.quoted(level.text)
+        return self.quoted(str(level)) if self.uses_names and self.random.random() < 0.1 else str(level)
+
+    def quoted(self, text):
+        way = self.random.randrange(8)
+        if way == 0:
+            return '"' + "".join(rf"\x{ord(byte):02X}" for byte in text) + '"'
+        if way < 4:
+            return '"' + re.sub(r'["\\\x00-\x1f\x7f]', lambda found: escape(found[0]), text) + '"'
+        return quote(text)
+
     def key(self):
-        return spell(self.levels())
+        return "-".join(map(self.spelling, self.levels()))
 
     def pattern(self):
-        return spell(map(self.span, self.levels()))
+        return "-".join(map(self.span, self.levels()))
 
     def span(self, level):
+        is_name = isinstance(level, Name) or (self.uses_names and self.random.random() < 0.1)
+        around = self.names_around(level) if is_name else self.numbers_around(level)
+        return self.random.choices((self.spelling(level), "*", around), (7, 1, 2))[0]
+
+    def names_around(self, level):
+        text = level.text if isinstance(level, Name) else str(level)
+        start = text[:self.random.randint(0, min(len(text), NAME_MAX - 1))]
+        ends = sorted(self.random.choices((text, start, start + "\xff", "", "n5", "z"), k=2))
+        return self.random.choice((self.quoted(start) + "*", "..".join(map(self.quoted, ends))))
+
+    def numbers_around(self, level):
         below, above = self.random.choices((0, 1, 3, 40, 700, 2**33, 2**57), k=2)
-        around = f"{max(level - below, 0)}..{min(level + above, WORD_MAX)}"
-        return self.random.choices((level, "*", around), (7, 1, 2))[0]
+        return f"{max(level - below, 0)}..{min(level + above, WORD_MAX)}"
 
     def value(self):
         """Mostly small; else at the edge of some width, where a packed value has to grow."""

@@ -1,8 +1,11 @@
 """A daemon and the model, given the same requests and the same clock."""
 
+import itertools
 import random
 
-from model.counters import Model, spell
+from model.counters import Model
+from model.levels import spell
+from model.listing import check_page
 from model.parser import Limits
 from model.requests import EVERYDAY, Requests
 
@@ -25,20 +28,31 @@ class Trial:
         self.requests = Requests(self.random, self.model, new_key)
 
     def note(self, *lines):
-        with open(self.daemon.folder / "history", "a") as history:
+        with open(self.daemon.folder / "history", "a", encoding="latin-1") as history:
             history.writelines(line + "\n" for line in lines)
 
     def send(self, lines):
-        """Each line runs on the model before the next is drawn; then all go to the daemon."""
-        expected = [(line, self.model.answer(line)) for line in lines]
-        self.note(*(line for line, _ in expected))
-        replies = self.client.pipeline(line for line, _ in expected)
-        for (line, wanted), reply in zip(expected, replies):
-            fields, wanted_fields = reply.split(";"), wanted.split(";")
-            assert len(fields) == len(wanted_fields), f"{line!r}: {reply[:500]} for {wanted[:500]}"
-            for command, field, wanted_field in zip(line.split(";"), fields, wanted_fields):
-                if not agree(field, wanted_field):
-                    assert field.split(",") == wanted_field.split(","), f"{command!r} in {line!r}"
+        """Sends the lines all at once, and returns the replies if the model agrees with them."""
+        lines = list(lines)
+        self.note(*lines)
+        replies = self.client.pipeline(lines)
+        for line, reply in zip(lines, replies):
+            try:
+                self.check(line, reply)
+            except AssertionError as failure:
+                raise AssertionError(f"{line[:2000]!r} got {reply[:2000]!r}: {failure}") from None
+        return replies
+
+    def check(self, line, reply):
+        wanted = self.model.answer(line, reply)
+        pairs = itertools.zip_longest(reply.split(";"), wanted.split(";"), fillvalue="missing")
+        for place, (field, wanted_field) in enumerate(pairs):
+            assert agree(field, wanted_field), f"field {place} should be {wanted_field[:2000]!r}"
+
+    def send_drawn(self, draw, count):
+        """A few at a time, so that the next few are drawn from the keys that exist by then."""
+        for done in range(0, count, 8):
+            self.send(draw() for _ in range(min(8, count - done)))
 
     def send_commands(self, commands):
         commands = list(commands)
@@ -46,7 +60,7 @@ class Trial:
         self.send(";".join(commands[at:at + size]) for at in range(0, len(commands), size))
 
     def play(self, count, weights=EVERYDAY):
-        self.send(self.requests.request(weights) for _ in range(count))
+        self.send_drawn(lambda: self.requests.request(weights), count)
 
     def advance(self, seconds):
         self.note(f"# {seconds} seconds pass")
@@ -68,8 +82,10 @@ class Trial:
         self.client = self.daemon.start().connect()
 
     def compare_everything(self):
-        counters = [(spell(key), value) for key, value in self.model.values.items()]
-        assert list(self.client.counters().items()) == counters
+        keys = {spell(key): key for key in self.model.values}
+        counters = self.client.counters()
+        assert counters == {spelled: self.model.values[key] for spelled, key in keys.items()}
+        check_page([keys[spelled] for spelled in counters], keys.values(), None, ())
         self.send_commands(f"ttl {spell(key)}" for key in self.model.deadlines)
         if not self.model.anything_expired:
             stats = self.client.stats()

@@ -1,11 +1,13 @@
 #!/usr/bin/python3
 """Copy running totals from memcounter into SQLite, and delete the periods that are sealed.
 
-The counters are 6-PERIOD-CUSTOMER, and counter 7 is the last sealed period; see doc/recipes.md.
+The counters are 6-PERIOD-CUSTOMER, with any further levels, and counter 7 is the last sealed
+period; see doc/recipes.md.
 Whenever this script is interrupted, run it again: every step is safe to repeat.
 """
 
 import argparse
+import re
 import socket
 import sqlite3
 import sys
@@ -15,10 +17,16 @@ USAGE = 6
 SEALED = 7
 PAGE = 20_000
 
+# The first two columns have no type, or SQLite would round a long id and read the name 042 as 42.
 CREATE = """CREATE TABLE IF NOT EXISTS usage (
-    period INTEGER, customer INTEGER, units INTEGER NOT NULL, PRIMARY KEY (period, customer))"""
-UPSERT = """INSERT INTO usage VALUES (?, ?, ?)
-    ON CONFLICT (period, customer) DO UPDATE SET units = excluded.units"""
+    period, customer, item TEXT, units INTEGER NOT NULL, PRIMARY KEY (period, customer, item))"""
+UPSERT = """INSERT INTO usage VALUES (?, ?, ?, ?)
+    ON CONFLICT (period, customer, item) DO UPDATE SET units = excluded.units"""
+
+LEVEL = r'(\d+|"[^"]*")'
+PAIR = re.compile(rf"{USAGE}-{LEVEL}-{LEVEL}-?(.*)=(-?\d+)")
+
+Cell = int | str | bytes
 
 
 class Memcounter:
@@ -27,8 +35,9 @@ class Memcounter:
         self.replies = self.socket.makefile("rb")
 
     def ask(self, request: str) -> str:
-        self.socket.sendall(request.encode() + b"\n")
-        reply = self.replies.readline().decode()
+        """Both texts are Latin-1, so that a name keeps its bytes."""
+        self.socket.sendall(request.encode("latin-1") + b"\n")
+        reply = self.replies.readline().decode("latin-1")
         if not reply.endswith("\n"):
             raise ConnectionError("memcounter closed the connection")
         if {"E", "I", "B"} & {field[:1] for field in reply.split(";")}:
@@ -36,12 +45,40 @@ class Memcounter:
         return reply.strip()
 
 
-def parse_row(pair: str) -> tuple[int, int, int]:
-    key, units = pair.split("=")
-    levels = key.split("-")
-    if len(levels) != 3:
-        raise ValueError(f"the key {key} is not of the form {USAGE}-PERIOD-CUSTOMER")
-    return int(levels[1]), int(levels[2]), int(units)
+def text_cell(latin1: str) -> Cell:
+    """Bytes as text, or as a blob if they are not UTF-8."""
+    data = latin1.encode("latin-1")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
+
+
+def level_cell(level: str) -> Cell:
+    """A name as its text, and a number as an integer unless it is too big for SQLite."""
+    if level.startswith('"'):
+        return text_cell(level[1:-1].encode("latin-1").decode("unicode_escape"))
+    return int(level) if int(level) < 2**63 else level
+
+
+def parse_row(pair: str) -> tuple[Cell, Cell, Cell, int]:
+    found = PAIR.fullmatch(pair)
+    if not found:
+        raise ValueError(f"the counter {pair} is not of the form {USAGE}-PERIOD-CUSTOMER")
+    period, customer, item, units = found.groups()
+    return level_cell(period), level_cell(customer), text_cell(item), int(units)
+
+
+def create_table(database: sqlite3.Connection) -> None:
+    """Also takes over the rows of a table from release 1.0.0, which has no items."""
+    database.execute("BEGIN IMMEDIATE")
+    database.execute(CREATE)
+    if "item" not in {column[1] for column in database.execute("PRAGMA table_info(usage)")}:
+        database.execute("CREATE TEMPORARY TABLE earlier AS SELECT * FROM usage")
+        database.execute("DROP TABLE usage")
+        database.execute(CREATE)
+        database.execute("INSERT INTO usage SELECT period, customer, '', units FROM earlier")
+    database.commit()
 
 
 def copy_totals(counters: Memcounter, database: sqlite3.Connection) -> None:
@@ -63,7 +100,7 @@ def bill(counters: Memcounter, database: sqlite3.Connection, seal: int | None) -
         counters.ask(f"below {SEALED} {seal};set {SEALED} {seal}")
     # Read before copying: only what was sealed by then is certain to be copied in full.
     sealed = counters.ask(f"get {SEALED}")
-    database.execute(CREATE)
+    create_table(database)
     copy_totals(counters, database)
     while sealed != "N" and counters.ask(f"del {USAGE}-0..{sealed} {PAGE}") != "0":
         pass
@@ -81,7 +118,8 @@ def main() -> None:
     try:
         counters = Memcounter(options.host, options.port)
         if options.password_file:
-            counters.ask("auth " + options.password_file.read_text().partition("\n")[0])
+            password = options.password_file.read_text("latin-1").partition("\n")[0]
+            counters.ask(f"auth {password}")
         database = sqlite3.connect(options.database, timeout=60, isolation_level=None)
         # A commit must outlive a power cut, since the counters are deleted after it.
         database.execute("PRAGMA synchronous = EXTRA")

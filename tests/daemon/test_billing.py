@@ -43,8 +43,9 @@ class Shop:
         customer, units = self.random.randrange(CUSTOMERS + 1000), self.random.randint(1, 99)
         event = f"8-6-{next(self.events)}"
         for period in (SEPTEMBER, OCTOBER):
-            if "F" not in self.client.ask(f"get {event};below 7 {period};once {event} 86400;"
-                                          f"inc 6-{period}-{customer} {units}"):
+            key = f"6-{period}-{customer}"
+            if "F" not in self.client.ask(f"get {event};below 7 {period};below {key} {10**18};"
+                                          f"once {event} 86400;inc {key} {units}"):
                 break
         self.charged[period, customer] += units
 
@@ -52,10 +53,13 @@ class Shop:
         return process.run(sys.executable, *through, SCRIPT, self.database,
                            "--port", self.daemon.port, *options)
 
+    def sql(self, statement):
+        with contextlib.closing(sqlite3.connect(self.database, isolation_level=None)) as database:
+            return database.execute(statement).fetchall()
+
     def assert_all_is_billed(self):
-        with contextlib.closing(sqlite3.connect(self.database)) as database:
-            rows = database.execute("SELECT period, customer, units FROM usage")
-            billed = {(period, customer): units for period, customer, units in rows}
+        rows = self.sql("SELECT period, customer, SUM(units) FROM usage GROUP BY 1, 2")
+        billed = {(period, customer): units for period, customer, units in rows}
         assert not billed.items() ^ self.charged.items()
 
 
@@ -110,12 +114,36 @@ def test_the_commands_on_the_page(shop):
         assert shop.client.ask("count 6") == left
 
 
-def test_a_key_of_another_form_stops_it_before_anything_is_deleted(shop):
+def test_long_ids_names_and_further_levels(shop):
+    rows = {
+        f"{2**63 - 1}": (2**63 - 1, ""), f"{2**63}": (str(2**63), ""),
+        f"{2**63 + 1}": (str(2**63 + 1), ""), "42": (42, ""), '"042"': ("042", ""), '""': ("", ""),
+        r'"a-b\x3b\x2c\x3d\x22\x5c\xd1\x97"': ('a-b;,="\\\u0457', ""), r'"\xff"': (b"\xff", ""),
+        "77-1": (77, "1"), '77-2-"sms"': (77, '2-"sms"'), '"acme"-"a-b"': ("acme", '"a-b"')}
+    shop.client.run_all(f"set 6-{SEPTEMBER}-{key} {units}" for units, key in enumerate(rows))
+    for options in ((), ("--seal", SEPTEMBER)):
+        assert shop.bill(*options).returncode == 0
+        assert shop.sql("SELECT customer, item FROM usage ORDER BY units") == list(rows.values())
+    assert shop.client.ask("count 6") == "0"
+
+
+def test_a_table_of_the_first_release_keeps_its_rows(shop):
     shop.open_september(3)
-    shop.client.ask(f"inc 6-{SEPTEMBER}-77-1")
+    shop.sql("CREATE TABLE usage (period INTEGER, customer INTEGER, units INTEGER NOT NULL, "
+             "PRIMARY KEY (period, customer))")
+    shop.sql(f"INSERT INTO usage VALUES (202608, 1, 50), ({SEPTEMBER}, 1, 1)")
+    shop.client.ask(f"inc 6-{SEPTEMBER}-{2**64 - 1} 7")
+    shop.charged.update({(202608, 1): 50, (SEPTEMBER, str(2**64 - 1)): 7})
+    assert shop.bill().returncode == 0
+    shop.assert_all_is_billed()
+
+
+def test_a_key_without_a_customer_stops_it_before_anything_is_deleted(shop):
+    shop.open_september(3)
+    shop.client.ask("inc 6-202608")
     result = shop.bill("--seal", SEPTEMBER)
     assert result.returncode == 1
-    assert f"6-{SEPTEMBER}-77-1" in result.stderr
+    assert "6-202608" in result.stderr
     assert shop.client.ask("count 6") == "4"
 
 

@@ -103,7 +103,8 @@ def test_paging_shows_each_lasting_counter_once_while_others_come_and_go(begin, 
         after = " " + spell(shown[-1])
         for key in (shown[-1], trial.requests.existing()):
             branch = key[:max(2, len(key) - trial.random.randrange(3))]
-            trial.send([trial.random.choice(("get {}", "del {}", "expire {} 1")).format(spell(branch))])
+            command = trial.random.choice(("get {}", "del {}", "expire {} 1"))
+            trial.send([command.format(spell(branch))])
         trial.advance(1)
         lasting &= set(trial.model.values)
         if trial.random.random() < 0.3:

@@ -1,4 +1,4 @@
-"""A level is an int or a Name, and a key is a tuple of levels. Text stands for bytes, as Latin-1."""
+"""A level is an int or a Name, and a key a tuple of levels. Text stands for bytes, as Latin-1."""
 
 import functools
 import re

@@ -17,10 +17,10 @@ def crowded_key(random):
 
 # Texts that look like syntax or numbers, need escapes, or start one another.
 AWKWARD = [level_of(text) for text in (
-    "", "a", "A", "a\0", "a\xff", "ab", "/", "/a", "/a/", "*", "..", "-", "a-b", "-1", "0", "00", "042",
-    "42", " 1", "1e3", str(WORD_MAX), str(WORD_MAX + 1), '"', "\\", r"\x41", ";", ",", "=", "a=1,b=2",
-    "N", ";del *", "\r", "\n", "\0", "\x7f", "\x80", "\xd1\x97", "\xff\xff", "hll", "\0hl", "\0hll\0",
-    "x" * 255, "x" * 256, "x" * NAME_MAX)]
+    "", "a", "A", "a\0", "a\xff", "ab", "/", "/a", "/a/", "*", "..", "-", "a-b", "-1", "0",
+    "00", "042", "42", " 1", "1e3", str(WORD_MAX), str(WORD_MAX + 1), '"', "\\", r"\x41", ";", ",",
+    "=", "a=1,b=2", "N", ";del *", "\r", "\n", "\0", "\x7f", "\x80", "\xd1\x97", "\xff\xff", "hll",
+    "\0hl", "\0hll\0", "x" * 255, "x" * 256, "x" * NAME_MAX)]
 
 
 def crowded_named_key(random):
@@ -59,7 +59,7 @@ SHAPES = {
 
 NAMED_SHAPES = {
     "uuids": lambda r: (Name("usage"), Name(f"{r.getrandbits(128):032x}")),
-    "paths": lambda r: (Name("views"), 20260901 + r.randrange(5), Name(f"/blog/{r.randrange(900)}")),
+    "paths": lambda r: (Name("views"), 20260901 + r.randrange(5), Name(f"/a/{r.randrange(900)}")),
     "composed": lambda r: (10, Name(f"09-{r.randrange(3)}"), Name("post"), r.randrange(300),
                            Name(r.choice(("UA", "PL", "US"))), Name(r.choice(("phone", "desk")))),
     "numbers and names": lambda r: (11, *(_number_or_name(r, 12) for _ in range(3))),
@@ -116,7 +116,7 @@ class Requests:
         return self.damaged() if self.uses_names and self.deletes_unseen(text) else text
 
     def deletes_unseen(self, line):
-        """Whether a del has a LIMIT and no list before it, so that only the daemon knows what goes."""
+        """Whether a del has a LIMIT and no list before it: only the daemon knows what goes."""
         try:
             commands, _ = Parser(line, self.limits).request()
         except Refused:
@@ -148,7 +148,8 @@ class Requests:
         """Any of the ways in which a request may write a level."""
         if isinstance(level, Name):
             return self.quoted(level.text)
-        return self.quoted(str(level)) if self.uses_names and self.random.random() < 0.1 else str(level)
+        in_quotes = self.uses_names and self.random.random() < 0.1
+        return self.quoted(str(level)) if in_quotes else str(level)
 
     def quoted(self, text):
         way = self.random.randrange(8)

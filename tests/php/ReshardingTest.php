@@ -10,7 +10,6 @@ use Memcounter\Sharding\Resharder;
 use Memcounter\Sharding\Routes;
 use Memcounter\Tests\Support\Cluster;
 use Memcounter\Tests\Support\History;
-use Memcounter\Tests\Support\Process;
 use Memcounter\Tests\Support\TestCase;
 
 final class ReshardingTest extends TestCase
@@ -31,7 +30,7 @@ final class ReshardingTest extends TestCase
         $before = self::analytics($old->shards(), ...$plan);
         $history = (new History($from))->record($before, 700);
 
-        self::reshard($old->list(), $new, ...self::ANALYTICS)->succeed();
+        $new->reshardFrom($old->list(), ...self::ANALYTICS)->succeed();
 
         $this->assertNotApplied('closed by resharding', fn () => $before->record('post'));
         $this->assertNotApplied('closed by resharding', fn () => $before->total(self::DAY, self::DAY));
@@ -53,7 +52,7 @@ final class ReshardingTest extends TestCase
         $daemon = $this->daemon();
         $history = (new History(6))->record(self::analytics($daemon), 300);
         $new = new Cluster($this->scratch, 3);
-        self::reshard($daemon->address, $new, ...self::ANALYTICS)->succeed();
+        $new->reshardFrom($daemon->address, ...self::ANALYTICS)->succeed();
 
         $this->assertNotApplied('closed by resharding', fn () => self::analytics($daemon)->record('post'));
         array_map(fn ($shard) => $shard->restart(), $new->daemons);
@@ -77,7 +76,7 @@ final class ReshardingTest extends TestCase
         $old->shards()->batch(1, array_map(fn ($n) => Command::set("4-1-$n"), range(1, 4000)));
 
         $rules = ['--route', '1=2', '--route', '2=3', '--route', '3=all', '--route', '4=2'];
-        self::reshard($old->list(), $new, ...$rules)->succeed();
+        $new->reshardFrom($old->list(), ...$rules)->succeed();
 
         foreach (range(1, 40) as $id) {
             $this->assertSame(PHP_INT_MAX, $new->redis('GET', "1-{{$id}}"));
@@ -137,10 +136,10 @@ final class ReshardingTest extends TestCase
         });
         $halfCopied = self::analytics($new->shards());
         $this->assertNotApplied('no shard label', fn () => $halfCopied->daily(self::DAY, self::DAY));
-        $this->assertSame(1, self::reshard($old->list(), $new, ...self::ANALYTICS)->wait());
+        $this->assertSame(1, $new->reshardFrom($old->list(), ...self::ANALYTICS)->wait());
 
         $fresh = new Cluster($this->scratch, 3);
-        self::reshard($old->list(), $fresh, ...self::ANALYTICS)->succeed();
+        $fresh->reshardFrom($old->list(), ...self::ANALYTICS)->succeed();
         $history->check(self::analytics($fresh->shards()), 2);
 
         $old->tool('label', '--force', '--shards', $old->list())->succeed();
@@ -155,11 +154,6 @@ final class ReshardingTest extends TestCase
         $failure = $this->thrown(\RuntimeException::class, fn () => self::reshardHere($old, $new, $write));
         $this->assertStringContainsString('totals of root 9000 differ', $failure->getMessage());
         $this->assertSame(1, $new->tool('check', '--shards', $new->list())->wait());
-    }
-
-    private static function reshard(string $from, Cluster $to, string ...$rules): Process
-    {
-        return $to->tool('reshard', '--from', $from, '--to', $to->list(), '--proxy', $to->proxy, ...$rules);
     }
 
     /** Reshards in this process, so that a test can step in. */

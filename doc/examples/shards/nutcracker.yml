@@ -8,10 +8,13 @@ memcounter:
   distribution: ketama
   # Never true: the keys of an ejected shard would start from 0 on another.
   auto_eject_hosts: false
-  # Milliseconds that a shard may take before its requests fail.
-  timeout: 1000
-  # Each daemon's --redis address, a weight and a name. Keys follow the name, so a shard can move
-  # to another address. Changing a name, a weight or the number of servers needs resharding.
+  # When one request takes this many milliseconds, the proxy fails all that it has sent to that shard,
+  # though the shard goes on to apply them. So it is above the two minutes that a query may take.
+  # Give each client a timeout of its own.
+  timeout: 150000
+  # Each daemon's --redis address, or that of its HAProxy, with a weight and a name. Keys follow the
+  # name, so a shard can move to another address. Changing a name, a weight or the number of servers
+  # needs resharding.
   servers:
     - 127.0.0.1:11724:1 shard1
     - 127.0.0.1:11725:1 shard2

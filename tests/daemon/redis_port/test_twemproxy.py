@@ -9,7 +9,7 @@ import pytest
 
 from redis_port.resp import OK, Error
 from support import build, process
-from support.wait import PATIENCE, wait_until
+from support.wait import wait_until
 
 EXAMPLE = build.SOURCE / "doc/examples/shards/nutcracker.yml"
 
@@ -24,8 +24,6 @@ def proxy_port(shards, start_server, reserve_port, tmp_path):
     port = reserve_port()
     ports = iter([port] + [shard.redis_port for shard in shards])
     settings = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda _: str(next(ports)), EXAMPLE.read_text())
-    # A busy test machine is not a shard that is down.
-    settings = re.sub(r"timeout: \d+", f"timeout: {PATIENCE * 1000}", settings)
     (tmp_path / "proxy.yml").write_text(settings)
     start_server(port, "/usr/sbin/nutcracker", "--conf-file", tmp_path / "proxy.yml",
                  "--output", "/dev/stderr", "--pid-file", tmp_path / "proxy.pid",

@@ -23,7 +23,7 @@ final class Cluster
 
         $shipped = file_get_contents(Scratch::SOURCE . '/doc/examples/shards/nutcracker.yml');
         $settings = strstr($shipped, '  servers:', true);
-        $settings = strtr($settings, [':11720' => ":$this->port", 'timeout: 1000' => 'timeout: 30000']);
+        $settings = strtr($settings, [':11720' => ":$this->port"]);
         if ($password !== null) {
             file_put_contents("$files.password", "$password\n");
             chmod("$files.password", 0600);
@@ -52,6 +52,12 @@ final class Cluster
     {
         $tool = Scratch::SOURCE . '/src/php/bin/memcounter-shards';
         return $this->scratch->start([$tool, ...$arguments, ...$this->passwordOption]);
+    }
+
+    /** Runs the tool that copies other daemons into these. */
+    public function reshardFrom(string $list, string ...$rules): Process
+    {
+        return $this->tool('reshard', '--from', $list, '--to', $this->list(), '--proxy', $this->proxy, ...$rules);
     }
 
     public function addresses(): array

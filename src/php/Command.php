@@ -301,6 +301,9 @@ final class Command
     /** @internal */
     public function failure(Status $status): RequestException
     {
-        return new RequestException(Syntax::quote($this->text) . ': ' . $status->reason(), false);
+        $reason = $status === Status::Conflict && str_starts_with($this->text, 'list ')
+            ? 'the daemon no longer knows where the last page ended; start again'
+            : $status->reason();
+        return new RequestException(Syntax::quote($this->text) . ": $reason", false);
     }
 }

@@ -23,7 +23,8 @@ final class Routes
     private const END_OF_LEVEL = '(?=[-=])';
 
     /** The levels of a Redis client's key, without a hash's field: text up to its closing level, or numbers. */
-    private const REDIS_KEY = '(?|((?:' . self::LEVEL . '-)+?)":"(*MARK:text)|([0-9]++(?:-[0-9]++)*+)(?==|-":-"))';
+    private const REDIS_KEY
+        = '(?|((?:' . self::LEVEL . '-)+?)":[0-9]*+"(*MARK:text)|([0-9]++(?:-[0-9]++)*+)(?==|-":-"))';
 
     /** @var array<int|string, true> the roots that have a rule of their own */
     private array $roots = [];

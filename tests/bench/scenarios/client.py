@@ -41,7 +41,7 @@ class Twemproxy(Server):
 
     def __init__(self, settings: Settings, shards: list[Memcounter]) -> None:
         super().__init__(settings, "twemproxy")
-        self._ports = [self.port, *(shard.redis.port for shard in shards)]
+        self._ports = [self.port, *(shard.redis.address for shard in shards)]
 
     def prepare(self) -> None:
         ports = iter(self._ports)

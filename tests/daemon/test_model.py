@@ -8,13 +8,13 @@ import os
 import pytest
 
 from model.levels import Name, spell
-from model.requests import (EVERYDAY, NAMED_SHAPES, SHAPES, any_named_shape, any_shape,
-                            awkward_key, crowded_key, crowded_named_key)
+from model.requests import (EVERY_COMMAND, EVERYDAY, NAMED_SHAPES, SHAPES, any_named_shape,
+                            any_shape, awkward_key, crowded_key, crowded_named_key,
+                            key_among_sketches)
 from model.trial import Trial
-from support.wait import wait_until
 
 ALL_SHAPES = SHAPES | NAMED_SHAPES
-FEW_KEYS = pytest.mark.parametrize("new_key", [crowded_key, crowded_named_key, awkward_key])
+FEW_KEYS = [crowded_key, crowded_named_key, awkward_key]
 TIMELESS = EVERYDAY | {"once": 0, "expire": 0, "del": 0}
 DEADLINES = {"inc": 8, "get": 2, "once": 5, "expire": 9, "ttl": 6, "keep": 2, "count": 2, "del": 1}
 
@@ -39,19 +39,27 @@ def thin_out(trial, share):
     trial.send_commands(f"del {spell(key)}" for key in keys)
 
 
-def wait_for_reclaiming(trial):
-    def reclaimed():
-        stats = trial.client.stats()
-        return (stats["counters"], stats["deadlines"]) == \
-            (len(trial.model.values), len(trial.model.deadlines))
-
-    wait_until(reclaimed, "expired counters to go")
+@seeds(2)
+def test_the_commands_that_need_no_names_on_a_few_keys(begin):
+    begin(crowded_key).wander(rounds=80, requests_per_round=25)
 
 
-@seeds(3)
-@FEW_KEYS
+@seeds(2)
+@pytest.mark.parametrize("new_key", [*FEW_KEYS, key_among_sketches])
 def test_every_command_on_a_few_keys(begin, new_key):
-    begin(new_key).wander(rounds=80, requests_per_round=25)
+    begin(new_key).wander(rounds=60, requests_per_round=25, weights=EVERY_COMMAND)
+
+
+@seeds(1)
+def test_sketches_fill_up_and_are_merged(begin):
+    trial = begin(lambda random: (4, random.randrange(2), random.choice((7, Name("UA")))))
+    for count in (10, 300, 3000, 20_000):
+        trial.send_commands(
+            f"see {spell(trial.requests.fresh())} {trial.random.randrange(10**6)}"
+            for _ in range(count))
+        trial.restart()
+        trial.play(3, dict(uniques=5, sketch=1, sum=1, group=1, distinct=1, count=1))
+    trial.compare_everything()
 
 
 @seeds(2)
@@ -60,11 +68,11 @@ def test_every_command_on_keys_of_every_shape(begin, new_key):
     trial = begin(new_key)
     for _ in range(4):
         fill(trial, 1500)
-        trial.wander(rounds=10, requests_per_round=15)
+        trial.wander(rounds=10, requests_per_round=15, weights=EVERY_COMMAND)
 
 
 @seeds(2)
-@FEW_KEYS
+@pytest.mark.parametrize("new_key", FEW_KEYS)
 def test_damaged_requests(begin, new_key):
     trial = begin(new_key)
     trial.send_drawn(trial.requests.damaged, 4000)
@@ -102,13 +110,13 @@ def test_paging_shows_each_lasting_counter_once_while_others_come_and_go(begin, 
         shown += trial.model.keys_in(page)
         after = " " + spell(shown[-1])
         for key in (shown[-1], trial.requests.existing()):
-            branch = key[:max(2, len(key) - trial.random.randrange(3))]
+            branch = key[:max(3, len(key) - trial.random.randrange(3))]
             command = trial.random.choice(("get {}", "del {}", "expire {} 1"))
             trial.send([command.format(spell(branch))])
         trial.advance(1)
         lasting &= set(trial.model.values)
         if trial.random.random() < 0.3:
-            wait_for_reclaiming(trial)
+            trial.wait_for_reclaiming()
         fill(trial, 3)
     assert len(lasting) > 20
     assert sorted(key for key in shown if key in lasting) == sorted(lasting)
@@ -129,7 +137,7 @@ def test_nested_deadlines(begin, levels):
         if trial.random.random() < 0.05:
             trial.restart()
         trial.compare_everything()
-    wait_for_reclaiming(trial)
+    trial.wait_for_reclaiming()
 
 
 @seeds(1)
@@ -149,7 +157,7 @@ def test_thousands_of_deadlines_fall_while_requests_touch_them(begin, shape):
         trial.send(touches)
         trial.restart()
         trial.compare_everything()
-    wait_for_reclaiming(trial)
+    trial.wait_for_reclaiming()
 
 
 @seeds(3)
@@ -160,7 +168,7 @@ def test_the_clock_steps_both_ways(begin):
         step = trial.random.choice((-3600, -20, -3, -1, 1, 2, 5, 30))
         if step < 0:
             # The daemon's time does not step back while expired keys await their removal.
-            wait_for_reclaiming(trial)
+            trial.wait_for_reclaiming()
         trial.advance(step)
         if trial.random.random() < 0.2:
             trial.play(3, DEADLINES)

@@ -18,7 +18,7 @@ final class Source
     private const PAGE = 5000;
 
     /** Every root but the label's: the numbers, then the names. */
-    private const ROOTS = [Label::OTHER_ROOTS];
+    private const ROOTS = [Label::OTHER_ROOTS, '""*'];
 
     private const LAST_LEVEL = '/-(?:[0-9]++|"[^"]*+")$/D';
 

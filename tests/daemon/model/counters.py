@@ -5,11 +5,13 @@ import itertools
 
 from sortedcontainers import SortedDict
 
+from model import buckets, sketches
 from model.levels import PAST_EVERY_LEVEL, exactly, has_name, spell
 from model.listing import check_page
 from model.parser import Parser, Refused
 
-GUARDS = {"atleast", "below", "once"}
+# The answers with which a guard stops its request.
+STOPS = dict.fromkeys(("atleast", "below", "once"), ("F", "I")) | {"rate": ("F", "I", "O")}
 
 
 class Model:
@@ -27,6 +29,7 @@ class Model:
         self.anything_expired = False
         self.daemons_field = None
         self.last_list = None
+        self.page_ends = set()  # since the daemon started
 
     def move_clock(self, now_ms):
         self.now_ms = now_ms
@@ -46,7 +49,7 @@ class Model:
             fields.append("S" if stopped else str(getattr(self, "do_" + name)(*arguments)))
             if name != "list":
                 self.last_list = None
-            stopped = stopped or (name in GUARDS and fields[-1] in ("F", "I"))
+            stopped = stopped or fields[-1] in STOPS.get(name, ())
         return ";".join(fields) + ";" * final_separator
 
     def matches(self, pattern):
@@ -75,18 +78,36 @@ class Model:
         spelled = [] if field == "N" else [pair.partition("=")[0] for pair in field.split(",")]
         return [Parser(key, self.limits).key() for key in spelled]
 
-    def may_be_unplaceable(self, after):
-        """Whether AFTER has a name that no key has."""
-        return has_name(set(after).difference(*self.values))
+    def plain_matches(self, pattern):
+        """The matches that are not inside a sketch."""
+        return (key for key in self.matches(pattern) if sketches.MARK not in key)
+
+    def merged(self, pattern, depth=None):
+        """{level at the depth: {N: word}} of the sketches whose own keys match."""
+        groups = collections.defaultdict(collections.Counter)
+        for key in filter(sketches.is_word, self.matches(pattern)):
+            if len(key) - 2 >= max(len(pattern), depth or 1):
+                words = groups[key[depth - 1] if depth else None]
+                words[key[-1]] = sketches.merge_words(words[key[-1]], self.values[key])
+        return groups
+
+    def ranking(self, pattern, depth):
+        return sorted(self.groups(pattern, depth), key=lambda pair: -pair[1])
 
     def groups(self, pattern, depth):
         totals = collections.Counter()
-        for key in self.matches(pattern):
+        for key in self.plain_matches(pattern):
             if len(key) >= depth:
                 totals[key[depth - 1]] += self.values[key]
         return sorted(totals.items())
 
+    def total(self, pattern):
+        return sum(self.values[key] for key in self.plain_matches(pattern))
+
     def guard(self, key, holds):
+        """The key may be a pattern."""
+        if isinstance(key[0], tuple):
+            return self.do_sum(key) if holds(self.total(key)) else "F"
         if self.is_blocked(key):
             return "I"
         value = self.values.get(key, 0)
@@ -109,11 +130,17 @@ class Model:
     def do_dec(self, key, value=1):
         return self.do_inc(key, -value)
 
+    def do_max(self, key, value):
+        return self.do_set(key, max(self.values.get(key, value), value))
+
+    def do_min(self, key, value):
+        return self.do_set(key, min(self.values.get(key, value), value))
+
     def do_flush(self):
         return ">=" * self.anything_expired + str(len(self.values))
 
     def do_sum(self, pattern):
-        total = sum(self.values[key] for key in self.matches(pattern))
+        total = self.total(pattern)
         return total if total in self.limits.values else "O"
 
     def do_count(self, pattern):
@@ -123,21 +150,50 @@ class Model:
         keys = list(self.matches(pattern))
         if not any(map(has_name, [*keys, after])):
             keys = [key for key in keys if key > after][:limit]
-        elif self.daemons_field == "I" and self.may_be_unplaceable(after):
+        elif self.daemons_field == "I" and has_name(after) and after not in self.page_ends:
             return "I"
         else:
             shown = self.keys_in(self.daemons_field)
             check_page(shown, keys, limit, after)
             keys = shown
         self.last_list = (pattern, limit, after), keys
+        self.page_ends.update(keys[-1:])
         return self.show_pairs([(spell(key), self.values[key]) for key in keys])
 
     def do_group(self, pattern, depth):
         return self.show_pairs(self.groups(pattern, depth))
 
     def do_top(self, pattern, depth, limit=10):
-        ranking = sorted(self.groups(pattern, depth), key=lambda pair: -pair[1])
-        return self.show_pairs(ranking[:limit])
+        return self.show_pairs(self.ranking(pattern, depth)[:limit])
+
+    def do_distinct(self, pattern, depth):
+        return len(self.groups(pattern, depth))
+
+    def do_rank(self, pattern, depth, level):
+        levels = [each for each, _ in self.ranking(pattern, depth)]
+        return levels.index(level) + 1 if level in levels else "N"
+
+    def do_see(self, key, member):
+        number, registers = sketches.word_for(member)
+        word = (*key, sketches.MARK, number)
+        holds_other = self.exists(key) and not self.exists(word[:-1])
+        if len(word) > self.limits.levels or holds_other or self.is_blocked(word):
+            return "I"
+        if self.limits.bits < 64:
+            return "O"
+        old = self.values.get(word, 0)
+        return int(self.do_set(word, sketches.merge_words(old, registers)) != old)
+
+    def do_uniques(self, pattern, depth=None):
+        groups = self.merged(pattern, depth)
+        if depth is None:
+            return sketches.estimate(groups[None].values())
+        return self.show_pairs([(level, sketches.estimate(groups[level].values()))
+                                for level in sorted(groups)])
+
+    def do_sketch(self, pattern):
+        words = self.merged(pattern)[None]
+        return self.show_pairs(sorted(pair for pair in words.items() if pair[1]))
 
     def do_del(self, pattern, limit=None):
         if self.last_list and self.last_list[0] == (pattern, limit, ()):
@@ -165,6 +221,22 @@ class Model:
         if seconds:
             self.do_expire(key, seconds)
         return 1
+
+    def do_rate(self, key, limit, seconds, cost=1):
+        if self.is_blocked(key) or (key in self.values and key not in self.deadlines):
+            return "I"
+        bucket = buckets.Bucket(self.values.get(key, 0), self.deadlines.get(key, self.now_ms),
+                                self.now_ms, limit, seconds)
+        if cost == 0:
+            return max(bucket.tokens, 0)
+        if bucket.tokens < cost:
+            return "F"
+        bucket.taken += cost
+        value = buckets.pack(bucket.taken, bucket.span())
+        if value is None or self.do_set(key, value) == "O":
+            return "O"
+        self.deadlines[key] = bucket.anchor + bucket.span()
+        return bucket.tokens - cost
 
     def do_expire(self, key, seconds):
         if self.exists(key):

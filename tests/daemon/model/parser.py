@@ -21,8 +21,16 @@ GRAMMAR = {
     "group": (["pattern", "depth"], []),
     "top": (["pattern", "depth"], ["limit"]),
     "del": (["pattern"], ["limit"]),
-    "atleast": (["key", "value"], []),
-    "below": (["key", "value"], []),
+    "max": (["key", "value"], []),
+    "min": (["key", "value"], []),
+    "distinct": (["pattern", "depth"], []),
+    "rank": (["pattern", "depth", "level"], []),
+    "see": (["key", "level"], []),
+    "uniques": (["pattern"], ["depth"]),
+    "sketch": (["pattern"], []),
+    "atleast": (["key_or_pattern", "value"], []),
+    "below": (["key_or_pattern", "value"], []),
+    "rate": (["key", "tokens", "seconds"], ["cost"]),
     "once": (["key"], ["seconds"]),
     "expire": (["key", "seconds"], []),
     "ttl": (["key"], []),
@@ -161,6 +169,13 @@ class Parser:
     def pattern(self):
         return self.levels(self.span)
 
+    def key_or_pattern(self):
+        """It is a pattern only if it has a star or a range, even one of a single level."""
+        start = self.at
+        pattern = self.pattern()
+        outside_quotes = re.sub('"[^"]*"', "", self.text[start:self.at])
+        return pattern if re.search(r"[*.]", outside_quotes) else tuple(low for low, _ in pattern)
+
     def word(self):
         return self.number(0, WORD_MAX)
 
@@ -169,6 +184,12 @@ class Parser:
 
     def limit(self):
         return self.number(1, PAIRS_MAX)
+
+    def tokens(self):
+        return self.number(1, self.limits.values[-1])
+
+    def cost(self):
+        return self.number(0, self.limits.values[-1])
 
     def depth(self):
         return self.number(1, self.limits.levels)

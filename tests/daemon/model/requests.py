@@ -4,9 +4,11 @@ import re
 
 from model.levels import NAME_MAX, WORD_MAX, Name, escape, has_name, level_of, quote
 from model.parser import GRAMMAR, PAIRS_MAX, SECONDS_MAX, Parser, Refused
+from model.sketches import MARK, is_word
 
 EVERYDAY = dict(get=8, set=6, inc=14, dec=5, sum=3, count=3, list=4, group=2, top=2, atleast=2,
                 below=2, once=4, expire=6, ttl=6, keep=2) | {"del": 3}
+EVERY_COMMAND = EVERYDAY | dict(max=3, min=3, distinct=2, rank=3, see=8, uniques=4, sketch=1, rate=6)
 
 
 def crowded_key(random):
@@ -26,6 +28,14 @@ AWKWARD = [level_of(text) for text in (
 def crowded_named_key(random):
     levels = (0, 1, Name(""), Name("a"), Name("ab"), Name("1;"))
     return tuple(random.choice(levels) for _ in range(random.choice((1, 2, 2, 3, 3, 3, 4))))
+
+
+def key_among_sketches(random):
+    """One that may be written straight into a sketch, or pass for a part of one."""
+    levels = (1, 2, 2047, 2048, Name("a"), MARK)
+    return random.choice((crowded_named_key(random), (*random.choices(levels, k=2), MARK, 2047),
+                          tuple(random.choices(levels, k=random.randint(1, 5))),
+                          (3,) * random.randint(13, 16)))
 
 
 def awkward_key(random):
@@ -85,9 +95,16 @@ class Requests:
         self.model = model
         self.new_key = new_key
         self.limits = model.limits
-        self.uses_names = any(has_name(self.fresh()) for _ in range(50))
+        self.has_named_keys = any(has_name(self.fresh()) for _ in range(50))
+        self.makes_sketches = False
+        self.buckets = []  # the first three arguments of recent rates
+
+    @property
+    def uses_names(self):
+        return self.has_named_keys or self.makes_sketches
 
     def request(self, weights=EVERYDAY):
+        self.makes_sketches |= bool(weights.get("see"))
         names = self.random.choices(list(weights), weights.values(), k=self.random.randint(1, 6))
         commands = [self.command(name) for name in names]
         if self.random.random() < 0.05:
@@ -95,6 +112,8 @@ class Requests:
         return ";".join(commands) + self.random.choice(("", "", ";", "\r", ";\r"))
 
     def command(self, name):
+        if name == "rate" and self.random.random() < 0.7:
+            return self.rate_again()
         required, optional = GRAMMAR[name]
         kinds = required + optional[:self.random.randint(0, len(optional))]
         arguments = "".join(f" {getattr(self, kind)()}" for kind in kinds)
@@ -102,9 +121,15 @@ class Requests:
             return f"list{arguments};del{arguments}"
         return name + arguments
 
+    def rate_again(self):
+        """One of a few buckets, so that they run dry and fill up again."""
+        if not self.buckets or self.random.random() < 0.1:
+            self.buckets = [*self.buckets[-3:], f"{self.key()} {self.tokens()} {self.seconds()}"]
+        return f"rate {self.random.choice(self.buckets)} {self.cost()}"
+
     def damaged(self):
         """A request with a few bytes dropped, changed or added. It may still be valid."""
-        text = self.request()
+        text = self.request(EVERY_COMMAND if self.uses_names else EVERYDAY)
         for _ in range(self.random.randint(1, 3)):
             at = self.random.randint(0, len(text))
             piece = self.random.choice((
@@ -128,7 +153,9 @@ class Requests:
         return self.new_key(self.random)[:self.limits.levels]
 
     def existing(self):
-        return self.random.choice(self.model.values.keys()) if self.model.values else self.fresh()
+        """A counter; mostly a sketch's own key in place of one of its insides."""
+        key = self.random.choice(self.model.values.keys()) if self.model.values else self.fresh()
+        return key[:-2] if is_word(key) and self.random.random() < 0.9 else key
 
     def levels(self):
         """A new key, or a counter, or one of its branches, neighbours or impossible children."""
@@ -165,6 +192,14 @@ class Requests:
     def pattern(self):
         return "-".join(map(self.span, self.levels()))
 
+    def key_or_pattern(self):
+        return self.random.choice((self.key, self.pattern))()
+
+    def level(self):
+        """One that a key has, or one of many members."""
+        levels = (*self.existing(), self.random.randrange(300), self.random.choice(AWKWARD))
+        return self.spelling(self.random.choice(levels))
+
     def span(self, level):
         is_name = isinstance(level, Name) or (self.uses_names and self.random.random() < 0.1)
         around = self.names_around(level) if is_name else self.numbers_around(level)
@@ -193,6 +228,12 @@ class Requests:
 
     def limit(self):
         return self.random.choice((1, 2, 3, 10, 255, 257, PAIRS_MAX))
+
+    def tokens(self):
+        return self.random.choice((1, 2, 3, 7, 10, 1001, 10**9, self.limits.values[-1]))
+
+    def cost(self):
+        return self.random.choice((0, 1, 1, 1, 2, 3, 500, 10**8, self.limits.values[-1]))
 
     def depth(self):
         return min(self.random.choice((len(self.existing()), 1, 2, 3, 4, 16)), self.limits.levels)

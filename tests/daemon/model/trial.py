@@ -4,10 +4,11 @@ import itertools
 import random
 
 from model.counters import Model
-from model.levels import spell
+from model.levels import Name, spell
 from model.listing import check_page
 from model.parser import Limits
 from model.requests import EVERYDAY, Requests
+from support.wait import wait_until
 
 
 def agree(field, expected):
@@ -79,6 +80,7 @@ class Trial:
         else:
             self.daemon.kill()
         self.advance(downtime)
+        self.model.page_ends.clear()
         self.client = self.daemon.start().connect()
 
     def compare_everything(self):
@@ -92,10 +94,17 @@ class Trial:
             assert stats["counters"] == len(counters)
             assert stats["deadlines"] == len(self.model.deadlines)
 
-    def wander(self, rounds, requests_per_round):
+    def wait_for_reclaiming(self):
+        """Until the daemon holds no counter, deadline or name that the model has let go."""
+        names = {level for key in self.model.values for level in key if isinstance(level, Name)}
+        wanted = dict(counters=len(self.model.values), deadlines=len(self.model.deadlines),
+                      names=len(names))
+        wait_until(lambda: wanted.items() <= self.client.stats().items(), f"the stats {wanted}")
+
+    def wander(self, rounds, requests_per_round, weights=EVERYDAY):
         """Random requests, with flushes, restarts and the passing of time in between."""
         for _ in range(rounds):
-            self.play(requests_per_round, EVERYDAY | {"flush": 0.05})
+            self.play(requests_per_round, weights | {"flush": 0.05})
             seconds = self.random.choice((0, 0.001, 0.5, 0.999, 1, 1, 2, 7))
             if self.random.random() < 0.1:
                 self.restart(downtime=seconds)
@@ -103,3 +112,4 @@ class Trial:
             else:
                 self.advance(seconds)
         self.compare_everything()
+        self.wait_for_reclaiming()

@@ -222,8 +222,8 @@ final class Command
      */
     public static function rate(int|string|array $key, int $limit, int $seconds, int $cost = 1): self
     {
-        $bucket = Syntax::tokens($limit) . Syntax::seconds($seconds);
-        return new self('rate ' . Syntax::key($key) . $bucket . Syntax::tokens($cost));
+        $bucket = Syntax::tokens($limit, 1) . Syntax::seconds($seconds);
+        return new self('rate ' . Syntax::key($key) . $bucket . Syntax::tokens($cost, 0));
     }
 
     /**

@@ -43,7 +43,7 @@ def test_recipe_works_and_leaves_no_marker_behind(timed_daemon, clock, heading):
     client = timed_daemon.connect()
     transcript.play(RECIPES[heading], client, clock)
     clock.advance(90 * 86400)
-    kept = re.findall(r"^\| `(\d+)\b.*\| until deleted \|$", transcript.page("recipes.md"), re.M)
+    kept = re.findall(r'^\| `([\w"]+).*\| until deleted \|$', transcript.page("recipes.md"), re.M)
     assert {key.partition("-")[0] for key in client.counters()} <= set(kept)
 
 

@@ -1,4 +1,4 @@
-"""Writes the first inputs of each fuzz target: seeds.py FOLDER.
+"""Writes the first inputs and the dictionary of each fuzz target: seeds.py FOLDER.
 
 session.h and files.h say what an input means, and src/disk/format/ what the files hold.
 """
@@ -21,6 +21,18 @@ NATIVE = [
     "inc 1-1-4;inc 1-2-4;inc 1-3\nlist 1-*-2..9 5 1-1;group 1 2;top * 3 1;del 1-1..2 1;del *\n",
     "".join(f"inc {i % 3}-{i * i}\n" for i in range(150)),
     "inc " + "-".join("1" * 16) + "\nget " + "1" * 1100 + "\nget 1\n",
+    'inc "a"-1-"/b";inc "a"-"1"-"";inc "\\x00\\xFF;="\nlist *;group "a" 3;get "b"\nflush\n',
+    'inc 1-"a";inc 1-"ab";inc 1-2\nsum 1-"a"*;top *-"a".."b" 2;list 1 1\ndel 1-""* 1\n'
+    'inc 1-"c";list 1 9 1-"a"\n',
+    'once "a"-"b" 1;inc "b"-"a";expire "b" 2\n' + TICK + 'inc "c"-"a"\n' + TICK + "list *\n",
+    "".join(f'inc "n{i % 3}"-"{i * i}x"\n' for i in range(90)) + 'del "n1"\n',
+    'get "' + "a" * 1000 + '"\nget "a\nget "\\q"\nsum "b".."a"\n',
+    'max 1-"a" 5;min 1-2 -5;max 1 0\ndistinct 1 2;rank 1 2 "a";rank * 1 9\n',
+    'see 4-1 "a";see 4-1 7;see 4-"b" 7\nuniques 4;uniques * 2;sketch 4-*;sum 4;list 4\n'
+    'set 4-1-"\\x00hll"-9 -1;uniques 4;see 4 1;del 4-1\n',
+    "".join(f"see 4-{i % 2} {i};" for i in range(80)) + "uniques 4 2\n",
+    'rate "r" 3 2;rate "r" 3 2 2;rate "r" 3 2\n' + TICK + 'rate "r" 7 1 0;inc "r";rate "r" 9 9\n',
+    f'inc 1-1;below 1-* 2;atleast 1-0..5 1;inc 1-"a";below 1-""* 1\nrate 2 {LARGEST} 4294967295\n',
     "x" * 1100 + " HTTP/" + "1" * 30 + "\nget 1\n",
     "POST / HTTP/1.1\r\nHost: a\r\n\r\ninc 1\n",
 ]
@@ -32,8 +44,24 @@ REDIS = [
     ["MULTI", "INCR 1", "EVAL 'once 1;inc 2' 1 1", "DEL 1 2", "INFO", "ECHO a", "EXEC", "DBSIZE"],
     ["MULTI", "SAVE", "EXEC", "MULTI", "PING", "DISCARD", "SAVE", "EVAL 'inc 1;flush;list *' 0"],
     ["HELLO 3 AUTH default secret SETNAME a", "CLIENT SETINFO a b", "SELECT 0", "GET 9", "QUIT"],
+    ["INCR user:1", "SET user:1:timer 5 EX 1", "INCR user:01", TICK, "DEL user:1: a:b:c:d:e"],
+    ["""EVAL 'see "a" 1;uniques *;rate "b" 2 1;top "a"* 1' 1 a""", "EVAL 'max 1 2;rank * 1 1' 0"],
     ["CONFIG GET save", "CONFIG GET appendonly", "SCAN 0", "KEYS *", "EVALSHA a 0", "SCRIPT"],
 ]
+
+# Pieces of the native protocol, which EVAL carries too.
+WORDS = [
+    "get ", "set ", "inc ", "dec ", "max ", "min ", "sum ", "count ", "list ", "group ", "top ",
+    "rank ", "distinct ", "del ", "see ", "uniques ", "sketch ", "atleast ", "below ", "once ",
+    "rate ", "expire ", "ttl ", "keep ", "echo ", "flush", "stats", "-*", "..", '-"a"', '""', '"*',
+    '".."', r"\x22", r'-"\x00hll"-2047', '"042"', str(LARGEST), str(2**64 - 1), "4294967295",
+]
+TEXTS = ["\0hll"]  # names that mean something in a file
+
+
+def dictionary(words: list[str]) -> str:
+    """In libFuzzer's format."""
+    return "".join('"' + "".join(rf"\x{ord(byte):02x}" for byte in word) + '"\n' for word in words)
 
 
 def resp(command: str) -> str:
@@ -45,7 +73,7 @@ def resp(command: str) -> str:
 
 def conversations(texts: list[str], login: str) -> list[bytes]:
     openings = [IN_PIECES, MEMORY_LIMIT, FLUSH_FAILS, PASSWORD + login]
-    return [(opening + text).encode("latin-1") for text in texts for opening in openings]
+    return [(opening + each).encode("latin-1") for each in texts for opening in openings]
 
 
 def numbers(*values: int) -> bytes:
@@ -56,6 +84,15 @@ def numbers(*values: int) -> bytes:
         return ((2 * value + 1) << more).to_bytes(more + 1, "little")
 
     return b"".join(map(encode, values))
+
+
+def text(name: bytes) -> bytes:
+    return numbers(len(name)) + name
+
+
+def shape(levels: str) -> int:
+    """Of a key that is spelled with N for a name and 1 for a number."""
+    return len(levels) + sum(256 << depth for depth, kind in enumerate(levels) if kind == "N")
 
 
 def step(action: int, number: int = 0, data: bytes = b"") -> bytes:
@@ -75,11 +112,14 @@ def snapshots() -> list[bytes]:
     uneven = (numbers(3, 3, 1, 0) + bytes([2, 3, 3]) + numbers(0, 2, 1, 0) + bytes([1, 2, 2])
               + numbers(1, 0) + bytes([0, 5, 9]) + numbers(2, 2**63 - 9) + bytes(range(6)))
     deadlines = numbers(2, 1, 0, 1, 9, 1, 9, 2**63 + 1000)
+    names = numbers(3, 3, 0) + text(b"a") + numbers(1) + text(b"") + numbers(1) + text(b"\0hll")
+    named = numbers(3, 2, 0, shape("1N"), 0, 5, 65, 0, 0, 2**63 + 1)
     end = step(FRAME, 0, numbers(2))
     return with_damage([
         header(0) + end,
         header(259) + step(FRAME, 256, numbers(0) + dense) + step(FRAME, 3, numbers(0) + uneven)
         + step(FRAME, 2, numbers(1) + deadlines) + end,
+        header(3) + step(FRAME, 3, names) + step(FRAME, 3, numbers(0) + named) + end,
         step(RAW, 0, b"MCRDATA\n\1" + bytes(90)),
     ])
 
@@ -88,7 +128,14 @@ def journals() -> list[bytes]:
     sets = step(FRAME, 1024, numbers(16, 1, 7, 10) + numbers(24, 2, 1, 1, 3) + numbers(8, 9, 1))
     removal = step(FRAME, 1050, numbers(17, 1, 10, 1, 200, 100))
     expiry = step(FRAME, 1080, numbers(10, 2, 1500) + numbers(3, 2500))
+    named = step(FRAME, 1024, b"".join([
+        numbers(8 * shape("NN") + 4, 0, 1, 10) + text(b"a") + text(b"b"),
+        numbers(8 * shape("N1") + 4, 0, 7, 2) + text(b"a"),
+        numbers(8 * shape("NN"), 0, 1, 12) + numbers(8 * shape("N") + 2, 0, 1500),
+        numbers(8 * shape("1N") + 5, 0, 0, 2**64 - 1, 2**64 - 1, 1, 1, 1) + text(b"b") + numbers(0),
+    ]))
     return with_damage([
+        step(HEADER) + named + step(NOTE, 1024),
         step(HEADER) + sets + removal + expiry + step(NOTE, 1100),
         step(HEADER) + sets + step(HEADER) + removal + expiry,
         step(HEADER, 255) + sets + step(HEADER) + expiry,
@@ -107,6 +154,8 @@ def main(folder: Path) -> None:
     }
     for target, inputs in seeds.items():
         (folder / target).mkdir(parents=True, exist_ok=True)
+        words = WORDS if target in ("native", "redis") else TEXTS
+        (folder / f"{target}.dict").write_text(dictionary(words))
         for number, data in enumerate(inputs):
             (folder / target / f"seed-{number}").write_bytes(data)
 

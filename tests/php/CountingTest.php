@@ -45,6 +45,7 @@ final class CountingTest extends TestCase
 
         $this->assertSame([2, Status::Failed], $client->batch([Command::rate(1, 3, 60), Command::rate(1, 3, 60, 3)]));
         $this->assertSame([true, false], [$client->rate(1, 3, 60, cost: 2), $client->rate(1, 3, 60)]);
+        $this->assertSame([0], $client->batch([Command::rate(1, 3, 60, cost: 0)]));
         $this->assertRefused('tokens', fn () => $client->rate(1, 0, 60));
     }
 
@@ -53,9 +54,11 @@ final class CountingTest extends TestCase
         $client = $this->daemon()->client();
         mt_srand(1);
         // Registers as they are after this many members each, which no test could add one by one.
-        foreach ([0.0001, 0.01, 0.3, 1, 2.5, 5, 40, 1e4, 1e9, 1e13, 4e14] as $load) {
+        foreach ([0.0001, 0.01, 0.027, 0.028, 0.3, 1, 2.5, 5, 40, 1e4, 1e9, 1e13, 4e14, 1e20] as $load) {
             $rank = fn () => max(0, min(51, (int) ceil(log($load / -log(mt_rand(1, 1 << 30) / (2 ** 30 + 1)), 2))));
-            $words = array_filter(unpack('P*', pack('C*', ...array_map($rank, range(1, 16384)))));
+            $flagged = fn ($rank) => $rank === 0 ? 0 : $rank + 64 * mt_rand(0, 3);
+            $registers = array_map($flagged, array_map($rank, range(1, 16384)));
+            $words = array_filter(unpack('P*', pack('C*', ...$registers)));
             foreach (array_chunk($words, 1000, true) as $part) {
                 $set = fn ($number, $word) => Command::set(["n$load", "\0hll", $number - 1], $word);
                 $client->batch(array_map($set, array_keys($part), $part));

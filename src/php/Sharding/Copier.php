@@ -37,24 +37,23 @@ final class Copier
             // Read again after the deadlines, a counter that has just expired is left out, not kept for good.
             $deadlines = $anyExpires ? $source->deadlines($page->keys) : [];
             $values = $anyExpires ? $source->ask('get', $page->keys) : $page->values;
-            if (str_contains($pairs, Sketch::MARKER)) {
-                $values = $this->mergeSketches($page, $values);
-            }
-            $this->store($page, $values, $deadlines);
+            $merged = str_contains($pairs, Sketch::MARKER) ? $this->mergeSketches($page, $values) : [];
+            $this->store($page, $values, $merged, $deadlines);
         }
     }
 
     /**
-     * @param array<int, string> $values by row; N for a counter that has expired
+     * @param list<string> $values N for a counter that has expired
+     * @param array<int, int> $merged by row: the words of sketches that replace those on a new shard
      * @param array<int|string, string> $deadlines commands by key
      */
-    private function store(Page $page, array $values, array $deadlines): void
+    private function store(Page $page, array $values, array $merged, array $deadlines): void
     {
         $commands = [];
         foreach ($page->keys as $row => $key) {
             $value = $values[$row];
             $expire = $deadlines[$key] ?? '';
-            if ($value === 'N' || $expire !== '') {
+            if ($value === 'N' || $expire !== '' || isset($merged[$row])) {
                 $this->changing[$page->group($row)] = true;
             }
             if ($value === 'N') {
@@ -62,6 +61,8 @@ final class Copier
             }
             if ($page->routes[$row] === '') {
                 $this->copyToAll($key, $value, $expire);
+            } elseif (isset($merged[$row])) {
+                $commands[$row] = "set $key $merged[$row]$expire";
             } else {
                 // Adding, not setting, joins a counter that two spellings of its key had split.
                 $commands[$row] = "inc $key $value$expire";
@@ -74,7 +75,7 @@ final class Copier
      * Several old shards may each have a part of one sketch, and its registers must not be added up.
      *
      * @param list<string> $values
-     * @return array<int, string> the values, with what must be added to a register's counter to merge it
+     * @return array<int, int> by row: each word that a new shard already has, merged with it
      */
     private function mergeSketches(Page $page, array $values): array
     {
@@ -85,14 +86,14 @@ final class Copier
             }
         }
         $rows = array_keys($reads);
+        $merged = [];
         foreach (explode(';', $this->send($page, $reads)) as $position => $held) {
             if (is_numeric($held)) {
                 $row = $rows[$position];
-                $values[$row] = (string) (Sketch::mergeWords((int) $held, (int) $values[$row]) - (int) $held);
-                $this->changing[$page->group($row)] = true;
+                $merged[$row] = Sketch::mergeWords((int) $held, (int) $values[$row]);
             }
         }
-        return $values;
+        return $merged;
     }
 
     /**

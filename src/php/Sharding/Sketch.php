@@ -91,7 +91,8 @@ final class Sketch
             $sum = 0.5 * ($sum + $counts[$rank]);
         }
         $sum += $registers * self::sigma($counts[0] / $registers);
-        return (int) floor(0.5 / M_LN2 * $registers * $registers / $sum + 0.5);
+        $estimate = fdiv(0.5 / M_LN2 * $registers * $registers, $sum);
+        return $estimate < 2 ** 63 ? (int) ($estimate + 0.5) : PHP_INT_MAX;
     }
 
     private static function sigma(float $x): float

@@ -144,9 +144,11 @@ final class Syntax
         return self::isLevel($low) && self::isLevel($high) && self::inOrder($low, $high);
     }
 
-    public static function tokens(int $tokens): string
+    public static function tokens(int $tokens, int $least): string
     {
-        return self::argument('a number of tokens', $tokens, PHP_INT_MAX);
+        return $tokens >= $least
+            ? " $tokens"
+            : throw new InvalidArgumentException("a number of tokens must be at least $least, not $tokens");
     }
 
     public static function limit(?int $limit): string

@@ -8,7 +8,8 @@ from model.sketches import MARK, is_word
 
 EVERYDAY = dict(get=8, set=6, inc=14, dec=5, sum=3, count=3, list=4, group=2, top=2, atleast=2,
                 below=2, once=4, expire=6, ttl=6, keep=2) | {"del": 3}
-EVERY_COMMAND = EVERYDAY | dict(max=3, min=3, distinct=2, rank=3, see=8, uniques=4, sketch=1, rate=6)
+EVERY_COMMAND = EVERYDAY | dict(max=3, min=3, distinct=2, rank=3, see=8, uniques=4, sketch=1,
+                                rate=6)
 
 
 def crowded_key(random):

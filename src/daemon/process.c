@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "disk/file.h"
 
 enum {
     OWN_DESCRIPTORS = 64
@@ -113,14 +114,6 @@ static bool is_regular(int fd)
     return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool has_its_name(const struct mcr_pid_file *file)
-{
-    struct stat opened;
-    struct stat named;
-    return fstat(file->fd, &opened) == 0 && lstat(file->path, &named) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
 /* Fails with EAGAIN if a living daemon has the file. */
 static bool open_and_lock(struct mcr_pid_file *file)
 {
@@ -133,7 +126,7 @@ static bool open_and_lock(struct mcr_pid_file *file)
             return file->fd >= 0;
         bool is_taken = lockf(file->fd, F_TLOCK, 0) != 0 && errno == EAGAIN;
         /* The last owner removes the file as it stops, perhaps after we have opened it. */
-        if (!is_taken && has_its_name(file))
+        if (!is_taken && mcr_file_is_named(file->fd, file->path))
             return true;
         close(file->fd);
         file->fd = -1;
@@ -183,7 +176,7 @@ void mcr_pid_file_close(struct mcr_pid_file *file)
     if (file->fd < 0)
         return;
     /* After -u its directory may be out of reach. Then emptying it is all that we can do. */
-    if (file->is_ours && (!has_its_name(file) || unlink(file->path) != 0) &&
+    if (file->is_ours && (!mcr_file_is_named(file->fd, file->path) || unlink(file->path) != 0) &&
         ftruncate(file->fd, 0) != 0)
         mcr_log(LOG_WARNING, "cannot remove the pid file %s: %m", file->path);
     close(file->fd);

@@ -2,74 +2,117 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/bytes.h"
 #include "disk/file.h"
 #include "disk/format/header.h"
 
+enum {
+    OWNER_TRIES = 10,
+    PAUSE_MAX = 10000, /* microseconds */
+};
+
+static bool others_have_lock(int fd, off_t byte)
+{
+    struct flock probe = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    return fcntl(fd, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+}
+
 /*
- * The first byte of the lock file is locked by the process, and dies with it. The second is locked
- * by the open file, which a snapshot child shares: a new daemon waits there for an orphan to die.
+ * A directory takes only shared locks, so we take one and then look for another's. Two that come at
+ * the same moment both step back, and try again after a pause of random length. Fails with EAGAIN
+ * if the byte stays locked.
  */
-static bool lock(int fd)
+static bool lock(int fd, off_t byte, unsigned tries)
 {
-    struct flock owner = {.l_type = F_WRLCK, .l_start = 0, .l_len = 1};
-    struct flock family = {.l_type = F_WRLCK, .l_start = 1, .l_len = 1};
-    return fcntl(fd, F_SETLK, &owner) == 0 && fcntl(fd, F_OFD_SETLKW, &family) == 0;
-}
-
-/* The last owner removes the file as it stops, perhaps after we have opened it. */
-static bool is_still_named(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) != 0 || status.st_nlink > 0;
-}
-
-static bool take_lock(struct mcr_claim *claim, struct mcr_error *error)
-{
-    const struct mcr_paths *paths = &claim->paths;
     for (;;) {
-        claim->lock_fd = open(paths->lock.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-        if (claim->lock_fd < 0)
-            return MCR_FAIL(error, "cannot write in the data directory %s: %s: %m",
-                            paths->directory.text, paths->lock.text);
-        bool locked = lock(claim->lock_fd);
-        if (locked && is_still_named(claim->lock_fd))
+        struct flock range = {.l_type = F_RDLCK, .l_start = byte, .l_len = 1};
+        if (fcntl(fd, F_OFD_SETLK, &range) != 0)
+            return false;
+        if (!others_have_lock(fd, byte))
             return true;
-        mcr_file_close(claim->lock_fd);
-        if (!locked && (errno == EAGAIN || errno == EACCES))
-            return MCR_FAIL(error, "%s is in use by another memcounter; stop that one first",
-                            paths->data);
-        if (!locked)
-            return MCR_FAIL(error, "cannot lock %s: %m", paths->lock.text);
+        range.l_type = F_UNLCK;
+        (void)fcntl(fd, F_OFD_SETLK, &range);
+        errno = EAGAIN;
+        if (--tries == 0)
+            return false;
+        usleep(arc4random_uniform(PAUSE_MAX));
     }
 }
 
-bool mcr_claim_take(struct mcr_claim *claim, const char *data, struct mcr_error *error)
+/* A daemon of version 1.0 locks the first byte of F.lock instead, and may be running still. */
+static bool older_daemon_has(const struct mcr_paths *paths)
+{
+    struct mcr_path path;
+    (void)snprintf(path.text, sizeof path.text, "%s.lock", paths->data);
+    int fd = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool is_locked = fd >= 0 && others_have_lock(fd, 0);
+    mcr_file_close(fd);
+    return is_locked;
+}
+
+/*
+ * Each data file in a directory has two bytes of its own, by a hash of its name. The second is where
+ * a new daemon waits for the snapshot child of a dead one to go.
+ */
+static bool lock_directory(const struct mcr_claim *claim, bool may_wait, struct mcr_error *error)
+{
+    const struct mcr_paths *paths = &claim->paths;
+    const char *name = mcr_paths_name(paths);
+    off_t byte = (off_t)(XXH3_64bits(name, strlen(name)) >> 3) * 2;
+    if (older_daemon_has(paths))
+        errno = EAGAIN;
+    else if (lock(claim->owner_fd, byte, may_wait ? OWNER_TRIES : 1) &&
+             lock(claim->directory_fd, byte + 1, may_wait ? UINT_MAX : 1))
+        return true;
+    if (errno == EAGAIN)
+        return MCR_FAIL(error, "%s is in use by another memcounter; stop that one first",
+                        paths->data);
+    return MCR_FAIL(error, "cannot lock the data directory %s: %m", paths->directory.text);
+}
+
+static bool take(struct mcr_claim *claim, const char *data, bool may_wait, struct mcr_error *error)
 {
     if (!mcr_paths_init(&claim->paths, data, error))
         return false;
     const char *directory = claim->paths.directory.text;
-    /* A lock file that a crash left behind would open even where nothing can be created. */
     if (eaccess(directory, W_OK) != 0)
         return MCR_FAIL(error, "cannot write in the data directory %s: %m", directory);
-    claim->directory_fd = mcr_file_open(directory, false);
-    if (claim->directory_fd < 0)
-        return MCR_FAIL(error, "cannot open the data directory %s: %m", directory);
     claim->home = mcr_paths_home(&claim->paths);
-    if (take_lock(claim, error))
+    claim->owner_fd = mcr_file_open(directory, false);
+    claim->directory_fd = claim->owner_fd < 0 ? -1 : mcr_file_open(directory, false);
+    if (claim->directory_fd < 0)
+        mcr_error_set(error, "cannot open the data directory %s: %m", directory);
+    else if (lock_directory(claim, may_wait, error))
         return true;
-    mcr_file_close(claim->directory_fd);
+    mcr_claim_release(claim);
     return false;
+}
+
+bool mcr_claim_take(struct mcr_claim *claim, const char *data, struct mcr_error *error)
+{
+    return take(claim, data, true, error);
+}
+
+bool mcr_claim_move(struct mcr_claim *claim, const char *data, struct mcr_error *error)
+{
+    struct mcr_claim other;
+    if (!take(&other, data, false, error))
+        return false;
+    mcr_claim_release(claim);
+    *claim = other;
+    return true;
 }
 
 void mcr_claim_release(struct mcr_claim *claim)
 {
-    unlink(claim->paths.lock.text);
-    mcr_file_close(claim->lock_fd);
     mcr_file_close(claim->directory_fd);
+    mcr_file_close(claim->owner_fd);
 }
 
 bool mcr_claim_sync_directory(const struct mcr_claim *claim, struct mcr_error *error)
@@ -82,9 +125,15 @@ bool mcr_claim_set_home(const struct mcr_claim *claim, const char *path, struct 
 {
     char home[sizeof claim->home];
     mcr_store64(home, claim->home);
+    struct stat before;
     int fd = mcr_file_open(path, true);
-    bool ok =
-        fd >= 0 && mcr_file_write(fd, home, sizeof home, MCR_HEADER_HOME) && mcr_file_sync(fd);
+    bool ok = fd >= 0 && fstat(fd, &before) == 0;
+    if (ok) {
+        ok = mcr_file_write(fd, home, sizeof home, MCR_HEADER_HOME) && mcr_file_sync(fd);
+        int cause = errno;
+        futimens(fd, (struct timespec[]){before.st_atim, before.st_mtim});
+        errno = cause;
+    }
     mcr_file_close(fd);
     return ok || MCR_FAIL(error, "cannot write to %s: %m", path);
 }

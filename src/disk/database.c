@@ -1,13 +1,10 @@
 #include "disk/database.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <signal.h>
 
 #include "base/clock.h"
 #include "disk/file.h"
-#include "store/pool.h"
-
-#define COMPACTION_RETRY (10 * MCR_SECOND)
 
 static bool save(struct mcr_database *database, struct mcr_lineage lineage, struct mcr_error *error)
 {
@@ -70,6 +67,8 @@ bool mcr_database_open(struct mcr_database *database, const char *path, enum mcr
         release(database);
         return false;
     }
+    mcr_watch_init(&database->watch, &database->claim, load.data.generation);
+    database->compaction.replay_cost = load.journals > 0 ? load.replay_time : 0;
     struct mcr_store_totals totals = mcr_store_totals(database->store);
     mcr_log(LOG_INFO,
             "loaded %" PRIu64 " counters and %" PRIu64 " deadlines from %s%s and %" PRIu64
@@ -79,26 +78,64 @@ bool mcr_database_open(struct mcr_database *database, const char *path, enum mcr
     return true;
 }
 
-/* Whether the files, still under their names, hold everything without a new snapshot. */
-static bool journal_suffices(const struct mcr_database *database)
+static bool keeps_journal(const struct mcr_database *database)
 {
-    const struct mcr_journal *journal = &database->journal;
-    struct mcr_path last =
-        mcr_paths_journal(&database->claim.paths, journal->header.lineage.generation);
-    return journal->mode != MCR_JOURNAL_OFF && access(database->claim.paths.data, F_OK) == 0 &&
-           (journal->length == 0 || access(last.text, F_OK) == 0);
+    return database->journal.mode != MCR_JOURNAL_OFF;
+}
+
+/* Writers wait for a snapshot that mends the files or that needs the disk's last room. */
+static void pause_or_resume_writers(struct mcr_database *database)
+{
+    struct mcr_journal *journal = &database->journal;
+    bool is_mending = database->files != MCR_FILES_WHOLE && !journal->refusal;
+    bool needs_room = database->saver.child != 0 && database->compaction.disk_is_nearly_full;
+    journal->is_paused = keeps_journal(database) && (is_mending || needs_room);
+}
+
+static void check_files(struct mcr_database *database)
+{
+    struct mcr_error error;
+    if (database->files == MCR_FILES_LOST ||
+        mcr_watch_check(&database->watch, &database->journal, database->saver.child != 0, &error))
+        return;
+    mcr_log(LOG_ERR, "%s. Writing all the data again", error.text);
+    database->files = MCR_FILES_LOST;
+    database->compaction.not_before = 0;
+    mcr_saver_signal(&database->saver, SIGKILL);
+    pause_or_resume_writers(database);
+}
+
+/* Call before each snapshot, so that none overwrites files that are not ours. */
+static bool make_way(struct mcr_database *database, struct mcr_error *error)
+{
+    check_files(database);
+    if (database->compaction.disk_is_nearly_full)
+        mcr_journal_trim(&database->journal);
+    return database->files == MCR_FILES_WHOLE ||
+           mcr_watch_make_way(&database->watch, &database->claim, &database->journal, error);
+}
+
+static void refuse_writers(struct mcr_database *database, const struct mcr_error *error)
+{
+    if (!database->journal.refusal)
+        mcr_log(LOG_ERR, "%s. Writes are refused until the data can be saved", error->text);
+    database->mending_error = *error;
+    database->journal.refusal = &database->mending_error;
+    database->files = MCR_FILES_LOST;
+    pause_or_resume_writers(database);
 }
 
 bool mcr_database_close(struct mcr_database *database, struct mcr_error *error)
 {
+    bool has_way = make_way(database, error);
     mcr_journal_close(&database->journal);
     struct mcr_lineage last = database->journal.header.lineage;
-    bool safe = remove_journals_after(&database->claim, last, error) &&
+    bool safe = has_way && remove_journals_after(&database->claim, last, error) &&
                 save(database, mcr_lineage_next(last), error);
     if (safe) {
         mcr_log(LOG_INFO, "saved %" PRIu64 " counters to %s",
                 mcr_store_totals(database->store).counters, database->claim.paths.data);
-    } else if (journal_suffices(database)) {
+    } else if (keeps_journal(database) && database->files == MCR_FILES_WHOLE) {
         mcr_log(LOG_WARNING, "%s. Nothing is lost: the journal stays for the next start",
                 error->text);
         safe = true;
@@ -112,25 +149,55 @@ bool mcr_database_is_flushing(const struct mcr_database *database)
     return database->saver.child != 0 || !mcr_journal_is_settled(&database->journal);
 }
 
-static void record_flush(struct mcr_database *database, bool saved, const struct mcr_error *error)
+static void measure_disk(struct mcr_database *database)
+{
+    if (database->saver.child == 0)
+        mcr_compaction_measure(&database->compaction, &database->journal, database->watch.data.size);
+}
+
+/* `error` is NULL if the snapshot is saved. */
+static void end_flush(struct mcr_database *database, const struct mcr_error *error)
 {
     struct mcr_flush_history *flushes = &database->flushes;
-    int64_t now = mcr_clock_steady();
     flushes->count++;
-    flushes->failures += !saved;
+    flushes->failures += error ? 1 : 0;
     flushes->last_time = mcr_clock_wall_ms();
-    flushes->last_duration = now - database->flush_started;
-    flushes->last_failed = !saved;
-    database->compact_after = saved ? 0 : now + COMPACTION_RETRY;
+    flushes->last_duration = mcr_clock_steady() - database->flush_started;
+    flushes->last_failed = error != NULL;
     database->install_is_held = false;
-    if (saved) {
+    if (error) {
+        mcr_log_limited(&database->flush_log, "flush failed: %s", error->text);
+        if (database->files == MCR_FILES_WHOLE)
+            mcr_journal_trim_previous(&database->journal);
+    } else {
         database->journal.earlier_bytes = 0;
         mcr_log(LOG_DEBUG, "wrote %s in %.3f s", database->claim.paths.data,
                 (double)flushes->last_duration / MCR_SECOND);
-    } else {
-        mcr_log_limited(&database->flush_log, "flush failed: %s", error->text);
-        mcr_journal_trim_previous(&database->journal);
     }
+    /* One that was cut short by a loss of files has not failed to mend it. */
+    if (database->files != MCR_FILES_LOST)
+        mcr_compaction_end(&database->compaction, !error, flushes->last_duration);
+    if (database->files == MCR_FILES_MENDING && error) {
+        refuse_writers(database, error);
+    } else if (database->files == MCR_FILES_MENDING) {
+        mcr_log(LOG_NOTICE, "the data is safe again in %s", database->claim.paths.data);
+        database->files = MCR_FILES_WHOLE;
+        database->journal.refusal = NULL;
+    }
+    measure_disk(database);
+    pause_or_resume_writers(database);
+}
+
+static bool fork_saver(struct mcr_database *database, mcr_catch_up *catch_up, void *context,
+                       struct mcr_error *error)
+{
+    if (database->files == MCR_FILES_LOST)
+        database->files = MCR_FILES_MENDING;
+    mcr_compaction_begin(&database->compaction);
+    return mcr_journal_rotate(&database->journal, error) &&
+           mcr_saver_fork(&database->saver, &database->claim, database->store,
+                          database->journal.header.lineage, keeps_journal(database), catch_up,
+                          context, error);
 }
 
 bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch_up, void *context)
@@ -138,12 +205,10 @@ bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch
     struct mcr_error error;
     database->flush_started = mcr_clock_steady();
     database->install_is_held =
-        mcr_journal_rotate(&database->journal, &error) &&
-        mcr_saver_fork(&database->saver, &database->claim, database->store,
-                       database->journal.header.lineage, database->journal.mode != MCR_JOURNAL_OFF,
-                       catch_up, context, &error);
+        make_way(database, &error) && fork_saver(database, catch_up, context, &error);
     if (!database->install_is_held)
-        record_flush(database, false, &error);
+        end_flush(database, &error);
+    pause_or_resume_writers(database);
     return database->install_is_held;
 }
 
@@ -167,12 +232,8 @@ void mcr_database_commit(struct mcr_database *database)
     }
 }
 
-void mcr_database_compact(struct mcr_database *database)
+static void start_snapshot(struct mcr_database *database)
 {
-    uint64_t bytes = mcr_journal_bytes(&database->journal);
-    if (bytes <= MCR_JOURNAL_COMPACT_SIZE || bytes <= 2 * mcr_pool_live_bytes() ||
-        mcr_database_is_flushing(database) || mcr_clock_steady() < database->compact_after)
-        return;
     if (mcr_database_begin_flush(database, NULL, NULL)) {
         mcr_database_mark_flush(database);
         mcr_database_write_flush(database, 0);
@@ -180,12 +241,62 @@ void mcr_database_compact(struct mcr_database *database)
     mcr_database_commit(database);
 }
 
-bool mcr_database_reap(struct mcr_database *database)
+void mcr_database_compact(struct mcr_database *database)
+{
+    if (mcr_database_is_flushing(database) || database->files != MCR_FILES_WHOLE)
+        return;
+    if (database->journal.reserved != database->compaction.measured_at)
+        measure_disk(database);
+    if (mcr_compaction_is_due(&database->compaction, &database->journal))
+        start_snapshot(database);
+}
+
+/* A directory that is missing or in use is tried at every tick, a snapshot that failed less often. */
+static void mend(struct mcr_database *database)
 {
     struct mcr_error error;
-    bool saved;
-    if (!mcr_saver_reap(&database->saver, &database->claim, &saved, &error))
+    if (mcr_database_is_flushing(database) || mcr_clock_steady() < database->compaction.not_before)
+        return;
+    if (make_way(database, &error))
+        start_snapshot(database);
+    else
+        refuse_writers(database, &error);
+}
+
+void mcr_database_tick(struct mcr_database *database, bool is_stopping)
+{
+    mcr_journal_tick(&database->journal);
+    check_files(database);
+    measure_disk(database);
+    /* A stop waits for the snapshot process, so that must not stay stopped itself. */
+    if (is_stopping)
+        mcr_saver_signal(&database->saver, SIGCONT);
+    else if (database->files == MCR_FILES_LOST)
+        mend(database);
+}
+
+void mcr_database_add_replay_cost(struct mcr_database *database, int64_t time)
+{
+    database->compaction.replay_cost += time;
+}
+
+bool mcr_database_reap(struct mcr_database *database)
+{
+    struct mcr_saver_outcome outcome;
+    if (!mcr_saver_reap(&database->saver, &database->claim, &outcome))
         return false;
-    record_flush(database, saved, &error);
+    if (outcome.is_in_place) {
+        database->watch.data = outcome.stamp;
+        database->watch.data_generation = database->journal.header.lineage.generation;
+    }
+    /* Should a power cut undo the rename, the old data file and its journals hold the same. */
+    bool has_fallback = keeps_journal(database) && database->files == MCR_FILES_WHOLE;
+    bool is_saved = outcome.is_done || (outcome.is_in_place && has_fallback);
+    if (outcome.is_in_place && !outcome.is_done)
+        mcr_log(LOG_WARNING, "%s. %s was replaced, but %s", outcome.error.text,
+                database->claim.paths.data,
+                is_saved ? "the old journal stays until the next snapshot"
+                         : "a power cut could undo that");
+    end_flush(database, is_saved ? NULL : &outcome.error);
     return true;
 }

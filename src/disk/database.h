@@ -3,8 +3,10 @@
 #define MCR_DISK_DATABASE_H
 
 #include "base/log.h"
+#include "disk/compaction.h"
 #include "disk/journal.h"
 #include "disk/saver.h"
+#include "disk/watch.h"
 
 /* Of snapshots, whether a flush or a compaction asked for them. */
 struct mcr_flush_history {
@@ -15,6 +17,13 @@ struct mcr_flush_history {
     bool last_failed;
 };
 
+/* Files that are taken from a running daemon are mended by a snapshot. Writers wait for it. */
+enum mcr_files_state {
+    MCR_FILES_WHOLE,
+    MCR_FILES_LOST,
+    MCR_FILES_MENDING
+};
+
 struct mcr_database {
     struct mcr_store *store;
     struct mcr_journal journal;
@@ -22,7 +31,10 @@ struct mcr_database {
     struct mcr_saver saver;
     bool install_is_held;
     int64_t flush_started;
-    int64_t compact_after; /* a failed snapshot is not retried by itself before this */
+    struct mcr_compaction compaction;
+    struct mcr_watch watch;
+    enum mcr_files_state files;
+    struct mcr_error mending_error; /* the journal's refusal, if it has one */
     struct mcr_flush_history flushes;
     struct mcr_log_limit flush_log;
 };
@@ -49,8 +61,17 @@ void mcr_database_write_flush(struct mcr_database *database, size_t point);
 /* Call after each loop pass, before any reply leaves. */
 void mcr_database_commit(struct mcr_database *database);
 
-/* Call between passes: starts a snapshot if the journal has outgrown the data. */
+/* Call between passes: starts a snapshot if the journal is due for one. */
 void mcr_database_compact(struct mcr_database *database);
+
+/* Call a few times a second, between passes: looks after the files and the disk's free space. */
+void mcr_database_tick(struct mcr_database *database, bool is_stopping);
+
+/*
+ * Reports microseconds spent on removals and expiry. They take a few bytes in the journal, and as
+ * long again to replay, so enough of them make a snapshot due.
+ */
+void mcr_database_add_replay_cost(struct mcr_database *database, int64_t time);
 
 /* Call on SIGCHLD. True if a snapshot has ended; `flushes` says how. */
 bool mcr_database_reap(struct mcr_database *database);

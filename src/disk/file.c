@@ -36,6 +36,31 @@ bool mcr_file_size(int fd, uint64_t *size)
     return S_ISREG(status.st_mode);
 }
 
+struct mcr_file_stamp mcr_file_stamp(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (struct mcr_file_stamp){0};
+    /* A file may claim any time, so this is allowed to wrap around. */
+    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+    return (struct mcr_file_stamp){status.st_ino, (uint64_t)status.st_size, modified};
+}
+
+bool mcr_file_has_stamp(const char *path, struct mcr_file_stamp stamp)
+{
+    struct mcr_file_stamp found = mcr_file_stamp(path);
+    return found.inode != 0 && found.inode == stamp.inode && found.size == stamp.size &&
+           found.modified == stamp.modified;
+}
+
+bool mcr_file_is_named(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
 bool mcr_file_read(int fd, void *bytes, size_t length, uint64_t offset)
 {
     for (size_t done = 0; done < length;) {

@@ -13,6 +13,19 @@ MCR_CHECKED int mcr_file_open(const char *path, bool writable);
 void mcr_file_close(int fd);
 MCR_CHECKED bool mcr_file_size(int fd, uint64_t *size);
 
+/* Tells a file from any other, and from itself after a write. */
+struct mcr_file_stamp {
+    uint64_t inode; /* 0 if there is no such file */
+    uint64_t size;
+    uint64_t modified;
+};
+
+struct mcr_file_stamp mcr_file_stamp(const char *path);
+bool mcr_file_has_stamp(const char *path, struct mcr_file_stamp stamp);
+
+/* Whether the path leads to the open file or directory. */
+bool mcr_file_is_named(int fd, const char *path);
+
 /* These move every byte or fail. */
 MCR_CHECKED bool mcr_file_read(int fd, void *bytes, size_t length, uint64_t offset);
 MCR_CHECKED bool mcr_file_write(int fd, const void *bytes, size_t length, uint64_t offset);

@@ -1,10 +1,10 @@
 #include "disk/journal.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "base/clock.h"
 #include "base/log.h"
 #include "disk/file.h"
 #include "disk/format/frame.h"
@@ -16,9 +16,6 @@ enum {
     REWRITE_STEP = 64 << 10,
     FRAME_KEPT = 4 << 20, /* a frame that has grown past this is written, and its memory freed */
 };
-
-#define SYNC_AFTER (500 * MCR_MILLISECOND)
-#define LAG_MAX (1250 * MCR_MILLISECOND)
 
 static struct mcr_path own_path(const struct mcr_journal *journal)
 {
@@ -45,6 +42,8 @@ static void use_file(struct mcr_journal *journal, int fd, uint64_t length, uint6
     journal->length = journal->reserved = length;
     journal->synced = synced;
     journal->noted = 0;
+    journal->latest_frame = journal->checked_frame = (struct mcr_journal_probe){0};
+    journal->is_cramped = false;
 }
 
 static void hold_spare(struct mcr_journal *journal)
@@ -167,11 +166,14 @@ bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,
     /* A full disk refuses writes, but not the start. */
     if (load->journals == 0 && !create_first(journal, error))
         mcr_log(LOG_WARNING, "%s. Writes are refused until it can be", error->text);
-    if ((load->journals == 0 || resume(journal, load, error)) &&
-        (mode != MCR_JOURNAL_SECOND || mcr_syncer_start(&journal->syncer, error)))
-        return true;
-    release(journal);
-    return false;
+    bool ok = load->journals == 0 || resume(journal, load, error);
+    if (ok && mode == MCR_JOURNAL_SECOND) {
+        journal->syncer = mcr_syncer_start(error);
+        ok = journal->syncer != NULL;
+    }
+    if (!ok)
+        release(journal);
+    return ok;
 }
 
 static bool reserve_disk(struct mcr_journal *journal, uint64_t needed, struct mcr_error *error)
@@ -184,6 +186,7 @@ static bool reserve_disk(struct mcr_journal *journal, uint64_t needed, struct mc
             journal->reserved = ends[i];
             return true;
         }
+        journal->is_cramped = true;
     }
     struct mcr_path path = own_path(journal);
     return MCR_FAIL(error, "no room for the journal %s: %m", path.text);
@@ -193,6 +196,8 @@ bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_er
 {
     if (journal->mode == MCR_JOURNAL_OFF)
         return true;
+    if (journal->refusal)
+        return MCR_FAIL(error, "the files cannot be made whole again: %s", journal->refusal->text);
     if (journal->frame.length > FRAME_KEPT)
         mcr_journal_commit(journal);
     if (journal->fd < 0 && !create_first(journal, error))
@@ -201,52 +206,21 @@ bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_er
         return MCR_FAIL(error, "out of memory for the journal");
     journal->frame.length = MAX(journal->frame.length, (size_t)MCR_FRAME_HEAD);
     journal->promised = journal->frame.length + size;
-    uint64_t needed = journal->length + journal->promised;
+    uint64_t needed = journal->length + journal->promised + journal->ballast;
     return needed <= journal->reserved || reserve_disk(journal, needed, error);
 }
 
-static void begin_job(struct mcr_journal *journal)
-{
-    int directory_fd = journal->previous_fd >= 0 ? journal->claim->directory_fd : -1;
-    journal->job = (struct mcr_sync_job){journal->previous_fd, journal->fd, directory_fd};
-    journal->job_length = journal->length;
-    journal->job_since = journal->unsynced_since;
-    journal->unsynced_since = 0;
-}
-
-static void end_job(struct mcr_journal *journal, int failure)
+static void end_sync(struct mcr_journal *journal, struct mcr_sync_job job, int failure)
 {
     if (failure)
         die(journal, "sync", failure);
-    journal->job_since = 0;
-    if (journal->job.fd == journal->fd)
-        journal->synced = journal->job_length;
-    if (journal->job.previous_fd >= 0) {
+    if (job.fd >= 0 && job.fd == journal->fd)
+        journal->synced = job.length;
+    if (job.previous_fd >= 0) {
         tell_previous_journal(journal);
         mcr_file_close(journal->previous_fd);
         journal->previous_fd = -1;
         hold_spare(journal);
-    }
-}
-
-static void sync_now(struct mcr_journal *journal)
-{
-    if (journal->job_since)
-        end_job(journal, mcr_syncer_collect(&journal->syncer));
-    if (journal->unsynced_since) {
-        begin_job(journal);
-        end_job(journal, mcr_sync_job_run(journal->job));
-    }
-}
-
-/* A snapshot waits for the sync after a rotation, so that one is due at once. */
-static void sync_if_due(struct mcr_journal *journal)
-{
-    if (journal->job_since || !journal->unsynced_since || journal->header_is_unwritten)
-        return;
-    if (journal->previous_fd >= 0 || mcr_journal_lag(journal) >= SYNC_AFTER) {
-        begin_job(journal);
-        mcr_syncer_submit(&journal->syncer, journal->job);
     }
 }
 
@@ -271,23 +245,32 @@ void mcr_journal_commit(struct mcr_journal *journal)
     struct mcr_buffer *frame = &journal->frame;
     if (frame->length <= MCR_FRAME_HEAD && !journal->header_is_unwritten)
         return;
-    if (journal->header_is_unwritten && !write_header(journal, journal->fd))
-        die(journal, "write", errno);
+    struct mcr_sync_job job = MCR_NO_SYNC_JOB;
+    if (journal->header_is_unwritten) {
+        if (!write_header(journal, journal->fd))
+            die(journal, "write", errno);
+        job.previous_fd = journal->previous_fd;
+        job.directory_fd = journal->claim->directory_fd;
+    }
     journal->header_is_unwritten = false;
     if (frame->length > MCR_FRAME_HEAD) {
         write_frame(journal, frame->data, frame->length, journal->length);
+        journal->latest_frame =
+            (struct mcr_journal_probe){journal->length, mcr_load64(frame->data)};
+        if (journal->checked_frame.offset == 0)
+            journal->checked_frame = journal->latest_frame;
         journal->length += frame->length;
     }
     frame->length = 0;
     if (frame->capacity > FRAME_KEPT)
         mcr_buffer_free(frame);
 
-    if (!journal->unsynced_since)
-        journal->unsynced_since = mcr_clock_steady();
-    if (journal->mode == MCR_JOURNAL_ALWAYS)
-        sync_now(journal);
-    else if (journal->previous_fd >= 0)
-        sync_if_due(journal);
+    job.fd = journal->fd;
+    job.length = journal->length;
+    if (journal->syncer)
+        mcr_syncer_submit(journal->syncer, job);
+    else
+        end_sync(journal, job, mcr_sync_job_run(job));
 }
 
 bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error)
@@ -335,33 +318,75 @@ void mcr_journal_mark_snapshot(struct mcr_journal *journal)
     journal->header.included = MAX(journal->frame.length, (size_t)MCR_FRAME_HEAD) - MCR_FRAME_HEAD;
 }
 
+void mcr_journal_trim(struct mcr_journal *journal)
+{
+    uint64_t needed = journal->length + (journal->frame.length > 0 ? journal->promised : 0);
+    if (journal->reserved > needed && mcr_file_truncate(journal->fd, needed))
+        journal->reserved = needed;
+    journal->ballast = 0;
+}
+
 void mcr_journal_tick(struct mcr_journal *journal)
 {
-    if (journal->mode == MCR_JOURNAL_SECOND)
-        sync_if_due(journal);
     note_syncs(journal);
+}
+
+static bool still_holds(int fd, struct mcr_journal_probe probe)
+{
+    char bytes[sizeof probe.bytes];
+    return probe.offset == 0 ||
+           (pread(fd, bytes, sizeof bytes, (off_t)probe.offset) == sizeof bytes &&
+            mcr_load64(bytes) == probe.bytes);
+}
+
+bool mcr_journal_check_file(struct mcr_journal *journal, struct mcr_error *error)
+{
+    if (journal->fd < 0)
+        return true;
+    struct mcr_path path = own_path(journal);
+    if (!mcr_file_is_named(journal->fd, path.text))
+        return MCR_FAIL(error, "the journal %s is gone or was replaced", path.text);
+    /* The latest frame may have been written after the damage, but the one checked before was not.
+     */
+    struct stat status;
+    if (fstat(journal->fd, &status) != 0 || (uint64_t)status.st_size < journal->reserved ||
+        !still_holds(journal->fd, journal->checked_frame) ||
+        !still_holds(journal->fd, journal->latest_frame))
+        return MCR_FAIL(error, "the journal %s was cut short or overwritten", path.text);
+    journal->checked_frame = journal->latest_frame;
+    return true;
+}
+
+/* The spare descriptor shares the old directory's lock. */
+void mcr_journal_follow_claim(struct mcr_journal *journal)
+{
+    mcr_file_close(journal->spare_fd);
+    journal->spare_fd = -1;
+    if (journal->mode != MCR_JOURNAL_OFF)
+        hold_spare(journal);
 }
 
 int mcr_journal_wake_fd(const struct mcr_journal *journal)
 {
-    return journal->mode == MCR_JOURNAL_SECOND ? journal->syncer.done_fd : -1;
+    return journal->syncer ? mcr_syncer_wake_fd(journal->syncer) : -1;
 }
 
 void mcr_journal_wake(struct mcr_journal *journal)
 {
-    end_job(journal, mcr_syncer_collect(&journal->syncer));
-    mcr_journal_tick(journal);
+    struct mcr_sync_job done;
+    int failure = mcr_syncer_collect(journal->syncer, &done);
+    end_sync(journal, done, failure);
+    note_syncs(journal);
 }
 
 int64_t mcr_journal_lag(const struct mcr_journal *journal)
 {
-    int64_t since = journal->job_since ? journal->job_since : journal->unsynced_since;
-    return since ? mcr_clock_steady() - since : 0;
+    return journal->syncer ? mcr_syncer_lag(journal->syncer) : 0;
 }
 
 bool mcr_journal_is_behind(const struct mcr_journal *journal)
 {
-    return journal->job_since && mcr_journal_lag(journal) > LAG_MAX;
+    return journal->is_paused || (journal->syncer && mcr_syncer_is_behind(journal->syncer));
 }
 
 uint64_t mcr_journal_bytes(const struct mcr_journal *journal)
@@ -372,9 +397,12 @@ uint64_t mcr_journal_bytes(const struct mcr_journal *journal)
 void mcr_journal_close(struct mcr_journal *journal)
 {
     mcr_journal_commit(journal);
-    sync_now(journal);
+    if (journal->syncer) {
+        struct mcr_sync_job done;
+        int failure = mcr_syncer_stop(journal->syncer, &done);
+        journal->syncer = NULL;
+        end_sync(journal, done, failure);
+    }
     note_syncs(journal);
-    if (journal->mode == MCR_JOURNAL_SECOND)
-        mcr_syncer_stop(&journal->syncer);
     release(journal);
 }

@@ -18,6 +18,12 @@ enum mcr_journal_mode {
     MCR_JOURNAL_ALWAYS
 };
 
+/* Eight bytes that were written, and where; an offset of 0 is none. */
+struct mcr_journal_probe {
+    uint64_t offset;
+    uint64_t bytes;
+};
+
 struct mcr_journal {
     enum mcr_journal_mode mode;
     struct mcr_buffer frame; /* room for a head, then the changes since the last commit */
@@ -35,11 +41,16 @@ struct mcr_journal {
     uint64_t noted;         /* what the sync note says */
     uint64_t earlier_bytes; /* in older journals that no snapshot has replaced yet */
 
-    struct mcr_syncer syncer;
-    int64_t unsynced_since; /* the oldest write that no job covers; 0 if there is none */
-    int64_t job_since;      /* the oldest write that the running job covers; 0 if none runs */
-    struct mcr_sync_job job;
-    uint64_t job_length;
+    struct mcr_syncer *syncer; /* NULL unless the mode is `second` */
+    struct mcr_journal_probe latest_frame;
+    struct mcr_journal_probe checked_frame; /* the latest at the last check, or else the first */
+
+    bool is_cramped; /* the disk has refused space since this file was begun */
+
+    /* The database sets these. */
+    uint64_t ballast; /* space held beyond the need, which a snapshot gets on a full disk */
+    bool is_paused;   /* writers wait */
+    const struct mcr_error *refusal; /* unless NULL, writers are refused */
 };
 
 /* Carries on from what was loaded, cutting off the tail. The mode is off if nothing is written. */
@@ -77,8 +88,17 @@ void mcr_journal_trim_previous(const struct mcr_journal *journal);
 /* Between a rotation and its commit: the new snapshot includes the changes so far. */
 void mcr_journal_mark_snapshot(struct mcr_journal *journal);
 
-/* Call a few times a second: starts a sync that is due, and notes those that have ended. */
+/* Gives back the ballast, and all other space that no request has been promised. */
+void mcr_journal_trim(struct mcr_journal *journal);
+
+/* Call a few times a second: notes in the file how far it has been synced. */
 void mcr_journal_tick(struct mcr_journal *journal);
+
+/* Whether the file still has its name, and nobody else has cut or overwritten it. */
+MCR_CHECKED bool mcr_journal_check_file(struct mcr_journal *journal, struct mcr_error *error);
+
+/* Call when the claim has moved to another directory. */
+void mcr_journal_follow_claim(struct mcr_journal *journal);
 
 /* Call when this descriptor is readable; it is -1 in the modes that have no sync thread. */
 int mcr_journal_wake_fd(const struct mcr_journal *journal);
@@ -87,7 +107,7 @@ void mcr_journal_wake(struct mcr_journal *journal);
 /* The age in microseconds of the oldest write that a power cut could lose. */
 int64_t mcr_journal_lag(const struct mcr_journal *journal);
 
-/* Whether writers must wait, because the disk has fallen behind. */
+/* Whether writers must wait, because the disk has fallen behind or the journal is paused. */
 bool mcr_journal_is_behind(const struct mcr_journal *journal);
 
 uint64_t mcr_journal_bytes(const struct mcr_journal *journal);

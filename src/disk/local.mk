@@ -1,5 +1,7 @@
 libmemcounter_a_SOURCES += \
+	src/disk/aside.c src/disk/aside.h \
 	src/disk/claim.c src/disk/claim.h \
+	src/disk/compaction.c src/disk/compaction.h \
 	src/disk/database.c src/disk/database.h \
 	src/disk/file.c src/disk/file.h \
 	src/disk/format/change.h \
@@ -16,4 +18,5 @@ libmemcounter_a_SOURCES += \
 	src/disk/paths.c src/disk/paths.h \
 	src/disk/saver.c src/disk/saver.h \
 	src/disk/snapshot.c src/disk/snapshot.h \
-	src/disk/syncer.c src/disk/syncer.h
+	src/disk/syncer.c src/disk/syncer.h \
+	src/disk/watch.c src/disk/watch.h

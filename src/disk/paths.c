@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "disk/file.h"
@@ -36,7 +37,6 @@ bool mcr_paths_init(struct mcr_paths *paths, const char *data, struct mcr_error 
     memcpy(target.text, paths->data, length + 1);
     (void)snprintf(paths->directory.text, PATH_MAX, "%s", dirname(target.text));
     (void)snprintf(paths->temporary.text, PATH_MAX, "%s.tmp", paths->data);
-    (void)snprintf(paths->lock.text, PATH_MAX, "%s.lock", paths->data);
     return true;
 }
 
@@ -47,6 +47,11 @@ struct mcr_path mcr_paths_journal(const struct mcr_paths *paths, uint64_t genera
     return path;
 }
 
+const char *mcr_paths_name(const struct mcr_paths *paths)
+{
+    return file_name(paths->data);
+}
+
 uint64_t mcr_paths_home(const struct mcr_paths *paths)
 {
     /* The time of birth tells apart directories that had one inode number. A device's may change.
@@ -55,7 +60,7 @@ uint64_t mcr_paths_home(const struct mcr_paths *paths)
     (void)statx(AT_FDCWD, paths->directory.text, 0, STATX_INO | STATX_BTIME, &status);
     const uint64_t directory[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,
                                   status.stx_btime.tv_nsec};
-    const char *name = file_name(paths->data);
+    const char *name = mcr_paths_name(paths);
     return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(directory, sizeof directory)) | 1;
 }
 
@@ -83,6 +88,16 @@ bool mcr_paths_list_journals(const struct mcr_paths *paths, struct mcr_generatio
     }
     free(entries);
     return generations->numbers || MCR_FAIL(error, "out of memory");
+}
+
+bool mcr_paths_are_vacant(const struct mcr_paths *paths, bool *vacant, struct mcr_error *error)
+{
+    struct mcr_generations journals;
+    if (!mcr_paths_list_journals(paths, &journals, error))
+        return false;
+    free(journals.numbers);
+    *vacant = journals.count == 0 && access(paths->data, F_OK) != 0;
+    return true;
 }
 
 bool mcr_paths_remove_journals(const struct mcr_paths *paths, uint64_t from, uint64_t to,

@@ -9,12 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "disk/file.h"
-
 /* Shared memory needs no descriptor, so a flush works when there is none left. */
 struct mcr_saver_mailbox {
     sem_t go;
     size_t point;
+    struct mcr_file_stamp stamp; /* of the finished file */
     struct mcr_error error;
 };
 
@@ -32,11 +31,8 @@ static void leave_parent(pid_t parent, const struct mcr_claim *claim)
     (void)signal(SIGHUP, SIG_IGN);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
-    int low = MIN(claim->directory_fd, claim->lock_fd);
-    int high = MAX(claim->directory_fd, claim->lock_fd);
-    close_between(STDERR_FILENO, low);
-    close_between(low, high);
-    close_between(high, INT_MAX);
+    close_between(STDERR_FILENO, claim->directory_fd);
+    close_between(claim->directory_fd, INT_MAX);
 }
 
 static void await_parent(struct mcr_saver_mailbox *mailbox)
@@ -74,7 +70,12 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
         _exit(EXIT_FAILURE);
     if (has_journal && !mcr_claim_set_home(claim, claim->paths.temporary.text, &mailbox->error))
         _exit(EXIT_FAILURE);
+    mailbox->stamp = mcr_file_stamp(claim->paths.temporary.text);
     await_parent(mailbox);
+    if (!mcr_file_is_named(claim->directory_fd, claim->paths.directory.text)) {
+        mcr_error_set(&mailbox->error, "the data directory is gone or was replaced");
+        _exit(EXIT_FAILURE);
+    }
     _exit(mcr_snapshot_install(claim, lineage, &mailbox->error) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
@@ -89,18 +90,27 @@ void mcr_saver_install(struct mcr_saver *saver)
     sem_post(&saver->mailbox->go);
 }
 
-bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim, bool *saved,
-                    struct mcr_error *error)
+void mcr_saver_signal(const struct mcr_saver *saver, int signal)
+{
+    if (saver->child != 0)
+        kill(saver->child, signal);
+}
+
+bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim,
+                    struct mcr_saver_outcome *outcome)
 {
     int status;
     if (saver->child == 0 || waitpid(saver->child, &status, WNOHANG) != saver->child)
         return false;
-    *saved = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
-    *error = saver->mailbox->error;
-    if (!*saved && error->text[0] == '\0')
-        mcr_error_set(error, "the snapshot process died: %s",
+    outcome->is_done = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
+    outcome->stamp = saver->mailbox->stamp;
+    outcome->is_in_place = outcome->is_done || mcr_file_has_stamp(claim->paths.data, outcome->stamp);
+    outcome->error = saver->mailbox->error;
+    if (!outcome->is_done && outcome->error.text[0] == '\0')
+        mcr_error_set(&outcome->error, "the snapshot process died: %s",
                       WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
-    if (!*saved)
+    /* In a directory that has replaced ours, the temporary file may be another daemon's. */
+    if (!outcome->is_in_place && mcr_file_is_named(claim->directory_fd, claim->paths.directory.text))
         mcr_file_remove(claim->paths.temporary.text);
     munmap(saver->mailbox, sizeof *saver->mailbox);
     *saver = (struct mcr_saver){0};

@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include "disk/file.h"
 #include "disk/snapshot.h"
 
 /* Brings the child's copy of the store from the moment of the fork to a later point. */
@@ -25,8 +26,18 @@ MCR_CHECKED bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim 
 void mcr_saver_write(struct mcr_saver *saver, size_t point);
 void mcr_saver_install(struct mcr_saver *saver);
 
-/* False while the child runs. Then `*saved` says how it went, and `error` why not. */
-MCR_CHECKED bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim, bool *saved,
-                                struct mcr_error *error);
+/* Does nothing if there is no child. */
+void mcr_saver_signal(const struct mcr_saver *saver, int signal);
+
+struct mcr_saver_outcome {
+    bool is_done;
+    bool is_in_place; /* the data file was replaced; unless it is done, a power cut may undo that */
+    struct mcr_file_stamp stamp;
+    struct mcr_error error; /* why it is not done */
+};
+
+/* False while the child runs. */
+MCR_CHECKED bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim,
+                                struct mcr_saver_outcome *outcome);
 
 #endif

@@ -1,13 +1,35 @@
 #include "disk/syncer.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
+#include <time.h>
 
+#include "base/clock.h"
 #include "disk/file.h"
 
 enum {
     STACK_SIZE = 256 << 10
+};
+
+#define SYNC_AFTER (500 * MCR_MILLISECOND)
+#define LAG_MAX (1250 * MCR_MILLISECOND)
+#define NAP_MAX (50 * MCR_MILLISECOND)
+
+struct mcr_syncer {
+    pthread_t thread;
+    int wake_fd;
+    pthread_mutex_t mutex; /* guards changes to all below, and is never held during a sync */
+    pthread_cond_t has_work;
+    struct mcr_sync_job waiting;
+    struct mcr_sync_job done;
+    _Atomic int64_t waiting_since; /* the oldest write that each job covers; 0 for no job */
+    _Atomic int64_t running_since;
+    int failure;
+    bool is_stopping;
 };
 
 int mcr_sync_job_run(struct mcr_sync_job job)
@@ -17,60 +39,154 @@ int mcr_sync_job_run(struct mcr_sync_job job)
     return ok ? 0 : errno;
 }
 
+static void merge(struct mcr_sync_job *earlier, struct mcr_sync_job later)
+{
+    if (later.previous_fd < 0) {
+        later.previous_fd = earlier->previous_fd;
+        later.directory_fd = earlier->directory_fd;
+    }
+    *earlier = later;
+}
+
+/* Short naps, since the clock that says what is due need not be the one that times the nap. */
+static void nap(struct mcr_syncer *syncer, int64_t time)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    int64_t microseconds = until.tv_nsec / 1000 + MIN(time, NAP_MAX);
+    until.tv_sec += microseconds / MCR_SECOND;
+    until.tv_nsec = microseconds % MCR_SECOND * 1000;
+    pthread_cond_clockwait(&syncer->has_work, &syncer->mutex, CLOCK_MONOTONIC, &until);
+}
+
+/* False once there is nothing left to do before the stop. */
+static bool await_job(struct mcr_syncer *syncer)
+{
+    while (!syncer->is_stopping && syncer->waiting.previous_fd < 0) {
+        int64_t time_left = syncer->waiting_since + SYNC_AFTER - mcr_clock_steady();
+        if (!syncer->waiting_since)
+            pthread_cond_wait(&syncer->has_work, &syncer->mutex);
+        else if (time_left > 0)
+            nap(syncer, time_left);
+        else
+            break;
+    }
+    return syncer->waiting_since != 0;
+}
+
 static void *run_jobs(void *argument)
 {
     struct mcr_syncer *syncer = argument;
-    for (;;) {
-        if (sem_wait(&syncer->work) != 0)
-            continue;
-        if (syncer->job.fd < 0)
-            return NULL;
-        syncer->failure = mcr_sync_job_run(syncer->job);
-        eventfd_write(syncer->done_fd, 1);
+    pthread_mutex_lock(&syncer->mutex);
+    while (!syncer->failure && await_job(syncer)) {
+        struct mcr_sync_job job = syncer->waiting;
+        syncer->waiting = MCR_NO_SYNC_JOB;
+        syncer->running_since = syncer->waiting_since;
+        syncer->waiting_since = 0;
+        pthread_mutex_unlock(&syncer->mutex);
+
+        int failure = mcr_sync_job_run(job);
+
+        pthread_mutex_lock(&syncer->mutex);
+        syncer->failure = failure;
+        merge(&syncer->done, job);
+        if (!failure)
+            syncer->running_since = 0;
+        pthread_mutex_unlock(&syncer->mutex);
+        eventfd_write(syncer->wake_fd, 1);
+        pthread_mutex_lock(&syncer->mutex);
     }
+    pthread_mutex_unlock(&syncer->mutex);
+    return NULL;
 }
 
-bool mcr_syncer_start(struct mcr_syncer *syncer, struct mcr_error *error)
+/* Signals are for the loop. */
+static bool start_thread(struct mcr_syncer *syncer)
 {
-    syncer->done_fd = eventfd(0, EFD_CLOEXEC);
-    if (syncer->done_fd < 0)
-        return MCR_FAIL(error, "cannot start the sync thread: %m");
-    sem_init(&syncer->work, 0, 0);
-
     pthread_attr_t attributes;
     sigset_t signals;
     sigfillset(&signals);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    errno = pthread_attr_setsigmask_np(&attributes, &signals);
-    if (errno == 0)
-        errno = pthread_create(&syncer->thread, &attributes, run_jobs, syncer);
-    bool ok = errno == 0 || MCR_FAIL(error, "cannot start the sync thread: %m");
+    int failure = pthread_attr_setsigmask_np(&attributes, &signals);
+    if (!failure)
+        failure = pthread_create(&syncer->thread, &attributes, run_jobs, syncer);
     pthread_attr_destroy(&attributes);
-    if (!ok)
-        mcr_file_close(syncer->done_fd);
-    return ok;
+    errno = failure;
+    return !failure;
+}
+
+struct mcr_syncer *mcr_syncer_start(struct mcr_error *error)
+{
+    struct mcr_syncer *syncer = malloc(sizeof *syncer);
+    if (syncer) {
+        *syncer = (struct mcr_syncer){.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                                      .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                      .has_work = PTHREAD_COND_INITIALIZER,
+                                      .waiting = MCR_NO_SYNC_JOB,
+                                      .done = MCR_NO_SYNC_JOB};
+        if (syncer->wake_fd >= 0 && start_thread(syncer))
+            return syncer;
+        mcr_file_close(syncer->wake_fd);
+    }
+    mcr_error_set(error, "cannot start the sync thread: %m");
+    free(syncer);
+    return NULL;
 }
 
 void mcr_syncer_submit(struct mcr_syncer *syncer, struct mcr_sync_job job)
 {
-    syncer->job = job;
-    sem_post(&syncer->work);
+    pthread_mutex_lock(&syncer->mutex);
+    merge(&syncer->waiting, job);
+    bool is_first = !syncer->waiting_since;
+    if (is_first)
+        syncer->waiting_since = mcr_clock_steady();
+    pthread_mutex_unlock(&syncer->mutex);
+    if (is_first || job.previous_fd >= 0)
+        pthread_cond_signal(&syncer->has_work);
 }
 
-int mcr_syncer_collect(struct mcr_syncer *syncer)
+int mcr_syncer_wake_fd(const struct mcr_syncer *syncer)
 {
-    eventfd_t ended;
-    while (eventfd_read(syncer->done_fd, &ended) != 0)
-        if (errno != EINTR)
-            return errno;
-    return syncer->failure;
+    return syncer->wake_fd;
 }
 
-void mcr_syncer_stop(struct mcr_syncer *syncer)
+int mcr_syncer_collect(struct mcr_syncer *syncer, struct mcr_sync_job *done)
 {
-    mcr_syncer_submit(syncer, (struct mcr_sync_job){-1, -1, -1});
+    eventfd_t wakes;
+    eventfd_read(syncer->wake_fd, &wakes);
+    pthread_mutex_lock(&syncer->mutex);
+    *done = syncer->done;
+    syncer->done = MCR_NO_SYNC_JOB;
+    int failure = syncer->failure;
+    pthread_mutex_unlock(&syncer->mutex);
+    return failure;
+}
+
+int64_t mcr_syncer_lag(const struct mcr_syncer *syncer)
+{
+    /* Read in the order in which a write moves through them, so that it is not missed. */
+    int64_t waiting = syncer->waiting_since;
+    int64_t running = syncer->running_since;
+    int64_t since = running ? running : waiting;
+    return since ? mcr_clock_steady() - since : 0;
+}
+
+bool mcr_syncer_is_behind(const struct mcr_syncer *syncer)
+{
+    int64_t since = syncer->running_since;
+    return since && mcr_clock_steady() - since > LAG_MAX;
+}
+
+int mcr_syncer_stop(struct mcr_syncer *syncer, struct mcr_sync_job *done)
+{
+    pthread_mutex_lock(&syncer->mutex);
+    syncer->is_stopping = true;
+    pthread_mutex_unlock(&syncer->mutex);
+    pthread_cond_signal(&syncer->has_work);
     pthread_join(syncer->thread, NULL);
-    sem_destroy(&syncer->work);
-    mcr_file_close(syncer->done_fd);
+    int failure = mcr_syncer_collect(syncer, done);
+    mcr_file_close(syncer->wake_fd);
+    free(syncer);
+    return failure;
 }

@@ -1,10 +1,9 @@
-/* The one helper thread, which only waits for the disk. It takes one job at a time. */
+/*
+ * The one helper thread. It syncs the journal half a second after the first unsynced write, by its
+ * own clock, so the promise about power cuts holds whatever the loop is doing.
+ */
 #ifndef MCR_DISK_SYNCER_H
 #define MCR_DISK_SYNCER_H
-
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
 
 #include "base/error.h"
 
@@ -13,26 +12,38 @@ struct mcr_sync_job {
     int previous_fd;
     int fd;
     int directory_fd;
+    uint64_t length; /* how much of `fd` has been written */
 };
 
-struct mcr_syncer {
-    pthread_t thread;
-    sem_t work;
-    int done_fd; /* readable once the job has ended */
-    struct mcr_sync_job job;
-    atomic_int failure; /* its errno, or 0 */
-};
+#define MCR_NO_SYNC_JOB ((struct mcr_sync_job){-1, -1, -1, 0})
 
 /* Runs a job in the calling thread. Returns its errno, or 0. */
 MCR_CHECKED int mcr_sync_job_run(struct mcr_sync_job job);
 
-MCR_CHECKED bool mcr_syncer_start(struct mcr_syncer *syncer, struct mcr_error *error);
+struct mcr_syncer;
+
+/* NULL on failure. */
+MCR_CHECKED struct mcr_syncer *mcr_syncer_start(struct mcr_error *error);
+
+/*
+ * Call after each write. A job that has not begun takes in the later ones. One with a previous
+ * journal is due at once, because a snapshot waits for it.
+ */
 void mcr_syncer_submit(struct mcr_syncer *syncer, struct mcr_sync_job job);
 
-/* Waits for the job's end. Returns its errno, or 0. */
-MCR_CHECKED int mcr_syncer_collect(struct mcr_syncer *syncer);
+/* Readable when there is something to collect. */
+int mcr_syncer_wake_fd(const struct mcr_syncer *syncer);
 
-/* No job may be outstanding. */
-void mcr_syncer_stop(struct mcr_syncer *syncer);
+/* The jobs that have ended since the last call, as one. Returns the errno of a failure, or 0. */
+MCR_CHECKED int mcr_syncer_collect(struct mcr_syncer *syncer, struct mcr_sync_job *done);
+
+/* The age in microseconds of the oldest unsynced write. It takes no lock, so a child may ask. */
+int64_t mcr_syncer_lag(const struct mcr_syncer *syncer);
+
+/* Whether a sync is running, and has kept that write waiting for too long. */
+bool mcr_syncer_is_behind(const struct mcr_syncer *syncer);
+
+/* Syncs what is left, collects as above, and frees the syncer. */
+MCR_CHECKED int mcr_syncer_stop(struct mcr_syncer *syncer, struct mcr_sync_job *done);
 
 #endif

@@ -21,12 +21,12 @@ struct mcr_scheduler {
     struct mcr_context context;
     struct mcr_children children;
     size_t max_memory;
-    unsigned awaited;          /* a bit for each enum mcr_admission that a request was told */
+    unsigned awaited; /* a bit for each enum mcr_admission that a request was told */
     bool is_contended;
     bool pass_is_over;
-    int64_t synced_pass_time; /* what a pass may take, for the sake of the last sync */
-    int64_t pass_ends_at; /* 0 until its first long turn */
-    int64_t turn_ends_at; /* 0 in a short turn */
+    int64_t synced_pass_time;  /* what a pass may take, for the sake of the last sync */
+    int64_t pass_ends_at;      /* 0 until its first long turn */
+    int64_t turn_ends_at;      /* 0 in a short turn */
     int64_t tidying_paused_at; /* 0 if the last one finished */
 };
 
@@ -45,7 +45,7 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
                                               .journal = &database->journal,
                                               .stats = stats,
                                               .children = &scheduler->children,
-.pairs = pairs};
+                                              .pairs = pairs};
     mcr_children_init(&scheduler->children, stats);
     scheduler->max_memory = max_memory;
     mcr_stats_set(stats, MCR_STAT_MAX_MEMORY, max_memory);
@@ -139,7 +139,8 @@ enum mcr_verdict mcr_scheduler_admit(struct mcr_scheduler *scheduler, struct mcr
     return verdict;
 }
 
-static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler, const struct mcr_task *task, struct mcr_demand demand)
+static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler,
+                                    const struct mcr_task *task, struct mcr_demand demand)
 {
     if (scheduler->children.self)
         return MCR_PACE_IN_CHILD;
@@ -152,12 +153,14 @@ static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler, const
     return MCR_PACE_MAY_ABANDON;
 }
 
-static void count_request(struct mcr_scheduler *scheduler, const struct mcr_task *task, int64_t times)
+static void count_request(struct mcr_scheduler *scheduler, const struct mcr_task *task,
+                          int64_t times)
 {
     if (task->is_repeat)
         return;
     mcr_stats_add(scheduler->context.stats, MCR_STAT_REQUESTS, times);
-    mcr_stats_add(scheduler->context.stats, MCR_STAT_COMMANDS, times * (int64_t)task->request.count);
+    mcr_stats_add(scheduler->context.stats, MCR_STAT_COMMANDS,
+                  times * (int64_t)task->request.count);
 }
 
 static enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler, const struct mcr_task *task)
@@ -195,6 +198,8 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
         verdict = run_admitted(scheduler, task);
     if (verdict != MCR_RAN)
         return verdict;
+    if (demand.flags & MCR_REMOVES && context->pace.started)
+        mcr_database_add_replay_cost(context->database, mcr_clock_steady() - context->pace.started);
     if (demand.scans && !task->procedure)
         mcr_context_weigh_reply(context);
     if (context->pace.mode == MCR_PACE_ABANDONED)
@@ -216,7 +221,8 @@ struct mcr_child *mcr_scheduler_finisher(const struct mcr_scheduler *scheduler)
 void mcr_scheduler_commit(struct mcr_scheduler *scheduler)
 {
     const struct mcr_journal *journal = scheduler->context.journal;
-    int64_t started = journal->mode == MCR_JOURNAL_ALWAYS && journal->frame.length > 0 ? mcr_clock_steady() : 0;
+    int64_t started =
+        journal->mode == MCR_JOURNAL_ALWAYS && journal->frame.length > 0 ? mcr_clock_steady() : 0;
     mcr_database_commit(scheduler->context.database);
     if (started)
         scheduler->synced_pass_time = MIN(4 * (mcr_clock_steady() - started), SYNCED_PASS_TIME_MAX);
@@ -237,8 +243,10 @@ bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
         (awaits(scheduler, MCR_AWAITS_DISK) && !mcr_journal_is_behind(context->journal)) ||
         (awaits(scheduler, MCR_AWAITS_EXPIRY) && !mcr_store_is_overdue(context->store)) ||
         (awaits(scheduler, MCR_AWAITS_MEMORY) && mcr_store_is_tidy(context->store)) ||
- (awaits(scheduler, MCR_AWAITS_LIMIT) && (mcr_pool_live_bytes() <= scheduler->max_memory || mcr_store_is_tidy(context->store))) ||
- (awaits(scheduler, MCR_AWAITS_CHILD) && mcr_children_have_room(&scheduler->children, MCR_FINISHER));
+        (awaits(scheduler, MCR_AWAITS_LIMIT) &&
+         (mcr_pool_live_bytes() <= scheduler->max_memory || mcr_store_is_tidy(context->store))) ||
+        (awaits(scheduler, MCR_AWAITS_CHILD) &&
+         mcr_children_have_room(&scheduler->children, MCR_FINISHER));
     if (retry)
         scheduler->awaited = 0;
     return retry;
@@ -260,15 +268,18 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     int64_t now = mcr_clock_steady();
     /* It gets a fifth of the time; of very long passes, only while requests are waiting for it. */
     int64_t share = paused_at ? (now - paused_at) / 4 : 0;
-    if (!awaits(scheduler, MCR_AWAITS_EXPIRY) && !awaits(scheduler, MCR_AWAITS_MEMORY) && !awaits(scheduler, MCR_AWAITS_LIMIT))
+    if (!awaits(scheduler, MCR_AWAITS_EXPIRY) && !awaits(scheduler, MCR_AWAITS_MEMORY) &&
+        !awaits(scheduler, MCR_AWAITS_LIMIT))
         share = MIN(share, MCR_MILLISECOND);
     allowance = MAX(allowance, share);
-    for (int64_t until = now + allowance; mcr_store_tidy(context->store);) {
+    int64_t started = now;
+    bool has_more;
+    do {
+        has_more = mcr_store_tidy(context->store);
         now = mcr_clock_steady();
-        if (now >= until) {
-            scheduler->tidying_paused_at = now;
-            return true;
-        }
-    }
-    return false;
+    } while (has_more && now < started + allowance);
+    mcr_database_add_replay_cost(context->database, now - started);
+    if (has_more)
+        scheduler->tidying_paused_at = now;
+    return has_more;
 }

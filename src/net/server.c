@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
 #include "net/connections.h"
@@ -34,6 +35,7 @@ struct mcr_server {
     size_t event_count;
     unsigned accepts;
     int64_t stop_at; /* 0 until a stop is asked for */
+    int64_t watchdog_due;
 };
 
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
@@ -70,14 +72,25 @@ static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, vo
     mcr_journal_wake(&((struct mcr_server *)context)->database->journal);
 }
 
+/* From the loop itself, so that systemd restarts a daemon whose loop hangs. */
+static void feed_watchdog(struct mcr_server *server)
+{
+    uint64_t timeout;
+    int64_t now = mcr_clock_steady();
+    if (now >= server->watchdog_due && sd_watchdog_enabled(0, &timeout) > 0 &&
+        sd_notify(0, "WATCHDOG=1") > 0)
+        server->watchdog_due = now + (int64_t)(timeout / 4);
+}
+
 static void on_tick(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
 {
     struct mcr_server *server = context;
     mcr_scheduler_read_clock(server->scheduler);
-    mcr_journal_tick(&server->database->journal);
+    mcr_database_tick(server->database, server->stop_at != 0);
     mcr_connections_tick(server->connections);
     mcr_metrics_evict_slow(server->metrics);
     mcr_pool_trim();
+    feed_watchdog(server);
 }
 
 static bool watch(struct mcr_server *server, int what, short kind, event_callback_fn callback)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "disk/format/layout.h"
 #include "disk/load/replay.h"
 #include "disk/load/report.h"
@@ -218,8 +219,10 @@ bool mcr_load(struct mcr_load *load, const struct mcr_paths *paths)
         ok = mcr_report_damage(load, "%s is missing, but its journal %s is there", paths->data,
                                first.text);
     }
+    int64_t started = mcr_clock_steady();
     for (size_t i = 0; ok && i < journals.count; i++)
         ok = load_journal(load, paths, journals.numbers[i], i + 1 == journals.count);
+    load->replay_time = mcr_clock_steady() - started;
     free(journals.numbers);
     return ok && check_end_of_chain(load, paths);
 }

@@ -27,6 +27,7 @@ struct mcr_load {
     uint64_t tail_generation;  /* from this journal on, and this offset in it, no sync is known */
     uint64_t tail_start;
     uint64_t journal_bytes;
+    int64_t replay_time; /* microseconds */
 };
 
 /* The data file and its journals. With neither, it succeeds and `has_data` is false. */

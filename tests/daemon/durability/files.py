@@ -3,7 +3,6 @@
 from support import build, process
 
 DATA = "memcounter.dat"
-LOCK = DATA + ".lock"
 
 
 def journal(generation):
@@ -11,8 +10,7 @@ def journal(generation):
 
 
 def take(daemon):
-    """Its files, less the lock."""
-    return {name: content for name, content in daemon.file_contents().items() if name != LOCK}
+    return daemon.file_contents()
 
 
 def put(daemon, files):

@@ -7,7 +7,9 @@ import pytest
 
 from durability import files
 from durability.observe import has_reply, snapshot_process
+from durability.power import Disk
 from durability.rig import Call
+from support import process
 from support.wait import wait_until
 
 COMPACT_SIZE = 64 << 20
@@ -78,6 +80,50 @@ def test_a_killed_snapshot_process_is_a_failed_flush(make_rigged, rig):
     assert client.ask("flush") == "1"
 
 
+def flush_with_a_fault_after_the_rename(daemon, rig, fault):
+    client = daemon.start().connect()
+    with rig.holding(Call.RENAME):
+        client.send("inc 1;flush\n")
+        rig.wait_until_held()
+        rig.plan.holding = Call.SYNC
+        wait_until(lambda: files.DATA + ".tmp" not in daemon.files(), "the rename")
+        if fault == "kill":
+            os.kill(snapshot_process(daemon), signal.SIGKILL)
+        else:
+            rig.fail_nth(Call.SYNC, 1)
+    return client.read_line()
+
+
+@pytest.mark.parametrize("fault", ["kill", "failed sync"])
+def test_a_flush_that_has_replaced_the_file_has_succeeded(make_rigged, survivor, rig, mode, fault):
+    daemon = make_rigged("--journal", mode)
+    disk = Disk(daemon.data_dir)
+    assert flush_with_a_fault_after_the_rename(daemon, rig, fault) == "1;1"
+    assert "the old journal stays" in daemon.log()
+    assert in_backup(daemon, survivor) == {"1": 1}
+    daemon.kill()
+    assert files.recovered(survivor, disk.followed(rig.trace).after_cut()) == {"1": 1}
+
+
+def test_without_a_journal_such_a_flush_would_not_survive_a_power_cut(make_rigged, rig):
+    daemon = make_rigged("--journal", "off")
+    assert flush_with_a_fault_after_the_rename(daemon, rig, "failed sync") == "1;EIN"
+    assert "was replaced, but a power cut could undo that" in daemon.log()
+
+
+def test_a_stopped_snapshot_process_does_not_hold_up_a_stop(make_rigged, rig):
+    daemon = make_rigged().start()
+    client = daemon.connect()
+    with rig.holding(Call.RENAME):
+        client.send("inc 1;flush\n")
+        rig.wait_until_held()
+        child = snapshot_process(daemon)
+        os.kill(child, signal.SIGSTOP)
+        wait_until(lambda: process.status(child)["State"][0] == "T", "the child to stop")
+    daemon.stop()
+    assert client.read_line() == "1;1"
+
+
 def test_a_stop_lets_a_flush_finish(make_rigged, rig):
     daemon = make_rigged().start()
     client = daemon.connect()
@@ -144,3 +190,16 @@ def test_a_failed_compaction_is_tried_again_later(make_rigged, rig):
     wait_until(lambda: client.stats()["flushes_total"] == 2, "another compaction")
     assert list(files.take(daemon)) == [files.DATA, files.journal(3)]
     assert daemon.kill_and_restart().ask("get 1;sum *") == total
+
+
+def test_a_small_journal_that_would_be_slow_to_replay_compacts_itself(daemon, client):
+    client.run_all((f"inc 5-{i}-{i % 2 * 200}" for i in range(200_000)), 1000)
+    assert client.ask("flush") == "200000"
+
+    def has_compacted():
+        assert client.pipeline(["inc 5-199999-100;del 5-*-100"] * 500) == ["1;1"] * 500
+        stats = client.stats()
+        assert stats["journal_bytes"] < COMPACT_SIZE / 8
+        return stats["flushes_total"] > 1
+
+    wait_until(has_compacted, "a compaction")

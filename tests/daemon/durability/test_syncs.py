@@ -22,6 +22,21 @@ def test_a_write_is_synced_within_a_second_of_silence(make_rigged, survivor, rig
     assert files.recovered(survivor, disk.followed(rig.trace).after_cut()) == {"1": 1}
 
 
+def test_a_write_is_synced_while_the_loop_is_stuck(make_rigged, survivor, rig):
+    daemon = make_rigged()
+    disk = Disk(daemon.data_dir)
+    client = daemon.start().connect()
+    assert client.ask("inc 1") == "1"
+    syncs = rig.trace.read_bytes().count(b"0 synced ")
+    with rig.holding(Call.WRITE):
+        client.send("inc 2\n")
+        rig.wait_until_held()
+        rig.let_pass(0.5)
+        wait_until(lambda: rig.trace.read_bytes().count(b"0 synced ") > syncs, "a sync")
+        daemon.kill()
+    assert files.recovered(survivor, disk.followed(rig.trace).after_cut()) == {"1": 1}
+
+
 def test_writers_wait_for_a_disk_that_is_behind_while_reads_go_on(make_rigged, rig):
     daemon = make_rigged().start()
     writer, reader = daemon.connect(), daemon.connect()
@@ -54,13 +69,15 @@ def test_a_kill_during_a_slow_sync_loses_nothing(make_rigged, rig):
 def test_not_even_a_read_shows_a_change_before_the_journal(make_rigged, rig, journal, call):
     daemon = make_rigged("--journal", journal).start()
     writer, reader = daemon.connect(), daemon.connect()
+    assert writer.ask("echo 1") == reader.ask("echo 1") == "1"
     with rig.holding(call):
-        writer.send("inc 1\n")
-        reader.send("get 2;sum *\n")
+        # Both arrive in one pass, the write first, so the read is sure to see it.
+        with daemon.frozen():
+            writer.send("inc 1\n")
+            reader.send("get 1\n")
         rig.wait_until_held()
-        assert not has_reply(writer)
-        assert not has_reply(reader) or reader.read_line() == "N;0"
-    assert writer.read_line() == "1"
+        assert not has_reply(writer) and not has_reply(reader)
+    assert writer.read_line() == reader.read_line() == "1"
 
 
 def test_one_write_and_sync_serve_a_whole_pass(make_rigged, rig):

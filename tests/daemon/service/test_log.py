@@ -117,3 +117,11 @@ def test_journald_gets_each_lines_priority(make_daemon):
     assert daemon.log().startswith("<6>loaded ") and "\n<4>answered EIN" in daemon.log()
     daemon.env["JOURNAL_STREAM"] += "0"
     assert daemon.restart().log().startswith("memcounter: loaded ")
+
+
+def test_the_watchdog_is_fed(make_daemon, tmp_path):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(tmp_path / "notify"))
+        systemd.settimeout(PATIENCE)
+        make_daemon().launch(NOTIFY_SOCKET=systemd.getsockname(), WATCHDOG_USEC="400000")
+        assert [systemd.recv(100) for _ in range(3)] == [b"READY=1"] + [b"WATCHDOG=1"] * 2

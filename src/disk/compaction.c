@@ -1,0 +1,64 @@
+#include "disk/compaction.h"
+
+#include <sys/statvfs.h>
+
+#include "base/clock.h"
+#include "store/pool.h"
+
+enum {
+    JOURNAL_MIN = 1 << 20, /* a smaller journal is not what has filled the disk */
+    SNAPSHOT_SLACK = 256 << 10,
+    BALLAST_MAX = 4 << 20,
+    REPLAYS_PER_SNAPSHOT = 4, /* so that snapshots add at most a quarter to the removals' time */
+};
+
+#define REPLAY_COST_MIN MCR_SECOND
+#define RETRY_TIME (10 * MCR_SECOND)
+
+void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journal *journal,
+                            uint64_t data_size)
+{
+    /* A snapshot packs the store at least as tightly as memory does. */
+    uint64_t snapshot_max = mcr_pool_live_bytes() + SNAPSHOT_SLACK;
+    uint64_t bytes = mcr_journal_bytes(journal);
+    struct statvfs disk;
+    compaction->measured_at = journal->reserved;
+    compaction->disk_is_short = compaction->disk_is_nearly_full = false;
+    journal->ballast = 0;
+    if (bytes < MAX(JOURNAL_MIN, snapshot_max / 16) ||
+        fstatvfs(journal->claim->directory_fd, &disk) != 0)
+        return;
+    journal->ballast = MIN(snapshot_max, BALLAST_MAX);
+
+    uint64_t available = disk.f_blocks ? disk.f_bavail * disk.f_frsize : UINT64_MAX / 2;
+    /* A snapshot that cannot fit would only take the last room from the journal for a while. */
+    if (available + journal->reserved - journal->length < MIN(data_size, snapshot_max))
+        return;
+    compaction->disk_is_nearly_full = journal->is_cramped || available < snapshot_max + JOURNAL_MIN;
+    compaction->disk_is_short = compaction->disk_is_nearly_full || available < snapshot_max + bytes;
+}
+
+bool mcr_compaction_is_due(const struct mcr_compaction *compaction,
+                           const struct mcr_journal *journal)
+{
+    uint64_t bytes = mcr_journal_bytes(journal);
+    bool is_large = bytes > MCR_JOURNAL_COMPACT_SIZE && bytes > 2 * mcr_pool_live_bytes();
+    bool is_slow = journal->mode != MCR_JOURNAL_OFF && compaction->replay_cost > REPLAY_COST_MIN &&
+                   compaction->replay_cost > REPLAYS_PER_SNAPSHOT * compaction->last_duration;
+    return (is_large || is_slow || compaction->disk_is_short) &&
+           mcr_clock_steady() >= compaction->not_before;
+}
+
+void mcr_compaction_begin(struct mcr_compaction *compaction)
+{
+    compaction->covered_cost = compaction->replay_cost;
+}
+
+void mcr_compaction_end(struct mcr_compaction *compaction, bool saved, int64_t duration)
+{
+    compaction->not_before = saved ? 0 : mcr_clock_steady() + RETRY_TIME;
+    if (saved) {
+        compaction->replay_cost -= compaction->covered_cost;
+        compaction->last_duration = duration;
+    }
+}

@@ -1,4 +1,5 @@
 /* The daemon's start and stop, step by step. Each step undoes itself when the next has ended. */
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
@@ -51,8 +52,9 @@ static bool serve(struct start *start, struct mcr_error *error)
 {
     struct mcr_server *server = mcr_server_new(&start->database, &start->settings);
     if (!server)
-        return MCR_FAIL(error, "out of memory or descriptors for %zu connections",
-                        start->settings.connections);
+        return MCR_FAIL(error, "cannot prepare for %zu connections: %s",
+                        start->settings.connections,
+                        errno == ENOMEM ? mcr_pool_shortage() : strerror(errno));
     bool ok = mcr_pid_file_write(&start->pid_file, error);
     if (ok) {
         log_addresses(&start->options);

@@ -75,21 +75,6 @@ static bool may_grow_store(struct mcr_context *context)
     return false;
 }
 
-/* A command writes at most one counter and one deadline. */
-static struct mcr_growth growth_of(struct mcr_request request)
-{
-    struct mcr_growth growth = {0};
-    for (size_t i = 0; i < request.count; i++) {
-        unsigned flags = mcr_commands[request.commands[i].op].flags;
-        if (flags & MCR_CREATES)
-            growth.counters++;
-        if (flags & MCR_WRITES && flags & MCR_USES_DEADLINE)
-            growth.deadlines++;
-        growth.depth = MAX(growth.depth, request.commands[i].cursor.key.depth);
-    }
-    return growth;
-}
-
 static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_demand demand,
                                        size_t max_memory)
 {
@@ -98,7 +83,7 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
         return MCR_AWAITS_DISK;
 
     bool over_limit = max_memory && mcr_pool_live_bytes() > max_memory && may_grow_store(context);
-    if (over_limit || !mcr_store_reserve(context->store, growth_of(context->request))) {
+    if (over_limit || !mcr_store_reserve(context->store, demand.growth)) {
         if (!mcr_store_is_tidy(context->store))
             return over_limit ? MCR_AWAITS_LIMIT : MCR_AWAITS_MEMORY;
         return over_limit ? refuse(context, MCR_OVER_LIMIT, "the store has reached --max-memory")

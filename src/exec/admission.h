@@ -21,16 +21,32 @@ struct mcr_demand {
     size_t levels;
     size_t name_bytes; /* as the journal stores them */
     bool scans;
+    struct mcr_growth growth;
 };
 
-/* The most that a command's names take in the journal. */
-MCR_INLINE size_t mcr_command_name_bytes(const struct mcr_command *command)
+MCR_INLINE void mcr_demand_add_names(struct mcr_demand *demand, const struct mcr_command *command)
 {
     struct mcr_pattern pattern = mcr_command_pattern(command);
-    size_t bytes = command->high ? mcr_pattern_span_bytes(&pattern) : 0;
-    for (mcr_level_set_t left = pattern.names; left;)
-        bytes += pattern.bounds[mcr_set_pop(&left)].length + 2 * (size_t)MCR_TEXT_OVERHEAD;
-    return bytes;
+    demand->name_bytes += command->high ? mcr_pattern_span_bytes(&pattern) : 0;
+    for (mcr_level_set_t left = pattern.names; left;) {
+        size_t length = pattern.bounds[mcr_set_pop(&left)].length;
+        demand->name_bytes += length + 2 * (size_t)MCR_TEXT_OVERHEAD;
+        demand->growth.names++;
+        demand->growth.longest_name = MAX(demand->growth.longest_name, length);
+    }
+}
+
+/* A command writes at most one counter and one deadline. */
+MCR_INLINE void mcr_demand_add_write(struct mcr_demand *demand, const struct mcr_command *command,
+                                     unsigned flags)
+{
+    if (flags & MCR_CREATES)
+        demand->growth.counters++;
+    if (flags & MCR_USES_DEADLINE)
+        demand->growth.deadlines++;
+    demand->growth.depth = MAX(demand->growth.depth, command->cursor.key.depth);
+    if (command->cursor.key.names)
+        mcr_demand_add_names(demand, command);
 }
 
 MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
@@ -42,8 +58,8 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
         if (flags & MCR_ON_PATTERN && !request.commands[i].counter_only)
             demand.scans = true;
         demand.levels += request.commands[i].cursor.key.depth;
-        if (request.commands[i].cursor.key.names && flags & MCR_WRITES)
-            demand.name_bytes += mcr_command_name_bytes(&request.commands[i]);
+        if (flags & MCR_WRITES)
+            mcr_demand_add_write(&demand, &request.commands[i], flags);
     }
     return demand;
 }

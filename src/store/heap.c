@@ -337,12 +337,12 @@ MCR_SEES_POISON static void release_chunk(void)
     heap.size -= MCR_CHUNK_SIZE;
 }
 
-enum mcr_compaction mcr_heap_compact(void)
+enum mcr_heap_step mcr_heap_compact(void)
 {
     switch (compaction.phase) {
     case RESTING:
         if (!is_worth_compacting())
-            return MCR_COMPACTION_IDLE;
+            return MCR_HEAP_IDLE;
         compaction.phase = CHOOSING;
         compaction.size_at_start = heap.size;
         compaction.chunks_to_see = heap.size / MCR_CHUNK_SIZE;
@@ -353,12 +353,12 @@ enum mcr_compaction mcr_heap_compact(void)
         choose_chunk();
         break;
     case MOVING:
-        return MCR_COMPACTION_MOVING;
+        return MCR_HEAP_MOVING;
     case RELEASING:
         release_chunk();
         break;
     }
-    return MCR_COMPACTION_BUSY;
+    return MCR_HEAP_BUSY;
 }
 
 MCR_SEES_POISON bool mcr_heap_is_draining(const void *memory)

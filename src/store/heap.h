@@ -49,14 +49,14 @@ void mcr_heap_free(void *memory, size_t size);
 /* The bytes of all the chunks in use. */
 size_t mcr_heap_size(void);
 
-enum mcr_compaction {
-    MCR_COMPACTION_IDLE,  /* the heap is dense enough */
-    MCR_COMPACTION_BUSY,  /* call again */
-    MCR_COMPACTION_MOVING /* move each draining block, then call mcr_heap_end_moves */
+enum mcr_heap_step {
+    MCR_HEAP_IDLE,  /* the heap is dense enough */
+    MCR_HEAP_BUSY,  /* call again */
+    MCR_HEAP_MOVING /* move each draining block, then call mcr_heap_end_moves */
 };
 
 /* Does the heap's part of a round, for one chunk. */
-enum mcr_compaction mcr_heap_compact(void);
+enum mcr_heap_step mcr_heap_compact(void);
 bool mcr_heap_is_draining(const void *memory);
 void mcr_heap_end_moves(void);
 

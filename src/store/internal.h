@@ -19,6 +19,7 @@ struct mcr_store {
     struct mcr_position position;
     unsigned trees_swept; /* by the compaction in progress */
     struct mcr_sweep sweep;
+    struct mcr_names_sweep names_sweep;
 };
 
 #endif

@@ -147,6 +147,7 @@ static void write_keys(struct mcr_leaf *leaf, const struct mcr_table *table, uns
 struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from, unsigned to,
                                unsigned first, unsigned spare_rows)
 {
+    assert(from < to && to - from <= MCR_ROWS_MAX && to <= table->count);
     union draft draft;
     draft.leaf = (struct mcr_leaf){.count = (uint16_t)(to - from), .first = (uint8_t)first};
     mcr_level_set_t of_both_kinds = measure_shapes(&draft.leaf, &table->shapes[from]);
@@ -220,6 +221,7 @@ static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key, i
 struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
                                  int64_t value)
 {
+    assert(row <= leaf->count);
     struct mcr_leaf *target = leaf;
     if (leaf->count == leaf->capacity) {
         target = allocate_like(leaf, mcr_leaf_spare_rows(leaf->count));
@@ -234,6 +236,7 @@ struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr
 
 void mcr_leaf_remove(struct mcr_leaf *leaf, const uint8_t *rows, unsigned count)
 {
+    assert(count > 0 && rows[count - 1] < leaf->count);
     for (unsigned gone = 1; gone <= count; gone++) {
         unsigned from = rows[gone - 1] + 1U;
         unsigned to = gone < count ? rows[gone] : leaf->count;

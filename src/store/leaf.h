@@ -33,6 +33,7 @@ struct mcr_leaf {
     uint8_t head_bits;
     uint8_t shape_bytes;         /* in a row: 0 if all keys are alike, 1 if only depths differ */
     bool narrow;                 /* all keys are alike, and the head is the whole key */
+    bool may_have_outliers;      /* see leaf_outliers.h */
     mcr_level_set_t names;       /* the levels at which some key has a name */
     struct mcr_column columns[]; /* the rows follow */
 };

@@ -9,6 +9,7 @@ libmemcounter_a_SOURCES += \
 	src/store/internal.h \
 	src/store/key.h \
 	src/store/leaf.c src/store/leaf.h \
+	src/store/leaf_outliers.c src/store/leaf_outliers.h \
 	src/store/leaf_search.c src/store/leaf_search.h \
 	src/store/memory.c \
 	src/store/names/bookmarks.c src/store/names/bookmarks.h \

@@ -1,5 +1,4 @@
 /* The store's dealings with its pool: reserving for a request, and compacting. */
-#include "store/heap.h"
 #include "store/index.h"
 #include "store/internal.h"
 #include "store/pool.h"
@@ -12,11 +11,13 @@ enum {
 /*
  * The most that one write allocates in a tree with keys that deep. It replaces a leaf by at most
  * two, which may hang from a chain of new nodes. One key can widen every column of every row.
+ * Outliers make more leaves, but only where those take less memory.
  */
 static size_t write_max(unsigned depth)
 {
     size_t leaves = mcr_leaf_size_max(MCR_ROWS_MAX + 1, depth) + mcr_leaf_size_max(2, depth);
-    return leaves + 2 * (size_t)MCR_HEAP_OVERHEAD + (size_t)depth * NODE_MAX + MCR_INDEX_INSERT_MAX;
+    return leaves + 2 * (size_t)MCR_HEAP_OVERHEAD + (size_t)(depth + 1) * NODE_MAX +
+           MCR_INDEX_INSERT_MAX;
 }
 
 bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
@@ -26,6 +27,8 @@ bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
         unsigned queued_depth = MAX(growth.depth + 2, store->deadlines.queue.deepest);
         size += growth.deadlines * (write_max(growth.depth) + write_max(queued_depth));
     }
+    if (growth.names > 0 && growth.counters > 0)
+        size += mcr_names_need(&store->names, growth.names, growth.longest_name);
     return mcr_pool_reserve(size);
 }
 
@@ -41,15 +44,16 @@ static struct mcr_tree *nth_tree(struct mcr_store *store, unsigned nth)
 
 bool mcr_store_compact(struct mcr_store *store)
 {
-    enum mcr_compaction compaction = mcr_heap_compact();
-    if (compaction != MCR_COMPACTION_MOVING)
-        return compaction == MCR_COMPACTION_BUSY;
+    enum mcr_heap_step step = mcr_heap_compact();
+    if (step != MCR_HEAP_MOVING)
+        return step == MCR_HEAP_BUSY;
     struct mcr_tree *tree = nth_tree(store, store->trees_swept);
-    if (!tree) {
+    if (tree) {
+        if (mcr_tree_sweep(tree, &store->sweep))
+            store->trees_swept++;
+    } else if (mcr_names_sweep(&store->names, &store->names_sweep)) {
         store->trees_swept = 0;
         mcr_heap_end_moves();
-    } else if (mcr_tree_sweep(tree, &store->sweep)) {
-        store->trees_swept++;
     }
     return true;
 }

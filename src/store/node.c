@@ -1,6 +1,7 @@
 #include "store/node.h"
 
 #include <Judy.h>
+#include <assert.h>
 
 #include "store/index.h"
 #include "store/pool.h"
@@ -111,6 +112,7 @@ struct mcr_key mcr_node_key(const struct mcr_node *node, mcr_level_t *levels)
 
 void mcr_node_free(struct mcr_node *node)
 {
+    assert(node->children == 0 && !node->cells);
     if (node->twin)
         mcr_node_free(node->twin);
     mcr_pool_free(node, sizeof *node);
@@ -118,7 +120,11 @@ void mcr_node_free(struct mcr_node *node)
 
 void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child)
 {
-    *mcr_index_insert(&node->index, start) = child;
+    assert(mcr_child_is_node(child) ? mcr_child_node(child)->level == start
+                                    : mcr_child_leaf(child)->first == node->depth);
+    void **slot = mcr_index_insert(&node->index, start);
+    assert(!*slot);
+    *slot = child;
     node->top = MAX(node->top, start);
     node->children++;
     forget(node, start);
@@ -149,7 +155,9 @@ static mcr_child_t exchange(struct mcr_node *node, mcr_level_t level, mcr_child_
 
 void mcr_node_replace(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
 {
-    mcr_leaf_free(mcr_child_leaf(exchange(node, level, mcr_leaf_child(leaf))));
+    mcr_child_t old = exchange(node, level, mcr_leaf_child(leaf));
+    assert(!mcr_child_is_node(old) && leaf->first == node->depth);
+    mcr_leaf_free(mcr_child_leaf(old));
 }
 
 void mcr_node_move_directory(struct mcr_node *node)
@@ -196,6 +204,12 @@ mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start)
 {
     *start = MIN(*start, node->top);
     return child_in(JudyLLast(node->index, start, PJE0));
+}
+
+mcr_child_t mcr_node_first(const struct mcr_node *node, mcr_level_t *start)
+{
+    *start = 0;
+    return child_in(JudyLFirst(node->index, start, PJE0));
 }
 
 mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start)

@@ -1,7 +1,7 @@
 /*
- * A node: a branch too big for a leaf. Its JudyL maps a level, the child's start, to a child.
- * A child node holds the keys with exactly that level. A child leaf holds those from that level
- * up to the next start.
+ * A node: a branch too big or too uneven for a leaf. Its JudyL maps a level, the child's start, to
+ * a child. A child node holds the keys with exactly that level. A child leaf holds those from that
+ * level up to the next start.
  *
  * Numbers and ids overlap, so a node holds children of one kind only. Where a branch has both, the
  * others are in the node's twin, which counts as lying under it. The two are its halves.
@@ -87,6 +87,9 @@ void mcr_node_move_directory(struct mcr_node *node);
 mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start);
 mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start);
 mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start);
+
+/* The first child, and its start. */
+mcr_child_t mcr_node_first(const struct mcr_node *node, mcr_level_t *start);
 
 /* The child that covers `level`, by way of Judy. */
 mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level);

@@ -6,7 +6,6 @@
 
 #include "base/log.h"
 #include "base/pages.h"
-#include "store/heap.h"
 
 static size_t live_bytes;
 
@@ -42,6 +41,8 @@ void *mcr_pool_try(size_t size)
 void *mcr_pool_alloc(size_t size)
 {
     void *memory = allocate(size, MCR_HEAP_REQUIRED);
+    while (!memory && is_large(size) && mcr_heap_yield())
+        memory = allocate(size, MCR_HEAP_REQUIRED);
     if (!memory)
         mcr_die("%s", mcr_pool_shortage());
     return memory;
@@ -56,9 +57,14 @@ void mcr_pool_free(void *memory, size_t size)
         mcr_heap_free(memory, size);
 }
 
+bool mcr_pool_should_move(const void *memory, size_t size)
+{
+    return memory && !is_large(size) && mcr_heap_is_draining(memory);
+}
+
 void *mcr_pool_move(void *memory, size_t size)
 {
-    if (!memory || is_large(size) || !mcr_heap_is_draining(memory))
+    if (!mcr_pool_should_move(memory, size))
         return memory;
     void *moved = mcr_pool_try(size);
     if (!moved)

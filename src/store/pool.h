@@ -2,7 +2,13 @@
 #ifndef MCR_STORE_POOL_H
 #define MCR_STORE_POOL_H
 
-#include "base/compiler.h"
+#include "store/heap.h"
+
+/* What to reserve for one block. A large one may find the rest of a chunk too small. */
+MCR_INLINE size_t mcr_pool_cost(size_t size)
+{
+    return (size > MCR_HEAP_RESERVED_BLOCK_MAX ? 2 * size : size) + MCR_HEAP_OVERHEAD;
+}
 
 MCR_CHECKED bool mcr_pool_preallocate(size_t size);
 
@@ -20,7 +26,10 @@ MCR_CHECKED void *mcr_pool_alloc(size_t size);
 
 void mcr_pool_free(void *memory, size_t size);
 
-/* Moves a block out of a chunk that is being drained. Returns where it is now. */
+/* Whether a block lies in a chunk that is being drained. */
+bool mcr_pool_should_move(const void *memory, size_t size);
+
+/* Moves such a block if there is room, and leaves any other. Returns where it is now. */
 MCR_CHECKED void *mcr_pool_move(void *memory, size_t size);
 
 /* Judy takes its memory from malloc. This counts it. */

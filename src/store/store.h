@@ -59,6 +59,8 @@ struct mcr_growth {
     size_t counters;
     size_t deadlines;
     unsigned depth; /* of its deepest key */
+    size_t names;   /* the named levels of all its keys */
+    size_t longest_name;
 };
 
 /* Makes sure of the memory for the worst case of those writes, and for any removals. */

@@ -1,5 +1,7 @@
 #include "store/table.h"
 
+#include <assert.h>
+
 void mcr_table_clear(struct mcr_table *table)
 {
     table->count = 0;
@@ -8,6 +10,7 @@ void mcr_table_clear(struct mcr_table *table)
 
 unsigned mcr_table_extend(struct mcr_table *table, unsigned count, unsigned width)
 {
+    assert(table->count + count <= MCR_TABLE_ROWS && width <= MCR_TREE_LEVELS_MAX);
     unsigned first = table->count;
     for (; table->width < width; table->width++)
         memset(table->levels[table->width], 0, first * sizeof(mcr_level_t));

@@ -18,10 +18,8 @@ static bool sweep_half(struct mcr_node *node, struct mcr_sweep *sweep, bool resu
     mcr_level_t from = resumes ? sweep->levels[node->depth] : 0;
     mcr_level_t start = from;
     mcr_child_t child = mcr_node_floor(node, &start);
-    if (!child) {
-        start = from;
-        child = mcr_node_next(node, &start);
-    }
+    if (!child)
+        child = mcr_node_first(node, &start);
     for (; child; child = mcr_node_next(node, &start)) {
         bool resumes_below = resumes && start == from && sweep->depth > node->depth + 1U;
         sweep->levels[node->depth] = start;

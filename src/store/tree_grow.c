@@ -1,4 +1,10 @@
-/* Adding keys. A full leaf splits by range, and bursts into a node once it is one branch. */
+/*
+ * Adding keys. A leaf that is full, or has outliers, splits by range. It bursts into a node once it
+ * is one branch.
+ */
+#include <assert.h>
+
+#include "store/leaf_outliers.h"
 #include "store/tree.h"
 
 static struct mcr_table scratch;
@@ -40,38 +46,68 @@ static void burst(struct mcr_node *parent, const struct mcr_table *table, unsign
     }
 }
 
+/*
+ * A leaf of the rows, or NULL if they are too many or would waste its room. In the last case
+ * `*outlier` is the row to part from the others.
+ */
+static struct mcr_leaf *try_to_pack(const struct mcr_node *node, const struct mcr_table *table,
+                                    unsigned from, unsigned to, unsigned spare_rows,
+                                    unsigned *outlier)
+{
+    if (to - from > MCR_ROWS_MAX)
+        return NULL;
+    struct mcr_leaf *leaf = mcr_leaf_pack(table, from, to, node->depth, spare_rows);
+    enum mcr_outliers outliers = mcr_leaf_find_outliers(leaf, table, from, outlier);
+    leaf->may_have_outliers = outliers == MCR_OUTLIERS_MAY_STAY;
+    if (outliers != MCR_OUTLIERS_MUST_GO)
+        return leaf;
+    mcr_leaf_free(leaf);
+    return NULL;
+}
+
+/* Places rows that do not make one leaf, as a node or in two parts. */
+static void divide(struct mcr_node *node, mcr_level_t start, const struct mcr_table *table,
+                   unsigned from, unsigned to, unsigned outlier)
+{
+    const mcr_level_t *levels = table->levels[node->depth];
+    if (levels[from] == levels[to - 1]) {
+        burst(node, table, from, to);
+        return;
+    }
+    mcr_level_t split = to - from > MCR_ROWS_MAX ? roundest_between(levels[from], levels[to - 1])
+                                                 : MAX(levels[outlier], levels[from] + 1);
+    unsigned middle = from;
+    while (levels[middle] < split)
+        middle++;
+    place(node, start, table, from, middle);
+    place(node, split, table, middle, to);
+}
+
 /* Hangs rows from a node, at `start` and beyond, where it has no children. */
 static void place(struct mcr_node *node, mcr_level_t start, const struct mcr_table *table,
                   unsigned from, unsigned to)
 {
-    const mcr_level_t *levels = table->levels[node->depth];
-    if (to - from <= MCR_ROWS_MAX) {
-        struct mcr_leaf *leaf = mcr_leaf_pack(table, from, to, node->depth, 1);
+    unsigned outlier = from;
+    struct mcr_leaf *leaf = try_to_pack(node, table, from, to, 1, &outlier);
+    if (leaf)
         mcr_node_attach(node, start, mcr_leaf_child(leaf));
-    } else if (levels[from] == levels[to - 1]) {
-        burst(node, table, from, to);
-    } else {
-        mcr_level_t split = roundest_between(levels[from], levels[to - 1]);
-        unsigned middle = from;
-        while (levels[middle] < split)
-            middle++;
-        place(node, start, table, from, middle);
-        place(node, split, table, middle, to);
-    }
+    else
+        divide(node, start, table, from, to, outlier);
 }
 
 /* Replaces the leaf that covers `level` with the rows of the scratch table. */
 static void repack(struct mcr_node *node, mcr_level_t level)
 {
-    if (scratch.count <= MCR_ROWS_MAX) {
-        unsigned spare = mcr_leaf_spare_rows(scratch.count) / 2;
-        mcr_node_replace(node, level,
-                         mcr_leaf_pack(&scratch, 0, scratch.count, node->depth, spare));
+    unsigned outlier = 0;
+    struct mcr_leaf *leaf = try_to_pack(node, &scratch, 0, scratch.count,
+                                        mcr_leaf_spare_rows(scratch.count) / 2, &outlier);
+    if (leaf) {
+        mcr_node_replace(node, level, leaf);
         return;
     }
     mcr_leaf_free(mcr_child_leaf(mcr_node_floor(node, &level)));
     mcr_node_detach(node, level);
-    place(node, level, &scratch, 0, scratch.count);
+    divide(node, level, &scratch, 0, scratch.count, outlier);
 }
 
 /* Stretches the next leaf down over the gap that `level` lies in. NULL if no leaf comes next. */
@@ -97,7 +133,8 @@ static void insert(struct mcr_cursor *cursor, int64_t value)
     unsigned row = cursor->leaf ? cursor->row : 0;
     mcr_node_count(node, 1);
 
-    if (leaf && mcr_leaf_accepts(leaf, cursor->key, value)) {
+    bool needs_review = leaf && leaf->may_have_outliers && leaf->count == leaf->capacity;
+    if (leaf && !needs_review && mcr_leaf_accepts(leaf, cursor->key, value)) {
         struct mcr_leaf *grown = mcr_leaf_insert(leaf, row, cursor->key, value);
         if (grown != leaf)
             mcr_node_replace(node, level, grown);
@@ -115,6 +152,8 @@ static void insert(struct mcr_cursor *cursor, int64_t value)
 
 void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
 {
+    assert(cursor->version == tree->changes + 1);
+    assert(cursor->presence == MCR_MISSING || cursor->presence == MCR_COUNTER);
     tree->changes++;
     if (cursor->presence == MCR_MISSING) {
         tree->deepest = MAX(tree->deepest, cursor->key.depth);
@@ -168,6 +207,7 @@ static void append_to(struct mcr_node *node, const struct mcr_table *table, unsi
 
 void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table)
 {
+    assert(table->count <= MCR_ROWS_MAX);
     tree->changes++;
     tree->deepest = MAX(tree->deepest, table->width);
     for (unsigned from = 0; from < table->count;) {

@@ -1,4 +1,10 @@
-/* Removing keys. Thin leaves merge, thin nodes become leaves, and big branches are freed later. */
+/*
+ * Removing keys. Thin leaves merge, thin nodes become leaves, and big branches are freed later.
+ * Nothing is merged that would then take more memory, so a removal needs hardly any.
+ */
+#include <assert.h>
+
+#include "store/leaf_outliers.h"
 #include "store/pool.h"
 #include "store/walk.h"
 
@@ -49,28 +55,47 @@ static bool is_watched(const struct mcr_tree *tree, const struct mcr_leaf *leaf)
     return tree->watcher && tree->watcher->cares(tree->context, leaf->names != 0);
 }
 
+/* A leaf of the scratch table's rows, or NULL if it would be larger than what it replaces. */
+static struct mcr_leaf *pack_within(size_t size, unsigned first)
+{
+    struct mcr_leaf *leaf = mcr_leaf_pack(&scratch, 0, scratch.count, first, 1);
+    if (mcr_leaf_size(leaf) <= size)
+        return leaf;
+    mcr_leaf_free(leaf);
+    return NULL;
+}
+
+/* Copies the rows of the leaf at `start` into the one before it, if that saves memory. */
+static bool merge_with_previous(struct mcr_node *node, mcr_level_t start, struct mcr_leaf *leaf)
+{
+    mcr_child_t child = mcr_node_previous(node, &start);
+    if (!child || mcr_child_is_node(child) || mcr_child_leaf(child)->count + leaf->count > THIN)
+        return false;
+    struct mcr_leaf *previous = mcr_child_leaf(child);
+    mcr_table_clear(&scratch);
+    mcr_leaf_unpack(previous, &scratch);
+    mcr_leaf_unpack(leaf, &scratch);
+    struct mcr_leaf *merged =
+        pack_within(mcr_leaf_size(previous) + mcr_leaf_size(leaf) + MCR_LEAF_UPKEEP, node->depth);
+    if (merged)
+        mcr_node_replace(node, start, merged);
+    return merged != NULL;
+}
+
 /* Frees the leaf that covers `level`, or fits its memory to what it still holds. */
 static void shrink_leaf(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
 {
     if (leaf->count > 0 && leaf->capacity <= leaf->count + 2 * mcr_leaf_spare_rows(leaf->count))
         return;
     mcr_node_floor(node, &level);
-    mcr_level_t target = level;
-    mcr_table_clear(&scratch);
-    if (leaf->count > 0) {
-        mcr_child_t previous = mcr_node_previous(node, &target);
-        if (previous && !mcr_child_is_node(previous) &&
-            mcr_child_leaf(previous)->count + leaf->count <= THIN)
-            mcr_leaf_unpack(mcr_child_leaf(previous), &scratch);
-        else
-            target = level;
-        mcr_leaf_unpack(leaf, &scratch);
-        mcr_node_replace(node, target, mcr_leaf_pack(&scratch, 0, scratch.count, node->depth, 1));
-        if (target == level)
-            return;
+    if (leaf->count == 0 || merge_with_previous(node, level, leaf)) {
+        mcr_node_detach(node, level);
+        mcr_leaf_free(leaf);
+        return;
     }
-    mcr_node_detach(node, level);
-    mcr_leaf_free(leaf);
+    mcr_table_clear(&scratch);
+    mcr_leaf_unpack(leaf, &scratch);
+    mcr_node_replace(node, level, mcr_leaf_pack(&scratch, 0, scratch.count, node->depth, 1));
 }
 
 static void cut_rows(struct mcr_tree *tree, const struct mcr_rows *rows)
@@ -132,42 +157,56 @@ static bool remove_node(void *context, struct mcr_node *node)
 /* Takes a node's first child away from it. */
 static mcr_child_t pop_child(struct mcr_node *node, mcr_level_t *start)
 {
-    *start = 0;
-    mcr_child_t child = mcr_node_floor(node, start);
-    if (!child) {
-        *start = 0;
-        child = mcr_node_next(node, start);
-    }
+    mcr_child_t child = mcr_node_first(node, start);
     if (child)
         mcr_node_detach(node, *start);
     return child;
 }
 
-/* Appends the leaves of one half of a node to the scratch table, and frees them. */
-static void drain(struct mcr_node *half)
+/* Appends one half of a node to the scratch table, and adds up its size. False if it has nodes. */
+static bool gather(const struct mcr_node *half, size_t *size)
 {
     mcr_level_t start;
-    for (mcr_child_t child; half && (child = pop_child(half, &start));) {
+    for (mcr_child_t child = half ? mcr_node_first(half, &start) : NULL; child;
+         child = mcr_node_next(half, &start)) {
+        if (mcr_child_is_node(child))
+            return false;
         mcr_leaf_unpack(mcr_child_leaf(child), &scratch);
-        mcr_leaf_free(mcr_child_leaf(child));
+        *size += mcr_leaf_size(mcr_child_leaf(child)) + MCR_LEAF_UPKEEP;
     }
+    return true;
 }
 
-/* A node this thin has only leaves: any node below it was thin first. */
+static void free_leaves(struct mcr_node *half)
+{
+    mcr_level_t start;
+    for (mcr_child_t child; half && (child = pop_child(half, &start));)
+        mcr_leaf_free(mcr_child_leaf(child));
+}
+
+/* Makes one leaf of a thin node, unless the node keeps outliers apart. */
 static void collapse_if_thin(void *context, struct mcr_node *node)
 {
     if (node->count > THIN)
         return;
     struct mcr_node *parent = node->parent;
+    size_t size = MCR_NODE_UPKEEP;
     mcr_table_clear(&scratch);
-    drain(mcr_node_half(node, false));
-    drain(mcr_node_half(node, true));
-    mcr_node_detach(parent, node->level);
+    if (!gather(mcr_node_half(node, false), &size) || !gather(mcr_node_half(node, true), &size))
+        return;
+    assert(scratch.count == node->count);
+    struct mcr_leaf *leaf = NULL;
     if (scratch.count > 0) {
         mcr_table_fill(&scratch, parent->depth, node->level);
-        struct mcr_leaf *leaf = mcr_leaf_pack(&scratch, 0, scratch.count, parent->depth, 1);
-        mcr_node_attach(parent, node->level, mcr_leaf_child(leaf));
+        leaf = pack_within(size, parent->depth);
+        if (!leaf)
+            return;
     }
+    free_leaves(node);
+    free_leaves(node->twin);
+    mcr_node_detach(parent, node->level);
+    if (leaf)
+        mcr_node_attach(parent, node->level, mcr_leaf_child(leaf));
     mcr_node_free(node);
     ((struct cutting *)context)->tree->changes++;
 }

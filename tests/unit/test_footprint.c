@@ -39,6 +39,87 @@ TEST(dense_counters_take_under_three_bytes)
     mcr_store_destroy(store);
 }
 
+/* Dense ids, of which one in 200 is different. */
+struct rarity {
+    unsigned extra_levels; /* hashes, under the id */
+    bool is_name;          /* it has a name under the id */
+    int64_t value;
+    unsigned ids_per_branch; /* 0 for one branch; else the id is two levels */
+    size_t bytes_max;
+};
+
+static struct mcr_entry *entry_for(const struct rarity *rarity, uint64_t id)
+{
+    static struct mcr_entry entry;
+    mcr_level_t *level = entry.levels;
+    *level++ = 33;
+    if (rarity->ids_per_branch)
+        *level++ = id / rarity->ids_per_branch;
+    *level++ = rarity->ids_per_branch ? id % rarity->ids_per_branch : id;
+    random_seed(id);
+    bool is_rare = random_below(200) == 0;
+    for (unsigned i = 0; is_rare && i < rarity->extra_levels; i++)
+        *level++ = random_word();
+    entry.key = (struct mcr_key){entry.levels, (unsigned)(level - entry.levels), 0};
+    if (is_rare && rarity->is_name) {
+        *level = MCR_NO_NAME;
+        entry.key.names = mcr_set_of(entry.key.depth++);
+    }
+    entry.value = is_rare ? rarity->value : 1;
+    return &entry;
+}
+
+/* Valid until the next call. It has been read, and a counter there has the entry's value. */
+static struct mcr_cursor *find(struct mcr_store *store, const struct mcr_entry *entry, uint64_t id)
+{
+    static struct mcr_cursor cursor;
+    static struct mcr_name spellings[MCR_STORAGE_LEVELS_MAX];
+    static uint64_t text;
+    text = id;
+    spellings[entry->key.depth - 1] = (struct mcr_name){(const char *)&text, sizeof text};
+    cursor = (struct mcr_cursor){.key = entry->key, .spellings = spellings};
+    int64_t value;
+    if (mcr_store_read(store, &cursor, &value) == MCR_COUNTER)
+        assert_int_equal(value, entry->value);
+    return &cursor;
+}
+
+static void check_rarity(const struct rarity *rarity)
+{
+    struct mcr_store *store = mcr_store_create();
+    size_t empty = mcr_pool_live_bytes();
+    for (uint64_t i = 0; i < COUNTERS; i++) {
+        const struct mcr_entry *entry = entry_for(rarity, shuffled(i));
+        mcr_store_write(store, find(store, entry, shuffled(i)), entry->value);
+    }
+    size_t full = mcr_pool_live_bytes() - empty;
+    assert_in_range(full, COUNTERS, rarity->bytes_max * COUNTERS);
+    for (uint64_t i = 0; i < COUNTERS; i++) {
+        uint64_t id = i * 104729 % COUNTERS;
+        const struct mcr_cursor *cursor = find(store, entry_for(rarity, id), id);
+        assert_int_equal(cursor->presence, MCR_COUNTER);
+        assert_int_equal(mcr_store_remove(store, mcr_key_pattern(cursor->key), 1), 1);
+        assert_in_range(mcr_pool_live_bytes() - empty, 0, full + 1000);
+    }
+    tidy(store);
+    assert_int_equal(mcr_pool_live_bytes(), empty);
+    mcr_store_destroy(store);
+}
+
+TEST(a_rare_wide_row_does_not_widen_the_others)
+{
+    static const struct rarity rarities[] = {
+        {.extra_levels = 1, .value = 1, .bytes_max = 4},
+        {.extra_levels = 14, .value = 1, .bytes_max = 8},
+        {.value = INT64_MIN, .bytes_max = 4},
+        {.is_name = true, .value = 1, .bytes_max = 5},
+        {.extra_levels = 1, .value = 1, .ids_per_branch = 30, .bytes_max = 6},
+        {.extra_levels = 12, .is_name = true, .value = 1, .ids_per_branch = 30, .bytes_max = 8},
+    };
+    for (size_t i = 0; i < MCR_COUNT(rarities); i++)
+        check_rarity(&rarities[i]);
+}
+
 TEST(memory_follows_heavy_deleting)
 {
     struct mcr_store *store = mcr_store_create();
@@ -102,7 +183,7 @@ TEST(blocks_never_overlap_and_survive_moves)
         blocks[i].bytes = mcr_pool_alloc(blocks[i].size);
         assert_true(blocks[i].bytes && (uintptr_t)blocks[i].bytes % 16 == 0);
         memset(blocks[i].bytes, mark, blocks[i].size);
-        if (step % 100 == 0 && mcr_heap_compact() == MCR_COMPACTION_MOVING) {
+        if (step % 100 == 0 && mcr_heap_compact() == MCR_HEAP_MOVING) {
             /* Some are left behind, so that their chunks are opened again. */
             for (i = random_below(2) * 10; i < MCR_COUNT(blocks); i++)
                 blocks[i].bytes = mcr_pool_move(blocks[i].bytes, blocks[i].size);
@@ -204,6 +285,7 @@ int main(void)
         cmocka_unit_test(the_sanitizer_sees_only_live_bytes),
 #endif
         cmocka_unit_test(dense_counters_take_under_three_bytes),
+        cmocka_unit_test(a_rare_wide_row_does_not_widen_the_others),
         cmocka_unit_test(memory_follows_heavy_deleting),
         cmocka_unit_test(a_removed_branch_takes_its_queued_deadlines_along),
         cmocka_unit_test(blocks_never_overlap_and_survive_moves),

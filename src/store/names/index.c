@@ -127,14 +127,26 @@ static size_t shard_size(size_t bucket_count)
     return sizeof(struct mcr_shard) + CACHE_LINE + bucket_count * sizeof(struct bucket);
 }
 
+static struct bucket *buckets_after(struct mcr_shard *shard)
+{
+    char *end = (char *)(shard + 1);
+    return (struct bucket *)(end + -(uintptr_t)end % CACHE_LINE);
+}
+
 static struct mcr_shard *new_shard(size_t bucket_count, unsigned bits)
 {
     struct mcr_shard *shard = mcr_pool_alloc(shard_size(bucket_count));
-    char *buckets = (char *)(shard + 1);
-    buckets += -(uintptr_t)buckets % CACHE_LINE;
-    memset(buckets, 0, bucket_count * sizeof(struct bucket));
-    *shard = (struct mcr_shard){(struct bucket *)buckets, (uint32_t)bucket_count, 0, bits};
+    *shard = (struct mcr_shard){buckets_after(shard), (uint32_t)bucket_count, 0, bits};
+    memset(shard->buckets, 0, bucket_count * sizeof(struct bucket));
     return shard;
+}
+
+/* Enters a shard in the directory, for all the hashes that start as `sample` does. */
+static void list_shard(struct mcr_name_index *index, struct mcr_shard *shard, uint64_t sample)
+{
+    size_t first = shard_number(index, sample & ~(UINT64_MAX >> shard->bits));
+    for (size_t i = 0; i < (size_t)1 << (index->bits - shard->bits); i++)
+        index->shards[first + i] = shard;
 }
 
 static bool is_full(const struct mcr_shard *shard)
@@ -186,9 +198,7 @@ static void install(struct mcr_name_index *index, uint64_t sample, unsigned bits
     for (size_t i = 0; i < count; i++)
         if (((hashes[i] ^ sample) & shared) == 0)
             put(shard, ids[i], hashes[i]);
-    size_t first = shard_number(index, sample & shared);
-    for (size_t i = 0; i < (size_t)1 << (index->bits - bits); i++)
-        index->shards[first + i] = shard;
+    list_shard(index, shard, sample);
 }
 
 /* Replaces the shard of a hash with one or two that suit its count. */
@@ -257,6 +267,43 @@ void mcr_name_index_remove(struct mcr_name_index *index, const struct mcr_texts 
     }
     if (--shard->count < (shard->bucket_count - 1) * SLOTS / 3)
         rebuild(index, texts, hash);
+}
+
+size_t mcr_name_index_need(const struct mcr_name_index *index, const struct mcr_texts *texts,
+                           size_t count)
+{
+    /* Any shard may be just full. A rebuilt one has at most 8 bytes for each name. */
+    size_t shards = (size_t)1 << index->bits;
+    size_t first_rebuilds = MIN(count * 2 * mcr_pool_cost(shard_size(BUCKETS_MAX)),
+                                8 * texts->count + shards * 2 * mcr_pool_cost(shard_size(1)));
+    /* It then takes a ninth more names before it is rebuilt again. */
+    size_t later_rebuilds = count * (80 + mcr_pool_cost(shard_size(1)));
+    return first_rebuilds + later_rebuilds + 2 * mcr_pool_cost(4 * shards * sizeof(void *));
+}
+
+static void move_shard(struct mcr_name_index *index, struct mcr_shard *old, uint64_t sample)
+{
+    size_t size = shard_size(old->bucket_count);
+    struct mcr_shard *shard = mcr_pool_should_move(old, size) ? mcr_pool_try(size) : NULL;
+    if (!shard)
+        return;
+    *shard = *old;
+    shard->buckets =
+        memcpy(buckets_after(shard), old->buckets, old->bucket_count * sizeof(struct bucket));
+    mcr_pool_free(old, size);
+    list_shard(index, shard, sample);
+}
+
+bool mcr_name_index_sweep(struct mcr_name_index *index, uint64_t *hash)
+{
+    if (!index->shards)
+        return true;
+    index->shards = mcr_pool_move(index->shards, sizeof(void *) << index->bits);
+    struct mcr_shard *shard = index->shards[shard_number(index, *hash)];
+    uint64_t last_hash = *hash | UINT64_MAX >> shard->bits;
+    move_shard(index, shard, *hash);
+    *hash = last_hash + 1;
+    return last_hash == UINT64_MAX;
 }
 
 void mcr_name_index_free(struct mcr_name_index *index)

@@ -33,6 +33,13 @@ void mcr_name_index_remove(struct mcr_name_index *index, const struct mcr_texts 
 /* Sizes an empty index for that many names. */
 void mcr_name_index_expect(struct mcr_name_index *index, uint64_t count);
 
+/* The most that it allocates to add that many names to those that `texts` has. */
+size_t mcr_name_index_need(const struct mcr_name_index *index, const struct mcr_texts *texts,
+                           size_t count);
+
+/* Moves the shard of `*hash` out of a draining chunk, and steps to the next. True at the end. */
+bool mcr_name_index_sweep(struct mcr_name_index *index, uint64_t *hash);
+
 void mcr_name_index_free(struct mcr_name_index *index);
 
 #endif

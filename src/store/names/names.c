@@ -266,6 +266,26 @@ void mcr_names_drop_unused(struct mcr_names *names)
         mcr_names_use(names, (uint32_t)id, 0);
 }
 
+size_t mcr_names_need(const struct mcr_names *names, size_t count, size_t longest)
+{
+    return mcr_texts_need(&names->texts, count, longest) +
+           mcr_name_index_need(&names->index, &names->texts, count) +
+           mcr_pool_cost(sizeof *names->cache);
+}
+
+bool mcr_names_sweep(struct mcr_names *names, struct mcr_names_sweep *sweep)
+{
+    if (!sweep->is_past_texts) {
+        sweep->is_past_texts = mcr_texts_sweep(&names->texts, &sweep->id);
+        return false;
+    }
+    if (!mcr_name_index_sweep(&names->index, &sweep->hash))
+        return false;
+    names->cache = mcr_pool_move(names->cache, sizeof *names->cache);
+    *sweep = (struct mcr_names_sweep){0};
+    return true;
+}
+
 void mcr_names_free(struct mcr_names *names)
 {
     mcr_names_drop_unused(names);

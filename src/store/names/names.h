@@ -58,10 +58,23 @@ void mcr_names_rename(struct mcr_names *names, uint32_t id, struct mcr_name name
 /* Removes the names that were added or bound, and never used. */
 void mcr_names_drop_unused(struct mcr_names *names);
 
+/* The most that it allocates to add or use that many names of up to that length. */
+size_t mcr_names_need(const struct mcr_names *names, size_t count, size_t longest);
+
+/* How far a sweep has come. All zeros is the start. */
+struct mcr_names_sweep {
+    bool is_past_texts;
+    uint64_t id;
+    uint64_t hash;
+};
+
+/* Moves some blocks out of draining chunks. True at the end, which resets the sweep. */
+bool mcr_names_sweep(struct mcr_names *names, struct mcr_names_sweep *sweep);
+
 /* No name may be in use. */
 void mcr_names_free(struct mcr_names *names);
 
-/* The id must be in use. Its text is valid until a name is added or goes. */
+/* The id must be in use. Its text is valid until a name is added, goes or moves. */
 MCR_INLINE struct mcr_name mcr_names_text(const struct mcr_names *names, mcr_level_t id)
 {
     return mcr_texts_get(&names->texts, (uint32_t)id);

@@ -8,6 +8,7 @@ enum {
     SPARE_NAMES_MAX = 7, /* a block that grows makes room for this many more like the new one */
     SPARE_BYTES_MAX = 512,
     MANY_USES_SIZE = MCR_BLOCK_IDS * sizeof(uint64_t),
+    BLOCKS_PER_SWEEP = 32,
 };
 
 static struct mcr_text_page *page_of(const struct mcr_texts *texts, uint64_t id)
@@ -84,6 +85,7 @@ void mcr_texts_add(struct mcr_texts *texts, uint32_t id, struct mcr_name name)
     page->chunk_counts[id % MCR_PAGE_IDS / MCR_CHUNK_IDS]++;
     page->count++;
     texts->count++;
+    texts->longest = MAX(texts->longest, name.length);
 }
 
 static void remove_from_block(struct mcr_text_block **slot, unsigned index)
@@ -150,6 +152,38 @@ bool mcr_texts_first_from(const struct mcr_texts *texts, uint64_t *id)
             return true;
         }
         *id = roundup(*id + 1, page ? MCR_BLOCK_IDS : MCR_PAGE_IDS);
+    }
+    return false;
+}
+
+size_t mcr_texts_need(const struct mcr_texts *texts, size_t count, size_t longest)
+{
+    size_t text = MCR_BLOCK_IDS * MAX(longest, texts->longest) + SPARE_BYTES_MAX;
+    size_t block = mcr_pool_cost(sizeof(struct mcr_text_block) + text);
+    /* At worst each name opens a chunk of ids. Pages that have gone may be made again, too. */
+    size_t pages = texts->page_count + count * MCR_CHUNK_IDS / MCR_PAGE_IDS + 1;
+    /* The list of pages grows by a quarter each time, so all its copies add up to five of it. */
+    size_t lists = 5 * mcr_pool_cost((pages + pages / 4) * sizeof(void *));
+    return count * (block + mcr_pool_cost(MANY_USES_SIZE)) +
+           MIN(count, pages) * mcr_pool_cost(sizeof(struct mcr_text_page)) + lists;
+}
+
+static struct mcr_text_block *move_block(struct mcr_text_block *block)
+{
+    block->many_uses = mcr_pool_move(block->many_uses, MANY_USES_SIZE);
+    return mcr_pool_move(block, sizeof *block + block->capacity);
+}
+
+bool mcr_texts_sweep(struct mcr_texts *texts, uint64_t *id)
+{
+    texts->pages = mcr_pool_move(texts->pages, texts->page_count * sizeof(void *));
+    for (unsigned step = 0; step < BLOCKS_PER_SWEEP; step++) {
+        if (!mcr_texts_first_from(texts, id))
+            return true;
+        struct mcr_text_page **page = &texts->pages[*id / MCR_PAGE_IDS];
+        *page = mcr_pool_move(*page, sizeof **page);
+        *slot_of(*page, *id) = move_block(*slot_of(*page, *id));
+        *id = roundup(*id + 1, MCR_BLOCK_IDS);
     }
     return false;
 }

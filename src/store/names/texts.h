@@ -33,6 +33,7 @@ struct mcr_texts {
     struct mcr_text_page **pages;
     size_t page_count;
     uint64_t count;
+    size_t longest; /* no text is longer */
 };
 
 /* The id must be vacant. Its name starts with no uses. */
@@ -47,6 +48,12 @@ bool mcr_texts_has(const struct mcr_texts *texts, uint64_t id);
 /* Moves `*id` to the first id from there on that has a text. False if none has. */
 bool mcr_texts_first_from(const struct mcr_texts *texts, uint64_t *id);
 
+/* The most that it allocates to add or use that many names of up to that length. */
+size_t mcr_texts_need(const struct mcr_texts *texts, size_t count, size_t longest);
+
+/* Moves some blocks, from `*id` on, out of draining chunks. True at the end. */
+bool mcr_texts_sweep(struct mcr_texts *texts, uint64_t *id);
+
 /* How many ids of a chunk have a text. */
 unsigned mcr_texts_in_chunk(const struct mcr_texts *texts, uint32_t chunk);
 
@@ -56,7 +63,7 @@ MCR_INLINE struct mcr_text_block *mcr_texts_block(const struct mcr_texts *texts,
     return texts->pages[id / MCR_PAGE_IDS]->blocks[id % MCR_PAGE_IDS / MCR_BLOCK_IDS];
 }
 
-/* The id must have a text. That is valid until a name is added or removed. */
+/* The id must have a text. That is valid until a name is added, removed or moved. */
 MCR_INLINE struct mcr_name mcr_texts_get(const struct mcr_texts *texts, uint32_t id)
 {
     const struct mcr_text_block *block = mcr_texts_block(texts, id);

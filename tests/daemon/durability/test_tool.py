@@ -178,9 +178,14 @@ def test_the_nth_call_of_a_restore_fails(daemon, backup, rig):
         files.put(daemon, before)
         rig.fail_nth(Call.IO | Call.ALLOCATION, n)
         result = restore_rigged(rig, backup, daemon)
-        assert result.returncode == bool(rig.plan.failed) == bool(result.stderr)
+        assert result.returncode == bool(result.stderr)
         assert DATA + ".tmp" not in daemon.files()
         found = check_interrupted(files.take(daemon), before, daemon, backup)
+        if result.returncode == 0:
+            # The store goes on after a failed malloc, if it can.
+            assert rig.plan.failed in (0, Call.MALLOC) and found == BACKED_UP
+        else:
+            assert rig.plan.failed
         if not rig.plan.failed:
             break
     assert n > 10 and found == BACKED_UP

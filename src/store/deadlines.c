@@ -1,45 +1,25 @@
 #include "store/deadlines.h"
 
+#include "store/pool.h"
+
 enum {
-    QUEUE_LEVELS = 2 /* before a key's own: the time and the depth */
+    QUEUE_LEVELS = 2, /* before a key's own: the time and the depth */
+    ENTRIES_PER_STEP = 32,
 };
-
-static struct mcr_key queue_key(struct mcr_key key, int64_t time, mcr_level_t *levels)
-{
-    levels[0] = (mcr_level_t)time;
-    levels[1] = key.depth;
-    memcpy(&levels[QUEUE_LEVELS], key.levels, key.depth * sizeof *levels);
-    return (struct mcr_key){levels, key.depth + QUEUE_LEVELS, key.names << QUEUE_LEVELS};
-}
-
-static void unqueue(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time)
-{
-    mcr_level_t levels[MCR_TREE_LEVELS_MAX];
-    mcr_tree_remove(&deadlines->queue, mcr_key_pattern(queue_key(key, time, levels)), 1);
-}
-
-static void unqueue_all(void *context, const struct mcr_entry *gone, unsigned count, bool late)
-{
-    struct mcr_deadlines *deadlines = context;
-    for (unsigned i = 0; i < count; i++) {
-        /* Since its removal, the key may have come back with the very same deadline. */
-        if (!late || mcr_deadlines_get(deadlines, gone[i].key) != gone[i].value)
-            unqueue(deadlines, gone[i].key, gone[i].value);
-    }
-}
-
-static bool always(MCR_UNUSED void *context, MCR_UNUSED bool has_names)
-{
-    return true;
-}
 
 void mcr_deadlines_init(struct mcr_deadlines *deadlines, struct mcr_names *names)
 {
-    static const struct mcr_watcher watcher = {.cares = always, .keys_went = unqueue_all};
-    *deadlines = (struct mcr_deadlines){.earliest = INT64_MAX};
+    *deadlines = (struct mcr_deadlines){.earliest = INT64_MAX, .unqueued_from = INT64_MAX};
     for (unsigned i = 0; i < MCR_STORAGE_LEVELS_MAX; i++)
-        deadlines->by_depth[i] =
-            (struct mcr_tree){.names = names, .watcher = &watcher, .context = deadlines};
+        deadlines->by_depth[i].names = names;
+}
+
+uint64_t mcr_deadlines_count(const struct mcr_deadlines *deadlines)
+{
+    uint64_t count = 0;
+    for (unsigned i = 0; i < deadlines->deepest; i++)
+        count += deadlines->by_depth[i].root.count;
+    return count;
 }
 
 int64_t mcr_deadlines_get(struct mcr_deadlines *deadlines, struct mcr_key key)
@@ -51,32 +31,72 @@ int64_t mcr_deadlines_get(struct mcr_deadlines *deadlines, struct mcr_key key)
     return time;
 }
 
-/* Returns the value that was there, or 0. */
-static int64_t put(struct mcr_tree *tree, struct mcr_key key, int64_t value)
+/* The milliseconds ahead that are queued. They grow with the work of a survey, to keep that rare.
+ */
+static int64_t reach(const struct mcr_deadlines *deadlines)
 {
+    return 1000 + (int64_t)(mcr_deadlines_count(deadlines) / 1000);
+}
+
+static void enqueue(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time)
+{
+    mcr_level_t levels[MCR_TREE_LEVELS_MAX] = {(mcr_level_t)time, key.depth};
+    memcpy(&levels[QUEUE_LEVELS], key.levels, key.depth * sizeof *levels);
+    struct mcr_cursor cursor = {
+        .key = {levels, key.depth + QUEUE_LEVELS, key.names << QUEUE_LEVELS}};
+    mcr_tree_seek(&deadlines->queue, &cursor);
+    mcr_tree_write(&deadlines->queue, &cursor, 0);
+    deadlines->earliest = MIN(deadlines->earliest, time);
+}
+
+static void leave_unqueued(struct mcr_deadlines *deadlines, int64_t time)
+{
+    deadlines->unqueued_from = MIN(deadlines->unqueued_from, time);
+    deadlines->survey.unqueued_from = MIN(deadlines->survey.unqueued_from, time);
+    deadlines->earliest = MIN(deadlines->earliest, time);
+}
+
+void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time,
+                       int64_t now)
+{
+    struct mcr_tree *tree = &deadlines->by_depth[key.depth - 1];
     struct mcr_cursor cursor = {.key = key};
     int64_t old;
     mcr_tree_read(tree, &cursor, &old);
-    for (struct mcr_node *node = cursor.node; node && node->latest < value; node = node->parent)
-        node->latest = value;
-    mcr_tree_write(tree, &cursor, value);
-    return old;
-}
-
-void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time)
-{
-    mcr_level_t levels[MCR_TREE_LEVELS_MAX];
-    int64_t old = put(&deadlines->by_depth[key.depth - 1], key, time);
-    if (old)
-        unqueue(deadlines, key, old);
-    put(&deadlines->queue, queue_key(key, time, levels), 0);
-    deadlines->earliest = MIN(deadlines->earliest, time);
+    for (struct mcr_node *node = cursor.node; node && node->latest < time; node = node->parent)
+        node->latest = time;
+    mcr_tree_write(tree, &cursor, time);
     deadlines->deepest = MAX(deadlines->deepest, key.depth);
+    if (old && old <= time)
+        return;
+    if (time <= MAX(now + reach(deadlines), deadlines->survey.horizon))
+        enqueue(deadlines, key, time);
+    else
+        leave_unqueued(deadlines, time);
 }
 
 void mcr_deadlines_remove(struct mcr_deadlines *deadlines, struct mcr_key key)
 {
     mcr_tree_remove(&deadlines->by_depth[key.depth - 1], mcr_key_pattern(key), 1);
+}
+
+void mcr_deadlines_prefetch(struct mcr_deadlines *deadlines, struct mcr_cursor *const *cursors,
+                            unsigned count)
+{
+    for (unsigned depth = 1; depth <= deadlines->deepest; depth++) {
+        struct mcr_tree *tree = &deadlines->by_depth[depth - 1];
+        struct mcr_cursor copies[MCR_LOCATE_MAX];
+        struct mcr_cursor *wanted[MCR_LOCATE_MAX];
+        unsigned wanted_count = 0;
+        for (unsigned i = 0; tree->root.count > MCR_ROWS_MAX && i < count; i++) {
+            if (cursors[i]->key.depth != depth)
+                continue;
+            copies[i].key = cursors[i]->key;
+            wanted[wanted_count++] = &copies[i];
+        }
+        if (wanted_count > 1)
+            mcr_tree_prefetch_all(tree, wanted, wanted_count);
+    }
 }
 
 bool mcr_deadlines_all_due(struct mcr_deadlines *deadlines, struct mcr_key branch, uint64_t count,
@@ -92,17 +112,143 @@ bool mcr_deadlines_all_due(struct mcr_deadlines *deadlines, struct mcr_key branc
     return false;
 }
 
-bool mcr_deadlines_due(struct mcr_deadlines *deadlines, int64_t now, struct mcr_entry *due)
+/* One step of mcr_deadlines_advance, with the keys that it has picked from a leaf. */
+struct step {
+    struct mcr_deadlines *deadlines;
+    int64_t now;
+    mcr_expirer *expire;
+    void *context;
+    unsigned count;
+    struct mcr_entry picked[MCR_ROWS_MAX];
+};
+
+/* Expires a key that is no longer queued, queues it, or leaves it to a later survey. */
+static void attend_to(struct step *step, struct mcr_key key, int64_t time, int64_t horizon)
 {
-    due->key = MCR_NO_KEY;
-    bool queued = mcr_walk_next(&deadlines->queue, MCR_EVERY_KEY, due);
-    deadlines->earliest = queued ? (int64_t)due->levels[0] : INT64_MAX;
-    if (!queued || deadlines->earliest > now)
-        return false;
-    due->key = (struct mcr_key){&due->levels[QUEUE_LEVELS], due->key.depth - QUEUE_LEVELS,
-                                due->key.names >> QUEUE_LEVELS};
-    if (mcr_deadlines_get(deadlines, due->key) == deadlines->earliest)
-        return true;
-    unqueue(deadlines, due->key, deadlines->earliest);
-    return false;
+    struct mcr_deadlines *deadlines = step->deadlines;
+    size_t ample_for_one = 4 * mcr_leaf_size_max(MCR_ROWS_MAX, MCR_TREE_LEVELS_MAX);
+    if (time <= step->now && step->expire(step->context, key))
+        return;
+    if (time > step->now && time <= horizon && mcr_pool_reserve(ample_for_one))
+        enqueue(deadlines, key, time);
+    else
+        leave_unqueued(deadlines, time);
+}
+
+static bool pick_due_entries(void *context, const struct mcr_rows *rows)
+{
+    struct step *step = context;
+    for (; step->count < MIN(rows->count, (unsigned)ENTRIES_PER_STEP); step->count++) {
+        struct mcr_entry *entry = &step->picked[step->count];
+        entry->key = mcr_rows_get(rows, step->count, entry->levels, &entry->value);
+        if ((int64_t)entry->levels[0] > step->now)
+            break;
+    }
+    return rows->count == 0;
+}
+
+static void advance_queue(struct step *step)
+{
+    struct mcr_deadlines *deadlines = step->deadlines;
+    mcr_walk(&deadlines->queue, &(struct mcr_walk){.visit = pick_due_entries, .context = step});
+    if (step->count == 0)
+        return;
+    mcr_tree_remove(&deadlines->queue, MCR_EVERY_KEY, step->count);
+    for (unsigned i = 0; i < step->count; i++) {
+        struct mcr_key queued = step->picked[i].key;
+        struct mcr_key key = {queued.levels + QUEUE_LEVELS, queued.depth - QUEUE_LEVELS,
+                              queued.names >> QUEUE_LEVELS};
+        int64_t time = mcr_deadlines_get(deadlines, key);
+        if (time)
+            attend_to(step, key, time, step->now + reach(deadlines));
+    }
+}
+
+static bool pick_near_deadlines(void *context, const struct mcr_rows *rows)
+{
+    struct step *step = context;
+    struct mcr_survey *survey = &step->deadlines->survey;
+    int64_t times[MCR_ROWS_MAX];
+    int64_t unqueued_from = survey->unqueued_from;
+    mcr_rows_values(rows, times);
+    for (unsigned i = 0; i < rows->count; i++) {
+        if (times[i] > MAX(survey->horizon, step->now)) {
+            unqueued_from = MIN(unqueued_from, times[i]);
+            continue;
+        }
+        struct mcr_entry *entry = &step->picked[step->count++];
+        entry->key = mcr_rows_get(rows, i, entry->levels, &entry->value);
+    }
+    survey->unqueued_from = unqueued_from;
+    if (rows->count > 0)
+        mcr_walk_reached(rows, &survey->reached);
+    return rows->count == 0;
+}
+
+static void advance_survey(struct step *step)
+{
+    struct mcr_deadlines *deadlines = step->deadlines;
+    struct mcr_survey *survey = &deadlines->survey;
+    if (survey->depth == 0)
+        *survey = (struct mcr_survey){.depth = 1,
+                                      .horizon = step->now + reach(deadlines),
+                                      .unqueued_from = INT64_MAX,
+                                      .rests_until = step->now + reach(deadlines) / 4};
+    struct mcr_walk walk = {
+        .after = survey->reached.key, .visit = pick_near_deadlines, .context = step};
+    bool ends_tree = mcr_walk(&deadlines->by_depth[survey->depth - 1], &walk);
+    for (unsigned i = 0; i < step->count; i++)
+        attend_to(step, step->picked[i].key, step->picked[i].value, survey->horizon);
+    if (!ends_tree)
+        return;
+    survey->reached.key = MCR_NO_KEY;
+    if (++survey->depth > deadlines->deepest) {
+        survey->depth = 0;
+        deadlines->unqueued_from = survey->unqueued_from;
+    }
+}
+
+static bool needs_survey(const struct mcr_deadlines *deadlines, int64_t now)
+{
+    return deadlines->survey.depth > 0 || deadlines->unqueued_from <= now ||
+           (deadlines->unqueued_from <= now + reach(deadlines) / 2 &&
+            now >= deadlines->survey.rests_until);
+}
+
+static bool is_all_stale(const struct mcr_deadlines *deadlines)
+{
+    return deadlines->earliest != INT64_MAX && mcr_deadlines_count(deadlines) == 0;
+}
+
+bool mcr_deadlines_have_work(const struct mcr_deadlines *deadlines, int64_t now)
+{
+    return deadlines->earliest != INT64_MAX &&
+           (deadlines->earliest <= now || needs_survey(deadlines, now) || is_all_stale(deadlines));
+}
+
+void mcr_deadlines_advance(struct mcr_deadlines *deadlines, int64_t now, mcr_expirer *expire,
+                           void *context)
+{
+    struct step step;
+    step.deadlines = deadlines;
+    step.now = now;
+    step.expire = expire;
+    step.context = context;
+    step.count = 0;
+    if (is_all_stale(deadlines)) {
+        mcr_tree_remove(&deadlines->queue, MCR_EVERY_KEY, MCR_ROWS_MAX);
+        deadlines->unqueued_from = INT64_MAX;
+        deadlines->survey = (struct mcr_survey){0};
+    } else {
+        advance_queue(&step);
+        step.count = 0;
+        if (needs_survey(deadlines, now))
+            advance_survey(&step);
+    }
+
+    struct mcr_entry first;
+    first.key = MCR_NO_KEY;
+    bool is_queued = mcr_walk_next(&deadlines->queue, MCR_EVERY_KEY, &first);
+    deadlines->earliest =
+        MIN(deadlines->unqueued_from, is_queued ? (int64_t)first.levels[0] : INT64_MAX);
 }

@@ -1,26 +1,47 @@
 /*
  * Deadlines, kept apart from the counters so that those without one pay nothing. A branch and a
  * key under it may both have one, so each depth has a tree of its own.
+ *
+ * Only the deadlines of the next few seconds are also queued by time. A survey of the trees queues
+ * the others as they draw near, so a distant deadline is stored once. The queue may list a key too
+ * early, or one that has lost its deadline: every entry is checked when its time comes.
  */
 #ifndef MCR_STORE_DEADLINES_H
 #define MCR_STORE_DEADLINES_H
 
 #include "store/walk.h"
 
+struct mcr_survey {
+    unsigned depth; /* of the tree that it is in; 0 if none is under way */
+    struct mcr_entry reached;
+    int64_t horizon;       /* it queues the deadlines up to this */
+    int64_t unqueued_from; /* for what it has passed */
+    int64_t rests_until;   /* no other begins before this, unless a deadline has come */
+};
+
+/* Each deadline is queued at or before its time, or is not before `unqueued_from`. */
 struct mcr_deadlines {
     struct mcr_tree by_depth[MCR_STORAGE_LEVELS_MAX]; /* key to time; depth 1 is first */
-    struct mcr_tree queue; /* keyed by time, depth and levels; may still list removed deadlines */
-    int64_t earliest;      /* no deadline is before this */
-    unsigned deepest;      /* no deeper key has ever had a deadline */
+    struct mcr_tree queue;                            /* keyed by time, depth and levels */
+    int64_t unqueued_from;
+    int64_t earliest; /* no deadline is before this */
+    unsigned deepest; /* no deeper key has ever had a deadline */
+    struct mcr_survey survey;
 };
 
 void mcr_deadlines_init(struct mcr_deadlines *deadlines, struct mcr_names *names);
+uint64_t mcr_deadlines_count(const struct mcr_deadlines *deadlines);
 
 /* 0 if the key has none. */
 int64_t mcr_deadlines_get(struct mcr_deadlines *deadlines, struct mcr_key key);
 
-void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time);
+void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t time,
+                       int64_t now);
 void mcr_deadlines_remove(struct mcr_deadlines *deadlines, struct mcr_key key);
+
+/* Brings the deadlines of these keys into the cache. The cursors stay as they are. */
+void mcr_deadlines_prefetch(struct mcr_deadlines *deadlines, struct mcr_cursor *const *cursors,
+                            unsigned count);
 
 /*
  * Whether `count` keys of one depth under a branch have a deadline, and all of those have come. It
@@ -29,10 +50,14 @@ void mcr_deadlines_remove(struct mcr_deadlines *deadlines, struct mcr_key key);
 bool mcr_deadlines_all_due(struct mcr_deadlines *deadlines, struct mcr_key branch, uint64_t count,
                            int64_t now);
 
-/*
- * Looks at the head of the queue. True if `*due` is then a key whose deadline has come; false
- * if it only brought `earliest` up to date, or dropped a removed deadline.
- */
-bool mcr_deadlines_due(struct mcr_deadlines *deadlines, int64_t now, struct mcr_entry *due);
+/* Removes a key whose deadline has come, or says by false that it cannot yet. */
+typedef bool mcr_expirer(void *context, struct mcr_key key);
+
+/* Whether mcr_deadlines_advance has something to do. */
+bool mcr_deadlines_have_work(const struct mcr_deadlines *deadlines, int64_t now);
+
+/* Takes a short step through the queue or a survey. It needs no reserved memory. */
+void mcr_deadlines_advance(struct mcr_deadlines *deadlines, int64_t now, mcr_expirer *expire,
+                           void *context);
 
 #endif

@@ -6,7 +6,6 @@
 #include "store/removal.h"
 
 enum {
-    KEYS_PER_TIDY = 16,
     STEPS_PER_LOOK = 64,  /* for whether anything is due */
     STEPS_PER_EXPIRY = 3, /* beside the one for each leaf of deadlines that is read */
 };
@@ -43,8 +42,9 @@ int64_t mcr_store_take_expiry(struct mcr_store *store)
 }
 
 /* False if a pending removal must come first. */
-static bool expire(struct mcr_store *store, struct mcr_key key)
+static bool expire(void *context, struct mcr_key key)
 {
+    struct mcr_store *store = context;
     if (mcr_pending_threat(store, mcr_key_pattern(key)) == MCR_THREATENED_IN_TURN)
         return false;
     store->expired += mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
@@ -216,20 +216,18 @@ bool mcr_store_is_tidy(const struct mcr_store *store)
     for (unsigned i = 0; i < store->deadlines.deepest; i++)
         if (store->deadlines.by_depth[i].garbage)
             return false;
-    return !store->counters.garbage && !store->deadlines.queue.garbage &&
-           !mcr_store_is_overdue(store);
+    return !store->counters.garbage && !store->deadlines.queue.garbage && !store->pending &&
+           !mcr_deadlines_have_work(&store->deadlines, store->now);
 }
 
 bool mcr_store_tidy(struct mcr_store *store)
 {
-    bool overdue = mcr_store_is_overdue(store);
-    mcr_pending_advance(store);
-    for (unsigned i = 0; i < KEYS_PER_TIDY && has_expired_keys(store); i++) {
-        struct mcr_entry due;
-        if (mcr_deadlines_due(&store->deadlines, store->now, &due) && !expire(store, due.key))
-            break;
+    bool has_worked = mcr_pending_advance(store);
+    if (mcr_deadlines_have_work(&store->deadlines, store->now)) {
+        mcr_deadlines_advance(&store->deadlines, store->now, expire, store);
+        has_worked = true;
     }
-    return collect_garbage(store) || overdue;
+    return collect_garbage(store) || has_worked;
 }
 
 void mcr_store_expire_until(struct mcr_store *store, int64_t time)

@@ -19,7 +19,7 @@ struct mcr_pending {
 
 static bool has_deadlines(const struct mcr_store *store)
 {
-    return store->deadlines.queue.root.count > 0;
+    return mcr_deadlines_count(&store->deadlines) > 0;
 }
 
 /* In mid-removal, a branch that has lost its last counter may still have its node. */

@@ -49,8 +49,7 @@ struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
     struct mcr_store_totals totals = {.counters = store->counters.root.count,
                                       .names = store->names.texts.count,
                                       .expired = store->expired};
-    for (unsigned i = 0; i < store->deadlines.deepest; i++)
-        totals.deadlines += store->deadlines.by_depth[i].root.count;
+    totals.deadlines = mcr_deadlines_count(&store->deadlines);
     return totals;
 }
 
@@ -153,7 +152,7 @@ int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key)
 void mcr_store_set_deadline(struct mcr_store *store, struct mcr_key key, int64_t time)
 {
     if (time)
-        mcr_deadlines_set(&store->deadlines, key, time);
+        mcr_deadlines_set(&store->deadlines, key, time, store->now);
     else
         mcr_deadlines_remove(&store->deadlines, key);
 }

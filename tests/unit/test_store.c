@@ -28,6 +28,7 @@ static struct {
 static struct mcr_store *store;
 static struct model model;
 static int64_t now;
+static int64_t pace; /* at 1 deadlines are queued at once, and at 100 they wait for a survey */
 
 static void choose_shape(bool has_names)
 {
@@ -266,7 +267,8 @@ static void set_a_deadline(void)
     if (presence != MCR_COUNTER && presence != MCR_BRANCH)
         return;
     /* Branches mostly outlive the run, or the store would never grow. */
-    int64_t time = random_below(8) ? now + 1 + random_below(presence == MCR_BRANCH ? 2000 : 30) : 0;
+    int64_t time =
+        random_below(8) ? now + 1 + pace * random_below(presence == MCR_BRANCH ? 2000 : 30) : 0;
     mcr_store_set_deadline(store, key, time);
     if (time)
         model_put(&model.deadlines, key, time);
@@ -359,7 +361,7 @@ static void step(bool has_deadlines)
     } else if (choice < 80) {
         mcr_store_tidy(store);
     } else if (choice < 90 && has_deadlines) {
-        now = mcr_store_set_time(store, now + random_below(10));
+        now = mcr_store_set_time(store, now + pace * random_below(10));
         model_expire(&model, now);
     } else if (choice < 1200 && has_deadlines) {
         set_a_deadline();
@@ -375,6 +377,7 @@ TEST(agrees_with_the_model_and_leaks_nothing)
         choose_shape(seed % 3 != 0);
         model.store = store = mcr_store_create();
         now = mcr_store_set_time(store, 1000);
+        pace = seed % 4 == 1 ? 1 : 100;
         for (unsigned i = 0; i < STEPS; i++)
             step(seed % 2);
         reload();

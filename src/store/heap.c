@@ -66,7 +66,7 @@ static struct {
     size_t size_at_start;
     size_t drained_size;
     size_t futile_waste; /* what was left by a round that gained nothing */
-} compaction;
+} defrag;
 
 MCR_SEES_POISON static size_t size_of(const struct block *block)
 {
@@ -255,11 +255,11 @@ static size_t waste(void)
     return heap.size > needed ? heap.size - needed : 0;
 }
 
-/* The newest chunk may be all but empty, which is no reason to compact. */
-static bool is_worth_compacting(void)
+/* The newest chunk may be all but empty, which is no reason for a round. */
+static bool is_worth_a_round(void)
 {
-    compaction.futile_waste = MIN(compaction.futile_waste, waste());
-    return waste() > MCR_CHUNK_SIZE + MAX(heap.used / 5, compaction.futile_waste + heap.used / 16);
+    defrag.futile_waste = MIN(defrag.futile_waste, waste());
+    return waste() > MCR_CHUNK_SIZE + MAX(heap.used / 5, defrag.futile_waste + heap.used / 16);
 }
 
 MCR_SEES_POISON static size_t used_in(struct chunk *chunk)
@@ -290,18 +290,18 @@ static void choose_chunk(void)
     STAILQ_REMOVE_HEAD(&heap.open, link);
     size_t average = heap.used / (heap.size / MCR_CHUNK_SIZE);
     size_t used = used_in(chunk);
-    size_t open_size = heap.size - compaction.drained_size;
+    size_t open_size = heap.size - defrag.drained_size;
     if (used <= average + (CHUNK_ROOM - average) / 4 &&
         (heap.least_size <= MCR_CHUNK_SIZE || open_size >= heap.least_size + MCR_CHUNK_SIZE)) {
         drain(chunk);
         STAILQ_INSERT_TAIL(&heap.draining, chunk, link);
-        compaction.drained_size += MCR_CHUNK_SIZE;
-        compaction.bytes_to_move += used;
+        defrag.drained_size += MCR_CHUNK_SIZE;
+        defrag.bytes_to_move += used;
     } else {
         STAILQ_INSERT_TAIL(&heap.open, chunk, link);
     }
-    if (--compaction.chunks_to_see == 0 || compaction.bytes_to_move > heap.size / 8)
-        compaction.phase = compaction.bytes_to_move > 0 ? MOVING : RELEASING;
+    if (--defrag.chunks_to_see == 0 || defrag.bytes_to_move > heap.size / 8)
+        defrag.phase = defrag.bytes_to_move > 0 ? MOVING : RELEASING;
 }
 
 /* A chunk with a block that nobody moved stays in use, but without its free pages. */
@@ -323,8 +323,8 @@ MCR_SEES_POISON static void release_chunk(void)
 {
     struct chunk *chunk = STAILQ_FIRST(&heap.draining);
     if (!chunk) {
-        compaction.phase = RESTING;
-        compaction.futile_waste = heap.size < compaction.size_at_start ? 0 : waste();
+        defrag.phase = RESTING;
+        defrag.futile_waste = heap.size < defrag.size_at_start ? 0 : waste();
         return;
     }
     STAILQ_REMOVE_HEAD(&heap.draining, link);
@@ -337,17 +337,17 @@ MCR_SEES_POISON static void release_chunk(void)
     heap.size -= MCR_CHUNK_SIZE;
 }
 
-enum mcr_heap_step mcr_heap_compact(void)
+enum mcr_heap_step mcr_heap_defragment(void)
 {
-    switch (compaction.phase) {
+    switch (defrag.phase) {
     case RESTING:
-        if (!is_worth_compacting())
+        if (!is_worth_a_round())
             return MCR_HEAP_IDLE;
-        compaction.phase = CHOOSING;
-        compaction.size_at_start = heap.size;
-        compaction.chunks_to_see = heap.size / MCR_CHUNK_SIZE;
-        compaction.bytes_to_move = 0;
-        compaction.drained_size = 0;
+        defrag.phase = CHOOSING;
+        defrag.size_at_start = heap.size;
+        defrag.chunks_to_see = heap.size / MCR_CHUNK_SIZE;
+        defrag.bytes_to_move = 0;
+        defrag.drained_size = 0;
         break;
     case CHOOSING:
         choose_chunk();
@@ -368,6 +368,6 @@ MCR_SEES_POISON bool mcr_heap_is_draining(const void *memory)
 
 void mcr_heap_end_moves(void)
 {
-    assert(compaction.phase == MOVING);
-    compaction.phase = RELEASING;
+    assert(defrag.phase == MOVING);
+    defrag.phase = RELEASING;
 }

@@ -2,7 +2,7 @@
  * The allocator under the pool: best fit, merging free neighbours. Leaves all grow at about the
  * same pace, so free lists per size would fill up with the sizes that they have outgrown.
  *
- * Only an empty chunk goes back to the kernel, so a sparse heap is compacted, in rounds. A round
+ * Only an empty chunk goes back to the kernel, so a sparse heap is defragmented, in rounds. One
  * first drains the sparse chunks: nothing more is allocated in them. Then the blocks' owner moves
  * them out, and the chunks are unmapped.
  */
@@ -56,7 +56,7 @@ enum mcr_heap_step {
 };
 
 /* Does the heap's part of a round, for one chunk. */
-enum mcr_heap_step mcr_heap_compact(void);
+enum mcr_heap_step mcr_heap_defragment(void);
 bool mcr_heap_is_draining(const void *memory);
 void mcr_heap_end_moves(void);
 

@@ -17,7 +17,7 @@ struct mcr_store {
     uint64_t expired;
     struct mcr_deadlines deadlines;
     struct mcr_position position;
-    unsigned trees_swept; /* by the compaction in progress */
+    unsigned trees_swept; /* by the present round of defragmenting */
     struct mcr_sweep sweep;
     struct mcr_names_sweep names_sweep;
 };

@@ -27,8 +27,8 @@ libmemcounter_a_SOURCES += \
 	src/store/store.c src/store/store.h \
 	src/store/table.c src/store/table.h \
 	src/store/tree.h \
-	src/store/tree_compact.c \
 	src/store/tree_grow.c \
 	src/store/tree_remove.c \
 	src/store/tree_seek.c \
+	src/store/tree_sweep.c \
 	src/store/walk.c src/store/walk.h

@@ -1,4 +1,4 @@
-/* The store's dealings with its pool: reserving for a request, and compacting. */
+/* The store's dealings with its pool: reserving for a request, and defragmenting. */
 #include "store/index.h"
 #include "store/internal.h"
 #include "store/pool.h"
@@ -42,9 +42,9 @@ static struct mcr_tree *nth_tree(struct mcr_store *store, unsigned nth)
     return nth - 2 < store->deadlines.deepest ? &store->deadlines.by_depth[nth - 2] : NULL;
 }
 
-bool mcr_store_compact(struct mcr_store *store)
+bool mcr_store_defragment(struct mcr_store *store)
 {
-    enum mcr_heap_step step = mcr_heap_compact();
+    enum mcr_heap_step step = mcr_heap_defragment();
     if (step != MCR_HEAP_MOVING)
         return step == MCR_HEAP_BUSY;
     struct mcr_tree *tree = nth_tree(store, store->trees_swept);

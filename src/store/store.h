@@ -67,7 +67,7 @@ struct mcr_growth {
 MCR_CHECKED bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth);
 
 /* Takes a short step towards giving unused memory to the kernel. False if none was due. */
-bool mcr_store_compact(struct mcr_store *store);
+bool mcr_store_defragment(struct mcr_store *store);
 
 /* Makes the next use of up to MCR_LOCATE_MAX cursors quick. It is never required. */
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count);

@@ -68,7 +68,7 @@ MCR_INLINE void mcr_tree_write(struct mcr_tree *tree, struct mcr_cursor *cursor,
 /* Adds up to MCR_ROWS_MAX keys, each of which follows every key before it. */
 void mcr_tree_append(struct mcr_tree *tree, const struct mcr_table *table);
 
-/* tree_compact.c */
+/* tree_sweep.c */
 
 /* How far a sweep has come. The tree may change between its steps. All zeros is the start. */
 struct mcr_sweep {

@@ -183,7 +183,7 @@ TEST(blocks_never_overlap_and_survive_moves)
         blocks[i].bytes = mcr_pool_alloc(blocks[i].size);
         assert_true(blocks[i].bytes && (uintptr_t)blocks[i].bytes % 16 == 0);
         memset(blocks[i].bytes, mark, blocks[i].size);
-        if (step % 100 == 0 && mcr_heap_compact() == MCR_HEAP_MOVING) {
+        if (step % 100 == 0 && mcr_heap_defragment() == MCR_HEAP_MOVING) {
             /* Some are left behind, so that their chunks are opened again. */
             for (i = random_below(2) * 10; i < MCR_COUNT(blocks); i++)
                 blocks[i].bytes = mcr_pool_move(blocks[i].bytes, blocks[i].size);
@@ -232,7 +232,7 @@ static bool add_up(void *sum, const struct mcr_rows *rows)
     return true;
 }
 
-TEST(compacting_shrinks_the_heap_while_the_store_changes)
+TEST(defragmenting_shrinks_the_heap_while_the_store_changes)
 {
     struct mcr_store *store = mcr_store_create();
     uint64_t expected = 0;
@@ -249,7 +249,7 @@ TEST(compacting_shrinks_the_heap_while_the_store_changes)
         if (branch % 10 != 0)
             mcr_store_remove(store, mcr_key_pattern((struct mcr_key){&branch, 1, 0}), MCR_NO_LIMIT);
     tidy(store);
-    while (mcr_store_compact(store)) {
+    while (mcr_store_defragment(store)) {
         mcr_level_t levels[] = {random_below(1000), random_below(3), random_word()};
         put(store, levels, MCR_COUNT(levels));
         expected += levels[2];
@@ -290,7 +290,7 @@ int main(void)
         cmocka_unit_test(a_removed_branch_takes_its_queued_deadlines_along),
         cmocka_unit_test(blocks_never_overlap_and_survive_moves),
         cmocka_unit_test(no_request_takes_more_than_was_reserved),
-        cmocka_unit_test(compacting_shrinks_the_heap_while_the_store_changes),
+        cmocka_unit_test(defragmenting_shrinks_the_heap_while_the_store_changes),
         cmocka_unit_test(heap_refuses_what_the_kernel_cannot_give),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

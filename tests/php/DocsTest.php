@@ -14,8 +14,8 @@ final class DocsTest extends TestCase
     public function testTheClientsPage(): void
     {
         $daemon = $this->daemon();
-        $this->assertSame("1-123 = 6\n", $this->runPage('php', ['tcp://127.0.0.1:11711' => $daemon->address]));
-        $this->assertSame('1', $daemon->ask('get 6-17'));
+        $this->assertSame("/blog/hello on 20261025: 5\n", $this->runPage('php', ['tcp://127.0.0.1:11711' => $daemon->address]));
+        $this->assertSame('1', $daemon->ask('get "charged"-17'));
     }
 
     public function testTheAnalyticsPage(): void

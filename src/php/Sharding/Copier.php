@@ -7,6 +7,7 @@ namespace Memcounter\Sharding;
 use Memcounter\Client;
 use Memcounter\Shards;
 use Memcounter\Status;
+use Memcounter\Wire\Pipeline;
 use Memcounter\Wire\Syntax;
 use RuntimeException;
 
@@ -24,8 +25,14 @@ final class Copier
     /** @var array<int|string, string> the counters that every shard gets, as first seen */
     private array $copied = [];
 
+    private readonly Pipeline $pipeline;
+
+    /** @var ?array<int, string> the commands whose replies are awaited, while the next page is prepared */
+    private ?array $inFlight = null;
+
     public function __construct(private readonly Shards $target, private readonly Routes $routes)
     {
+        $this->pipeline = $target->proxy->pipeline();
     }
 
     public function copy(Client $daemon): void
@@ -40,6 +47,7 @@ final class Copier
             $merged = str_contains($pairs, Sketch::MARKER) ? $this->mergeSketches($page, $values) : [];
             $this->store($page, $values, $merged, $deadlines);
         }
+        $this->finish();
     }
 
     /**
@@ -68,7 +76,7 @@ final class Copier
                 $commands[$row] = "inc $key $value$expire";
             }
         }
-        self::check($commands, $this->send($page, $commands));
+        $this->send($page, $commands);
     }
 
     /**
@@ -87,7 +95,8 @@ final class Copier
         }
         $rows = array_keys($reads);
         $merged = [];
-        foreach (explode(';', $this->send($page, $reads)) as $position => $held) {
+        $this->send($page, $reads);
+        foreach (explode(';', $this->finish()) as $position => $held) {
             if (is_numeric($held)) {
                 $row = $rows[$position];
                 $merged[$row] = Sketch::mergeWords((int) $held, (int) $values[$row]);
@@ -100,9 +109,8 @@ final class Copier
      * Neighbours with the same routing levels share a request, and all requests are sent at once.
      *
      * @param array<int, string> $commands by row
-     * @return string the fields of all their replies
      */
-    private function send(Page $page, array $commands): string
+    private function send(Page $page, array $commands): void
     {
         [$requests, $routes] = [[], []];
         [$last, $levels] = [-1, null];
@@ -115,7 +123,21 @@ final class Copier
                 $routes[$last] = Syntax::routeOf($levels);
             }
         }
-        return implode(';', $this->target->proxy->pipeline($requests, $routes));
+        $this->finish();
+        $this->pipeline->send($requests, $routes);
+        $this->inFlight = $commands;
+    }
+
+    /** @return string the fields of the replies to the commands in flight */
+    private function finish(): string
+    {
+        if ($this->inFlight === null) {
+            return '';
+        }
+        $fields = $this->pipeline->receive();
+        self::check($this->inFlight, $fields);
+        $this->inFlight = null;
+        return $fields;
     }
 
     private function copyToAll(string $key, string $value, string $expire): void
@@ -132,7 +154,7 @@ final class Copier
     /** @param array<string> $requests */
     private static function check(array $requests, string $fields): void
     {
-        if (preg_match('/[A-Z]+/', $fields, $found, PREG_OFFSET_CAPTURE) === 1) {
+        if (preg_match('/\b(?!N)[A-Z]+/', $fields, $found, PREG_OFFSET_CAPTURE) === 1) {
             [$letters, $offset] = $found[0];
             $command = explode(';', implode(';', $requests))[substr_count($fields, ';', 0, $offset)];
             $reason = Status::tryFrom($letters)?->reason() ?? "it answered $letters";

@@ -15,7 +15,8 @@ use RuntimeException;
  */
 final class Source
 {
-    private const PAGE = 5000;
+    /** Counters. Longer pages are slower, since twemproxy takes a 16 KB buffer for each request in flight. */
+    private const PAGE = 1000;
 
     /** Every root but the label's: the numbers, then the names. */
     private const ROOTS = [Label::OTHER_ROOTS, '""*'];

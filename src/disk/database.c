@@ -1,9 +1,11 @@
 #include "disk/database.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 
 #include "base/clock.h"
+#include "disk/aside.h"
 #include "disk/file.h"
 
 static bool save(struct mcr_database *database, struct mcr_lineage lineage, struct mcr_error *error)
@@ -152,7 +154,8 @@ bool mcr_database_is_flushing(const struct mcr_database *database)
 static void measure_disk(struct mcr_database *database)
 {
     if (database->saver.child == 0)
-        mcr_compaction_measure(&database->compaction, &database->journal, database->watch.data.size);
+        mcr_compaction_measure(&database->compaction, &database->journal,
+                               database->watch.data.size);
 }
 
 /* `error` is NULL if the snapshot is saved. */
@@ -219,7 +222,7 @@ void mcr_database_mark_flush(struct mcr_database *database)
 
 void mcr_database_write_flush(struct mcr_database *database, size_t point)
 {
-    mcr_saver_write(&database->saver, point);
+    mcr_saver_write(&database->saver, point, database->journal.header.included);
 }
 
 void mcr_database_commit(struct mcr_database *database)
@@ -232,33 +235,83 @@ void mcr_database_commit(struct mcr_database *database)
     }
 }
 
-static void start_snapshot(struct mcr_database *database)
+bool mcr_database_may_snapshot(const struct mcr_database *database)
 {
-    if (mcr_database_begin_flush(database, NULL, NULL)) {
+    return !mcr_database_is_flushing(database) && !database->is_torn &&
+           database->files == MCR_FILES_WHOLE;
+}
+
+bool mcr_database_snapshot(struct mcr_database *database)
+{
+    bool has_begun = mcr_database_begin_flush(database, NULL, NULL);
+    if (has_begun) {
         mcr_database_mark_flush(database);
         mcr_database_write_flush(database, 0);
     }
     mcr_database_commit(database);
+    return has_begun;
+}
+
+/* Does what the loop would, until the snapshot has ended. False unless the data file is new. */
+static bool snapshot_and_wait(struct mcr_database *database)
+{
+    struct pollfd synced = {.fd = mcr_journal_wake_fd(&database->journal), .events = POLLIN};
+    mcr_database_snapshot(database);
+    while (mcr_database_is_flushing(database)) {
+        if (poll(&synced, 1, 1) > 0)
+            mcr_journal_wake(&database->journal);
+        mcr_database_commit(database);
+        mcr_database_reap(database);
+    }
+    return !database->flushes.last_failed;
+}
+
+/* Only one of the two contents is in memory at a time. The old one is safe in the files. */
+bool mcr_database_replace(struct mcr_database *database, const char *path, bool sets_aside,
+                          struct mcr_error *error)
+{
+    struct mcr_path aside = {""};
+    struct mcr_load load = {.store = database->store, .error = error};
+    mcr_database_commit(database);
+    mcr_store_clear(database->store);
+    if (mcr_load_snapshot(&load, path) &&
+        (!sets_aside || mcr_set_aside(&database->claim, &aside, error)) &&
+        (snapshot_and_wait(database) || MCR_FAIL(error, "cannot save the full copy"))) {
+        if (aside.text[0])
+            mcr_log(
+                LOG_WARNING,
+                "this store had changes that the primary lacks; its old files are set aside as %s*",
+                aside.text);
+        return true;
+    }
+    struct mcr_error reload_error;
+    load = (struct mcr_load){.store = database->store, .error = &reload_error};
+    mcr_store_clear(database->store);
+    if (!mcr_load(&load, &database->claim.paths))
+        mcr_die("%s, and then: %s", error->text, reload_error.text);
+    return false;
 }
 
 void mcr_database_compact(struct mcr_database *database)
 {
-    if (mcr_database_is_flushing(database) || database->files != MCR_FILES_WHOLE)
+    if (!mcr_database_may_snapshot(database))
         return;
     if (database->journal.reserved != database->compaction.measured_at)
         measure_disk(database);
     if (mcr_compaction_is_due(&database->compaction, &database->journal))
-        start_snapshot(database);
+        mcr_database_snapshot(database);
 }
 
-/* A directory that is missing or in use is tried at every tick, a snapshot that failed less often. */
+/* A directory that is missing or in use is tried at every tick, a snapshot that failed less often.
+ */
 static void mend(struct mcr_database *database)
 {
     struct mcr_error error;
-    if (mcr_database_is_flushing(database) || mcr_clock_steady() < database->compaction.not_before)
+    if (mcr_database_is_flushing(database) || database->is_torn ||
+        mcr_clock_steady() < database->compaction.not_before)
         return;
     if (make_way(database, &error))
-        start_snapshot(database);
+        mcr_database_snapshot(database);
     else
         refuse_writers(database, &error);
 }

@@ -30,6 +30,8 @@ struct mcr_database {
     struct mcr_claim claim;
     struct mcr_saver saver;
     bool install_is_held;
+    bool
+        is_torn; /* a replica's store holds changes that its journal lacks; no snapshot may begin */
     int64_t flush_started;
     struct mcr_compaction compaction;
     struct mcr_watch watch;
@@ -57,6 +59,17 @@ MCR_CHECKED bool mcr_database_begin_flush(struct mcr_database *database, mcr_cat
                                           void *context);
 void mcr_database_mark_flush(struct mcr_database *database);
 void mcr_database_write_flush(struct mcr_database *database, size_t point);
+
+/* A snapshot between requests. It must be one that may begin, and is false if it could not. */
+bool mcr_database_may_snapshot(const struct mcr_database *database);
+bool mcr_database_snapshot(struct mcr_database *database);
+
+/*
+ * Makes the data file at `path` the store's whole content, and returns once its own files hold
+ * that. A snapshot must be able to begin. After a failure or a crash, the store is as it was.
+ */
+MCR_CHECKED bool mcr_database_replace(struct mcr_database *database, const char *path,
+                                      bool sets_aside, struct mcr_error *error);
 
 /* Call after each loop pass, before any reply leaves. */
 void mcr_database_commit(struct mcr_database *database);

@@ -157,6 +157,7 @@ bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,
 {
     *journal = (struct mcr_journal){.mode = mode, .claim = claim, .header.lineage = load->data};
     journal->fd = journal->previous_fd = journal->spare_fd = -1;
+    journal->position = mcr_store_position(load->store);
     if (load->journals > 0)
         journal->header = load->last_journal;
     if (mode == MCR_JOURNAL_OFF)
@@ -240,6 +241,16 @@ static void note_syncs(struct mcr_journal *journal)
     journal->noted = journal->synced;
 }
 
+static void advance_position(struct mcr_journal *journal)
+{
+    struct mcr_source payload = {journal->frame.data + MCR_FRAME_HEAD,
+                                 mcr_buffer_end(&journal->frame)};
+    uint64_t start = journal->position->offset;
+    journal->position->offset += journal->frame.length - MCR_FRAME_HEAD;
+    if (journal->listener)
+        journal->listener(journal->listener_context, start, payload);
+}
+
 void mcr_journal_commit(struct mcr_journal *journal)
 {
     struct mcr_buffer *frame = &journal->frame;
@@ -260,6 +271,7 @@ void mcr_journal_commit(struct mcr_journal *journal)
         if (journal->checked_frame.offset == 0)
             journal->checked_frame = journal->latest_frame;
         journal->length += frame->length;
+        advance_position(journal);
     }
     frame->length = 0;
     if (frame->capacity > FRAME_KEPT)
@@ -271,6 +283,35 @@ void mcr_journal_commit(struct mcr_journal *journal)
         mcr_syncer_submit(journal->syncer, job);
     else
         end_sync(journal, job, mcr_sync_job_run(job));
+}
+
+void mcr_journal_add_encoded(struct mcr_journal *journal, const char *changes, size_t length)
+{
+    mcr_buffer_extend_to(&journal->frame,
+                         mempcpy(mcr_buffer_end(&journal->frame), changes, length));
+}
+
+bool mcr_journal_write_record(struct mcr_journal *journal, const char *record, size_t length,
+                              struct mcr_error *error)
+{
+    struct mcr_buffer *kept = &journal->position->record;
+    mcr_journal_commit(journal);
+    if (!mcr_journal_reserve(journal, MCR_NUMBER_MAX + length, error))
+        return false;
+    if (length > kept->length && !mcr_buffer_reserve(kept, length - kept->length))
+        return MCR_FAIL(error, "out of memory for the journal");
+    mcr_buffer_extend_to(kept, mempcpy(kept->data, record, length));
+    mcr_buffer_extend_to(&journal->frame,
+                         mcr_number_put(mcr_buffer_end(&journal->frame), MCR_RECORD_TAG));
+    mcr_journal_add_encoded(journal, record, length);
+    mcr_journal_commit(journal);
+    return true;
+}
+
+void mcr_journal_listen(struct mcr_journal *journal, mcr_journal_listener *listener, void *context)
+{
+    journal->listener = listener;
+    journal->listener_context = context;
 }
 
 bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error)

@@ -24,10 +24,18 @@ struct mcr_journal_probe {
     uint64_t bytes;
 };
 
+/* Hears of each frame once it is written. Its payload begins at the offset `start` of the stream.
+ */
+typedef void mcr_journal_listener(void *context, uint64_t start, struct mcr_source payload);
+
 struct mcr_journal {
     enum mcr_journal_mode mode;
     struct mcr_buffer frame; /* room for a head, then the changes since the last commit */
     size_t promised;         /* the size that the frame may reach */
+
+    struct mcr_position *position; /* the store's; each commit moves it on */
+    mcr_journal_listener *listener;
+    void *listener_context;
 
     const struct mcr_claim *claim;
     struct mcr_header header; /* its lineage moves on even when the journal is off */
@@ -72,6 +80,16 @@ MCR_INLINE void mcr_journal_add(struct mcr_journal *journal, struct mcr_change c
         mcr_buffer_extend_to(&journal->frame,
                              mcr_change_encode(mcr_buffer_end(&journal->frame), change));
 }
+
+/* The same, for changes that are encoded already. The journal must not be off. */
+void mcr_journal_add_encoded(struct mcr_journal *journal, const char *changes, size_t length);
+
+/* Commits, then writes the position's new record as a frame of its own. */
+MCR_CHECKED bool mcr_journal_write_record(struct mcr_journal *journal, const char *record,
+                                          size_t length, struct mcr_error *error);
+
+/* There is one listener at most, and NULL is none. */
+void mcr_journal_listen(struct mcr_journal *journal, mcr_journal_listener *listener, void *context);
 
 void mcr_journal_commit(struct mcr_journal *journal);
 

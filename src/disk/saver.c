@@ -13,6 +13,7 @@
 struct mcr_saver_mailbox {
     sem_t go;
     size_t point;
+    uint64_t included;
     struct mcr_file_stamp stamp; /* of the finished file */
     struct mcr_error error;
 };
@@ -66,6 +67,7 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
     await_parent(mailbox);
     if (catch_up)
         catch_up(context, mailbox->point);
+    mcr_store_position(store)->offset += mailbox->included;
     if (!mcr_snapshot_write(claim, store, lineage, &mailbox->error))
         _exit(EXIT_FAILURE);
     if (has_journal && !mcr_claim_set_home(claim, claim->paths.temporary.text, &mailbox->error))
@@ -79,9 +81,10 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
     _exit(mcr_snapshot_install(claim, lineage, &mailbox->error) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-void mcr_saver_write(struct mcr_saver *saver, size_t point)
+void mcr_saver_write(struct mcr_saver *saver, size_t point, uint64_t included)
 {
     saver->mailbox->point = point;
+    saver->mailbox->included = included;
     sem_post(&saver->mailbox->go);
 }
 
@@ -104,13 +107,15 @@ bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim,
         return false;
     outcome->is_done = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
     outcome->stamp = saver->mailbox->stamp;
-    outcome->is_in_place = outcome->is_done || mcr_file_has_stamp(claim->paths.data, outcome->stamp);
+    outcome->is_in_place =
+        outcome->is_done || mcr_file_has_stamp(claim->paths.data, outcome->stamp);
     outcome->error = saver->mailbox->error;
     if (!outcome->is_done && outcome->error.text[0] == '\0')
         mcr_error_set(&outcome->error, "the snapshot process died: %s",
                       WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
     /* In a directory that has replaced ours, the temporary file may be another daemon's. */
-    if (!outcome->is_in_place && mcr_file_is_named(claim->directory_fd, claim->paths.directory.text))
+    if (!outcome->is_in_place &&
+        mcr_file_is_named(claim->directory_fd, claim->paths.directory.text))
         mcr_file_remove(claim->paths.temporary.text);
     munmap(saver->mailbox, sizeof *saver->mailbox);
     *saver = (struct mcr_saver){0};

@@ -23,7 +23,9 @@ MCR_CHECKED bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim 
                                 struct mcr_store *store, struct mcr_lineage lineage,
                                 bool has_journal, mcr_catch_up *catch_up, void *context,
                                 struct mcr_error *error);
-void mcr_saver_write(struct mcr_saver *saver, size_t point);
+
+/* `included` is how many bytes of uncommitted changes lead up to that point. */
+void mcr_saver_write(struct mcr_saver *saver, size_t point, uint64_t included);
 void mcr_saver_install(struct mcr_saver *saver);
 
 /* Does nothing if there is no child. */

@@ -30,6 +30,8 @@ struct mcr_server {
     struct event_base *base;
     struct mcr_connections *connections;
     struct mcr_metrics *metrics;
+    struct mcr_companion companion; /* all zeros if there is none */
+    bool is_companion_busy;
     struct evconnlistener *listeners[MCR_PORT_METRICS];
     struct event *events[EVENTS_MAX];
     size_t event_count;
@@ -156,16 +158,45 @@ struct mcr_server *mcr_server_new(struct mcr_database *database,
     return NULL;
 }
 
+void mcr_server_set_companion(struct mcr_server *server, struct mcr_companion companion)
+{
+    server->companion = companion;
+}
+
+struct event_base *mcr_server_base(const struct mcr_server *server)
+{
+    return server->base;
+}
+
+struct mcr_service *mcr_server_service(struct mcr_server *server)
+{
+    return &server->service;
+}
+
+struct mcr_connections *mcr_server_connections(const struct mcr_server *server)
+{
+    return server->connections;
+}
+
+static bool call_companion(const struct mcr_server *server, bool (*step)(void *))
+{
+    return step && step(server->companion.context);
+}
+
 static bool may_stop(const struct mcr_server *server)
 {
-    return server->stop_at && !mcr_database_is_flushing(server->database) &&
-           (!mcr_connections_have_output(server->connections) ||
-            mcr_clock_steady() >= server->stop_at);
+    if (!server->stop_at)
+        return false;
+    bool has_more = call_companion(server, server->companion.wind_up) ||
+                    mcr_connections_have_output(server->connections);
+    return !mcr_database_is_flushing(server->database) &&
+           (!has_more || mcr_clock_steady() >= server->stop_at);
 }
 
 static void commit_and_send(struct mcr_server *server)
 {
     mcr_scheduler_commit(server->scheduler);
+    server->is_companion_busy |= call_companion(server, server->companion.send);
     mcr_connections_send(server->connections);
 }
 
@@ -175,6 +206,7 @@ void mcr_server_run(struct mcr_server *server)
         mcr_connections_begin_pass(server->connections);
         if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
             mcr_die("the event loop failed: %m");
+        server->is_companion_busy = call_companion(server, server->companion.work);
         /* Replies that are ready do not wait for the long turns. */
         commit_and_send(server);
         mcr_connections_resume(server->connections);
@@ -187,7 +219,8 @@ void mcr_server_run(struct mcr_server *server)
         bool has_retried = mcr_connections_retry(server->connections);
         if (has_retried)
             commit_and_send(server);
-        is_busy = is_tidying || has_retried || mcr_connections_have_work(server->connections);
+        is_busy = server->is_companion_busy || is_tidying || has_retried ||
+                  mcr_connections_have_work(server->connections);
         if (!server->stop_at)
             mcr_database_compact(server->database);
     }

@@ -28,6 +28,21 @@ struct mcr_server;
 MCR_CHECKED struct mcr_server *mcr_server_new(struct mcr_database *database,
                                               const struct mcr_server_settings *settings);
 
+/* What works beside the clients, if anything does: replication. True asks for another pass. */
+struct mcr_companion {
+    bool (*work)(void *context);    /* once a pass, when the sockets have been read */
+    bool (*send)(void *context);    /* after each commit, and before any reply leaves */
+    bool (*wind_up)(void *context); /* in each pass after a stop was asked for */
+    void *context;
+};
+
+void mcr_server_set_companion(struct mcr_server *server, struct mcr_companion companion);
+
+/* What a companion works on. */
+struct event_base *mcr_server_base(const struct mcr_server *server);
+struct mcr_service *mcr_server_service(struct mcr_server *server);
+struct mcr_connections *mcr_server_connections(const struct mcr_server *server);
+
 /* Returns when a stop was asked for, no snapshot runs, and the last replies have had their time. */
 void mcr_server_run(struct mcr_server *server);
 

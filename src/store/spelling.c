@@ -3,11 +3,8 @@
 #include "base/decimal.h"
 #include "store/naming.h"
 
-static bool needs_escape(unsigned char byte)
-{
-    return byte < 32 || byte == 127 || byte == '"' || byte == '\\' || byte == ';' || byte == ',' ||
-           byte == '=';
-}
+static const bool needs_escape[256] = {[0 ... 31] = true, [127] = true, ['"'] = true, ['\\'] = true,
+                                       [';'] = true,      [','] = true, ['='] = true};
 
 char *mcr_spell_name(char *to, struct mcr_name name)
 {
@@ -15,7 +12,7 @@ char *mcr_spell_name(char *to, struct mcr_name name)
     *to++ = '"';
     for (size_t i = 0; i < name.length; i++) {
         unsigned char byte = (unsigned char)name.text[i];
-        if (!needs_escape(byte)) {
+        if (!needs_escape[byte]) {
             *to++ = (char)byte;
             continue;
         }

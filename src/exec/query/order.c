@@ -5,60 +5,93 @@
 #include "base/bytes.h"
 #include "store/naming.h"
 
-/* A group, with a word that mostly decides its place without a look at its name. */
-struct sortable {
+/* Stands for a group while it is sorted. The lead is a word that mostly decides its place. */
+struct ticket {
     uint64_t lead;
-    struct mcr_name name;
-    struct mcr_group group;
+    size_t group;
 };
 
-static int by_lead(const void *left, const void *right)
+/* A radix sort by the bytes in which the leads differ. Returns which of the two arrays has it. */
+static struct ticket *sort_by_lead(struct ticket *tickets, struct ticket *spare, size_t count)
 {
-    const struct sortable *a = *(struct sortable *const *)left;
-    const struct sortable *b = *(struct sortable *const *)right;
-    if (a->lead != b->lead)
-        return a->lead < b->lead ? -1 : 1;
-    return mcr_name_compare(a->name, b->name);
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= tickets[i].lead ^ tickets[0].lead;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if ((uint8_t)(varying >> shift) == 0)
+            continue;
+        uint32_t starts[256 + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(tickets[i].lead >> shift) + 1]++;
+        for (unsigned byte = 1; byte < 256; byte++)
+            starts[byte] += starts[byte - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(uint8_t)(tickets[i].lead >> shift)]++] = tickets[i];
+        struct ticket *sorted = spare;
+        spare = tickets;
+        tickets = sorted;
+    }
+    return tickets;
 }
 
-static int by_number(const void *left, const void *right)
+/* A name's lead is its first eight bytes after those that all the names start with. */
+static void lead_by_names(struct ticket *tickets, const struct mcr_name *names, size_t count)
 {
-    const struct mcr_group *a = left;
-    const struct mcr_group *b = right;
-    return (a->level > b->level) - (a->level < b->level);
-}
-
-static size_t shared_length(const struct sortable *names, size_t count)
-{
-    size_t shared = names[0].name.length;
+    size_t shared = names[0].length;
     for (size_t i = 1; i < count; i++) {
-        shared = MIN(shared, names[i].name.length);
-        while (memcmp(names[i].name.text, names[0].name.text, shared) != 0)
+        shared = MIN(shared, names[i].length);
+        while (memcmp(names[i].text, names[0].text, shared) != 0)
             shared--;
     }
-    return shared;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t lead = 0;
+        memcpy(&lead, names[i].text + shared, MIN(names[i].length - shared, sizeof lead));
+        tickets[i].lead = be64toh(lead);
+    }
 }
 
-/* The lead is the first eight bytes after those that all the names start with. */
-static bool sort_names(const struct mcr_store *store, struct mcr_group *groups, size_t count)
+static int by_name(const void *left, const void *right, void *names)
 {
-    struct sortable *names = malloc(count * (sizeof *names + sizeof(void *)));
-    if (!names)
-        return false;
-    struct sortable **sorted = (struct sortable **)(names + count);
-    for (size_t i = 0; i < count; i++)
-        names[i] = (struct sortable){0, mcr_store_name(store, groups[i].level), groups[i]};
-    size_t shared = shared_length(names, count);
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&names[i].lead, names[i].name.text + shared,
-               MIN(names[i].name.length - shared, sizeof names[i].lead));
-        names[i].lead = be64toh(names[i].lead);
-        sorted[i] = &names[i];
+    const struct mcr_name *all = names;
+    return mcr_name_compare(all[((const struct ticket *)left)->group],
+                            all[((const struct ticket *)right)->group]);
+}
+
+static void sort_ties_by_name(struct ticket *tickets, struct mcr_name *names, size_t count)
+{
+    for (size_t from = 0, to = 1; from < count; from = to++) {
+        while (to < count && tickets[to].lead == tickets[from].lead)
+            to++;
+        if (to - from > 1)
+            qsort_r(&tickets[from], to - from, sizeof *tickets, by_name, names);
     }
-    qsort(sorted, count, sizeof(void *), by_lead);
+}
+
+/* Sorts groups that are all numbers or all names. False if there is no memory. */
+static bool sort_one_kind(const struct mcr_store *store, struct mcr_group *groups, size_t count)
+{
+    if (count < 2)
+        return true;
+    struct ticket *tickets =
+        malloc(count * (2 * sizeof *tickets + sizeof *groups + sizeof(struct mcr_name)));
+    if (!tickets)
+        return false;
+    struct mcr_group *unsorted = memcpy(tickets + 2 * count, groups, count * sizeof *groups);
+    struct mcr_name *names = (struct mcr_name *)(unsorted + count);
+    bool are_names = groups[0].is_name;
+    for (size_t i = 0; i < count; i++) {
+        tickets[i] = (struct ticket){groups[i].level, i};
+        if (are_names)
+            names[i] = mcr_store_name(store, groups[i].level);
+    }
+    if (are_names)
+        lead_by_names(tickets, names, count);
+    struct ticket *sorted = sort_by_lead(tickets, tickets + count, count);
+    if (are_names)
+        sort_ties_by_name(sorted, names, count);
     for (size_t i = 0; i < count; i++)
-        groups[i] = sorted[i]->group;
-    free(names);
+        groups[i] = unsorted[sorted[i].group];
+    free(tickets);
     return true;
 }
 
@@ -72,9 +105,8 @@ bool mcr_sort_by_level(const struct mcr_store *store, struct mcr_group *groups, 
             groups[numbers++] = group;
         }
     }
-    if (numbers > 1)
-        qsort(groups, numbers, sizeof *groups, by_number);
-    return count - numbers < 2 || sort_names(store, groups + numbers, count - numbers);
+    return sort_one_kind(store, groups, numbers) &&
+           (numbers == count || sort_one_kind(store, groups + numbers, count - numbers));
 }
 
 MCR_INLINE bool are_tied(const struct mcr_group *a, const struct mcr_group *b)

@@ -55,7 +55,7 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
     for (size_t i = 0; i < request.count; i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         demand.flags |= flags;
-        if (flags & MCR_ON_PATTERN && !request.commands[i].counter_only)
+        if (flags & MCR_ON_PATTERN && !mcr_command_removes_key(&request.commands[i]))
             demand.scans = true;
         demand.levels += request.commands[i].cursor.key.depth;
         if (flags & MCR_WRITES)

@@ -115,6 +115,12 @@ MCR_INLINE struct mcr_pattern mcr_command_resolve(struct mcr_store *store,
     return pattern;
 }
 
+/* Whether it deletes one whole counter or branch, which is quick and is located as a key is. */
+MCR_INLINE bool mcr_command_removes_key(const struct mcr_command *command)
+{
+    return command->op == MCR_OP_DEL && !command->high && command->limit == 0;
+}
+
 /* The key that follows its pattern, which may have no levels. */
 MCR_INLINE struct mcr_cursor mcr_command_after(const struct mcr_command *command)
 {

@@ -59,14 +59,20 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
 {
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
     unsigned count = 0;
+    unsigned all_flags = 0;
     batch->located = MIN(batch->count, first + MCR_LOCATE_MAX);
     for (size_t i = first; i < batch->located; i++) {
-        cursors[count] = &batch->commands[i].cursor;
-        if (mcr_commands[batch->commands[i].op].flags & MCR_ON_KEY)
-            count++;
+        struct mcr_command *command = &batch->commands[i];
+        unsigned flags = mcr_commands[command->op].flags;
+        all_flags |= flags;
+        if (flags & MCR_ON_KEY || mcr_command_removes_key(command))
+            cursors[count++] = &command->cursor;
     }
-    if (count > 1)
-        mcr_store_locate(context->store, cursors, count);
+    if (count < 2)
+        return;
+    mcr_store_locate(context->store, cursors, count);
+    if (all_flags & (MCR_USES_DEADLINE | MCR_REMOVES))
+        mcr_store_prefetch_deadlines(context->store, cursors, count);
 }
 
 void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *command)

@@ -59,6 +59,12 @@ void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors
     mcr_tree_seek_all(&store->counters, cursors, count);
 }
 
+void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
+                                  unsigned count)
+{
+    mcr_deadlines_prefetch(&store->deadlines, cursors, count);
+}
+
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor, int64_t *value)
 {
     if (cursor->version != store->counters.changes + 1 && cursor->key.names)

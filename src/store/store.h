@@ -72,6 +72,10 @@ bool mcr_store_defragment(struct mcr_store *store);
 /* Makes the next use of up to MCR_LOCATE_MAX cursors quick. It is never required. */
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count);
 
+/* The same for the deadlines of keys that have just been located. */
+void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
+                                  unsigned count);
+
 /* What is at the cursor's key. `*value` is 0 unless that is a counter. */
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
                                  int64_t *value);

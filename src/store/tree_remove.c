@@ -211,11 +211,29 @@ static void collapse_if_thin(void *context, struct mcr_node *node)
     ((struct cutting *)context)->tree->changes++;
 }
 
+/* The short way for one counter in a node that stays thick. False if it needs the walk. */
+static bool remove_one(struct cutting *cutting)
+{
+    struct mcr_cursor cursor = {.key = mcr_pattern_key(cutting->removal->pattern)};
+    mcr_tree_seek(cutting->tree, &cursor);
+    if (cursor.presence != MCR_COUNTER || cursor.node->count <= THIN + 1)
+        return cursor.presence == MCR_MISSING;
+    uint8_t row = (uint8_t)cursor.row;
+    remove_rows(cutting, &(struct mcr_rows){.count = 1,
+                                            .numbers = &row,
+                                            .path = cursor.key.levels,
+                                            .leaf = cursor.leaf,
+                                            .node = cursor.node});
+    return true;
+}
+
 bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal)
 {
     struct cutting cutting;
     cutting.tree = tree;
     cutting.removal = removal;
+    if (mcr_pattern_is_key(&removal->pattern) && remove_one(&cutting))
+        return true;
     struct mcr_walk walk = {.pattern = removal->pattern,
                             .after = removal->reached.key,
                             .visit = remove_rows,

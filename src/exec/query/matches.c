@@ -85,7 +85,7 @@ bool mcr_run_list(struct mcr_context *context, struct mcr_command *command)
 
 bool mcr_run_del(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!command->counter_only && !mcr_context_may_scan(context))
+    if (!mcr_command_removes_key(command) && !mcr_context_may_scan(context))
         return mcr_stop(command, MCR_TOO_BIG);
     uint64_t removed = mcr_write_removal(context, mcr_command_resolve(context->store, command),
                                          command->limit ? command->limit : MCR_NO_LIMIT);

@@ -198,6 +198,9 @@ static bool read_pattern(struct parser *parser, struct mcr_command *command)
         memcpy(mcr_batch_spelling(&parser->batch, high), upper.texts,
                key->depth * sizeof *upper.texts);
     parser->batch.levels_end = high + key->depth;
+    struct mcr_pattern pattern = mcr_command_pattern(command);
+    if (command->op == MCR_OP_DEL && mcr_pattern_is_key(&pattern))
+        command->high = NULL;
     return true;
 }
 

@@ -132,6 +132,7 @@ static bool listen_and_serve(struct start *start, struct mcr_error *error)
     };
     if (options->addresses[MCR_PORT_REDIS].length > 0)
         start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
+    mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);
     mcr_process_fit_descriptors(options->connections);
     bool ok = open_sockets(start, error) &&
               mcr_pid_file_open(&start->pid_file, options->given[MCR_OPTION_PID], error);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #define MEGABYTES_MAX (UINT64_C(1) << 24)
+#define SCRIPT_MILLISECONDS_MAX 60000
 #define CONNECTIONS_MAX 1000000
 
 struct spec {
@@ -33,6 +34,7 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require the password in this file"},
     [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
     [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
+    [MCR_OPTION_SCRIPT_TIME] = {"--script-time", "MS", "4", "time limit of a Lua script"},
 };
 
 /* What getopt_long returns for an option: its letter, or a number past all letters. */
@@ -156,6 +158,8 @@ bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
             return complain(options, (enum mcr_option)i, specs[i].argument, error);
     if (!read_number(options, MCR_OPTION_CONNECTIONS, CONNECTIONS_MAX, &options->connections,
                      error) ||
+        !read_number(options, MCR_OPTION_SCRIPT_TIME, SCRIPT_MILLISECONDS_MAX,
+                     &options->script_milliseconds, error) ||
         !read_number(options, MCR_OPTION_MEMORY, MEGABYTES_MAX, &options->initial_memory, error) ||
         !read_number(options, MCR_OPTION_MAX_MEMORY, MEGABYTES_MAX, &options->max_memory, error))
         return false;

@@ -27,6 +27,7 @@ enum mcr_option {
     MCR_OPTION_PASSWORD,
     MCR_OPTION_METRICS,
     MCR_OPTION_REDIS,
+    MCR_OPTION_SCRIPT_TIME,
     MCR_OPTIONS
 };
 
@@ -37,6 +38,7 @@ struct mcr_options {
     size_t connections;
     size_t initial_memory;
     size_t max_memory;
+    size_t script_milliseconds;
     enum mcr_journal_mode journal;
     struct mcr_address addresses[MCR_PORTS];
     struct mcr_user user;

@@ -199,7 +199,7 @@ bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_er
         return true;
     if (journal->refusal)
         return MCR_FAIL(error, "the files cannot be made whole again: %s", journal->refusal->text);
-    if (journal->frame.length > FRAME_KEPT)
+    if (journal->frame.length > FRAME_KEPT && !journal->is_amid_request)
         mcr_journal_commit(journal);
     if (journal->fd < 0 && !create_first(journal, error))
         return false;
@@ -209,6 +209,20 @@ bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_er
     journal->promised = journal->frame.length + size;
     uint64_t needed = journal->length + journal->promised + journal->ballast;
     return needed <= journal->reserved || reserve_disk(journal, needed, error);
+}
+
+size_t mcr_journal_hold(struct mcr_journal *journal)
+{
+    journal->is_amid_request = true;
+    return journal->frame.length > 0
+               ? journal->promised - MIN(journal->promised, journal->frame.length)
+               : 0;
+}
+
+void mcr_journal_release(struct mcr_journal *journal, size_t promised)
+{
+    journal->is_amid_request = false;
+    journal->promised = journal->frame.length + promised;
 }
 
 static void end_sync(struct mcr_journal *journal, struct mcr_sync_job job, int failure)

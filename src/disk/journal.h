@@ -32,6 +32,7 @@ struct mcr_journal {
     enum mcr_journal_mode mode;
     struct mcr_buffer frame; /* room for a head, then the changes since the last commit */
     size_t promised;         /* the size that the frame may reach */
+    bool is_amid_request;
 
     struct mcr_position *position; /* the store's; each commit moves it on */
     mcr_journal_listener *listener;
@@ -72,6 +73,13 @@ void mcr_journal_close(struct mcr_journal *journal);
 /* Claims memory and disk space for that many bytes of changes. */
 MCR_CHECKED bool mcr_journal_reserve(struct mcr_journal *journal, size_t size,
                                      struct mcr_error *error);
+
+/*
+ * These enclose the part of a request that reserves as it goes, so that the request stays in one
+ * frame. The first returns how many bytes are still promised, and the second promises them again.
+ */
+size_t mcr_journal_hold(struct mcr_journal *journal);
+void mcr_journal_release(struct mcr_journal *journal, size_t promised);
 
 /* Its room must have been reserved. */
 MCR_INLINE void mcr_journal_add(struct mcr_journal *journal, struct mcr_change change)

@@ -149,7 +149,7 @@ static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler,
     if (task->stays_inline || demand.flags & MCR_FLUSHES)
         return MCR_PACE_BOUNDED;
     if (demand.flags & MCR_WRITES)
-        return task->procedure ? MCR_PACE_BOUNDED : MCR_PACE_MAY_HAND_OFF;
+        return MCR_PACE_MAY_HAND_OFF;
     return MCR_PACE_MAY_ABANDON;
 }
 

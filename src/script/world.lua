@@ -127,20 +127,21 @@ globals.table = view(copy({
 }, table, "insert remove sort unpack"))
 
 -- A seed lasts for its own script, which is told from the next by its table of arguments.
-local seeded_for = nil
+local seeded_for, later_seed = nil, nil
 
 globals.math = view(copy({
     pow = function(base, exponent) return base ^ exponent end,
     log10 = function(number) return math.log(number, 10) end,
     mod = math.fmod,
     randomseed = function(seed)
+        later_seed = seeded_for and later_seed or math.random(0)
         seeded_for = globals.ARGV
         math.randomseed(truncated(seed))
     end,
     random = function(...)
         if seeded_for and not rawequal(seeded_for, globals.ARGV) then
             seeded_for = nil
-            math.randomseed()
+            math.randomseed(later_seed)
         end
         return math.random(...)
     end,

@@ -1,68 +1,112 @@
 #include "protocol/redis/commands.h"
 
-#include <limits.h>
+#include <assert.h>
 
-#define ANY UINT_MAX
-#define OPENING (MCR_REDIS_BEFORE_AUTH | MCR_REDIS_CHANGES_SESSION | MCR_REDIS_NOT_IN_MULTI)
-#define CONTROL (MCR_REDIS_CHANGES_SESSION | MCR_REDIS_NEVER_QUEUED)
+#include "protocol/redis/handlers.h"
+#include "protocol/redis/key.h"
 
-#define USE_LIST                                                                                   \
-    "ERR '%' is not supported: page through keys with the native list command, as in "             \
-    "EVAL \"list 1 1000\" 1 1"
-#define NO_SCRIPTS                                                                                 \
-    "ERR '%' is not supported: there is no Lua, and EVAL runs a native request, as in "            \
-    "EVAL \"inc 1-123;get 2-123\" 1 1-123"
-
-/* The commonest come first. The parameter is a sign, or the milliseconds in a unit of time. */
-static const struct mcr_redis_command commands[] = {
-    {"incr", 1, 1, mcr_redis_add, mcr_redis_reply_number, 0, 1, NULL},
-    {"incrby", 2, 2, mcr_redis_add, mcr_redis_reply_number, 0, 1, NULL},
-    {"get", 1, 1, mcr_redis_get, mcr_redis_reply_get, 0, 0, NULL},
-    {"eval", 2, ANY, mcr_redis_eval, mcr_redis_reply_eval, 0, 0, NULL},
-    {"set", 2, ANY, mcr_redis_set, mcr_redis_reply_set, 0, 0, NULL},
-    {"decr", 1, 1, mcr_redis_add, mcr_redis_reply_number, 0, -1, NULL},
-    {"decrby", 2, 2, mcr_redis_add, mcr_redis_reply_number, 0, -1, NULL},
-    {"mget", 1, ANY, mcr_redis_get, mcr_redis_reply_mget, 0, 0, NULL},
-    {"exists", 1, ANY, mcr_redis_get, mcr_redis_reply_found, 0, 0, NULL},
-    {"del", 1, ANY, mcr_redis_del, mcr_redis_reply_found, 0, 0, NULL},
-    {"unlink", 1, ANY, mcr_redis_del, mcr_redis_reply_found, 0, 0, NULL},
-    {"expire", 2, ANY, mcr_redis_expire, mcr_redis_reply_expire, 0, 1000, NULL},
-    {"pexpire", 2, ANY, mcr_redis_expire, mcr_redis_reply_expire, 0, 1, NULL},
-    {"ttl", 1, 1, mcr_redis_ttl, mcr_redis_reply_ttl, 0, 1000, NULL},
-    {"pttl", 1, 1, mcr_redis_ttl, mcr_redis_reply_ttl, 0, 1, NULL},
-    {"persist", 1, 1, mcr_redis_persist, mcr_redis_reply_found, 0, 0, NULL},
-    {"setex", 3, 3, mcr_redis_setex, mcr_redis_reply_set, 0, 1000, NULL},
-    {"psetex", 3, 3, mcr_redis_setex, mcr_redis_reply_set, 0, 1, NULL},
-    {"setnx", 2, 2, mcr_redis_setnx, mcr_redis_reply_setnx, 0, 0, NULL},
-    {"multi", 0, 0, NULL, mcr_redis_reply_multi, CONTROL, 0, NULL},
-    {"exec", 0, ANY, mcr_redis_exec, mcr_redis_reply_exec, CONTROL, 0, NULL},
-    {"discard", 0, 0, NULL, mcr_redis_reply_discard, CONTROL, 0, NULL},
-    {"ping", 0, 1, mcr_redis_echo, mcr_redis_reply_echo, 0, 0, NULL},
-    {"echo", 1, 1, mcr_redis_echo, mcr_redis_reply_echo, 0, 0, NULL},
-    {"save", 0, 0, mcr_redis_save, mcr_redis_reply_save, 0, 0, NULL},
-    {"dbsize", 0, 0, mcr_redis_dbsize, mcr_redis_reply_number, 0, 0, NULL},
-    {"info", 0, ANY, mcr_redis_info, mcr_redis_reply_info, 0, 0, NULL},
-    {"config", 1, ANY, mcr_redis_config, mcr_redis_reply_config, 0, 0, NULL},
-    {"auth", 1, 2, mcr_redis_auth, mcr_redis_reply_auth, OPENING, 0, NULL},
-    {"hello", 0, ANY, mcr_redis_hello, mcr_redis_reply_hello, OPENING, 0, NULL},
-    {"select", 1, 1, mcr_redis_select, mcr_redis_reply_ok, 0, 0, NULL},
-    {"client", 1, ANY, mcr_redis_client, mcr_redis_reply_ok, 0, 0, NULL},
-    {"quit", 0, ANY, NULL, mcr_redis_reply_quit, CONTROL | MCR_REDIS_BEFORE_AUTH, 0, NULL},
-    {"scan", .refusal = USE_LIST},
-    {"keys", .refusal = USE_LIST},
-    {"evalsha", .refusal = NO_SCRIPTS},
-    {"script", .refusal = NO_SCRIPTS},
+enum {
+    ENTRY_BITS = 8,
+    ENTRIES = 1 << ENTRY_BITS
 };
 
-const struct mcr_redis_command *mcr_redis_find(struct mcr_text name)
+/* A hash table, filled when the first command arrives. */
+static struct mcr_redis_entry entries[ENTRIES];
+static bool is_filled;
+
+static const struct mcr_redis_extension no_extension;
+static const struct mcr_redis_extension *extension = &no_extension;
+
+/* The entry of a name, which padding follows, or the empty one where it belongs. */
+MCR_INLINE struct mcr_redis_entry *place_of(struct mcr_text name, uint64_t folded[2])
 {
-    if (name.length >= sizeof commands[0].name)
-        return NULL;
     /* Only a letter of either case becomes a lower-case letter by this. */
-    uint64_t word =
-        (mcr_load64(name.at) | 0x2020202020202020) & mcr_mask(8 * (unsigned)name.length);
-    for (size_t i = 0; i < MCR_COUNT(commands); i++)
-        if (mcr_load64(commands[i].name) == word)
-            return &commands[i];
+    const uint64_t lower_case = 0x2020202020202020;
+    unsigned bits = 8 * (unsigned)name.length;
+    folded[0] = (mcr_load64(name.at) | lower_case) & mcr_mask(MIN(bits, 64));
+    folded[1] = (mcr_load64(name.at + 8) | lower_case) & mcr_mask(bits - MIN(bits, 64));
+    size_t i = (folded[0] + folded[1]) * 0x9e3779b97f4a7c15 >> (64 - ENTRY_BITS);
+    while (entries[i].command &&
+           (entries[i].name[0] != folded[0] || entries[i].name[1] != folded[1]))
+        i = (i + 1) % ENTRIES;
+    return &entries[i];
+}
+
+static void add_entries(const struct mcr_redis_command *commands, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char padded[sizeof entries->name] = {0};
+        struct mcr_redis_entry entry = {.command = &commands[i]};
+        size_t length = strlen(commands[i].name);
+        assert(length < sizeof padded);
+        memcpy(padded, commands[i].name, length);
+        struct mcr_redis_entry *place = place_of((struct mcr_text){padded, length}, entry.name);
+        *place = entry;
+    }
+}
+
+static void fill_entries(void)
+{
+    assert(mcr_redis_table_size + extension->count < ENTRIES / 2);
+    memset(entries, 0, sizeof entries);
+    add_entries(mcr_redis_table, mcr_redis_table_size);
+    add_entries(extension->commands, extension->count);
+    is_filled = true;
+}
+
+struct mcr_redis_entry *mcr_redis_find(struct mcr_text name)
+{
+    uint64_t folded[2];
+    if (!is_filled)
+        fill_entries();
+    if (name.length >= sizeof entries->name)
+        return NULL;
+    struct mcr_redis_entry *entry = place_of(name, folded);
+    return entry->command ? entry : NULL;
+}
+
+const struct mcr_redis_entry *mcr_redis_next_entry(const struct mcr_redis_entry *entry)
+{
+    for (entry = entry ? entry + 1 : entries; entry < entries + ENTRIES; entry++)
+        if (entry->command)
+            return entry;
     return NULL;
+}
+
+void mcr_redis_extend(const struct mcr_redis_extension *added)
+{
+    extension = added;
+    is_filled = false;
+}
+
+const struct mcr_redis_extension *mcr_redis_extension(void)
+{
+    return extension;
+}
+
+void mcr_redis_explain(struct mcr_redis_call *call)
+{
+    if (call->command)
+        mcr_redis_reject_count(call);
+    else
+        mcr_redis_refuse(call, "ERR unknown command '%': memcounter does not support it",
+                         call->words[-1]);
+}
+
+void mcr_redis_declare(struct mcr_redis_call *call)
+{
+    struct mcr_batch *batch = &call->session->service->batch;
+    size_t first = batch->count;
+    mcr_level_t *levels = batch->levels_end;
+    call->has_effects = call->command->flags & MCR_REDIS_HAS_EFFECTS;
+    call->uses_store = call->command->flags & MCR_REDIS_USES_STORE;
+    if (call->command->declare)
+        call->command->declare(call);
+    else
+        mcr_redis_declare_keys(call);
+    if (call->refusal) {
+        batch->count = first;
+        batch->levels_end = levels;
+    }
+    call->declared = (struct mcr_request){&batch->commands[first], batch->count - first};
 }

@@ -1,131 +1,69 @@
-/* The Redis commands. Each is a translation into native commands, and one of their answers back. */
+/* The table of Redis commands, and the steps from a command's words to its answer. */
 #ifndef MCR_PROTOCOL_REDIS_COMMANDS_H
 #define MCR_PROTOCOL_REDIS_COMMANDS_H
 
-#include "protocol/native/parser.h"
-#include "protocol/redis/resp.h"
+#include "protocol/redis/call.h"
 
-enum mcr_redis_kind {
-    MCR_REDIS_COMMAND, /* its error, if it has one, does not doom a transaction */
-    MCR_REDIS_REJECTED,
-    MCR_REDIS_UNAUTHENTICATED,
-    MCR_REDIS_QUEUED,
-    MCR_REDIS_BLANK,
-    MCR_REDIS_NOT_RESP
+/* A command that the port knows. */
+struct mcr_redis_entry {
+    uint64_t name[2]; /* in the form in which it is looked up */
+    const struct mcr_redis_command *command;
+    uint64_t calls;
 };
 
-enum mcr_redis_guess {
-    MCR_REDIS_NO_PASSWORD,
-    MCR_REDIS_RIGHT_PASSWORD,
-    MCR_REDIS_WRONG_PASSWORD
-};
+/* In any case. NULL if it is unknown. */
+struct mcr_redis_entry *mcr_redis_find(struct mcr_text name);
 
-struct mcr_redis_message {
-    struct mcr_message base;
-    enum mcr_redis_kind kind;
-    const struct mcr_redis_command *spec;
-    const char *error;      /* NULL if there is none */
-    struct mcr_text detail; /* of the error */
+/* All of them, starting from NULL and ending with it. */
+const struct mcr_redis_entry *mcr_redis_next_entry(const struct mcr_redis_entry *entry);
 
-    /* What a command's translator leaves for its replier. */
-    union {
-        struct {
-            size_t native_commands;
-            size_t levels;
-        } queued;
-        struct {
-            enum mcr_redis_guess guess;
-            bool wants_resp3;
-        } login;
-        struct {
-            struct mcr_syntax_error error;
-            bool final_semicolon;
-        } eval;
-        struct mcr_text echo;
-        bool exec_has_arguments;
-        bool config_is_save;
-    };
-};
-
-/* One command being translated. Its words start after its name. */
-struct mcr_redis_call {
-    struct mcr_session *session;
-    struct mcr_batch *batch;
-    struct mcr_redis_message *message;
-    const struct mcr_text *words;
+/* What another part of the daemon adds to the port. Each function may be NULL. */
+struct mcr_redis_extension {
+    const struct mcr_redis_command *commands; /* one takes the place of another of its name */
     size_t count;
+    /* Prints the lines of INFO's section on replication, which start with the role. */
+    void (*put_replication)(struct mcr_redis_call *call);
+    bool (*is_replica)(void);
 };
 
-/* Adds native commands to the batch. False, through mcr_redis_fail, drops them again. */
-typedef bool mcr_redis_translator(struct mcr_redis_call *call);
+/* There is one extension at most. It must last as long as the port. */
+void mcr_redis_extend(const struct mcr_redis_extension *extension);
+const struct mcr_redis_extension *mcr_redis_extension(void);
 
-/* Writes the reply. False if there is no memory. */
-typedef bool mcr_redis_replier(struct mcr_session *session, const struct mcr_redis_message *message,
-                               struct mcr_buffer *output);
-
-enum mcr_redis_flag {
-    MCR_REDIS_BEFORE_AUTH = 1,
-    MCR_REDIS_CHANGES_SESSION = 2,
-    MCR_REDIS_NEVER_QUEUED = 4,
-    MCR_REDIS_NOT_IN_MULTI = 8
-};
-
-struct mcr_redis_command {
-    char name[8];
-    unsigned words_min; /* after the name */
-    unsigned words_max;
-    mcr_redis_translator *translate; /* NULL if there is nothing to translate */
-    mcr_redis_replier *reply;        /* NULL if the command is only known, to explain its refusal */
-    unsigned flags;
-    int64_t parameter; /* for a translator or replier that serves several commands */
-    const char *refusal;
-};
-
-/* NULL if it is unknown. */
-const struct mcr_redis_command *mcr_redis_find(struct mcr_text name);
-
-MCR_INLINE int64_t mcr_redis_parameter(const struct mcr_redis_message *message)
+/* Starts a call of the command that the words spell. NULL if there is no such command. */
+MCR_INLINE struct mcr_redis_entry *mcr_redis_start(struct mcr_redis_call *call,
+                                                   struct mcr_session *session, unsigned database,
+                                                   struct mcr_words words)
 {
-    return message->spec->parameter;
+    struct mcr_redis_entry *entry = mcr_redis_find(words.at[0]);
+    *call = (struct mcr_redis_call){.session = session,
+                                    .command = entry ? entry->command : NULL,
+                                    .words = words.at + 1,
+                                    .count = words.count - 1,
+                                    .database = database};
+    return entry;
 }
 
-#define MCR_NO_TEXT ((struct mcr_text){NULL, 0})
-
-/* The arguments are those of mcr_resp_put_error. */
-MCR_INLINE bool mcr_redis_fail(struct mcr_redis_message *message, const char *error,
-                               struct mcr_text detail)
+/* Whether the command is known, and has as many words as it may. */
+MCR_INLINE bool mcr_redis_is_sound(const struct mcr_redis_call *call)
 {
-    message->error = error;
-    message->detail = detail;
-    return false;
+    return call->command && call->count >= call->command->words_min &&
+           call->count <= call->command->words_max;
 }
 
-#define MCR_REDIS_EIN "ERR EIN: no memory or disk space; nothing was applied, and the log says more"
+/* Answers a call that is not sound. */
+void mcr_redis_explain(struct mcr_redis_call *call);
 
-/* counters.c */
-mcr_redis_translator mcr_redis_get, mcr_redis_add, mcr_redis_set, mcr_redis_setex, mcr_redis_setnx;
-mcr_redis_translator mcr_redis_del, mcr_redis_expire, mcr_redis_ttl, mcr_redis_persist;
-mcr_redis_replier mcr_redis_reply_get, mcr_redis_reply_mget, mcr_redis_reply_number;
-mcr_redis_replier mcr_redis_reply_set, mcr_redis_reply_setnx, mcr_redis_reply_found;
-mcr_redis_replier mcr_redis_reply_expire, mcr_redis_reply_ttl;
+/* Adds a sound call's declarations to the batch. */
+void mcr_redis_declare(struct mcr_redis_call *call);
 
-/* server.c */
-mcr_redis_translator mcr_redis_eval, mcr_redis_save, mcr_redis_dbsize, mcr_redis_info;
-mcr_redis_translator mcr_redis_config;
-mcr_redis_replier mcr_redis_reply_eval, mcr_redis_reply_save, mcr_redis_reply_info;
-mcr_redis_replier mcr_redis_reply_config;
-
-/* connection.c */
-mcr_redis_translator mcr_redis_echo, mcr_redis_auth, mcr_redis_hello, mcr_redis_select;
-mcr_redis_translator mcr_redis_client;
-mcr_redis_replier mcr_redis_reply_ok, mcr_redis_reply_echo, mcr_redis_reply_auth;
-mcr_redis_replier mcr_redis_reply_hello, mcr_redis_reply_quit;
-
-/* front.c */
-mcr_redis_translator mcr_redis_exec;
-mcr_redis_replier mcr_redis_reply_multi, mcr_redis_reply_exec, mcr_redis_reply_discard;
-
-/* The Redis version whose behaviour the commands follow; clients choose features by it. */
-#define MCR_REDIS_VERSION "7.0.0"
+/* Runs a call whose declarations have been admitted, and have run if they are native. */
+MCR_INLINE void mcr_redis_run(struct mcr_redis_call *call)
+{
+    if (call->refusal)
+        mcr_redis_refuse(call, call->refusal, MCR_NO_TEXT);
+    else
+        call->command->run(call);
+}
 
 #endif

@@ -1,285 +1,300 @@
-/* The Redis commands on keys. To them a branch is no key at all, and cannot become one. */
-#include "protocol/redis/commands.h"
+/* The commands on what Redis calls strings, which here are counters. */
+#include "protocol/redis/handlers.h"
+#include "protocol/redis/keyspace.h"
 
-#define NOT_AN_INTEGER                                                                             \
-    "ERR value is not an integer or out of range: counters hold whole numbers, such as 42 or -7"
-#define NOT_A_KEY                                                                                  \
-    "ERR invalid key '%': a key is whole numbers joined by dashes, such as 1-123 or 1-{123}"
-#define TOO_DEEP "ERR invalid key '%': it has too many levels; a key is like 1-123 or 1-{123}"
-#define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and at most 4294967295 s"
-#define UNSUPPORTED_OPTION "ERR the option '%' is not supported here"
-
-/* Braces round some levels are a routing tag for a proxy, and mean nothing here. */
-MCR_INLINE bool read_key(struct mcr_redis_call *call, struct mcr_text word, struct mcr_key *key)
-{
-    mcr_level_t *levels = call->batch->levels_end;
-    const char *at = word.at;
-    bool in_tag = false;
-    for (unsigned depth = 1; depth <= MCR_STORAGE_LEVELS_MAX; depth++, at++) {
-        if (*at == '{' && !in_tag) {
-            in_tag = true;
-            at++;
-        }
-        at = mcr_decimal_read(at, &levels[depth - 1]);
-        if (at && *at == '}' && in_tag) {
-            in_tag = false;
-            at++;
-        }
-        if (at == word.at + word.length && !in_tag) {
-            *key = (struct mcr_key){levels, depth, 0};
-            call->batch->levels_end += depth;
-            return true;
-        }
-        if (!at || *at != '-')
-            return mcr_redis_fail(call->message, NOT_A_KEY, word);
-    }
-    return mcr_redis_fail(call->message, TOO_DEEP, word);
-}
-
-/* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */
-static bool read_integer(struct mcr_redis_call *call, struct mcr_text word, int64_t max,
-                         int64_t *value)
-{
-    bool negative = *word.at == '-';
-    uint64_t magnitude;
-    if (mcr_decimal_read(word.at + negative, &magnitude) != word.at + word.length ||
-        magnitude > (uint64_t)max + negative || (word.at[negative] == '0' && word.length > 1))
-        return mcr_redis_fail(call->message, NOT_AN_INTEGER, word);
-    *value = (int64_t)(negative ? -magnitude : magnitude);
-    return true;
-}
-
-/* In milliseconds; 0 if it lies in the past and that is allowed. */
-static bool read_lifetime(struct mcr_redis_call *call, struct mcr_text word, int64_t unit,
-                          bool may_be_past, int64_t *lifetime)
-{
-    if (!read_integer(call, word, INT64_MAX, lifetime))
-        return false;
-    if (*lifetime > MCR_SECONDS_MAX * INT64_C(1000) / unit || (*lifetime <= 0 && !may_be_past))
-        return mcr_redis_fail(call->message, BAD_LIFETIME, word);
-    *lifetime = MAX(*lifetime, 0) * unit;
-    return true;
-}
-
-MCR_INLINE struct mcr_command *add(struct mcr_redis_call *call, enum mcr_op op, struct mcr_key key,
-                                   int64_t number)
-{
-    struct mcr_command *command = mcr_batch_add(call->batch, op);
-    command->cursor.key = key;
-    command->number = number;
-    return command;
-}
-
-static void add_on_counter(struct mcr_redis_call *call, enum mcr_op op, struct mcr_key key,
-                           int64_t number)
-{
-    add(call, op, key, number)->counter_only = true;
-}
-
-static bool add_for_each_key(struct mcr_redis_call *call, enum mcr_op op)
-{
-    for (size_t i = 0; i < call->count; i++) {
-        struct mcr_key key;
-        if (!read_key(call, call->words[i], &key))
-            return false;
-        add(call, op, key, 0)->counter_only = op != MCR_OP_GET;
-    }
-    return true;
-}
-
-bool mcr_redis_get(struct mcr_redis_call *call)
-{
-    return add_for_each_key(call, MCR_OP_GET);
-}
-
-bool mcr_redis_del(struct mcr_redis_call *call)
-{
-    return add_for_each_key(call, MCR_OP_DEL);
-}
-
-bool mcr_redis_persist(struct mcr_redis_call *call)
-{
-    return add_for_each_key(call, MCR_OP_KEEP);
-}
-
-bool mcr_redis_ttl(struct mcr_redis_call *call)
-{
-    return add_for_each_key(call, MCR_OP_GET) && add_for_each_key(call, MCR_OP_TTL);
-}
-
-bool mcr_redis_add(struct mcr_redis_call *call)
-{
-    struct mcr_key key;
-    int64_t amount = 1;
-    bool subtracts = mcr_redis_parameter(call->message) < 0;
-    if (!read_key(call, call->words[0], &key) ||
-        (call->count > 1 && !read_integer(call, call->words[1], MCR_INT_MAX, &amount)))
-        return false;
-    if (subtracts && amount == INT64_MIN)
-        return mcr_redis_fail(call->message, "ERR decrement would overflow", MCR_NO_TEXT);
-    add(call, subtracts ? MCR_OP_DEC : MCR_OP_INC, key, amount);
-    return true;
-}
-
-struct assignment {
-    bool only_if_missing;
-    bool keeps_deadline;
-    int64_t lifetime;
+/* The options of SET and GETEX. */
+enum option {
+    IF_MISSING = 1,
+    IF_PRESENT = 2,
+    GIVES_OLD = 4,
+    KEEPS_DEADLINE = 8,
+    DROPS_DEADLINE = 16,
+    HAS_DEADLINE = 32,
+    ON_DEADLINE = KEEPS_DEADLINE | DROPS_DEADLINE | HAS_DEADLINE
 };
 
-static bool assign(struct mcr_redis_call *call, struct mcr_text value_word, struct assignment how)
+struct options {
+    unsigned given;
+    const struct mcr_text *time; /* NULL for none */
+    unsigned time_form;
+    int64_t deadline; /* what that means, once it is read; 0 for none */
+};
+
+static const struct option_spec {
+    const char *name;
+    enum option option;
+    unsigned excludes;
+    unsigned time_form;
+} option_specs[] = {
+    {"ex", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_SECONDS},
+    {"px", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_MILLISECONDS},
+    {"nx", IF_MISSING, IF_PRESENT, 0},
+    {"xx", IF_PRESENT, IF_MISSING, 0},
+    {"get", GIVES_OLD, 0, 0},
+    {"keepttl", KEEPS_DEADLINE, HAS_DEADLINE, 0},
+    {"persist", DROPS_DEADLINE, HAS_DEADLINE, 0},
+    {"exat", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_SECONDS | MCR_REDIS_SINCE_1970},
+    {"pxat", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_MILLISECONDS | MCR_REDIS_SINCE_1970},
+};
+
+static const struct option_spec *find_option(struct mcr_text word)
 {
-    struct mcr_key key;
-    int64_t value;
-    if (!read_key(call, call->words[0], &key) ||
-        !read_integer(call, value_word, MCR_INT_MAX, &value))
-        return false;
-    if (how.only_if_missing)
-        add(call, MCR_OP_ONCE, key, how.lifetime);
-    add(call, MCR_OP_SET, key, value);
-    if (!how.only_if_missing && !how.keeps_deadline)
-        add_on_counter(call, MCR_OP_KEEP, key, 0);
-    if (!how.only_if_missing && how.lifetime)
-        add_on_counter(call, MCR_OP_EXPIRE, key, how.lifetime);
-    return true;
+    for (size_t i = 0; i < MCR_COUNT(option_specs); i++)
+        if (mcr_word_is(word, option_specs[i].name))
+            return &option_specs[i];
+    return NULL;
 }
 
-bool mcr_redis_set(struct mcr_redis_call *call)
+/* Reads the words from `first` on. On false it has answered with an error. */
+static bool read_options(struct mcr_redis_call *call, size_t first, unsigned forbidden,
+                         struct options *options)
 {
-    struct assignment how = {0};
-    for (size_t i = 2; i < call->count; i++) {
-        struct mcr_text option = call->words[i];
-        bool in_seconds = mcr_word_is(option, "ex");
-        bool is_lifetime = in_seconds || mcr_word_is(option, "px");
-        if (mcr_word_is(option, "nx"))
-            how.only_if_missing = true;
-        else if (!is_lifetime && !mcr_word_is(option, "keepttl"))
-            return mcr_redis_fail(call->message, UNSUPPORTED_OPTION, option);
-        else if (how.lifetime || how.keeps_deadline || (is_lifetime && i + 1 == call->count))
-            return mcr_redis_fail(call->message, "ERR syntax error", MCR_NO_TEXT);
-        else if (!is_lifetime)
-            how.keeps_deadline = true;
-        else if (!read_lifetime(call, call->words[++i], in_seconds ? 1000 : 1, false,
-                                &how.lifetime))
-            return false;
+    for (size_t i = first; i < call->count; i++) {
+        const struct option_spec *spec = find_option(call->words[i]);
+        if (!spec)
+            return mcr_redis_refuse(call, "ERR syntax error: the option '%' is not supported",
+                                    call->words[i]);
+        if (spec->option & forbidden || spec->excludes & options->given ||
+            (spec->option == HAS_DEADLINE && i + 1 == call->count))
+            return mcr_redis_reject_syntax(call);
+        options->given |= spec->option;
+        if (spec->option == HAS_DEADLINE) {
+            options->time = &call->words[++i];
+            options->time_form = spec->time_form;
+        }
     }
-    return assign(call, call->words[1], how);
-}
-
-bool mcr_redis_setex(struct mcr_redis_call *call)
-{
-    struct assignment how = {0};
-    return read_lifetime(call, call->words[1], mcr_redis_parameter(call->message), false,
-                         &how.lifetime) &&
-           assign(call, call->words[2], how);
-}
-
-bool mcr_redis_setnx(struct mcr_redis_call *call)
-{
-    return assign(call, call->words[1], (struct assignment){.only_if_missing = true});
-}
-
-bool mcr_redis_expire(struct mcr_redis_call *call)
-{
-    for (size_t i = 2; i < call->count; i++)
-        if (!mcr_word_is(call->words[i], "nx"))
-            return mcr_redis_fail(call->message, UNSUPPORTED_OPTION, call->words[i]);
-    bool only_if_none = call->count > 2;
-    struct mcr_key key;
-    int64_t lifetime;
-    if (!read_key(call, call->words[0], &key) ||
-        !read_lifetime(call, call->words[1], mcr_redis_parameter(call->message), !only_if_none,
-                       &lifetime))
-        return false;
-    add_on_counter(call, only_if_none ? MCR_OP_TTL : MCR_OP_KEEP, key, 0);
-    add_on_counter(call, lifetime ? MCR_OP_EXPIRE : MCR_OP_DEL, key, lifetime);
     return true;
 }
 
-static bool put_failure(struct mcr_buffer *output, enum mcr_status status)
+static bool read_deadline(struct mcr_redis_call *call, struct options *options)
 {
-    const char *error = "ERR the request has run for too long, or its reply is too big";
-    if (status == MCR_OVERFLOW)
-        error = "ERR increment or decrement would overflow";
-    else if (status == MCR_WRONG_KIND)
-        error = "WRONGTYPE the key is a branch with counters under it, or lies under a counter";
-    return mcr_resp_put_error(output, error, MCR_NO_TEXT);
+    return !options->time || mcr_redis_read_deadline(call, *options->time, options->time_form, true,
+                                                     &options->deadline);
 }
 
-static bool put_value(const struct mcr_session *session, const struct mcr_command *get,
-                      struct mcr_buffer *output)
+static void put_value(struct mcr_redis_call *call, const struct mcr_redis_item *item)
+{
+    if (item->type == MCR_REDIS_COUNTER)
+        mcr_redis_put_digits(call, item->value);
+    else
+        mcr_redis_put_null(call);
+}
+
+/* Finds the first key. On false it holds something else, and that has been answered. */
+static bool read_counter(struct mcr_redis_call *call, struct mcr_redis_item *item)
+{
+    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), item);
+    return mcr_redis_may_read(call, item->type, MCR_REDIS_COUNTER);
+}
+
+void mcr_redis_incr(struct mcr_redis_call *call)
+{
+    int64_t sign = call->command->parameter;
+    int64_t amount = 1;
+    if (call->count > 1 && !mcr_redis_read_integer(call, call->words[1], &amount))
+        return;
+    if (sign < 0 && amount == INT64_MIN) {
+        mcr_redis_reject(call, "ERR decrement would overflow", MCR_NO_TEXT);
+        return;
+    }
+    struct mcr_redis_item item;
+    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), &item);
+    if (item.type == MCR_REDIS_COUNTER || mcr_redis_may_write(call, item.type, MCR_REDIS_COUNTER))
+        mcr_redis_add(call, item.cursor, item.value, sign * amount);
+}
+
+void mcr_redis_get(struct mcr_redis_call *call)
+{
+    struct mcr_redis_item item;
+    if (read_counter(call, &item))
+        put_value(call, &item);
+}
+
+void mcr_redis_mget(struct mcr_redis_call *call)
+{
+    mcr_redis_put_array(call, call->count);
+    for (size_t i = 0; i < call->count; i++) {
+        struct mcr_redis_item item;
+        mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
+        put_value(call, &item);
+    }
+}
+
+void mcr_redis_strlen(struct mcr_redis_call *call)
 {
     char digits[MCR_DECIMAL_MAX + MCR_PADDING];
-    if (get->status != MCR_ANSWER_VALUE)
-        return mcr_resp_put_null(session, output);
-    size_t length = (size_t)(mcr_decimal_write_signed(digits, get->answer) - digits);
-    return mcr_resp_put_string(output, (struct mcr_text){digits, length});
+    struct mcr_redis_item item;
+    if (!read_counter(call, &item))
+        return;
+    const char *end = mcr_decimal_write_signed(digits, item.value);
+    mcr_redis_put_integer(call, item.type == MCR_REDIS_COUNTER ? end - digits : 0);
 }
 
-bool mcr_redis_reply_get(struct mcr_session *session, const struct mcr_redis_message *message,
-                         struct mcr_buffer *output)
+void mcr_redis_getdel(struct mcr_redis_call *call)
 {
-    return put_value(session, message->base.request.commands, output);
+    struct mcr_redis_item item;
+    if (!read_counter(call, &item))
+        return;
+    put_value(call, &item);
+    if (item.type == MCR_REDIS_COUNTER)
+        mcr_redis_remove(call, item.cursor);
 }
 
-bool mcr_redis_reply_mget(struct mcr_session *session, const struct mcr_redis_message *message,
-                          struct mcr_buffer *output)
+void mcr_redis_getex(struct mcr_redis_call *call)
 {
-    bool ok = mcr_resp_put_head(output, '*', (int64_t)message->base.request.count);
-    for (size_t i = 0; ok && i < message->base.request.count; i++)
-        ok = put_value(session, &message->base.request.commands[i], output);
-    return ok;
+    struct options options = {0};
+    struct mcr_redis_item item;
+    if (!read_options(call, 1, IF_MISSING | IF_PRESENT | GIVES_OLD | KEEPS_DEADLINE, &options) ||
+        !read_counter(call, &item) ||
+        (item.type == MCR_REDIS_COUNTER && !read_deadline(call, &options)))
+        return;
+    put_value(call, &item);
+    if (item.type == MCR_REDIS_COUNTER && options.given)
+        mcr_redis_set_deadline(call, item.cursor, options.deadline);
 }
 
-bool mcr_redis_reply_number(MCR_UNUSED struct mcr_session *session,
-                            const struct mcr_redis_message *message, struct mcr_buffer *output)
+/* SET replaces any type. But the hash of a numeric key may have native counters beside it. */
+static bool may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
+                        const struct mcr_redis_item *item)
 {
-    const struct mcr_command *command = message->base.request.commands;
-    return command->status == MCR_ANSWER_VALUE ? mcr_resp_put_head(output, ':', command->answer)
-                                               : put_failure(output, command->status);
+    bool is_blocked = item->type == MCR_REDIS_BLOCKED ||
+                      (item->cursor != key && mcr_redis_count(call->context, item->cursor) !=
+                                                  mcr_redis_count(call->context, key));
+    return !is_blocked || mcr_redis_may_write(call, MCR_REDIS_BLOCKED, MCR_REDIS_COUNTER);
 }
 
-bool mcr_redis_reply_set(struct mcr_session *session, const struct mcr_redis_message *message,
-                         struct mcr_buffer *output)
+static void replace(struct mcr_redis_call *call, struct mcr_cursor *key,
+                    const struct mcr_redis_item *old, int64_t value, struct options options)
 {
-    enum mcr_status status = message->base.request.commands->status;
-    if (status == MCR_GUARD_FAILED)
-        return mcr_resp_put_null(session, output);
-    return status == MCR_ANSWER_VALUE ? mcr_redis_reply_ok(session, message, output)
-                                      : put_failure(output, status);
+    if (old->type == MCR_REDIS_HASH || old->type == MCR_REDIS_SKETCH) {
+        if (options.given & KEEPS_DEADLINE)
+            options = (struct options){.deadline = mcr_redis_deadline(call->context, old->cursor)};
+        mcr_redis_remove(call, old->cursor);
+        mcr_store_has(call->context->store, key); /* a write needs a cursor that was just read */
+    }
+    mcr_redis_write(call, key, value);
+    if (options.deadline || (old->type == MCR_REDIS_COUNTER && !(options.given & KEEPS_DEADLINE)))
+        mcr_redis_set_deadline(call, key, options.deadline);
 }
 
-bool mcr_redis_reply_setnx(struct mcr_session *session, const struct mcr_redis_message *message,
-                           struct mcr_buffer *output)
+enum outcome {
+    ANSWERED,
+    STORED,
+    NOT_STORED
+};
+
+static enum outcome store(struct mcr_redis_call *call, struct mcr_text word, struct options options)
 {
-    if (message->base.request.commands->status == MCR_GUARD_FAILED)
-        return mcr_resp_put_head(output, ':', 0);
-    return mcr_redis_reply_number(session, message, output);
+    struct mcr_cursor *key = mcr_redis_cursor(call, 0);
+    struct mcr_redis_item old;
+    int64_t value;
+    mcr_redis_look(call->context, key, &old);
+    bool is_wanted = !(options.given & (mcr_redis_is_present(old.type) ? IF_MISSING : IF_PRESENT));
+    if (!read_deadline(call, &options) || !mcr_redis_read_value(call, word, &value) ||
+        (is_wanted && !may_replace(call, key, &old)) ||
+        (options.given & GIVES_OLD && !mcr_redis_may_read(call, old.type, MCR_REDIS_COUNTER)))
+        return ANSWERED;
+    if (is_wanted)
+        replace(call, key, &old, value, options);
+    if (!(options.given & GIVES_OLD))
+        return is_wanted ? STORED : NOT_STORED;
+    put_value(call, &old);
+    return ANSWERED;
 }
 
-bool mcr_redis_reply_found(MCR_UNUSED struct mcr_session *session,
-                           const struct mcr_redis_message *message, struct mcr_buffer *output)
+/* Admission must know whether it gives a deadline, which takes memory even if the key exists. */
+void mcr_redis_declare_set(struct mcr_redis_call *call)
 {
-    int64_t found = 0;
-    for (size_t i = 0; i < message->base.request.count; i++)
-        found += message->base.request.commands[i].status != MCR_NOT_FOUND;
-    return mcr_resp_put_head(output, ':', found);
+    struct mcr_command *key = mcr_redis_declare_key(call, MCR_OP_REPLACE, call->words[0]);
+    bool has_deadline = call->command->run == mcr_redis_setex;
+    for (size_t i = 2; i < call->count && !has_deadline; i++) {
+        const struct option_spec *spec = find_option(call->words[i]);
+        has_deadline = spec && spec->option == HAS_DEADLINE;
+    }
+    if (key)
+        key->number = has_deadline;
 }
 
-bool mcr_redis_reply_expire(MCR_UNUSED struct mcr_session *session,
-                            const struct mcr_redis_message *message, struct mcr_buffer *output)
+void mcr_redis_set(struct mcr_redis_call *call)
 {
-    const struct mcr_command *commands = message->base.request.commands;
-    bool kept_old = commands[0].status == MCR_ANSWER_MILLISECONDS;
-    return mcr_resp_put_head(output, ':', !kept_old && commands[1].status != MCR_NOT_FOUND);
+    struct options options = {0};
+    if (!read_options(call, 2, DROPS_DEADLINE, &options))
+        return;
+    enum outcome outcome = store(call, call->words[1], options);
+    if (outcome == STORED)
+        mcr_redis_put_ok(call);
+    else if (outcome == NOT_STORED)
+        mcr_redis_put_null(call);
 }
 
-bool mcr_redis_reply_ttl(MCR_UNUSED struct mcr_session *session,
-                         const struct mcr_redis_message *message, struct mcr_buffer *output)
+void mcr_redis_setex(struct mcr_redis_call *call)
 {
-    const struct mcr_command *commands = message->base.request.commands;
-    int64_t unit = mcr_redis_parameter(message);
-    if (commands[1].status == MCR_NOT_FOUND)
-        return mcr_resp_put_head(output, ':', commands[0].status == MCR_NOT_FOUND ? -2 : -1);
-    return mcr_resp_put_head(output, ':', (commands[1].answer + unit / 2) / unit);
+    struct options options = {.time = &call->words[1],
+                              .time_form = (unsigned)call->command->parameter};
+    if (store(call, call->words[2], options) == STORED)
+        mcr_redis_put_ok(call);
+}
+
+void mcr_redis_setnx(struct mcr_redis_call *call)
+{
+    enum outcome outcome = store(call, call->words[1], (struct options){.given = IF_MISSING});
+    if (outcome != ANSWERED)
+        mcr_redis_put_integer(call, outcome == STORED);
+}
+
+void mcr_redis_getset(struct mcr_redis_call *call)
+{
+    store(call, call->words[1], (struct options){.given = GIVES_OLD});
+}
+
+/*
+ * Creates the missing keys of an MSET, since only that shows whether one of them blocks another,
+ * as 1 does 1-2. On false it has removed them again, and answered with an error.
+ */
+static bool create_missing(struct mcr_redis_call *call)
+{
+    struct mcr_command *keys = call->declared.commands;
+    for (size_t i = 0; i < call->declared.count; i++) {
+        struct mcr_redis_item item;
+        mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
+        keys[i].status = item.type == MCR_REDIS_NONE ? MCR_NOT_FOUND : MCR_ANSWER_VALUE;
+        if (item.type == MCR_REDIS_NONE) {
+            mcr_redis_write(call, item.cursor, keys[i].number);
+        } else if (!may_replace(call, &keys[i].cursor, &item)) {
+            while (i-- > 0)
+                if (keys[i].status == MCR_NOT_FOUND)
+                    mcr_redis_remove(call, &keys[i].cursor);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The parameter says whether it is MSETNX. */
+void mcr_redis_mset(struct mcr_redis_call *call)
+{
+    struct mcr_command *keys = call->declared.commands;
+    bool only_if_missing = call->command->parameter;
+    struct mcr_redis_item item;
+    if (!mcr_redis_read_values(call, 1))
+        return;
+    for (size_t i = 0; only_if_missing && i < call->declared.count; i++) {
+        mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
+        if (mcr_redis_is_present(item.type)) {
+            mcr_redis_put_integer(call, 0);
+            return;
+        }
+    }
+    if (!create_missing(call))
+        return;
+    for (size_t i = 0; i < call->declared.count; i++) {
+        if (keys[i].status != MCR_NOT_FOUND) {
+            mcr_redis_look(call->context, &keys[i].cursor, &item);
+            replace(call, &keys[i].cursor, &item, keys[i].number, (struct options){0});
+        }
+    }
+    if (only_if_missing)
+        mcr_redis_put_integer(call, 1);
+    else
+        mcr_redis_put_ok(call);
 }

@@ -6,4 +6,7 @@
 
 extern const struct mcr_front mcr_redis_front;
 
+/* Sets how many microseconds a Lua script may run. */
+void mcr_redis_limit_script_time(int64_t limit);
+
 #endif

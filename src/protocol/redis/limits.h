@@ -9,7 +9,7 @@
 #define MCR_REDIS_COMMAND_SIZE_MAX (8 << 20)
 #define MCR_REDIS_INLINE_SIZE_MAX 65536
 
-/* One transaction. A command becomes up to three native ones, and an EVAL any number. */
+/* One transaction. A command declares a native one for each key, and an EVAL any number. */
 #define MCR_REDIS_QUEUE_MAX 100000
 #define MCR_REDIS_QUEUE_SIZE_MAX (64 << 20)
 #define MCR_REDIS_NATIVE_COMMANDS_MAX 500000

@@ -1,17 +1,19 @@
 #include "protocol/redis/resp.h"
 
 #include <ctype.h>
-#include <strings.h>
+#include <stdio.h>
 
 #include "protocol/http_guard.h"
 #include "protocol/redis/limits.h"
 
 enum {
     DETAIL_MAX = 64,
+    KEPT_WORDS_MAX = 4096,
     HEAD_MAX = MCR_DECIMAL_MAX + 1, /* before its CRLF, however many leading zeros it has */
 };
 
-static struct mcr_text word_room[MCR_REDIS_WORDS_MAX];
+static struct mcr_text kept_words[KEPT_WORDS_MAX + MCR_REDIS_WORDS_MAX];
+static struct mcr_text *word_room = kept_words; /* where those of the next command go */
 
 /* Each step is false if the input ends early, or with `fault` set if it can never be right. */
 struct reader {
@@ -75,9 +77,10 @@ static bool read_words(struct reader *reader, struct mcr_session *session, const
 {
     size_t size_max = session->is_trusted ? MCR_REDIS_COMMAND_SIZE_MAX : MCR_STRANGER_INPUT_MAX;
     struct reader own = *reader;
+    struct mcr_text *words = word_room;
     for (size_t i = 0; i < count; i++) {
         size_t size = (size_t)(own.at - start);
-        if (!read_word(&own, size, size_max, &word_room[i])) {
+        if (!read_word(&own, size, size_max, &words[i])) {
             mcr_redis_state(session)->checked_length = own.fault ? 0 : size;
             mcr_redis_state(session)->unchecked_words = count - i;
             return fail(reader, own.fault);
@@ -146,12 +149,35 @@ size_t mcr_resp_read(struct mcr_session *session, struct mcr_text input, struct 
     words->fault = reader.fault;
     if (reader.fault)
         return input.length;
-    return finished ? (size_t)(reader.at - input.at) : 0;
+    if (!finished)
+        return 0;
+    word_room += words->count;
+    return (size_t)(reader.at - input.at);
 }
 
-bool mcr_word_is(struct mcr_text word, const char *name)
+bool mcr_resp_has_room(void)
 {
-    return word.length == strlen(name) && strncasecmp(word.at, name, word.length) == 0;
+    return word_room <= kept_words + KEPT_WORDS_MAX;
+}
+
+void mcr_resp_forget_words(void)
+{
+    word_room = kept_words;
+}
+
+void mcr_resp_describe(struct mcr_text source, char text[MCR_SLOW_TEXT_SIZE])
+{
+    struct reader reader = {.at = source.at, .end = source.at + source.length};
+    struct mcr_text word;
+    uint64_t count;
+    size_t length = 0;
+    if (!read_head(&reader, '*', &count)) {
+        snprintf(text, MCR_SLOW_TEXT_SIZE, "%.*s", (int)strcspn(source.at, "\r\n"), source.at);
+        return;
+    }
+    while (length < MCR_SLOW_TEXT_SIZE && read_word(&reader, 0, source.length, &word))
+        length += (size_t)snprintf(text + length, MCR_SLOW_TEXT_SIZE - length, "%s%.*s",
+                                   length > 0 ? " " : "", (int)word.length, word.at);
 }
 
 bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text)
@@ -160,41 +186,42 @@ bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text)
            mcr_buffer_append(output, text.at, text.length) && mcr_put_text(output, "\r\n");
 }
 
-bool mcr_resp_put_null(const struct mcr_session *session, struct mcr_buffer *output)
+bool mcr_resp_put_line(struct mcr_buffer *output, char type, struct mcr_text text)
 {
-    return mcr_put_text(output, mcr_redis_state(session)->speaks_resp3 ? "_\r\n" : "$-1\r\n");
-}
-
-bool mcr_resp_put_map(const struct mcr_session *session, struct mcr_buffer *output, int64_t pairs)
-{
-    return mcr_redis_state(session)->speaks_resp3 ? mcr_resp_put_head(output, '%', pairs)
-                                                  : mcr_resp_put_head(output, '*', 2 * pairs);
-}
-
-bool mcr_resp_wrap_string(struct mcr_buffer *output, size_t from)
-{
-    char head[MCR_DECIMAL_MAX + 3];
-    size_t length = output->length - from;
-    if (!mcr_resp_put_head(output, '$', (int64_t)length))
-        return false;
-    char *text = output->data + from;
-    size_t head_length = output->length - from - length;
-    memcpy(head, text + length, head_length);
-    memmove(text + head_length, text, length);
-    memcpy(text, head, head_length);
-    return mcr_put_text(output, "\r\n");
-}
-
-bool mcr_resp_put_error(struct mcr_buffer *output, const char *text, struct mcr_text detail)
-{
-    if (!mcr_buffer_reserve(output, strlen(text) + DETAIL_MAX + 3))
+    if (!mcr_buffer_reserve(output, text.length + 3))
         return false;
     char *to = mcr_buffer_end(output);
-    const char *hole = strchrnul(text, '%');
-    *to++ = '-';
-    to = mempcpy(to, text, (size_t)(hole - text));
-    for (size_t i = 0; *hole && i < MIN(detail.length, (size_t)DETAIL_MAX); i++)
-        *to++ = isprint((unsigned char)detail.at[i]) ? detail.at[i] : '?';
-    mcr_buffer_extend_to(output, stpcpy(stpcpy(to, *hole ? hole + 1 : hole), "\r\n"));
+    *to++ = type;
+    for (size_t i = 0; i < text.length; i++)
+        *to++ = text.at[i] == '\r' || text.at[i] == '\n' ? ' ' : text.at[i];
+    mcr_buffer_extend_to(output, mempcpy(to, "\r\n", 2));
     return true;
+}
+
+bool mcr_resp_insert(struct mcr_buffer *output, size_t from, struct mcr_text text)
+{
+    if (!mcr_buffer_reserve(output, text.length))
+        return false;
+    char *place = output->data + from;
+    memmove(place + text.length, place, output->length - from);
+    memcpy(place, text.at, text.length);
+    output->length += text.length;
+    return true;
+}
+
+bool mcr_resp_insert_head(struct mcr_buffer *output, size_t from, char type, size_t number)
+{
+    char head[MCR_DECIMAL_MAX + MCR_PADDING] = {type};
+    const char *end = mempcpy(mcr_decimal_write(head + 1, number), "\r\n", 2);
+    return mcr_resp_insert(output, from, (struct mcr_text){head, (size_t)(end - head)});
+}
+
+void mcr_resp_spell_error(char text[MCR_RESP_ERROR_MAX], const char *error, struct mcr_text detail)
+{
+    char printable[DETAIL_MAX + 1] = "";
+    const char *hole = strchrnul(error, '%');
+    for (size_t i = 0; *hole && i < MIN(detail.length, (size_t)DETAIL_MAX); i++)
+        printable[i] = isprint((unsigned char)detail.at[i]) ? detail.at[i] : '?';
+    snprintf(text, MCR_RESP_ERROR_MAX, "%.*s%s%s", (int)(hole - error), error, printable,
+             *hole ? hole + 1 : "");
 }

@@ -2,10 +2,12 @@
 #ifndef MCR_PROTOCOL_REDIS_RESP_H
 #define MCR_PROTOCOL_REDIS_RESP_H
 
+#include <strings.h>
+
 #include "protocol/output.h"
 #include "protocol/redis/state.h"
 
-/* A byte that is no digit, and then padding, follows each word. They last until the next read. */
+/* A byte that is no digit, and then padding, follows each word. */
 struct mcr_words {
     const struct mcr_text *at;
     size_t count;
@@ -17,8 +19,25 @@ struct mcr_words {
 /* Reads an array of strings, or an inline command. Returns the bytes taken; 0 if unfinished. */
 size_t mcr_resp_read(struct mcr_session *session, struct mcr_text input, struct mcr_words *words);
 
-/* Whether a word is `name`, given in lower case, in any case. */
-bool mcr_word_is(struct mcr_text word, const char *name);
+/* Words last until they are forgotten, which must be done whenever there is no room for more. */
+bool mcr_resp_has_room(void);
+void mcr_resp_forget_words(void);
+
+/* Writes the first words of a command that has been read before as one line. */
+void mcr_resp_describe(struct mcr_text source, char text[MCR_SLOW_TEXT_SIZE]);
+
+#define MCR_NO_TEXT ((struct mcr_text){NULL, 0})
+
+MCR_INLINE struct mcr_text mcr_text_of(const char *text)
+{
+    return (struct mcr_text){text, strlen(text)};
+}
+
+/* Whether a word is `name`, in any case. */
+MCR_INLINE bool mcr_word_is(struct mcr_text word, const char *name)
+{
+    return word.length == strlen(name) && strncasecmp(word.at, name, word.length) == 0;
+}
 
 /* The writers are false if there is no memory. */
 
@@ -35,15 +54,18 @@ MCR_CHECKED MCR_INLINE bool mcr_resp_put_head(struct mcr_buffer *output, char ty
 }
 
 MCR_CHECKED bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text);
-MCR_CHECKED bool mcr_resp_put_null(const struct mcr_session *session, struct mcr_buffer *output);
-MCR_CHECKED bool mcr_resp_put_map(const struct mcr_session *session, struct mcr_buffer *output,
-                                  int64_t pairs);
 
-/* Makes a string of what has been written since the output was `from` bytes long. */
-MCR_CHECKED bool mcr_resp_wrap_string(struct mcr_buffer *output, size_t from);
+/* A type byte and one line of text, in which any line break becomes a space. */
+MCR_CHECKED bool mcr_resp_put_line(struct mcr_buffer *output, char type, struct mcr_text text);
 
-/* The text starts with the error's code. The start of `detail`, made printable, replaces a %. */
-MCR_CHECKED bool mcr_resp_put_error(struct mcr_buffer *output, const char *text,
-                                    struct mcr_text detail);
+/* Each puts something before what has been written since the output was `from` bytes long. */
+MCR_CHECKED bool mcr_resp_insert(struct mcr_buffer *output, size_t from, struct mcr_text text);
+MCR_CHECKED bool mcr_resp_insert_head(struct mcr_buffer *output, size_t from, char type,
+                                      size_t number);
+
+#define MCR_RESP_ERROR_MAX 256
+
+/* Copies an error's text. The start of `detail`, made printable, replaces a % in it. */
+void mcr_resp_spell_error(char text[MCR_RESP_ERROR_MAX], const char *error, struct mcr_text detail);
 
 #endif

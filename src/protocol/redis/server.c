@@ -1,117 +1,193 @@
-/* The Redis commands on the whole store, and EVAL, which carries a native request. */
-#include "config.h"
-#include "protocol/native/parser.h"
-#include "protocol/native/reply.h"
+/* The Redis commands about the daemon itself, but for INFO. */
 #include "protocol/redis/commands.h"
+#include "protocol/redis/glob.h"
+#include "protocol/redis/handlers.h"
+#include "protocol/redis/key.h"
 
-#define EVAL_FORM "as in EVAL \"inc 1-123;get 2-123\" 1 1-123"
+enum {
+    SLOW_ENTRIES_BY_DEFAULT = 10,
+    SETTING_PATTERNS_MAX = 64,
+};
 
-bool mcr_redis_eval(struct mcr_redis_call *call)
+void mcr_redis_declare_save(struct mcr_redis_call *call)
 {
-    struct mcr_redis_message *message = call->message;
-    struct mcr_text line = call->words[0];
-    line.length -= line.length > 0 && line.at[line.length - 1] == '\n';
-    line.length -= line.length > 0 && line.at[line.length - 1] == '\r';
-    struct mcr_syntax_error error = {"ETL", MCR_CONN_RB_SIZE};
-    if (line.length < MCR_CONN_RB_SIZE)
-        error = mcr_native_parse(call->batch, line.at, line.length);
-    /* After an unquoted inline request, the parser takes the next word for a missing argument. */
-    if (error.position > line.length)
-        error = (struct mcr_syntax_error){"ECS", line.length};
-    if (error.code && error.position == 0)
-        return mcr_redis_fail(
-            message, "ERR EBC 0: EVAL runs a native request and not Lua, " EVAL_FORM, MCR_NO_TEXT);
-    if (call->count > 3 || !mcr_word_is(call->words[1], call->count == 3 ? "1" : "0"))
-        return mcr_redis_fail(
-            message, "ERR EVAL takes one routing key and no arguments, " EVAL_FORM, MCR_NO_TEXT);
-    message->eval.error = error;
-    message->eval.final_semicolon = !error.code && line.at[line.length - 1] == ';';
-    return true;
+    mcr_batch_add(&call->session->service->batch, MCR_OP_FLUSH);
+    call->is_native = true;
 }
 
-bool mcr_redis_reply_eval(struct mcr_session *session, const struct mcr_redis_message *message,
-                          struct mcr_buffer *output)
+void mcr_redis_save(struct mcr_redis_call *call)
 {
-    size_t from = output->length;
-    const char *code = message->eval.error.code;
-    if (code)
-        mcr_session_count(session, MCR_STAT_REQUEST_ERRORS);
-    return (code ? mcr_native_put_error(output, code, message->eval.error.position)
-                 : mcr_native_put_fields(output, message->base.request,
-                                         message->eval.final_semicolon)) &&
-           mcr_resp_wrap_string(output, from);
+    if (call->declared.commands->status == MCR_ANSWER_VALUE)
+        mcr_redis_put_ok(call);
+    else
+        mcr_redis_fail(call, "ERR EIN: the data file could not be written; see the log");
 }
 
-bool mcr_redis_save(struct mcr_redis_call *call)
+void mcr_redis_time(struct mcr_redis_call *call)
 {
-    mcr_batch_add(call->batch, MCR_OP_FLUSH);
-    return true;
+    mcr_redis_put_array(call, 2);
+    mcr_redis_put_digits(call, mcr_redis_wall_time(call) / 1000);
+    mcr_redis_put_digits(call, mcr_redis_wall_time(call) % 1000 * 1000);
 }
 
-bool mcr_redis_reply_save(struct mcr_session *session, const struct mcr_redis_message *message,
-                          struct mcr_buffer *output)
+static bool is_asked_for(const struct mcr_redis_call *call, const char *name)
 {
-    if (message->base.request.commands->status == MCR_ANSWER_VALUE)
-        return mcr_redis_reply_ok(session, message, output);
-    return mcr_resp_put_error(output, "ERR EIN: the data file could not be written; see the log",
-                              MCR_NO_TEXT);
+    size_t steps = 0;
+    for (size_t i = 1; i < MIN(call->count, (size_t)SETTING_PATTERNS_MAX); i++)
+        if (mcr_word_is(call->words[i], name) ||
+            (call->words[i].length <= MCR_REDIS_KEY_SIZE_MAX &&
+             mcr_glob_matches(call->words[i], mcr_text_of(name), &steps)))
+            return true;
+    return false;
 }
 
-bool mcr_redis_dbsize(struct mcr_redis_call *call)
+/* The settings of Redis that have a meaning here. */
+static void get_settings(struct mcr_redis_call *call)
 {
-    mcr_batch_add(call->batch, MCR_OP_COUNT); /* with no level, its pattern matches every key */
-    return true;
+    const struct mcr_service *service = call->session->service;
+    enum mcr_journal_mode journal = service->database->journal.mode;
+    uint64_t stats[MCR_STATS];
+    mcr_stats_read(service->stats, stats);
+    const struct {
+        const char *name;
+        const char *text; /* NULL for a number */
+        uint64_t number;
+    } settings[] = {
+        {"save", .text = ""},
+        {"appendonly", .text = journal == MCR_JOURNAL_OFF ? "no" : "yes"},
+        {"appendfsync", .text = journal == MCR_JOURNAL_ALWAYS ? "always" : "everysec"},
+        {"databases", .number = MCR_REDIS_DATABASES},
+        {"maxclients", .number = stats[MCR_STAT_MAX_CONNECTIONS]},
+        {"maxmemory", .number = stats[MCR_STAT_MAX_MEMORY]},
+        {"maxmemory-policy", .text = "noeviction"},
+        {"slowlog-log-slower-than", .number = MCR_SLOW_TIME},
+        {"slowlog-max-len", .number = MCR_SLOW_LOG_SIZE},
+    };
+    size_t from = call->output->length;
+    size_t count = 0;
+    for (size_t i = 0; i < MCR_COUNT(settings); i++) {
+        if (!is_asked_for(call, settings[i].name))
+            continue;
+        count++;
+        mcr_redis_put_text(call, settings[i].name);
+        if (settings[i].text)
+            mcr_redis_put_text(call, settings[i].text);
+        else
+            mcr_redis_put_digits(call, (int64_t)settings[i].number);
+    }
+    mcr_redis_wrap_map(call, from, count);
 }
 
-/* There is one section, so the sections that were asked for do not matter. */
-bool mcr_redis_info(struct mcr_redis_call *call)
+/* Sentinel sends REWRITE after a change of role. That is saved at once, so nothing is left to do.
+ */
+void mcr_redis_config(struct mcr_redis_call *call)
 {
-    mcr_batch_add(call->batch, MCR_OP_STATS);
-    return true;
+    if (mcr_word_is(call->words[0], "get") && call->count > 1)
+        get_settings(call);
+    else if (mcr_word_is(call->words[0], "rewrite") && call->count == 1)
+        mcr_redis_put_ok(call);
+    else
+        mcr_redis_refuse_subcommand(call);
 }
 
-static bool put_info_line(struct mcr_buffer *output, const char *name, uint64_t value)
+/* In the form that Redis 6 has, which clients of every later version read too. */
+static void describe_command(struct mcr_redis_call *call, const struct mcr_redis_command *command)
 {
-    return mcr_put_text(output, name) && mcr_put_text(output, ":") &&
-           mcr_put_number(output, (int64_t)value) && mcr_put_text(output, "\r\n");
+    enum mcr_redis_keys keys = command->keys;
+    bool has_keys = keys != MCR_REDIS_NO_KEYS;
+    bool has_many =
+        keys == MCR_REDIS_KEYS || keys == MCR_REDIS_KEYS_AND_VALUES || keys == MCR_REDIS_SKETCHES;
+    int64_t words = (int64_t)command->words_min + 1;
+    mcr_redis_put_array(call, 7);
+    mcr_redis_put_text(call, command->name);
+    mcr_redis_put_integer(call, command->words_min == command->words_max ? words : -words);
+    mcr_redis_put_array(call, has_keys ? 1 : 0);
+    if (has_keys)
+        mcr_redis_put_status(call,
+                             mcr_commands[command->use].flags & MCR_WRITES ? "write" : "readonly");
+    mcr_redis_put_integer(call, has_keys);
+    mcr_redis_put_integer(call, has_many ? -1 : has_keys);
+    mcr_redis_put_integer(call, keys == MCR_REDIS_KEYS_AND_VALUES ? 2 : has_keys);
+    mcr_redis_put_array(call, 0);
 }
 
-bool mcr_redis_reply_info(struct mcr_session *session, const struct mcr_redis_message *message,
-                          struct mcr_buffer *output)
+static size_t command_count(void)
 {
-    const struct mcr_command *stats = message->base.request.commands;
-    if (stats->status != MCR_ANSWER_STATS)
-        return mcr_redis_reply_number(session, message, output);
-    size_t from = output->length;
-    bool ok = mcr_put_text(output, "# Server\r\nredis_version:" MCR_REDIS_VERSION
-                                   "\r\nmemcounter_version:" PACKAGE_VERSION
-                                   "\r\nredis_mode:standalone\r\nrole:master\r\nloading:0"
-                                   "\r\ncluster_enabled:0\r\n");
-    for (unsigned i = 0; ok && i < MCR_STATS; i++)
-        ok = put_info_line(output, mcr_stat_specs[i].name, stats->pairs[i]);
-    return ok && mcr_resp_wrap_string(output, from);
+    size_t count = 0;
+    for (const struct mcr_redis_entry *entry = NULL; (entry = mcr_redis_next_entry(entry));)
+        count++;
+    return count;
 }
 
-/* redis-benchmark asks for these two before it starts. */
-bool mcr_redis_config(struct mcr_redis_call *call)
+static void describe_commands(struct mcr_redis_call *call)
 {
-    if (call->count != 2 || !mcr_word_is(call->words[0], "get") ||
-        !(mcr_word_is(call->words[1], "save") || mcr_word_is(call->words[1], "appendonly")))
-        return mcr_redis_fail(call->message,
-                              "ERR CONFIG is not supported, but for GET save and GET appendonly",
-                              MCR_NO_TEXT);
-    call->message->config_is_save = mcr_word_is(call->words[1], "save");
-    return true;
+    if (call->count <= 1) {
+        mcr_redis_put_array(call, command_count());
+        for (const struct mcr_redis_entry *entry = NULL; (entry = mcr_redis_next_entry(entry));)
+            describe_command(call, entry->command);
+        return;
+    }
+    mcr_redis_put_array(call, call->count - 1);
+    for (size_t i = 1; i < call->count; i++) {
+        const struct mcr_redis_entry *entry = mcr_redis_find(call->words[i]);
+        if (entry)
+            describe_command(call, entry->command);
+        else
+            mcr_redis_put_null(call);
+    }
 }
 
-bool mcr_redis_reply_config(struct mcr_session *session, const struct mcr_redis_message *message,
-                            struct mcr_buffer *output)
+void mcr_redis_command(struct mcr_redis_call *call)
 {
-    bool journals = session->service->database->journal.mode != MCR_JOURNAL_OFF;
-    if (!mcr_resp_put_map(session, output, 1))
-        return false;
-    if (message->config_is_save)
-        return mcr_put_text(output, "$4\r\nsave\r\n$0\r\n\r\n");
-    return mcr_put_text(output, "$10\r\nappendonly\r\n") &&
-           mcr_put_text(output, journals ? "$3\r\nyes\r\n" : "$2\r\nno\r\n");
+    if (call->count == 0 || mcr_word_is(call->words[0], "info"))
+        describe_commands(call);
+    else if (mcr_word_is(call->words[0], "count"))
+        mcr_redis_put_integer(call, (int64_t)command_count());
+    else if (mcr_word_is(call->words[0], "docs"))
+        mcr_redis_put_map(call, 0);
+    else
+        mcr_redis_refuse_subcommand(call);
+}
+
+/* The start of the request stands for all of its words. */
+static void put_slow_entry(struct mcr_redis_call *call, const struct mcr_slow_entry *entry)
+{
+    mcr_redis_put_array(call, 6);
+    mcr_redis_put_integer(call, (int64_t)entry->id);
+    mcr_redis_put_integer(call, entry->time / 1000);
+    mcr_redis_put_integer(call, entry->duration);
+    mcr_redis_put_array(call, 1);
+    mcr_redis_put_text(call, entry->text);
+    mcr_redis_put_text(call, entry->peer);
+    mcr_redis_put_text(call, "");
+}
+
+void mcr_redis_slowlog(struct mcr_redis_call *call)
+{
+    struct mcr_slow_log *log = &call->session->service->slow_log;
+    int64_t wanted = SLOW_ENTRIES_BY_DEFAULT;
+    if (mcr_word_is(call->words[0], "len")) {
+        mcr_redis_put_integer(call, (int64_t)log->length);
+    } else if (mcr_word_is(call->words[0], "reset")) {
+        mcr_slow_log_reset(log);
+        mcr_redis_put_ok(call);
+    } else if (!mcr_word_is(call->words[0], "get")) {
+        mcr_redis_refuse_subcommand(call);
+    } else if (call->count == 1 || mcr_redis_read_integer(call, call->words[1], &wanted)) {
+        size_t count = wanted < 0 ? log->length : MIN(log->length, (size_t)wanted);
+        mcr_redis_put_array(call, count);
+        for (size_t age = 0; age < count; age++)
+            put_slow_entry(call, mcr_slow_log_get(log, age));
+    }
+}
+
+/* Exporters ask at every scrape. They get what Redis answers with its latency monitors off. */
+void mcr_redis_latency(struct mcr_redis_call *call)
+{
+    if (mcr_word_is(call->words[0], "latest"))
+        mcr_redis_put_array(call, 0);
+    else if (mcr_word_is(call->words[0], "histogram"))
+        mcr_redis_put_map(call, 0);
+    else
+        mcr_redis_refuse_subcommand(call);
 }

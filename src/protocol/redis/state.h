@@ -9,12 +9,23 @@ struct mcr_transaction {
     size_t count;
     size_t native_commands; /* what they take of a batch */
     size_t levels;
+    unsigned database; /* as the queued commands leave it */
     bool is_open;
     bool is_doomed;
 };
 
+/* The types of CLIENT KILL and CLIENT LIST. */
+enum mcr_redis_client_type {
+    MCR_REDIS_NORMAL_CLIENT,
+    MCR_REDIS_PUBSUB_CLIENT,
+    MCR_REDIS_REPLICA_CLIENT
+};
+
 struct mcr_redis_state {
     bool speaks_resp3;
+    unsigned database;
+    enum mcr_redis_client_type type;
+    char *name;            /* NULL until the client gives one */
     size_t checked_length; /* how much of an unfinished command is known to be sound */
     size_t unchecked_words;
     struct mcr_transaction transaction;

@@ -1,16 +1,25 @@
 """Daemons with a Redis port, and other people's servers."""
 
 import contextlib
+import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from redis_port.resp import Resp
-from support import build
+from support import build, process
 from support.wait import PATIENCE, wait_until
 
 PASSWORD = "open sesame"
+CLIENTS = Path(__file__).with_name("clients")
+
+
+def output_of(*command, **options):
+    result = process.run(*command, **options)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    return result.stdout
 
 
 @pytest.fixture
@@ -74,3 +83,22 @@ def start_server(tmp_path):
             wait_until(listens, f"{command[0]} to listen")
 
         yield start
+
+
+@pytest.fixture
+def redis_port(start_server, reserve_port):
+    """The port of a real Redis."""
+    port = reserve_port()
+    start_server(port, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
+    return port
+
+
+@pytest.fixture(scope="session")
+def node_clients(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("node")
+    for file in CLIENTS.iterdir():
+        shutil.copyfile(file, folder / file.name)
+    result = process.run("npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit",
+                         "--no-fund", "--no-update-notifier", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return folder

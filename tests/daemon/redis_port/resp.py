@@ -36,11 +36,15 @@ class Resp(Client):
             return Status(rest) if kind == "+" else Error(rest)
         if kind == "_":
             return NULL3
+        if kind in "#,":
+            return Status(line)
         number = int(rest)
         if kind == ":":
             return number
         if kind == "*":
             return [self.read() for _ in range(number)]
+        if kind == "~":
+            return {self.read() for _ in range(number)}
         if kind == "%":
             return {self.read(): self.read() for _ in range(number)}
         assert kind == "$", line

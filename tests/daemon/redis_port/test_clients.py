@@ -3,45 +3,27 @@
 import json
 import os
 import re
-import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
-from redis_port.conftest import PASSWORD
+from redis_port.conftest import CLIENTS, PASSWORD, output_of
 from redis_port.resp import encode
-from support import build, process, transcript
+from support import transcript
 
-CLIENTS = Path(__file__).with_name("clients")
 PAGE = transcript.page("redis.md")
-
-
-def output_of(*command, **options):
-    result = process.run(*command, **options)
-    assert (result.returncode, result.stderr) == (0, ""), result.stdout
-    return result.stdout
 
 
 def check_library(daemon, *command):
     results = json.loads(output_of(*command, daemon.redis_port, PASSWORD))
-    assert "invalid key 'views'" in results.pop("error")
+    assert "not an integer" in results.pop("error")
     assert results == {"set": True, "incr": 42, "mget": ["42", None], "expires": True,
                        "pipeline": [1, 2], "multi": [-1, 1, 1], "eval": "1;F;S"}
     client = daemon.connect()
     assert client.pipeline([f"auth {PASSWORD}", "list *"]) == ["1", "1-5=42,3=-1,4=1"]
-    assert client.stats()["connections_total"] == 2, "the library had to connect again"
-
-
-@pytest.fixture(scope="module")
-def node_clients(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("node")
-    for file in CLIENTS.iterdir():
-        shutil.copyfile(file, folder / file.name)
-    result = process.run("npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit",
-                         "--no-fund", "--no-update-notifier", cwd=folder)
-    assert result.returncode == 0, result.stderr
-    return folder
+    stats = client.stats()
+    assert stats["connections_total"] == 2, "the library had to connect again"
+    assert (stats["request_errors_total"], stats["unsupported_total"]) == (1, 1), "beside the SET"
 
 
 @pytest.mark.xdist_group("node")
@@ -60,11 +42,11 @@ def test_redis_py(locked_daemon):
 
 @pytest.mark.parametrize("protocol", ["-2", "-3"])
 def test_redis_cli(locked_daemon, protocol):
-    typed = "incrby 1-{5} 42\nmget 1-5 9\neval 'sum 1;get 9' 1 1\nkeys *\n"
+    typed = "incrby 1-{5} 42\nmget 1-5 9\neval 'sum 1;get 9' 1 1\nlpush a b\n"
     shown = output_of("redis-cli", "-p", locked_daemon.redis_port, protocol, "--no-raw",
                       input=typed, env={**os.environ, "REDISCLI_AUTH": PASSWORD}).splitlines()
     assert shown[:4] == ["(integer) 42", '1) "42"', "2) (nil)", '"42;N"']
-    assert shown[4].startswith("(error) ERR 'keys' is not supported")
+    assert shown[4].startswith("(error) ERR unknown command 'lpush'")
 
 
 def test_redis_cli_pipe(daemon):
@@ -79,6 +61,8 @@ def test_redis_benchmark(daemon):
     assert output_of(*benchmark, "-n", 1000, "-t", "ping").count("requests per second") == 2
     output_of(*benchmark, "-n", 40_000, "-P", 20, "-r", 100, "incr", "1-__rand_int__")
     assert daemon.ask("count 1;sum 1") == "100;40000"
+    output_of(*benchmark, "-n", 20_000, "-P", 20, "-r", 100, "-t", "incr")
+    assert daemon.ask('count "counter";sum "counter"') == "100;20000"
 
 
 @pytest.mark.xdist_group("node")
@@ -96,7 +80,7 @@ def test_the_conversations_on_the_page(daemon):
                      input="".join(typed)) == "".join(shown)
 
 
-def test_the_commands_on_the_page_are_those_of_the_daemon():
-    table = (build.SOURCE / "src/protocol/redis/commands.c").read_text()
-    listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`.*?) \|", PAGE, re.M)))
-    assert {name.lower() for name in listed} == set(re.findall(r'^ +{"(\w+)", \d', table, re.M))
+def test_the_commands_on_the_page_are_those_of_the_daemon(resp):
+    section = PAGE[PAGE.index("## Commands"):].split("\n## ")[0]
+    listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`.*?) \|", section, re.M)))
+    assert {name.lower() for name in listed} == {entry[0] for entry in resp.ask("COMMAND")}

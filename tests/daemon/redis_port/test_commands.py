@@ -23,26 +23,16 @@ def test_spellings_of_a_key(resp, client, spelling, key):
     assert client.counters() == {key: 1}
 
 
-def test_any_other_key_is_shown_the_right_form(resp, client):
-    for key in ["views:1", "", "1-", "-1", "1--2", "1 2", "1-*", "1..2", "1-{2", "1-2}", "1-{}",
-                "1{2}", "{1}2", "{{1}}", "{1-}2", "18446744073709551616", "1-2x", "+1"]:
-        expected = Error(f"ERR invalid key '{key}': a key is whole numbers joined by dashes, "
-                         "such as 1-123 or 1-{123}")
-        commands = [["INCR", key], ["GET", key], ["SET", key, 1], ["MGET", 1, key], ["TTL", key],
-                    ["EXISTS", key], ["EXPIRE", key, 1], ["PERSIST", key]]
-        assert resp.pipeline(commands) == [expected] * len(commands)
-    assert "too many levels" in resp.ask(["INCR", "1-" * 16 + "1"]).text
-    assert client.counters() == {}
-
-
-def test_a_command_with_one_bad_key_changes_nothing(resp):
-    assert resp.ask("SET 1 5") == OK
-    assert "invalid key 'x'" in resp.ask("DEL 1 x").text
-    assert resp.ask("GET 1") == "5"
+def test_any_other_key_is_a_text_key_of_its_own(resp, client):
+    keys = ["views:1", "", "1-", "-1", "1--2", "1 2", "1-*", "1..2", "1-{2", "1-2}", "1-{}", "1{2}",
+            "{1}2", "{{1}}", "{1-}2", "18446744073709551616", "1-2x", "+1", "1-" * 16 + "1"]
+    assert resp.pipeline(["INCR", key] for key in keys) == [1] * len(keys)
+    assert sorted(resp.ask("KEYS *")) == sorted(keys)
+    assert client.ask(f"count 0..{2**64 - 1}") == "0"
 
 
 def test_what_an_error_quotes_stays_one_short_line(resp):
-    assert "'1??+OK???%s'" in resp.ask(["GET", "1\r\n+OK\r\n\0%s"]).text
+    assert "'1??+OK???%s'" in resp.ask(["1\r\n+OK\r\n\0%s"]).text
     assert f"'{'x' * 64}'" in resp.ask(["x" * 5000]).text
     assert resp.ask("PING") == PONG
 
@@ -68,18 +58,30 @@ def test_a_branch_or_a_key_under_a_counter_is_missing_and_cannot_be_written(resp
 
 
 @pytest.mark.parametrize("command, explanation", [
-    ("SCAN 0", "list"), ("KEYS *", "list"), ("EVALSHA abc 0", "no Lua"),
-    ("SCRIPT LOAD x", "no Lua"), ("HINCRBY 1 2 3", "does not support"),
-    ("INCRBYFLOAT 1 1", "does not support"), ("WATCH 1", "does not support"),
-    ("FLUSHALL", "does not support"), ("SET 1 1 XX", "'XX' is not supported"),
-    ("SET 1 1 GET", "'GET' is not supported"), ("EXPIRE 1 5 GT", "'GT' is not supported"),
-    ("EXPIRE 1 4294967296", "at most 4294967295"), ("EXPIRE 1 0 NX", "must be positive"),
-    ("SELECT 1", "only database 0"), ("CLIENT LIST", "not supported"),
-    ("CONFIG SET save 1", "not supported"), ("HELLO 4", "NOPROTO")])
-def test_what_is_unsupported_says_so(resp, client, command, explanation):
+    ("LPUSH 1 2", "unknown command 'LPUSH'"), ("INCRBYFLOAT 1 1", "'INCRBYFLOAT'"),
+    ("WATCH 1", "'WATCH'"), ("SET 1 1 IFEQ 5", "'IFEQ' is not supported"),
+    ("SET 1 text", "not an integer"), ("HSET h a 1.5", "not an integer"),
+    ("MSET 1 6 a text", "not an integer"), ("EXPIRE 1 5 SOON", "Unsupported option 'SOON'"),
+    ("EXPIRE 1 4294967296", "at most 4294967295"), ("SELECT 16", "databases are 0 to 15"),
+    ("CLIENT TRACKING on", "'TRACKING'"), ("CONFIG SET save 1", "'SET'"),
+    ("HSCAN h 0 NOVALUES", "'NOVALUES'"), ("EVAL 'return cjson.encode(1)' 0", "'cjson'"),
+    ("""EVAL "return redis.pcall('zadd', 'a', 1, 1)" 0""", "unknown command 'zadd'"),
+    ("""EVAL "return redis.pcall('flushdb')" 0""", "not allowed from script")])
+def test_what_is_unsupported_is_answered_logged_and_counted(daemon, resp, client, command,
+                                                            explanation):
     assert client.ask("set 1 5") == "5"
     assert explanation in resp.ask(command).text
-    assert resp.pipeline(["GET 1", "TTL 1"]) == ["5", -1]
+    assert resp.pipeline(["GET 1", "TTL 1", "DBSIZE"]) == ["5", -1, 1]
+    assert client.stats()["unsupported_total"] == 1
+    daemon.wait_for_log(explanation)
+
+
+def test_what_clients_and_exporters_send_on_connecting_is_no_error(resp, client):
+    resp.pipeline(["HELLO 3 SETNAME a", "CLIENT SETINFO LIB-NAME b", "COMMAND DOCS", "COMMAND",
+                   "CLIENT MAINT_NOTIFICATIONS ON moving-endpoint-type none", "CLIENT ID", "INFO",
+                   "CONFIG GET *", "CONFIG GET unknown", "LATENCY LATEST", "SLOWLOG GET 1"])
+    stats = client.stats()
+    assert (stats["request_errors_total"], stats["unsupported_total"]) == (0, 0)
 
 
 def test_deadlines_behave_as_in_redis(timed_daemon, clock, connect):
@@ -111,13 +113,6 @@ def test_hello_switches_the_protocol_both_ways(resp):
     assert dict(zip(again[::2], again[1::2])) == {**hello, "proto": 2}
 
 
-def test_info_holds_the_statistics(resp, client):
-    assert client.ask("inc 1;inc 2") == "1;1"
-    info = dict(line.split(":") for line in resp.ask("INFO server").splitlines()[1:])
-    assert info.keys() > client.stats().keys()
-    assert (info["counters"], info["loading"]) == ("2", "0")
-
-
 def test_save_writes_the_data_file(start_daemon, connect):
     daemon = start_daemon("--journal", "off")
     assert connect(daemon.redis_port).pipeline(["INCR 1", "SAVE", "INCR 1"]) == [1, OK, 2]
@@ -142,6 +137,16 @@ def test_a_full_store_refuses_with_err_and_applies_nothing(start_daemon, connect
                 resp.transaction(["INCR 1", "INCR 3"])]
     assert [refusal.text[:8] for refusal in refusals] == ["ERR EIN:"] * 4
     assert resp.pipeline(["INCR 1", "GET 3"]) == [2, None]
+
+
+def test_a_full_store_still_changes_and_removes_text_keys(start_daemon, connect):
+    resp = connect(start_daemon("--max-memory", "1").redis_port)
+    resp.pipeline(["INCR a", "INCR b", "HSET h a 1"])
+    resp.ask(["MSET", *(word for i in range(2000) for word in (str(i).rjust(1000, "k"), 1))])
+    refused = resp.pipeline(["INCR c", "HINCRBY h b 1", "EXPIRE a 9", "SETEX a 9 1", "PFADD u a"])
+    assert [refusal.text[:8] for refusal in refused] == ["ERR EIN:"] * 5
+    assert resp.pipeline(["INCR a", "SET a 5", "HINCRBY h a 1", "EXPIRE b 0", "DEL h", "FLUSHDB"]
+                         ) == [2, OK, 2, 1, 1, OK]
 
 
 def test_a_full_pool_says_so_in_resp(start_daemon, connect):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from redis_port.resp import OK
+from redis_port.resp import OK, Error
 from support import transcript
 
 
@@ -41,9 +41,12 @@ def test_an_inline_request_does_not_run_on_into_the_next_word(resp):
     assert resp.read() == "ECS 3"
 
 
-@pytest.mark.parametrize("script", ["return redis.call('INCR', KEYS[1])", "local n = 1", ""])
-def test_lua_is_explained(resp, script):
-    assert "runs a native request and not Lua" in resp.ask(["EVAL", script, 1, 1, "argument"]).text
+@pytest.mark.parametrize("text, reply", [
+    ("stats = 1", "EBS 5"), ("get", "ECS 3"), ("return 7", 7), ("", None),
+    ("sum=1", "ERR user_script"), (" inc 1", "ERR Error compiling"), ("increment 1", "ERR Error")])
+def test_only_what_starts_with_a_native_command_is_one(resp, text, reply):
+    answer = resp.ask(["EVAL", text, 0])
+    assert answer.text.startswith(reply) if isinstance(answer, Error) else answer == reply
 
 
 def test_there_is_one_routing_key_or_none_and_it_is_not_read(resp):

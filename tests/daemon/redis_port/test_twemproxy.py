@@ -51,9 +51,9 @@ def test_commands_on_many_keys_are_split_and_joined(shards, proxy_port, connect)
     assert proxy.pipeline(["SET", key, i] for i, key in enumerate(keys)) == [OK] * 30
     assert all(contents(shards))
     assert proxy.ask(["MGET", *keys, "9"]) == [*map(str, range(30)), None]
-    assert isinstance(proxy.ask(["MGET", *keys, "views"]), Error)
-    assert "invalid key 'views'" in proxy.ask("INCR views").text
-    assert proxy.ask(["DEL", *keys, "9"]) == 30
+    assert isinstance(proxy.ask(["MGET", *keys, "v" * 1025]), Error)
+    assert proxy.ask("INCR views") == 1
+    assert proxy.ask(["DEL", *keys, "9", "views"]) == 31
     assert not any(contents(shards))
 
 

@@ -15,6 +15,6 @@ console.log(JSON.stringify({
   pipeline: await results(redis.pipeline().incr('2').incr('2')),
   multi: await results(redis.multi().decr('3').exists('3').del('2')),
   eval: await redis.eval('once 4;once 4;inc 5', 1, '4'),
-  error: await redis.incr('views').catch((error) => error.message),
+  error: await redis.set('views', 'many').catch((error) => error.message),
 }));
 await redis.quit();

@@ -13,6 +13,6 @@ console.log(JSON.stringify({
   pipeline: await Promise.all([redis.incr('2'), redis.incr('2')]),
   multi: await redis.multi().decr('3').exists('3').del('2').exec(),
   eval: await redis.eval('once 4;once 4;inc 5', { keys: ['4'] }),
-  error: await redis.incr('views').catch((error) => error.message),
+  error: await redis.set('views', 'many').catch((error) => error.message),
 }));
 await redis.close();

@@ -23,5 +23,5 @@ echo json_encode([
     'pipeline' => $redis->pipeline()->incr('2')->incr('2')->exec(),
     'multi' => $redis->multi()->decr('3')->exists('3')->del('2')->exec(),
     'eval' => $redis->eval('once 4;once 4;inc 5', ['4'], 1),
-    'error' => $redis->incr('views') ?: $redis->getLastError(),
+    'error' => $redis->set('views', 'many') ?: $redis->getLastError(),
 ]);

@@ -1,0 +1,223 @@
+#include "protocol/redis/call.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#define NOT_AN_INTEGER                                                                             \
+    "ERR value is not an integer or out of range: counters hold whole numbers, such as 42 or -7"
+#define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and at most 4294967295 s"
+
+enum {
+    REPORT_LIMITS = 16
+};
+
+bool mcr_redis_writes(const struct mcr_redis_call *call)
+{
+    for (size_t i = 0; i < call->declared.count; i++)
+        if (mcr_commands[call->declared.commands[i].op].flags & MCR_WRITES)
+            return true;
+    return false;
+}
+
+void mcr_redis_put_ok(struct mcr_redis_call *call)
+{
+    mcr_redis_check(call, mcr_put_text(call->output, "+OK\r\n"));
+}
+
+void mcr_redis_put_status(struct mcr_redis_call *call, const char *status)
+{
+    mcr_redis_print(call, "+%s\r\n", status);
+}
+
+void mcr_redis_put_null(struct mcr_redis_call *call)
+{
+    mcr_redis_check(call, mcr_put_text(call->output, call->speaks_resp3 ? "_\r\n" : "$-1\r\n"));
+}
+
+void mcr_redis_put_string(struct mcr_redis_call *call, struct mcr_text text)
+{
+    mcr_redis_check(call, mcr_resp_put_string(call->output, text));
+}
+
+void mcr_redis_put_text(struct mcr_redis_call *call, const char *text)
+{
+    mcr_redis_put_string(call, mcr_text_of(text));
+}
+
+void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number)
+{
+    char digits[MCR_DECIMAL_MAX + MCR_PADDING];
+    size_t length = (size_t)(mcr_decimal_write_signed(digits, number) - digits);
+    mcr_redis_put_string(call, (struct mcr_text){digits, length});
+}
+
+void mcr_redis_put_array(struct mcr_redis_call *call, size_t count)
+{
+    mcr_redis_check(call, mcr_resp_put_head(call->output, '*', (int64_t)count));
+}
+
+void mcr_redis_put_map(struct mcr_redis_call *call, size_t pairs)
+{
+    mcr_redis_wrap_map(call, call->output->length, pairs);
+}
+
+void mcr_redis_print(struct mcr_redis_call *call, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    mcr_redis_check(call, length >= 0 && mcr_buffer_append(call->output, text, (size_t)length));
+    if (length >= 0)
+        free(text);
+}
+
+void mcr_redis_wrap_string(struct mcr_redis_call *call, size_t from)
+{
+    struct mcr_buffer *output = call->output;
+    mcr_redis_check(call, mcr_resp_insert_head(output, from, '$', output->length - from) &&
+                              mcr_put_text(output, "\r\n"));
+}
+
+void mcr_redis_wrap_array(struct mcr_redis_call *call, size_t from, size_t count)
+{
+    mcr_redis_check(call, mcr_resp_insert_head(call->output, from, '*', count));
+}
+
+void mcr_redis_wrap_map(struct mcr_redis_call *call, size_t from, size_t pairs)
+{
+    if (call->speaks_resp3)
+        mcr_redis_check(call, mcr_resp_insert_head(call->output, from, '%', pairs));
+    else
+        mcr_redis_wrap_array(call, from, 2 * pairs);
+}
+
+static bool put_error(struct mcr_redis_call *call, const char *error, struct mcr_text detail)
+{
+    char text[MCR_RESP_ERROR_MAX];
+    mcr_resp_spell_error(text, error, detail);
+    mcr_redis_check(call, mcr_resp_put_line(call->output, '-', mcr_text_of(text)));
+    return false;
+}
+
+bool mcr_redis_fail(struct mcr_redis_call *call, const char *error)
+{
+    return put_error(call, error, MCR_NO_TEXT);
+}
+
+bool mcr_redis_reject(struct mcr_redis_call *call, const char *error, struct mcr_text detail)
+{
+    mcr_session_count(call->session, MCR_STAT_REQUEST_ERRORS);
+    return put_error(call, error, detail);
+}
+
+void mcr_redis_report(struct mcr_redis_call *call, const char *error, struct mcr_text detail)
+{
+    /* Causes are limited apart, so that a frequent one seldom hides another. */
+    static struct mcr_log_limit limits[REPORT_LIMITS];
+    char text[MCR_RESP_ERROR_MAX];
+    mcr_resp_spell_error(text, error, detail);
+    mcr_session_count(call->session, MCR_STAT_UNSUPPORTED);
+    mcr_log_limited(&limits[XXH3_64bits(text, strlen(text)) % REPORT_LIMITS],
+                    "refused a Redis client's %s: %s",
+                    call->command ? call->command->name : "command", text);
+}
+
+bool mcr_redis_refuse(struct mcr_redis_call *call, const char *error, struct mcr_text detail)
+{
+    mcr_redis_report(call, error, detail);
+    return mcr_redis_reject(call, error, detail);
+}
+
+bool mcr_redis_reject_syntax(struct mcr_redis_call *call)
+{
+    return mcr_redis_reject(call, "ERR syntax error", MCR_NO_TEXT);
+}
+
+bool mcr_redis_reject_count(struct mcr_redis_call *call)
+{
+    return mcr_redis_reject(call, "ERR wrong number of arguments for '%' command",
+                            mcr_text_of(call->command->name));
+}
+
+bool mcr_redis_refuse_option(struct mcr_redis_call *call, struct mcr_text option)
+{
+    return mcr_redis_refuse(call, "ERR Unsupported option '%'", option);
+}
+
+bool mcr_redis_refuse_subcommand(struct mcr_redis_call *call)
+{
+    return mcr_redis_refuse(call, "ERR unknown subcommand '%': it is not supported here",
+                            call->words[0]);
+}
+
+const char *mcr_redis_verdict_error(MCR_UNUSED enum mcr_verdict verdict)
+{
+    return "ERR EIN: no memory or disk space; nothing was applied, and the log says more";
+}
+
+/* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */
+static bool parse_integer(struct mcr_text word, int64_t *number)
+{
+    bool negative = word.length > 0 && *word.at == '-';
+    uint64_t magnitude = 0;
+    if (mcr_decimal_read(word.at + negative, &magnitude) != word.at + word.length ||
+        magnitude > (uint64_t)INT64_MAX + negative || (word.at[negative] == '0' && word.length > 1))
+        return false;
+    *number = (int64_t)(negative ? -magnitude : magnitude);
+    return true;
+}
+
+bool mcr_redis_read_integer(struct mcr_redis_call *call, struct mcr_text word, int64_t *number)
+{
+    return parse_integer(word, number) || mcr_redis_reject(call, NOT_AN_INTEGER, MCR_NO_TEXT);
+}
+
+bool mcr_redis_read_value(struct mcr_redis_call *call, struct mcr_text word, int64_t *value)
+{
+    return (parse_integer(word, value) && mcr_fits_counter(*value)) ||
+           mcr_redis_refuse(call, NOT_AN_INTEGER, MCR_NO_TEXT);
+}
+
+bool mcr_redis_read_values(struct mcr_redis_call *call, size_t first)
+{
+    if ((call->count - first) % 2 == 0)
+        return mcr_redis_reject_count(call);
+    for (size_t i = 0; i < call->declared.count; i++)
+        if (!mcr_redis_read_value(call, call->words[first + 2 * i],
+                                  &call->declared.commands[i].number))
+            return false;
+    return true;
+}
+
+bool mcr_redis_is_flush_mode(const struct mcr_redis_call *call, size_t first)
+{
+    return call->count == first ||
+           (call->count == first + 1 &&
+            (mcr_word_is(call->words[first], "sync") || mcr_word_is(call->words[first], "async")));
+}
+
+int64_t mcr_redis_wall_time(const struct mcr_redis_call *call)
+{
+    return call->context->now;
+}
+
+bool mcr_redis_read_deadline(struct mcr_redis_call *call, struct mcr_text word, unsigned form,
+                             bool must_be_positive, int64_t *deadline)
+{
+    int64_t now = call->context->now;
+    int64_t given = 0;
+    if (!mcr_redis_read_integer(call, word, &given))
+        return false;
+    if (must_be_positive && given <= 0)
+        return mcr_redis_reject(call, BAD_LIFETIME, word);
+    mcr_wide_t time = (mcr_wide_t)given * (form & MCR_REDIS_MILLISECONDS ? 1 : 1000) +
+                      (form & MCR_REDIS_SINCE_1970 ? now - mcr_redis_wall_time(call) : now);
+    if (time > now + MCR_SECONDS_MAX * INT64_C(1000))
+        return mcr_redis_refuse(call, BAD_LIFETIME, word);
+    *deadline = (int64_t)MAX(time, 1);
+    return true;
+}

@@ -1,0 +1,177 @@
+/*
+ * A Redis command as it runs. Each is written once, and serves the wire, MULTI and redis.call.
+ *
+ * It has two steps. When it is parsed, it declares its keys as native commands in the batch, so
+ * that the scheduler can admit them and locate a whole pipeline's keys together. Its handler then
+ * runs in place of those commands, and answers through the functions below.
+ */
+#ifndef MCR_PROTOCOL_REDIS_CALL_H
+#define MCR_PROTOCOL_REDIS_CALL_H
+
+#include "protocol/native/parser.h"
+#include "protocol/redis/resp.h"
+
+/* The Redis version whose behaviour the commands follow; clients choose features by it. */
+#define MCR_REDIS_VERSION "7.0.0"
+
+struct mcr_redis_call;
+struct mcr_undo;
+
+typedef void mcr_redis_handler(struct mcr_redis_call *call);
+
+/* Which of a command's words are keys, and how they are declared. */
+enum mcr_redis_keys {
+    MCR_REDIS_NO_KEYS,
+    MCR_REDIS_KEY,             /* the first word */
+    MCR_REDIS_KEYS,            /* every word */
+    MCR_REDIS_KEYS_AND_VALUES, /* every other word */
+    MCR_REDIS_FIELD,           /* a hash's key, and then one field */
+    MCR_REDIS_FIELDS,
+    MCR_REDIS_FIELDS_AND_VALUES,
+    MCR_REDIS_WHOLE_HASH, /* the first word */
+    MCR_REDIS_SKETCHES    /* every word */
+};
+
+enum mcr_redis_flag {
+    MCR_REDIS_BEFORE_AUTH = 1,
+    MCR_REDIS_CHANGES_SESSION = 2, /* it changes how the next command is parsed */
+    MCR_REDIS_NEVER_QUEUED = 4,    /* it runs at once, even after MULTI */
+    MCR_REDIS_NOT_IN_MULTI = 8,
+    MCR_REDIS_NOT_IN_SCRIPT = 16,
+    MCR_REDIS_HAS_EFFECTS = 32, /* beyond the store, so it must run once, and in the daemon */
+    MCR_REDIS_USES_STORE = 64   /* though it may declare nothing */
+};
+
+struct mcr_redis_command {
+    const char *name; /* in lower case, of at most 15 bytes */
+    mcr_redis_handler *run;
+    unsigned words_min; /* after the name */
+    unsigned words_max;
+    enum mcr_redis_keys keys;
+    enum mcr_op use;            /* the native command as which its keys are declared */
+    mcr_redis_handler *declare; /* if set, it declares them */
+    unsigned flags;
+    int64_t parameter; /* for a handler that serves several commands */
+};
+
+#define MCR_REDIS_ANY_WORDS UINT32_MAX
+
+struct mcr_redis_call {
+    struct mcr_session *session;
+    const struct mcr_redis_command *command;
+    const struct mcr_text *words; /* after the name */
+    size_t count;
+    unsigned database;
+
+    /* What declaring it found. */
+    struct mcr_request declared;
+    const char *refusal;            /* if set, an error that stands in for the handler */
+    struct mcr_syntax_error syntax; /* of a native request in EVAL */
+    bool has_effects;               /* these two start as the flags of the same names */
+    bool uses_store;
+    bool is_native; /* the declared commands do run, and the handler only answers */
+
+    /* Set before the handler runs. */
+    struct mcr_context *context; /* NULL outside a transaction, unless it uses the store */
+    struct mcr_buffer *output;
+    bool speaks_resp3;
+    const struct mcr_growth *transaction; /* what all of it may write; NULL outside one */
+    struct mcr_undo *undo;                /* only in a script */
+    bool may_wait;                        /* nothing before it in its request has had an effect */
+
+    /* Set by the handler. */
+    bool must_wait; /* it has changed nothing; only if it may wait */
+    bool lacks_memory;
+};
+
+/* Whether any of its declarations writes. */
+bool mcr_redis_writes(const struct mcr_redis_call *call);
+
+/* Answers. Each notes in the call if there is no memory for it. */
+
+MCR_INLINE void mcr_redis_check(struct mcr_redis_call *call, bool had_memory)
+{
+    if (!had_memory)
+        call->lacks_memory = true;
+}
+
+MCR_INLINE void mcr_redis_put_integer(struct mcr_redis_call *call, int64_t number)
+{
+    mcr_redis_check(call, mcr_resp_put_head(call->output, ':', number));
+}
+
+void mcr_redis_put_ok(struct mcr_redis_call *call);
+void mcr_redis_put_status(struct mcr_redis_call *call, const char *status);
+void mcr_redis_put_null(struct mcr_redis_call *call);
+void mcr_redis_put_string(struct mcr_redis_call *call, struct mcr_text text);
+void mcr_redis_put_text(struct mcr_redis_call *call, const char *text);
+
+/* A number as a string, which is how a counter's value is given. */
+void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number);
+
+/* That many values, or pairs of values, must follow. */
+void mcr_redis_put_array(struct mcr_redis_call *call, size_t count);
+void mcr_redis_put_map(struct mcr_redis_call *call, size_t pairs);
+
+/* Adds plain text, for mcr_redis_wrap_string to make into a string. */
+MCR_PRINTF(2) void mcr_redis_print(struct mcr_redis_call *call, const char *format, ...);
+
+/* Each puts a head before what has been written since the output was `from` bytes long. */
+void mcr_redis_wrap_string(struct mcr_redis_call *call, size_t from);
+void mcr_redis_wrap_array(struct mcr_redis_call *call, size_t from, size_t count);
+void mcr_redis_wrap_map(struct mcr_redis_call *call, size_t from, size_t pairs);
+
+/* Errors. Each text starts with its code, and `detail` replaces a % in it. All return false. */
+
+/* The command was sound, and could not be done. */
+bool mcr_redis_fail(struct mcr_redis_call *call, const char *error);
+
+/* The command was malformed, which is counted. */
+bool mcr_redis_reject(struct mcr_redis_call *call, const char *error, struct mcr_text detail);
+
+/* Redis would have done it. Clients may hide the error, so it is also counted apart, and logged. */
+bool mcr_redis_refuse(struct mcr_redis_call *call, const char *error, struct mcr_text detail);
+
+/* The same, without an answer. */
+void mcr_redis_report(struct mcr_redis_call *call, const char *error, struct mcr_text detail);
+
+bool mcr_redis_reject_syntax(struct mcr_redis_call *call);
+bool mcr_redis_reject_count(struct mcr_redis_call *call);
+bool mcr_redis_refuse_option(struct mcr_redis_call *call, struct mcr_text option);
+bool mcr_redis_refuse_subcommand(struct mcr_redis_call *call);
+
+/* The error for a request that the scheduler has refused. */
+const char *mcr_redis_verdict_error(enum mcr_verdict verdict);
+
+#define MCR_REDIS_TOO_BIG "ERR the request has run for too long, or its reply is too big"
+
+/* Arguments. On false, each has answered with an error. */
+
+MCR_CHECKED bool mcr_redis_read_integer(struct mcr_redis_call *call, struct mcr_text word,
+                                        int64_t *number);
+
+/* A value for a counter to hold. */
+MCR_CHECKED bool mcr_redis_read_value(struct mcr_redis_call *call, struct mcr_text word,
+                                      int64_t *value);
+
+/* Reads every other word, from `first` on, into the `number` of each declaration in turn. */
+MCR_CHECKED bool mcr_redis_read_values(struct mcr_redis_call *call, size_t first);
+
+/* Whether the words from `first` on are none, SYNC or ASYNC. It does not answer. */
+bool mcr_redis_is_flush_mode(const struct mcr_redis_call *call, size_t first);
+
+/* The ways to give a time. */
+enum mcr_redis_time {
+    MCR_REDIS_SECONDS = 0,
+    MCR_REDIS_MILLISECONDS = 1,
+    MCR_REDIS_SINCE_1970 = 2 /* added to either */
+};
+
+/* The time of the request as clients know it, in milliseconds since 1970. */
+int64_t mcr_redis_wall_time(const struct mcr_redis_call *call);
+
+/* Gives a time of the store, which is at least 1 and may have passed. */
+MCR_CHECKED bool mcr_redis_read_deadline(struct mcr_redis_call *call, struct mcr_text word,
+                                         unsigned form, bool must_be_positive, int64_t *deadline);
+
+#endif

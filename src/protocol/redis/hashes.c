@@ -1,0 +1,204 @@
+/* The commands on hashes of integers. Each field is a counter under its key's closing level. */
+#include "protocol/redis/handlers.h"
+#include "protocol/redis/keyspace.h"
+#include "protocol/redis/paging.h"
+
+enum {
+    STEPS_PER_FIELD = 8,
+    SMALL_HASH = 128 /* Redis gives so many fields in one page, whatever the COUNT */
+};
+
+static bool read_field(struct mcr_redis_call *call, size_t nth, int64_t *value)
+{
+    return mcr_store_read(call->context->store, mcr_redis_cursor(call, nth), value) == MCR_COUNTER;
+}
+
+/* The type of the key, told by its first declared field where that is there. */
+static enum mcr_redis_type type_of_key(struct mcr_redis_call *call)
+{
+    int64_t value;
+    if (read_field(call, 0, &value))
+        return MCR_REDIS_HASH;
+    return mcr_redis_type_above(call->context, mcr_redis_cursor(call, 0), 1);
+}
+
+static bool may_read(struct mcr_redis_call *call)
+{
+    return mcr_redis_may_read(call, type_of_key(call), MCR_REDIS_HASH);
+}
+
+/* A native request may have made a branch of a field. */
+static bool may_write(struct mcr_redis_call *call)
+{
+    enum mcr_redis_type type = type_of_key(call);
+    for (size_t i = 0; type == MCR_REDIS_HASH && i < call->declared.count; i++) {
+        int64_t value;
+        if (mcr_store_read(call->context->store, mcr_redis_cursor(call, i), &value) == MCR_BRANCH)
+            type = MCR_REDIS_BLOCKED;
+    }
+    return mcr_redis_may_write(call, type, MCR_REDIS_HASH);
+}
+
+void mcr_redis_hincrby(struct mcr_redis_call *call)
+{
+    int64_t amount;
+    int64_t old;
+    if (mcr_redis_read_integer(call, call->words[2], &amount) &&
+        (read_field(call, 0, &old) || may_write(call)))
+        mcr_redis_add(call, mcr_redis_cursor(call, 0), old, amount);
+}
+
+static void put_field(struct mcr_redis_call *call, size_t nth)
+{
+    int64_t value;
+    if (read_field(call, nth, &value))
+        mcr_redis_put_digits(call, value);
+    else
+        mcr_redis_put_null(call);
+}
+
+void mcr_redis_hget(struct mcr_redis_call *call)
+{
+    if (may_read(call))
+        put_field(call, 0);
+}
+
+void mcr_redis_hmget(struct mcr_redis_call *call)
+{
+    if (!may_read(call))
+        return;
+    mcr_redis_put_array(call, call->declared.count);
+    for (size_t i = 0; i < call->declared.count; i++)
+        put_field(call, i);
+}
+
+void mcr_redis_hexists(struct mcr_redis_call *call)
+{
+    int64_t value;
+    if (may_read(call))
+        mcr_redis_put_integer(call, read_field(call, 0, &value));
+}
+
+/* The parameter says whether it is HMSET, which answers OK. */
+void mcr_redis_hset(struct mcr_redis_call *call)
+{
+    if (!mcr_redis_read_values(call, 2) || !may_write(call))
+        return;
+    int64_t created = 0;
+    for (size_t i = 0; i < call->declared.count; i++) {
+        struct mcr_command *field = &call->declared.commands[i];
+        int64_t old;
+        created += !read_field(call, i, &old);
+        mcr_redis_write(call, &field->cursor, field->number);
+    }
+    if (call->command->parameter)
+        mcr_redis_put_ok(call);
+    else
+        mcr_redis_put_integer(call, created);
+}
+
+void mcr_redis_hsetnx(struct mcr_redis_call *call)
+{
+    int64_t value;
+    int64_t old;
+    if (!mcr_redis_read_value(call, call->words[2], &value) || !may_write(call))
+        return;
+    bool is_new = !read_field(call, 0, &old);
+    if (is_new)
+        mcr_redis_write(call, mcr_redis_cursor(call, 0), value);
+    mcr_redis_put_integer(call, is_new);
+}
+
+void mcr_redis_hdel(struct mcr_redis_call *call)
+{
+    if (!may_read(call))
+        return;
+    int64_t removed = 0;
+    for (size_t i = 0; i < call->declared.count; i++) {
+        int64_t value;
+        if (read_field(call, i, &value)) {
+            mcr_redis_remove(call, mcr_redis_cursor(call, i));
+            removed++;
+        }
+    }
+    mcr_redis_put_integer(call, removed);
+}
+
+/* On false it has answered with an error. */
+static bool find_hash(struct mcr_redis_call *call, struct mcr_redis_item *hash)
+{
+    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), hash);
+    return mcr_redis_may_read(call, hash->type, MCR_REDIS_HASH);
+}
+
+void mcr_redis_hlen(struct mcr_redis_call *call)
+{
+    struct mcr_redis_item hash;
+    if (!find_hash(call, &hash))
+        return;
+    uint64_t count = hash.type == MCR_REDIS_HASH ? mcr_redis_count(call->context, hash.cursor) : 0;
+    mcr_redis_put_integer(call, (int64_t)count);
+}
+
+static bool put_fields(void *context, const struct mcr_rows *rows)
+{
+    struct mcr_redis_page *page = context;
+    struct mcr_redis_call *call = page->call;
+    int64_t parts = call->command->parameter;
+    for (unsigned i = 0; i < rows->count; i++) {
+        char room[MCR_REDIS_SPELLING_MAX];
+        int64_t value;
+        page->last.key = mcr_rows_get(rows, i, page->last.levels, &value);
+        page->seen++;
+        struct mcr_text field = mcr_redis_spell_field(room, call->context->store, page->last.key);
+        if (mcr_redis_page_matches(page, field)) {
+            page->shown++;
+            if (parts & MCR_REDIS_HASH_FIELDS)
+                mcr_redis_put_string(call, field);
+            if (parts & MCR_REDIS_HASH_VALUES)
+                mcr_redis_put_digits(call, value);
+        }
+        if (!mcr_redis_page_step(page, STEPS_PER_FIELD + field.length / 64))
+            return false;
+    }
+    return true;
+}
+
+/* True if it has reached the end. */
+static bool list_fields(struct mcr_redis_page *page, const struct mcr_redis_item *hash)
+{
+    struct mcr_entry after = page->last;
+    after.key.levels = after.levels;
+    return hash->type != MCR_REDIS_HASH ||
+           mcr_store_scan(page->call->context->store, mcr_key_pattern(hash->cursor->key), after.key,
+                          put_fields, page);
+}
+
+/* The parameter says which parts to give. */
+void mcr_redis_hgetall(struct mcr_redis_call *call)
+{
+    struct mcr_redis_item hash;
+    struct mcr_redis_page page;
+    if (!find_hash(call, &hash))
+        return;
+    mcr_redis_page_init(&page, call);
+    list_fields(&page, &hash);
+    if (!mcr_redis_page_end(&page))
+        return;
+    if (call->command->parameter == (MCR_REDIS_HASH_FIELDS | MCR_REDIS_HASH_VALUES))
+        mcr_redis_wrap_map(call, page.from, page.shown);
+    else
+        mcr_redis_wrap_array(call, page.from, page.shown);
+}
+
+void mcr_redis_hscan(struct mcr_redis_call *call)
+{
+    struct mcr_redis_item hash;
+    struct mcr_redis_page page;
+    mcr_redis_page_init(&page, call);
+    if (!mcr_redis_page_read_scan(&page, 1) || !find_hash(call, &hash))
+        return;
+    page.wanted = MAX(page.wanted, (size_t)SMALL_HASH + 1);
+    bool is_last = list_fields(&page, &hash);
+    mcr_redis_page_end_scan(&page, 2 * page.shown, is_last);
+}

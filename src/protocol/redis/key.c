@@ -1,0 +1,243 @@
+#include "protocol/redis/key.h"
+
+#include "store/spelling.h"
+
+#define TOO_LONG "ERR invalid key or field: it may have at most 1024 bytes"
+#define TOO_DEEP "ERR invalid key: it has too many levels to hold a hash or a sketch"
+#define TOO_SHALLOW "ERR invalid key: this build has too few levels for text keys"
+
+struct mcr_name mcr_redis_closing(unsigned database)
+{
+    static const struct mcr_name names[MCR_REDIS_DATABASES] = {
+        {":", 1},   {":1", 2},  {":2", 2},  {":3", 2}, {":4", 2},  {":5", 2},
+        {":6", 2},  {":7", 2},  {":8", 2},  {":9", 2}, {":10", 3}, {":11", 3},
+        {":12", 3}, {":13", 3}, {":14", 3}, {":15", 3}};
+    return names[database];
+}
+
+MCR_INLINE void add_name(struct mcr_cursor *cursor, struct mcr_name name)
+{
+    unsigned level = cursor->key.depth++;
+    ((mcr_level_t *)cursor->key.levels)[level] = MCR_NO_NAME;
+    ((struct mcr_name *)cursor->spellings)[level] = name;
+    cursor->key.names |= mcr_set_of(level);
+}
+
+/* A byte that is no digit follows the text, as it does a word or a part of one. */
+MCR_INLINE void add_level(struct mcr_cursor *cursor, const char *at, const char *end)
+{
+    mcr_level_t *level = (mcr_level_t *)&cursor->key.levels[cursor->key.depth];
+    if (mcr_is_digit(*at) && (*at != '0' || end == at + 1) && mcr_decimal_read(at, level) == end)
+        cursor->key.depth++;
+    else
+        add_name(cursor, (struct mcr_name){at, (size_t)(end - at)});
+}
+
+void mcr_redis_add_name(struct mcr_cursor *cursor, struct mcr_name name)
+{
+    add_name(cursor, name);
+}
+
+void mcr_redis_add_number(struct mcr_cursor *cursor, mcr_level_t number)
+{
+    ((mcr_level_t *)cursor->key.levels)[cursor->key.depth++] = number;
+}
+
+void mcr_redis_add_level(struct mcr_cursor *cursor, struct mcr_text text)
+{
+    add_level(cursor, text.at, text.at + text.length);
+}
+
+void mcr_redis_place_at(struct mcr_redis_place *place, const struct mcr_cursor *key)
+{
+    memcpy(place->levels, key->key.levels, key->key.depth * sizeof *place->levels);
+    if (key->key.names)
+        memcpy(place->spellings, key->spellings, key->key.depth * sizeof *place->spellings);
+    place->cursor = (struct mcr_cursor){.key = {place->levels, key->key.depth, key->key.names},
+                                        .spellings = place->spellings,
+                                        .names_dropped = key->names_dropped};
+}
+
+/* Braces round some levels are a routing tag for a proxy, and mean nothing here. */
+MCR_INLINE bool read_numeric_key(struct mcr_cursor *cursor, struct mcr_text word)
+{
+    mcr_level_t *levels = (mcr_level_t *)cursor->key.levels;
+    const char *at = word.at;
+    bool in_tag = false;
+    for (unsigned depth = 1; depth <= MCR_STORAGE_LEVELS_MAX; depth++, at++) {
+        if (*at == '{' && !in_tag) {
+            in_tag = true;
+            at++;
+        }
+        at = mcr_decimal_read(at, &levels[depth - 1]);
+        if (at && *at == '}' && in_tag) {
+            in_tag = false;
+            at++;
+        }
+        if (at == word.at + word.length && !in_tag) {
+            cursor->key.depth = depth;
+            return true;
+        }
+        if (!at || *at != '-')
+            return false;
+    }
+    return false;
+}
+
+MCR_INLINE void read_text_key(struct mcr_cursor *cursor, unsigned database, struct mcr_text word)
+{
+    const char *at = word.at;
+    const char *end = at + word.length;
+    if (database > 0)
+        add_name(cursor, mcr_redis_closing(database));
+    for (int parts = 1;; parts++) {
+        const char *colon = memchr(at, ':', (size_t)(end - at));
+        if (colon && parts == MCR_REDIS_PARTS_MAX) {
+            add_name(cursor, (struct mcr_name){at - 1, (size_t)(end - at) + 1});
+            break;
+        }
+        add_level(cursor, at, colon ? colon : end);
+        if (!colon)
+            break;
+        at = colon + 1;
+    }
+    add_name(cursor, mcr_redis_closing(database));
+}
+
+static struct mcr_command *refuse(struct mcr_redis_call *call, const char *refusal)
+{
+    call->refusal = refusal;
+    return NULL;
+}
+
+/* The key keeps room for `inner` more levels. If there are any, it ends with a closing level. */
+MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op op,
+                                       struct mcr_text word, unsigned inner)
+{
+    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_command *command = mcr_batch_add(batch, op);
+    struct mcr_cursor *cursor = &command->cursor;
+    cursor->key.levels = batch->levels_end;
+    cursor->names_dropped = 0;
+    cursor->spellings = mcr_batch_spelling(batch, batch->levels_end);
+    if (call->database > 0 || !read_numeric_key(cursor, word)) {
+        if (MCR_REDIS_PARTS_MAX < 2 || word.length > MCR_REDIS_KEY_SIZE_MAX)
+            return refuse(call, MCR_REDIS_PARTS_MAX < 2 ? TOO_SHALLOW : TOO_LONG);
+        read_text_key(cursor, call->database, word);
+    } else if (inner > 0) {
+        if (cursor->key.depth + 1 + inner > MCR_NAMED_LEVELS_MAX)
+            return refuse(call, TOO_DEEP);
+        add_name(cursor, MCR_REDIS_NUMERIC_CLOSING);
+    }
+    batch->levels_end += cursor->key.depth + inner;
+    return command;
+}
+
+struct mcr_command *mcr_redis_declare_key(struct mcr_redis_call *call, enum mcr_op op,
+                                          struct mcr_text word)
+{
+    return declare(call, op, word, 0);
+}
+
+struct mcr_command *mcr_redis_declare_sketch(struct mcr_redis_call *call, enum mcr_op op,
+                                             struct mcr_text word)
+{
+    return declare(call, op, word, MCR_SKETCH_LEVELS);
+}
+
+static bool is_all_colons(const char *text, size_t length)
+{
+    return length > 0 && *text == ':' && memcmp(text, text + 1, length - 1) == 0;
+}
+
+static void declare_field(struct mcr_redis_call *call, struct mcr_text field)
+{
+    static char colons[MCR_NAME_SIZE_MAX];
+    struct mcr_command *command = declare(call, call->command->use, call->words[0], 1);
+    if (is_all_colons(field.at, field.length) && ++field.length <= sizeof colons)
+        field.at = memset(colons, ':', field.length);
+    if (field.length > MCR_NAME_SIZE_MAX)
+        refuse(call, TOO_LONG);
+    else if (command)
+        add_level(&command->cursor, field.at, field.at + field.length);
+}
+
+void mcr_redis_declare_keys(struct mcr_redis_call *call)
+{
+    enum mcr_redis_keys keys = call->command->keys;
+    enum mcr_op use = call->command->use;
+    const struct mcr_text *words = call->words;
+    size_t step = keys == MCR_REDIS_KEYS_AND_VALUES || keys == MCR_REDIS_FIELDS_AND_VALUES ? 2 : 1;
+    switch (keys) {
+    case MCR_REDIS_NO_KEYS:
+        break;
+    case MCR_REDIS_KEY:
+        declare(call, use, words[0], 0);
+        break;
+    case MCR_REDIS_KEYS:
+    case MCR_REDIS_KEYS_AND_VALUES:
+        for (size_t i = 0; i < call->count && !call->refusal; i += step)
+            mcr_redis_declare_key(call, use, words[i]);
+        break;
+    case MCR_REDIS_FIELD:
+        declare_field(call, words[1]);
+        break;
+    case MCR_REDIS_FIELDS:
+    case MCR_REDIS_FIELDS_AND_VALUES:
+        for (size_t i = 1; i < call->count && !call->refusal; i += step)
+            declare_field(call, words[i]);
+        break;
+    case MCR_REDIS_WHOLE_HASH:
+        declare(call, use, words[0], 1);
+        break;
+    case MCR_REDIS_SKETCHES:
+        for (size_t i = 0; i < call->count && !call->refusal; i++)
+            mcr_redis_declare_sketch(call, use, words[i]);
+        break;
+    }
+}
+
+static char *spell_level(char *to, const struct mcr_store *store, struct mcr_key key,
+                         unsigned level)
+{
+    if (!mcr_set_has(key.names, level))
+        return mcr_decimal_write(to, key.levels[level]);
+    struct mcr_name name = mcr_store_name(store, key.levels[level]);
+    return mempcpy(to, name.text, name.length);
+}
+
+static char *spell_parts(char *to, const struct mcr_store *store, struct mcr_key key,
+                         unsigned first)
+{
+    to = spell_level(to, store, key, first);
+    for (unsigned level = first + 1; level < key.depth - 1; level++) {
+        char *part = to + 1;
+        char *end = spell_level(part, store, key, level);
+        /* The rest of a key with too many parts has its own colon. */
+        if (end > part && *part == ':')
+            memmove(part, part + 1, (size_t)(--end - part));
+        *to = ':';
+        to = end;
+    }
+    return to;
+}
+
+struct mcr_text mcr_redis_spell_key(char *room, const struct mcr_store *store, unsigned database,
+                                    struct mcr_key key)
+{
+    char *end;
+    if (!key.names)
+        end = mcr_spell_key(room, store, key);
+    else if (mcr_name_equals(mcr_store_name(store, key.levels[key.depth - 1]),
+                             MCR_REDIS_NUMERIC_CLOSING))
+        end = mcr_spell_key(room, store, mcr_key_prefix(key, key.depth - 1));
+    else
+        end = spell_parts(room, store, key, database > 0 ? 1 : 0);
+    return (struct mcr_text){room, (size_t)(end - room)};
+}
+
+struct mcr_text mcr_redis_spell_field(char *room, const struct mcr_store *store, struct mcr_key key)
+{
+    size_t length = (size_t)(spell_level(room, store, key, key.depth - 1) - room);
+    return (struct mcr_text){room, is_all_colons(room, length) ? length - 1 : length};
+}

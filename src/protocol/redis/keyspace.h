@@ -1,0 +1,108 @@
+/* Reading and changing what is at a Redis key. key.h says where in the store that is. */
+#ifndef MCR_PROTOCOL_REDIS_KEYSPACE_H
+#define MCR_PROTOCOL_REDIS_KEYSPACE_H
+
+#include "exec/run.h"
+#include "exec/writes.h"
+#include "protocol/redis/key.h"
+#include "protocol/redis/undo.h"
+
+enum mcr_redis_type {
+    MCR_REDIS_NONE,
+    MCR_REDIS_BLOCKED, /* nothing, but native counters above or under it keep it from being made */
+    MCR_REDIS_COUNTER,
+    MCR_REDIS_HASH,
+    MCR_REDIS_SKETCH
+};
+
+/* What was found at a key. It may point into itself, so it must not be copied. */
+struct mcr_redis_item {
+    enum mcr_redis_type type;
+    int64_t value;             /* of a counter; otherwise 0 */
+    struct mcr_cursor *cursor; /* where it lies, and has its deadline */
+    struct mcr_redis_place room;
+};
+
+MCR_INLINE bool mcr_redis_is_present(enum mcr_redis_type type)
+{
+    return type != MCR_REDIS_NONE && type != MCR_REDIS_BLOCKED;
+}
+
+/* As TYPE gives it. */
+const char *mcr_redis_type_name(enum mcr_redis_type type);
+
+/* The cursor of the call's nth declaration. */
+MCR_INLINE struct mcr_cursor *mcr_redis_cursor(struct mcr_redis_call *call, size_t nth)
+{
+    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_command *command = &call->declared.commands[nth];
+    if (command >= &batch->commands[batch->located])
+        mcr_run_locate(call->context, batch, (size_t)(command - batch->commands));
+    return &command->cursor;
+}
+
+void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presence,
+                           struct mcr_redis_item *item);
+
+/* Finds what is at a declared key. */
+MCR_INLINE void mcr_redis_look(struct mcr_context *context, struct mcr_cursor *key,
+                               struct mcr_redis_item *item)
+{
+    enum mcr_presence presence = mcr_store_read(context->store, key, &item->value);
+    item->cursor = key;
+    if (presence == MCR_COUNTER)
+        item->type = MCR_REDIS_COUNTER;
+    else if (presence == MCR_MISSING)
+        item->type = MCR_REDIS_NONE;
+    else
+        mcr_redis_look_closer(context, presence, item);
+}
+
+/* What is at the key that lies `levels` above a field or a register which has just been read. */
+enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context,
+                                         const struct mcr_cursor *inner, unsigned levels);
+
+/* Whether a command may read or write a key as `wanted`. On false each has answered WRONGTYPE. */
+MCR_CHECKED bool mcr_redis_may_read(struct mcr_redis_call *call, enum mcr_redis_type found,
+                                    enum mcr_redis_type wanted);
+MCR_CHECKED bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis_type found,
+                                     enum mcr_redis_type wanted);
+
+/* The cursor has just been read as missing or as a counter. */
+MCR_INLINE void mcr_redis_write(struct mcr_redis_call *call, struct mcr_cursor *cursor,
+                                int64_t value)
+{
+    if (!call->undo || mcr_undo_note_write(call->undo, cursor))
+        mcr_write_counter(call->context, cursor, value);
+}
+
+/* Adds to a counter that has just been read as `old`, and answers with the sum or an error. */
+MCR_INLINE void mcr_redis_add(struct mcr_redis_call *call, struct mcr_cursor *cursor, int64_t old,
+                              int64_t amount)
+{
+    mcr_wide_t sum = (mcr_wide_t)old + amount;
+    if (!mcr_fits_counter(sum)) {
+        mcr_redis_fail(call, "ERR increment or decrement would overflow");
+        return;
+    }
+    mcr_redis_write(call, cursor, (int64_t)sum);
+    mcr_redis_put_integer(call, (int64_t)sum);
+}
+
+/* Removes a counter or a whole branch. */
+void mcr_redis_remove(struct mcr_redis_call *call, struct mcr_cursor *cursor);
+
+/* The deadline of what has just been read at the cursor, or 0. */
+int64_t mcr_redis_deadline(struct mcr_context *context, struct mcr_cursor *cursor);
+
+/* 0 takes the deadline away, and one that has passed removes the key. */
+void mcr_redis_set_deadline(struct mcr_redis_call *call, struct mcr_cursor *cursor,
+                            int64_t deadline);
+
+/* How many counters lie at or under the cursor. */
+uint64_t mcr_redis_count(struct mcr_context *context, struct mcr_cursor *cursor);
+
+/* Whether a scan may go on. A script's time is up sooner than that of a request. */
+MCR_CHECKED bool mcr_redis_may_scan(struct mcr_redis_call *call);
+
+#endif

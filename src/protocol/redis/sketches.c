@@ -1,0 +1,112 @@
+/* PFADD, PFCOUNT and PFMERGE, on the sketch under a key's closing level. */
+#include "exec/sketch/sketch.h"
+#include "protocol/redis/handlers.h"
+#include "protocol/redis/keyspace.h"
+
+/* Declares a write to one word of the first key's sketch, with the registers as its number. */
+static void declare_word(struct mcr_redis_call *call, struct mcr_sketch_word word)
+{
+    if (sizeof(mcr_int_t) < sizeof word.registers)
+        call->refusal = "ERR sketches need a build with 64-bit counters";
+    struct mcr_command *command = mcr_redis_declare_sketch(call, MCR_OP_SET, call->words[0]);
+    if (!command)
+        return;
+    mcr_redis_add_name(&command->cursor, MCR_SKETCH_MARK);
+    mcr_redis_add_number(&command->cursor, word.index);
+    command->number = (int64_t)word.registers;
+}
+
+/* An empty sketch is a first word of zeros. */
+void mcr_redis_declare_pfadd(struct mcr_redis_call *call)
+{
+    if (call->count == 1)
+        declare_word(call, (struct mcr_sketch_word){0});
+    for (size_t i = 1; i < call->count && !call->refusal; i++)
+        declare_word(
+            call, mcr_sketch_word_of((struct mcr_name){call->words[i].at, call->words[i].length}));
+}
+
+/* Raises the nth declared word. True if it was missing, or has changed. */
+static bool raise_word(struct mcr_redis_call *call, size_t nth, uint64_t registers)
+{
+    struct mcr_cursor *cursor = mcr_redis_cursor(call, nth);
+    int64_t old;
+    enum mcr_presence presence = mcr_store_read(call->context->store, cursor, &old);
+    uint64_t raised = (uint64_t)old;
+    mcr_registers_merge(&raised, &registers, 1);
+    bool changes = presence == MCR_MISSING || (presence == MCR_COUNTER && raised != (uint64_t)old);
+    if (changes)
+        mcr_redis_write(call, cursor, (int64_t)raised);
+    return changes;
+}
+
+/* The type of the key, told by its nth declared word where that is there. */
+static enum mcr_redis_type type_by_word(struct mcr_redis_call *call, size_t nth)
+{
+    struct mcr_cursor *word = mcr_redis_cursor(call, nth);
+    int64_t value;
+    if (mcr_store_read(call->context->store, word, &value) == MCR_COUNTER)
+        return MCR_REDIS_SKETCH;
+    return mcr_redis_type_above(call->context, word, MCR_SKETCH_LEVELS);
+}
+
+void mcr_redis_pfadd(struct mcr_redis_call *call)
+{
+    enum mcr_redis_type type = type_by_word(call, 0);
+    if (!mcr_redis_may_write(call, type, MCR_REDIS_SKETCH))
+        return;
+    bool has_changed = false;
+    for (size_t i = 0; i < call->declared.count && (call->count > 1 || type == MCR_REDIS_NONE); i++)
+        has_changed |= raise_word(call, i, (uint64_t)call->declared.commands[i].number);
+    mcr_redis_put_integer(call, has_changed);
+}
+
+/* Merges the first `count` declared keys. On false it has answered with an error. */
+static bool merge(struct mcr_redis_call *call, size_t count, uint64_t words[MCR_SKETCH_WORDS])
+{
+    for (size_t i = 0; i < count; i++) {
+        struct mcr_command *key = &call->declared.commands[i];
+        struct mcr_query query = {.context = call->context, .command = key};
+        struct mcr_redis_item item;
+        mcr_redis_look(call->context, &key->cursor, &item);
+        if (!mcr_redis_may_read(call, item.type, MCR_REDIS_SKETCH))
+            return false;
+        if (item.type == MCR_REDIS_SKETCH &&
+            !mcr_sketch_merge(&query, mcr_key_pattern(key->cursor.key), words))
+            return mcr_redis_fail(call, MCR_REDIS_TOO_BIG);
+    }
+    return true;
+}
+
+void mcr_redis_pfcount(struct mcr_redis_call *call)
+{
+    uint64_t words[MCR_SKETCH_WORDS] = {0};
+    if (merge(call, call->count, words))
+        mcr_redis_put_integer(call, mcr_registers_estimate(words, MCR_SKETCH_WORDS));
+}
+
+/* The sources, and then every word of the target. What it writes depends on what it scans. */
+void mcr_redis_declare_pfmerge(struct mcr_redis_call *call)
+{
+    call->has_effects = true;
+    for (size_t i = 1; i < call->count && !call->refusal; i++)
+        mcr_redis_declare_sketch(call, MCR_OP_COUNT, call->words[i]);
+    for (unsigned index = 0; index < MCR_SKETCH_WORDS && !call->refusal; index++)
+        declare_word(call, (struct mcr_sketch_word){.index = index});
+}
+
+void mcr_redis_pfmerge(struct mcr_redis_call *call)
+{
+    uint64_t words[MCR_SKETCH_WORDS] = {0};
+    size_t sources = call->count - 1;
+    enum mcr_redis_type type = type_by_word(call, sources);
+    if (!mcr_redis_may_write(call, type, MCR_REDIS_SKETCH) || !merge(call, sources, words))
+        return;
+    bool exists = type == MCR_REDIS_SKETCH;
+    for (size_t index = 0; index < MCR_SKETCH_WORDS; index++)
+        if (words[index] != 0)
+            exists |= raise_word(call, sources + index, words[index]);
+    if (!exists)
+        raise_word(call, sources, 0);
+    mcr_redis_put_ok(call);
+}

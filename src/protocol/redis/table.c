@@ -1,0 +1,115 @@
+/* Every Redis command of the port. */
+#include "protocol/redis/handlers.h"
+
+#define ANY MCR_REDIS_ANY_WORDS
+
+/* A command's name and handler, and the fewest and the most words that follow its name. */
+#define COMMAND(text, handler, min, max)                                                           \
+    .name = (text), .run = mcr_redis_##handler, .words_min = (min), .words_max = (max)
+
+/* Which of its words are keys, and the native command as which they are admitted. */
+#define ON(which, op) .keys = MCR_REDIS_##which, .use = MCR_OP_##op
+
+/* The function that declares them, if that takes more than ON says. */
+#define BY(declarer) .declare = mcr_redis_declare_##declarer
+
+#define MS MCR_REDIS_MILLISECONDS
+#define AT MCR_REDIS_SINCE_1970
+#define FIELDS MCR_REDIS_HASH_FIELDS
+#define VALUES MCR_REDIS_HASH_VALUES
+
+#define PAGES MCR_REDIS_HAS_EFFECTS /* the daemon keeps its cursor */
+#define SCRIPTING (MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS)
+#define SESSION (MCR_REDIS_CHANGES_SESSION | MCR_REDIS_NOT_IN_SCRIPT)
+#define OPENING (SESSION | MCR_REDIS_BEFORE_AUTH | MCR_REDIS_NOT_IN_MULTI)
+#define CONTROL (SESSION | MCR_REDIS_NEVER_QUEUED)
+#define EVAL BY(eval), .flags = MCR_REDIS_NOT_IN_SCRIPT
+
+const struct mcr_redis_command mcr_redis_table[] = {
+    {COMMAND("incr", incr, 1, 1), ON(KEY, SET), .parameter = 1},
+    {COMMAND("incrby", incr, 2, 2), ON(KEY, SET), .parameter = 1},
+    {COMMAND("decr", incr, 1, 1), ON(KEY, SET), .parameter = -1},
+    {COMMAND("decrby", incr, 2, 2), ON(KEY, SET), .parameter = -1},
+    {COMMAND("get", get, 1, 1), ON(KEY, GET)},
+    {COMMAND("mget", mget, 1, ANY), ON(KEYS, GET)},
+    {COMMAND("strlen", strlen, 1, 1), ON(KEY, GET)},
+    {COMMAND("set", set, 2, ANY), ON(KEY, REPLACE), BY(set)},
+    {COMMAND("setex", setex, 3, 3), ON(KEY, REPLACE), BY(set)},
+    {COMMAND("psetex", setex, 3, 3), ON(KEY, REPLACE), BY(set), .parameter = MS},
+    {COMMAND("setnx", setnx, 2, 2), ON(KEY, SET)},
+    {COMMAND("mset", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE)},
+    {COMMAND("msetnx", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE), .parameter = true},
+    {COMMAND("getset", getset, 2, 2), ON(KEY, REPLACE)},
+    {COMMAND("getdel", getdel, 1, 1), ON(KEY, REMOVE)},
+    {COMMAND("getex", getex, 1, ANY), ON(KEY, RETIME)},
+
+    {COMMAND("hincrby", hincrby, 3, 3), ON(FIELD, SET)},
+    {COMMAND("hget", hget, 2, 2), ON(FIELD, GET)},
+    {COMMAND("hmget", hmget, 2, ANY), ON(FIELDS, GET)},
+    {COMMAND("hexists", hexists, 2, 2), ON(FIELD, GET)},
+    {COMMAND("hset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET)},
+    {COMMAND("hmset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET), .parameter = true},
+    {COMMAND("hsetnx", hsetnx, 3, 3), ON(FIELD, SET)},
+    {COMMAND("hdel", hdel, 2, ANY), ON(FIELDS, REMOVE)},
+    {COMMAND("hlen", hlen, 1, 1), ON(WHOLE_HASH, COUNT)},
+    {COMMAND("hgetall", hgetall, 1, 1), ON(WHOLE_HASH, COUNT), .parameter = FIELDS | VALUES},
+    {COMMAND("hkeys", hgetall, 1, 1), ON(WHOLE_HASH, COUNT), .parameter = FIELDS},
+    {COMMAND("hvals", hgetall, 1, 1), ON(WHOLE_HASH, COUNT), .parameter = VALUES},
+    {COMMAND("hscan", hscan, 2, ANY), ON(WHOLE_HASH, COUNT), .flags = PAGES,
+     .parameter = FIELDS | VALUES},
+
+    {COMMAND("pfadd", pfadd, 1, ANY), ON(KEY, SET), BY(pfadd)},
+    {COMMAND("pfcount", pfcount, 1, ANY), ON(SKETCHES, COUNT)},
+    {COMMAND("pfmerge", pfmerge, 1, ANY), ON(SKETCHES, SET), BY(pfmerge)},
+
+    {COMMAND("exists", exists, 1, ANY), ON(KEYS, GET)},
+    {COMMAND("type", type, 1, 1), ON(KEY, GET)},
+    {COMMAND("del", del, 1, ANY), ON(KEYS, REMOVE)},
+    {COMMAND("unlink", del, 1, ANY), ON(KEYS, REMOVE)},
+    {COMMAND("expire", expire, 2, ANY), ON(KEY, EXPIRE), BY(expire)},
+    {COMMAND("pexpire", expire, 2, ANY), ON(KEY, EXPIRE), BY(expire), .parameter = MS},
+    {COMMAND("expireat", expire, 2, ANY), ON(KEY, RETIME), .parameter = AT},
+    {COMMAND("pexpireat", expire, 2, ANY), ON(KEY, RETIME), .parameter = MS | AT},
+    {COMMAND("persist", persist, 1, 1), ON(KEY, KEEP)},
+    {COMMAND("ttl", ttl, 1, 1), ON(KEY, TTL)},
+    {COMMAND("pttl", ttl, 1, 1), ON(KEY, TTL), .parameter = MS},
+    {COMMAND("expiretime", ttl, 1, 1), ON(KEY, TTL), .parameter = AT},
+    {COMMAND("pexpiretime", ttl, 1, 1), ON(KEY, TTL), .parameter = MS | AT},
+
+    {COMMAND("dbsize", dbsize, 0, 0), BY(all_keys)},
+    {COMMAND("keys", keys, 1, 1), BY(all_keys)},
+    {COMMAND("scan", scan, 1, ANY), BY(all_keys), .flags = PAGES},
+    {COMMAND("flushdb", flush, 0, 1), BY(flush), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+    {COMMAND("flushall", flush, 0, 1), BY(flush), .flags = MCR_REDIS_NOT_IN_SCRIPT,
+     .parameter = true},
+
+    {COMMAND("eval", eval, 2, ANY), EVAL},
+    {COMMAND("evalsha", eval, 2, ANY), EVAL, .parameter = MCR_REDIS_BY_DIGEST},
+    {COMMAND("eval_ro", eval, 2, ANY), EVAL, .parameter = MCR_REDIS_READ_ONLY},
+    {COMMAND("evalsha_ro", eval, 2, ANY), EVAL,
+     .parameter = MCR_REDIS_BY_DIGEST | MCR_REDIS_READ_ONLY},
+    {COMMAND("script", script, 1, ANY), .flags = SCRIPTING},
+
+    {COMMAND("multi", multi, 0, 0), .flags = CONTROL},
+    {COMMAND("exec", exec, 0, ANY), .flags = CONTROL},
+    {COMMAND("discard", discard, 0, 0), .flags = CONTROL},
+
+    {COMMAND("ping", ping, 0, 1)},
+    {COMMAND("echo", ping, 1, 1)},
+    {COMMAND("auth", auth, 1, 2), .flags = OPENING},
+    {COMMAND("hello", hello, 0, ANY), .flags = OPENING},
+    {COMMAND("select", select, 1, 1), BY(select),
+     .flags = MCR_REDIS_CHANGES_SESSION | MCR_REDIS_HAS_EFFECTS},
+    {COMMAND("client", client, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS},
+    {COMMAND("quit", quit, 0, ANY), .flags = CONTROL | MCR_REDIS_BEFORE_AUTH},
+
+    {COMMAND("info", info, 0, ANY), BY(info), .flags = MCR_REDIS_USES_STORE},
+    {COMMAND("save", save, 0, 0), BY(save), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+    {COMMAND("time", time, 0, 0), .flags = MCR_REDIS_USES_STORE},
+    {COMMAND("config", config, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+    {COMMAND("command", command, 0, ANY)},
+    {COMMAND("slowlog", slowlog, 1, 2), .flags = MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS},
+    {COMMAND("latency", latency, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+};
+
+const size_t mcr_redis_table_size = MCR_COUNT(mcr_redis_table);

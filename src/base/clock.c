@@ -14,6 +14,11 @@ int64_t mcr_clock_wall_ms(void)
     return microseconds(CLOCK_REALTIME) / MCR_MILLISECOND;
 }
 
+int64_t mcr_clock_elapsed_ms(void)
+{
+    return microseconds(CLOCK_BOOTTIME) / MCR_MILLISECOND;
+}
+
 int64_t mcr_clock_steady(void)
 {
     return microseconds(CLOCK_MONOTONIC);

@@ -6,8 +6,11 @@
 #define MCR_MILLISECOND INT64_C(1000)
 #define MCR_SECOND INT64_C(1000000)
 
-/* Milliseconds since 1970, for deadlines. It may step either way. */
+/* Milliseconds since 1970. It may step either way. */
 int64_t mcr_clock_wall_ms(void);
+
+/* Milliseconds since some moment, for lifetimes. It never steps, and runs on during a suspend. */
+int64_t mcr_clock_elapsed_ms(void);
 
 /* Microseconds since some moment, for durations. It is positive and never steps back. */
 int64_t mcr_clock_steady(void);

@@ -9,6 +9,7 @@
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
 #include "store/naming.h"
+#include "store/skew.h"
 
 enum {
     FRAME_SIZE = 16 << 10, /* about what one damaged byte costs a salvage */
@@ -117,6 +118,12 @@ static bool write_position(struct writer *writer, const struct mcr_position *pos
     return next_frame(writer, next);
 }
 
+static bool write_skew(struct writer *writer, int64_t skew, enum mcr_section next)
+{
+    writer->end = mcr_number_put(writer->end, mcr_zigzag(skew));
+    return next_frame(writer, next);
+}
+
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
     mcr_store_finish_removals(store);
@@ -129,8 +136,11 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
     enum mcr_section first = has_names ? MCR_SECTION_NAMES : MCR_SECTION_COUNTERS;
     const struct mcr_position *position = mcr_store_position(store);
     bool has_position = position->record.length > 0;
-    open_frame(&writer, has_position ? MCR_SECTION_POSITION : first);
-    return (!has_position || write_position(&writer, position, first)) &&
+    int64_t skew = mcr_store_skew(store);
+    enum mcr_section after_position = skew ? MCR_SECTION_SKEW : first;
+    open_frame(&writer, has_position ? MCR_SECTION_POSITION : after_position);
+    return (!has_position || write_position(&writer, position, after_position)) &&
+           (!skew || write_skew(&writer, skew, first)) &&
            (!has_names || write_names(&writer, store)) &&
            mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_DEADLINES) &&

@@ -6,7 +6,7 @@
 #define MCR_STORE_CHANGE_H
 
 #include "base/bytes.h"
-#include "store/store.h"
+#include "store/skew.h"
 
 enum mcr_change_kind {
     MCR_CHANGE_SET,      /* `number` is the counter's new value, in zigzag form */
@@ -14,6 +14,7 @@ enum mcr_change_kind {
     MCR_CHANGE_DEADLINE, /* `number` is the key's deadline, or 0 for none */
     MCR_CHANGE_EXPIRY,   /* `number` is a time; what is due by then has expired */
     MCR_CHANGE_CREATE,   /* a set of a new counter with names, whose texts are `keys.bounds` */
+    MCR_CHANGE_SKEW = 7, /* `number` is the new skew, in zigzag form */
 };
 
 struct mcr_change {
@@ -49,6 +50,9 @@ MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *cha
     case MCR_CHANGE_EXPIRY:
         mcr_store_set_time(store, (int64_t)change->number);
         mcr_store_take_expiry(store); /* this change is its report */
+        break;
+    case MCR_CHANGE_SKEW:
+        mcr_store_set_skew(store, mcr_unzigzag(change->number));
         break;
     }
 }

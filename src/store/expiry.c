@@ -27,6 +27,7 @@ int64_t mcr_store_time(const struct mcr_store *store)
 
 int64_t mcr_store_set_time(struct mcr_store *store, int64_t now)
 {
+    store->latest_time = MAX(store->latest_time, now);
     if (now > store->now || !has_expired_keys(store))
         store->now = now;
     if (has_expired_keys(store))
@@ -233,6 +234,7 @@ bool mcr_store_tidy(struct mcr_store *store)
 void mcr_store_expire_until(struct mcr_store *store, int64_t time)
 {
     store->now = time;
+    store->latest_time = MAX(store->latest_time, time);
     while (mcr_store_tidy(store))
         continue;
 }

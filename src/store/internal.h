@@ -13,6 +13,8 @@ struct mcr_store {
     struct mcr_pending *pending; /* the oldest removal that has yet to be carried out */
     struct mcr_pending *last_pending;
     int64_t now;
+    int64_t latest_time;
+    int64_t skew;
     int64_t expiry_to_report;
     uint64_t expired;
     struct mcr_deadlines deadlines;

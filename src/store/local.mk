@@ -24,6 +24,7 @@ libmemcounter_a_SOURCES += \
 	src/store/removal.c src/store/removal.h \
 	src/store/rows.c src/store/rows.h \
 	src/store/spelling.c src/store/spelling.h \
+	src/store/skew.c src/store/skew.h \
 	src/store/store.c src/store/store.h \
 	src/store/table.c src/store/table.h \
 	src/store/tree.h \

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "exec/command.h"
+#include "store/skew.h"
 #include "store/spelling.h"
 #include "tool/tool.h"
 
@@ -83,7 +84,8 @@ bool mcr_tool_dump(struct mcr_load *load, char **arguments)
 {
     if (!mcr_tool_load(load, arguments[0]))
         return false;
-    struct dump dump = {.store = load->store, .now = mcr_clock_wall_ms()};
+    struct dump dump = {.store = load->store,
+                        .now = mcr_store_time_at(load->store, mcr_clock_wall_ms())};
     mcr_store_expire_until(load->store, dump.now);
     struct mcr_store_totals totals = mcr_store_totals(load->store);
     dump.total = totals.counters + totals.deadlines;

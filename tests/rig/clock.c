@@ -1,7 +1,7 @@
 /*
  * Clocks that a test sets. Each variable names a file that holds one native int64_t: MCR_RIG_CLOCK
- * the wall clock in milliseconds, MCR_RIG_STEADY the steady one in microseconds. Without its
- * variable the real clock runs.
+ * the true time in milliseconds, MCR_RIG_CLOCK_ERROR how far the wall clock is ahead of that, and
+ * MCR_RIG_STEADY the steady clock in microseconds. Without its variable the real clock runs.
  */
 #include <stdatomic.h>
 #include <stdint.h>
@@ -10,21 +10,31 @@
 
 int64_t __real_mcr_clock_wall_ms(void);
 int64_t __wrap_mcr_clock_wall_ms(void);
+int64_t __real_mcr_clock_elapsed_ms(void);
+int64_t __wrap_mcr_clock_elapsed_ms(void);
 int64_t __real_mcr_clock_steady(void);
 int64_t __wrap_mcr_clock_steady(void);
 
-static _Atomic int64_t *wall_ms;
+static _Atomic int64_t *true_ms;
+static _Atomic int64_t *error_ms;
 static _Atomic int64_t *steady_us;
 
 __attribute__((constructor)) static void map_clock_files(void)
 {
-    wall_ms = rig_map_shared("MCR_RIG_CLOCK", sizeof *wall_ms);
+    error_ms = rig_map_shared("MCR_RIG_CLOCK_ERROR", sizeof *error_ms);
+    true_ms = rig_map_shared("MCR_RIG_CLOCK", sizeof *true_ms);
     steady_us = rig_map_shared("MCR_RIG_STEADY", sizeof *steady_us);
 }
 
 int64_t __wrap_mcr_clock_wall_ms(void)
 {
-    return wall_ms ? atomic_load(wall_ms) : __real_mcr_clock_wall_ms();
+    int64_t time = true_ms ? atomic_load(true_ms) : __real_mcr_clock_wall_ms();
+    return error_ms ? time + atomic_load(error_ms) : time;
+}
+
+int64_t __wrap_mcr_clock_elapsed_ms(void)
+{
+    return true_ms ? atomic_load(true_ms) : __real_mcr_clock_elapsed_ms();
 }
 
 int64_t __wrap_mcr_clock_steady(void)

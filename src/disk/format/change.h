@@ -16,6 +16,8 @@
  *   2  deadline  d numbers, the key; a number, its deadline in ms since 1970, or 0 for none
  *   3  expiry    (the shape is 0) a number, a time: whatever has a deadline up to then is removed
  *   6  is no change, but the tag of a record: see layout.h
+ *   7  skew      (the shape is 0) a signed number: the wall clock has been set, and is now this
+ * many ms ahead of the store's time, in which all other times are given
  *
  * An expiry precedes the first change after a deadline has passed, so replay reads no clock.
  * Version 1 has no names, and only kinds 0 to 3.
@@ -101,8 +103,9 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
     struct mcr_key key = mcr_key_of_shape(levels, tag / 8);
     if (key.depth > MCR_STORAGE_LEVELS_MAX)
         return MCR_TOO_DEEP;
-    if (kind > MCR_CHANGE_LONG_REMOVE ||
-        (kind == MCR_CHANGE_EXPIRY ? tag / 8 != 0 : !mcr_shape_is_sound(tag / 8)) ||
+    bool has_no_key = kind == MCR_CHANGE_EXPIRY || kind == MCR_CHANGE_SKEW;
+    if ((kind > MCR_CHANGE_LONG_REMOVE && kind != MCR_CHANGE_SKEW) ||
+        (has_no_key ? tag / 8 != 0 : !mcr_shape_is_sound(tag / 8)) ||
         (kind == MCR_CHANGE_REMOVE && key.names))
         return MCR_MALFORMED;
     *change = (struct mcr_change){

@@ -8,6 +8,7 @@
  *
  *   4  the position in the stream, if the store has been replicated (not in version 1): a number,
  *      the offset, then the record. It is the first frame
+ *   5  the skew, unless it is 0 (not in version 1): a signed number, as in change.h
  *   3  names, before all counters (not in version 1). Each such frame has a number, how many names
  *      the file has, and then for each of its own names a number, the id less the one before it
  *      in the frame (or less 0), and a text
@@ -45,7 +46,8 @@ enum mcr_section {
     MCR_SECTION_DEADLINES,
     MCR_SECTION_END,
     MCR_SECTION_NAMES,
-    MCR_SECTION_POSITION
+    MCR_SECTION_POSITION,
+    MCR_SECTION_SKEW
 };
 
 #define MCR_RECORD_TAG 6

@@ -59,6 +59,9 @@ static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *
         enum mcr_decoding decoding = prepare_set(store, change, cursor, force);
         if (decoding != MCR_DECODED)
             return decoding;
+    } else if (change->kind == MCR_CHANGE_SKEW) {
+        if (!mcr_skew_is_sound(mcr_unzigzag(change->number)))
+            return MCR_MALFORMED;
     } else if (change->kind != MCR_CHANGE_REMOVE && change->number > MCR_TIME_MAX) {
         return MCR_MALFORMED;
     } else if (change->kind == MCR_CHANGE_DEADLINE && !mcr_store_has(store, cursor)) {
@@ -87,8 +90,8 @@ static bool is_ready_for(struct mcr_store *store, const struct mcr_change *chang
         return false;
     unsigned budget = SETTLE_STEPS;
     enum mcr_use use = change->kind == MCR_CHANGE_REMOVE ? MCR_USE_MATCHES : MCR_USE_KEY;
-    if (change->kind != MCR_CHANGE_EXPIRY && mcr_store_is_overdue(store) &&
-        !mcr_store_settle(store, change->keys, use, &budget))
+    if (change->kind != MCR_CHANGE_EXPIRY && change->kind != MCR_CHANGE_SKEW &&
+        mcr_store_is_overdue(store) && !mcr_store_settle(store, change->keys, use, &budget))
         return false;
     return change->kind != MCR_CHANGE_CREATE || mcr_store_is_tidy(store) ||
            mcr_store_try_to_bind_key(store, mcr_pattern_key(change->keys), change->keys.bounds);

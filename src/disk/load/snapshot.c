@@ -7,6 +7,7 @@
 #include "disk/load/replay.h"
 #include "disk/load/report.h"
 #include "store/naming.h"
+#include "store/skew.h"
 #include "store/spelling.h"
 
 struct reading {
@@ -70,6 +71,15 @@ static enum mcr_decoding take_deadlines(struct reading *reading)
     return MCR_DECODED;
 }
 
+static enum mcr_decoding take_skew(struct mcr_store *store, struct mcr_source *payload)
+{
+    int64_t skew = mcr_unzigzag(mcr_number_get(payload));
+    if (payload->at != payload->end || !mcr_skew_is_sound(skew))
+        return MCR_MALFORMED;
+    mcr_store_set_skew(store, skew);
+    return MCR_DECODED;
+}
+
 static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *payload)
 {
     uint64_t section = mcr_number_get(payload);
@@ -77,6 +87,8 @@ static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *
         mcr_store_position(reading->load->store)->offset = mcr_number_get(payload);
         return mcr_replay_record(reading->load->store, *payload);
     }
+    if (section == MCR_SECTION_SKEW && reading->last.depth == 0)
+        return take_skew(reading->load->store, payload);
     if (section == MCR_SECTION_NAMES && reading->last.depth == 0)
         return take_names(reading, payload);
     if (section < reading->section || section > MCR_SECTION_END || mcr_source_overrun(payload))

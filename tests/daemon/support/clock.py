@@ -1,4 +1,4 @@
-"""The wall clock of memcounter-rigged; tests/rig/clock.c is the other end."""
+"""The clocks of memcounter-rigged; tests/rig/clock.c is the other end."""
 
 import ctypes
 import mmap
@@ -6,14 +6,18 @@ import mmap
 START_MS = 1_800_000_000_000
 
 
+def _share(path):
+    with open(path, "w+b") as file:
+        file.truncate(ctypes.sizeof(ctypes.c_int64))
+        return ctypes.c_int64.from_buffer(mmap.mmap(file.fileno(), 0))
+
+
 class Clock:
     """Stands still until the test moves it. Assign to `now_ms`, or call advance()."""
 
     def __init__(self, path):
-        self.env = {"MCR_RIG_CLOCK": str(path)}
-        with open(path, "w+b") as file:
-            file.truncate(ctypes.sizeof(ctypes.c_int64))
-            self._cell = ctypes.c_int64.from_buffer(mmap.mmap(file.fileno(), 0))
+        self.env = {"MCR_RIG_CLOCK": str(path), "MCR_RIG_CLOCK_ERROR": f"{path}.error"}
+        self._cell, self._error = map(_share, self.env.values())
         self.now_ms = START_MS
 
     @property
@@ -25,5 +29,9 @@ class Clock:
         self._cell.value = value
 
     def advance(self, seconds):
-        """Moves the clock, backwards if `seconds` is negative."""
+        """Lets time pass."""
         self.now_ms += round(seconds * 1000)
+
+    def step(self, seconds):
+        """Sets the wall clock ahead, or back if `seconds` is negative, while no time passes."""
+        self._error.value += round(seconds * 1000)

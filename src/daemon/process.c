@@ -43,14 +43,17 @@ void mcr_process_fit_descriptors(size_t connections)
 {
     struct rlimit limit;
     rlim_t needed = connections + OWN_DESCRIPTORS;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
-        return;
-    limit.rlim_cur = MIN(needed, limit.rlim_max);
-    if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < needed)
-        mcr_log(LOG_WARNING,
-                "the limit of %ju open files is too low for %zu connections; clients beyond it "
-                "will wait",
-                (uintmax_t)limit.rlim_max, connections);
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < needed) {
+        limit.rlim_cur = MIN(needed, limit.rlim_max);
+        if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < needed)
+            mcr_log(LOG_WARNING,
+                    "the limit of %ju open files is too low for %zu connections; clients beyond "
+                    "it will wait",
+                    (uintmax_t)limit.rlim_max, connections);
+        needed = limit.rlim_cur;
+    }
+    /* Once there is a second thread, each growth of the kernel's table stalls for milliseconds. */
+    mcr_file_close(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, (int)needed - 1));
 }
 
 bool mcr_user_find(struct mcr_user *user, const char *name, struct mcr_error *error)

@@ -3,10 +3,11 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/http.h>
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "net/exposition.h"
 #include "net/listener.h"
 
 enum {
@@ -77,50 +78,55 @@ void mcr_metrics_evict_slow(struct mcr_metrics *metrics)
             evict(&metrics->clients[i]);
 }
 
-/* Prometheus wants seconds where `stats`, which has only integers, gives milliseconds. */
-static void add_metric(struct evbuffer *body, const struct mcr_stat_spec *spec, uint64_t value)
+static void send_page(struct evhttp_request *request, int status, const char *type)
 {
-    const char *milliseconds = strstr(spec->name, "_milliseconds");
-    int length = (int)(milliseconds ? (size_t)(milliseconds - spec->name) : strlen(spec->name));
-    char name[2 * MCR_STAT_NAME_MAX];
-    (void)snprintf(name, sizeof name, "memcounter_%.*s%s", length, spec->name,
-                   milliseconds ? "_seconds" : "");
-    evbuffer_add_printf(body, "# HELP %s %s\n# TYPE %s %s\n%s ", name, spec->help, name,
-                        strstr(name, "_total") ? "counter" : "gauge", name);
-    if (milliseconds)
-        evbuffer_add_printf(body, "%.3f\n", (double)value / 1000);
-    else
-        evbuffer_add_printf(body, "%" PRIu64 "\n", value);
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    char length[24];
+    (void)snprintf(length, sizeof length, "%zu", evbuffer_get_length(body));
+    evhttp_add_header(headers, "Content-Type", type);
+    evhttp_add_header(headers, "Content-Length", length);
+    evhttp_add_header(headers, "Connection", "close");
+    /* evhttp would send the body even then. */
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
+        evbuffer_drain(body, evbuffer_get_length(body));
+    evhttp_send_reply(request, status, NULL, NULL);
 }
 
 static void on_scrape(struct evhttp_request *request, void *context)
 {
     const struct mcr_metrics *metrics = context;
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-    uint64_t values[MCR_STATS];
-    mcr_stats_read(metrics->stats, values);
-    for (size_t i = 0; i < MCR_STATS; i++)
-        add_metric(evhttp_request_get_output_buffer(request), &mcr_stat_specs[i], values[i]);
-    evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-    evhttp_add_header(headers, "Connection", "close");
-    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+    mcr_exposition_write(evhttp_request_get_output_buffer(request), metrics->stats);
+    send_page(request, HTTP_OK, MCR_EXPOSITION_TYPE);
+}
+
+/*
+ * An answer shows that the data is loaded and the loop runs. A full disk or lost files do not fail
+ * it: whoever restarted the daemon for that could lose what is only in its memory.
+ */
+static void on_health(struct evhttp_request *request, MCR_UNUSED void *context)
+{
+    evbuffer_add_printf(evhttp_request_get_output_buffer(request), "ok\n");
+    send_page(request, HTTP_OK, "text/plain");
 }
 
 static void on_other_path(struct evhttp_request *request, MCR_UNUSED void *context)
 {
-    evhttp_send_error(request, HTTP_NOTFOUND, "Not Found: try /metrics");
+    evbuffer_add_printf(evhttp_request_get_output_buffer(request), "Try /metrics or /health\n");
+    send_page(request, HTTP_NOTFOUND, "text/plain");
 }
 
 static bool configure(struct mcr_metrics *metrics, struct event_base *base, int fd)
 {
     struct evhttp *http = metrics->http;
-    evhttp_set_allowed_methods(http, EVHTTP_REQ_GET);
+    evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     evhttp_set_max_headers_size(http, HEADERS_MAX);
     evhttp_set_max_body_size(http, 0);
     evhttp_set_timeout(http, CLIENT_TIME / MCR_SECOND);
     evhttp_set_bevcb(http, new_stream, metrics);
     evhttp_set_gencb(http, on_other_path, NULL);
-    if (evhttp_set_cb(http, "/metrics", on_scrape, metrics) != 0)
+    if (evhttp_set_cb(http, "/metrics", on_scrape, metrics) != 0 ||
+        evhttp_set_cb(http, "/health", on_health, NULL) != 0)
         return false;
     metrics->listener = mcr_listener_new(base, fd, NULL, NULL);
     return metrics->listener && evhttp_bind_listener(http, metrics->listener);

@@ -1,4 +1,4 @@
-/* Prometheus metrics over HTTP. */
+/* Prometheus metrics and a health check, over HTTP. */
 #ifndef MCR_NET_METRICS_H
 #define MCR_NET_METRICS_H
 

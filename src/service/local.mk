@@ -6,6 +6,7 @@ dist_pkgdata_DATA = src/service/alerts.yml
 EXTRA_DIST += \
 	src/service/deb/build.sh \
 	src/service/deb/control \
+	src/service/deb/default \
 	src/service/deb/postinst \
 	src/service/deb/postrm \
 	src/service/deb/prerm \

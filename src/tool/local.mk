@@ -3,5 +3,6 @@ memcounter_tool_SOURCES = \
 	src/tool/main.c \
 	src/tool/progress.c \
 	src/tool/repair.c \
-	src/tool/tool.h
+	src/tool/tool.h \
+	src/tool/usage.c
 memcounter_tool_LDADD = libmemcounter.a $(MCR_LIBS)

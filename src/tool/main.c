@@ -20,6 +20,8 @@ static const struct action {
 } actions[] = {
     {"check", 1, "FILE", "read a data file and its journals as the daemon would", mcr_tool_check},
     {"dump", 1, "FILE", "print them as requests that rebuild the data", mcr_tool_dump},
+    {"usage", 2, "FILE DEPTH", "show which branches of that depth hold the counters and the memory",
+     mcr_tool_usage},
     {"restore", 2, "BACKUP FILE", "put a backup in FILE's place, and set the old files aside",
      mcr_tool_restore},
     {"salvage", 2, "FILE NEW", "copy what is readable into NEW, and say what is lost",

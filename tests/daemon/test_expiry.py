@@ -139,7 +139,7 @@ def test_looking_for_expired_keys_does_not_use_up_the_time_of_scans(client, cloc
     client.run_all((f"once 2-{level}-{level % 2 * 2} 1000" for level in range(500_000)), 2000)
     client.ask("once 3 10")
     clock.advance(10)
-    assert client.ask("sum 2-*-1;" * 6500).startswith("0;0;")
+    assert client.ask("sum 2-*-1;" * 6500) == "0;" * 6500
 
 
 def test_slow_queries_do_not_hold_up_a_request_that_waits_for_a_mass_expiry(daemon, client, clock):

@@ -1,5 +1,6 @@
 """`make install` and `make deb`, into scratch folders."""
 
+import configparser
 import os
 import re
 import shutil
@@ -37,6 +38,13 @@ def test_install_brings_a_sound_unit_and_uninstall_removes_all(tmp_path):
     succeed("systemd-analyze", "security", "--offline=yes", "--threshold=15", tmp_path / unit)
     make("uninstall", f"prefix={tmp_path}")
     assert files_under(tmp_path) == set()
+
+
+def test_the_unit_never_gives_up_and_has_a_watchdog():
+    unit = configparser.ConfigParser(strict=False, interpolation=None)
+    unit.read_string(UNIT)
+    assert (unit["Unit"]["StartLimitIntervalSec"], unit["Service"]["Restart"]) == ("0", "always")
+    assert int(unit["Service"]["WatchdogSec"]) > 0
 
 
 def system_calls(names):
@@ -88,6 +96,7 @@ def test_the_man_page_is_sound_and_complete(program, pattern):
 def test_the_package_installs_runs_upgrades_and_keeps_the_data(make_daemon, tmp_path):
     make("deb", f"DEB_FOLDER={tmp_path}")
     package, = tmp_path.glob("memcounter_*.deb")
+    succeed("lintian", "--fail-on", "error", package)
     root = tmp_path / "root"
     for folder in ("dpkg/info", "dpkg/updates", "memcounter"):
         (root / "var/lib" / folder).mkdir(parents=True)
@@ -105,7 +114,13 @@ def test_the_package_installs_runs_upgrades_and_keeps_the_data(make_daemon, tmp_
     daemon = make_daemon("-o", root / "var/lib/memcounter/memcounter.dat",
                          binary=root / "usr/bin/memcounter").start()
     assert daemon.ask("set 1 7") == "7"
+    settings = root / "etc/default/memcounter"
+    assert {line[:1] for line in settings.read_text().splitlines()} == {"#", ""}
+    assert set(re.findall(r" (--?[a-z][\w-]*)", settings.read_text())) < set(
+        succeed(build.DAEMON, "-h").split())
+    settings.write_text("MEMCOUNTER_OPTIONS=-V\n")
     dpkg("--install", package)
+    assert settings.read_text() == "MEMCOUNTER_OPTIONS=-V\n"
     daemon.stop()
     dpkg("--remove", "memcounter")
     assert not daemon.binary.exists()

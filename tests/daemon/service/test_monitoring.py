@@ -7,12 +7,14 @@ import time
 from pathlib import Path
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from service.outside import MANUAL, manual_block, succeed
 from service.peers import fetch
 from support import build
 from support.wait import wait_until
 
+LATENCY = "memcounter_request_duration_seconds"
 ALERTS = build.SOURCE / "src/service/alerts.yml"
 
 
@@ -90,6 +92,8 @@ def test_the_metrics_are_the_stats(make_full_daemon):
     assert client.ask("inc 1;once 2 1000;flush") == "1;1;2"
     stats, metrics = client.stats(), scrape(daemon)
     assert 0 <= metrics.pop("memcounter_uptime_seconds") - stats.pop("uptime_seconds") < 60
+    stats["connections_accepted_total"] = stats.pop("connections_total")
+    del metrics[LATENCY + "_sum"], metrics[LATENCY + "_count"]
     assert metrics == {
         "memcounter_" + name.replace("_milliseconds", "_seconds"):
             value / 1000 if name.endswith("_milliseconds") else value
@@ -109,9 +113,43 @@ def test_promtool_accepts_the_metrics(make_full_daemon):
 
 
 @pytest.mark.parametrize("method, path, status", [
-    ("GET", "/metrics?x=1", 200), ("GET", "/", 404), ("POST", "/metrics", 501)])
-def test_the_metrics_port_serves_one_page(make_full_daemon, method, path, status):
+    ("GET", "/metrics?x=1", 200), ("GET", "/health", 200), ("GET", "/", 404),
+    ("POST", "/metrics", 501)])
+def test_the_metrics_port_serves_two_pages(make_full_daemon, method, path, status):
     assert fetch(make_full_daemon().metrics, path, method).status == status
+
+
+@pytest.mark.parametrize("path", ["/metrics", "/health", "/other"])
+def test_head_gets_the_headers_and_nothing_else(make_full_daemon, path):
+    daemon = make_full_daemon()
+    client = daemon.connect(daemon.metrics)
+    client.send(f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    head, body = client.read_to_end().split("\r\n\r\n")
+    page = fetch(daemon.metrics, path)
+    assert head.startswith(f"HTTP/1.1 {page.status} {page.reason}\r") and body == ""
+    length, = re.findall(r"Content-Length: (\d+)", head)
+    assert int(length) == pytest.approx(len(page.text), rel=0.01)
+
+
+def test_no_two_families_share_a_name(make_full_daemon):
+    text = fetch(make_full_daemon().metrics).text
+    names = [family.name for family in text_string_to_metric_families(text)]
+    assert "memcounter_connections" in names and len(names) == len(set(names))
+
+
+def test_the_histogram_counts_each_request_by_its_time(make_full_daemon):
+    daemon = make_full_daemon()
+    client = daemon.connect()
+    for _ in range(20):
+        client.ask("inc 1")
+    text = fetch(daemon.metrics).text
+    family, = (family for family in text_string_to_metric_families(text) if family.name == LATENCY)
+    *buckets, total, count = family.samples
+    bounds = [float(bucket.labels["le"]) for bucket in buckets]
+    counts = [bucket.value for bucket in buckets]
+    assert bounds == sorted(bounds) and (bounds[0], bounds[-1]) == (0.0001, float("inf"))
+    assert counts == sorted(counts) and counts[-1] == count.value == 20
+    assert 0 < total.value <= 20 * bounds[counts.index(20)]
 
 
 def test_each_alert_fires_when_it_should():

@@ -263,7 +263,7 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     /* Waiting requests are retried at the time that is read here. */
     if (scheduler->awaited)
         mcr_scheduler_read_clock(scheduler);
-    if (mcr_store_is_tidy(context->store))
+    if (mcr_store_is_tidy(context->store) && !mcr_store_defragment(context->store))
         return false;
     int64_t now = mcr_clock_steady();
     /* It gets a fifth of the time; of very long passes, only while requests are waiting for it. */
@@ -275,7 +275,7 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     int64_t started = now;
     bool has_more;
     do {
-        has_more = mcr_store_tidy(context->store);
+        has_more = mcr_store_tidy(context->store) || mcr_store_defragment(context->store);
         now = mcr_clock_steady();
     } while (has_more && now < started + allowance);
     mcr_database_add_replay_cost(context->database, now - started);

@@ -1,10 +1,11 @@
-"""A daemon built with other settings of mcr_config.h."""
+"""A daemon built with other settings of mcr_config.h, and without Lua."""
 
 import pytest
 
 from model.parser import Limits
 from model.requests import any_shape, crowded_key
 from model.trial import Trial
+from redis_port.resp import Resp
 from support import build, process
 from support.daemon import Daemon
 
@@ -20,7 +21,8 @@ pytestmark = pytest.mark.xdist_group("one rebuild")
 def binary(tmp_path_factory):
     folder = tmp_path_factory.mktemp("build")
     flags = "-O0 -fsanitize=address,undefined" if build.sanitized() else "-O0"
-    for command in ([build.SOURCE / "configure", f"CPPFLAGS={SETTINGS}", f"CFLAGS={flags}"],
+    for command in ([build.SOURCE / "configure", f"CPPFLAGS={SETTINGS}", f"CFLAGS={flags}",
+                     "--without-lua"],
                     ["make", "-j2", build.RIGGED.name]):
         result = process.run(*command, cwd=folder, timeout=500)
         assert result.returncode == 0, result.stderr
@@ -53,6 +55,17 @@ def test_a_reply_longer_than_the_buffer_is_whole(small):
     client = small.connect()
     client.run_all((f"inc {level}" for level in range(5000)), per_request=50)
     assert client.pipeline(["list *"] * 20) == [",".join(f"{n}=1" for n in range(5000))] * 20
+
+
+def test_the_redis_port_says_what_the_build_lacks(make_daemon, binary, clock, reserve_port):
+    port = reserve_port()
+    make_daemon("--redis", f"127.0.0.1:{port}", binary=binary, env=clock.env).start()
+    with Resp(("127.0.0.1", port)) as resp:
+        assert resp.pipeline(["INCR 1-2", "EVAL 'sum 1' 0", "KEYS *"]) == [1, "1", ["1-2"]]
+        for command, cause in [("EVAL 'return 1' 0", "without Lua"), ("INCR a", "too few levels"),
+                               (f"SET 1-2 {MAX + 1}", "out of range")]:
+            assert cause in resp.ask(command).text
+    assert "lua" not in process.run("ldd", binary).stdout
 
 
 @pytest.mark.parametrize("new_key", [crowded_key, any_shape])

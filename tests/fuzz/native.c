@@ -3,6 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_session(&mcr_native_front, data, size);
+    fuzz_session(&mcr_native_front, data, size, false);
     return 0;
 }

@@ -47,6 +47,19 @@ REDIS = [
     ["INCR user:1", "SET user:1:timer 5 EX 1", "INCR user:01", TICK, "DEL user:1: a:b:c:d:e"],
     ["""EVAL 'see "a" 1;uniques *;rate "b" 2 1;top "a"* 1' 1 a""", "EVAL 'max 1 2;rank * 1 1' 0"],
     ["CONFIG GET save", "CONFIG GET appendonly", "SCAN 0", "KEYS *", "EVALSHA a 0", "SCRIPT"],
+    ["HSET h a 1 : 2 7 3", "HINCRBY h b 5", "HMGET h a x", "EXPIRE h 1", "HGETALL h", "HDEL h a 7",
+     "HSETNX 1-2 a 1", "HLEN 1-2", "SET 1-2 1 GET", "SET h 1 KEEPTTL", TICK, "HVALS h", "TYPE h"],
+    ["PFADD u a 7", "PFADD u:1", "PFMERGE v u u:1", "PFCOUNT u v", "HGET u a", "GETDEL u", "DEL v"],
+    ["MSET a 1 a: 2 1 3", "MSET 2 1 2:3 1", "MSETNX b 1 a 1", "GETSET a 5", "GETEX a EXAT 1",
+     "EXPIREAT a: 1800000001 LT", "PEXPIRETIME a:", "INCR " + ":" * 14, "KEYS [^b-a]\\\\**"],
+    ["INCR a:1", "SELECT 1", "HSET a : 1", "MULTI", "SELECT 0", "FLUSHDB", "INCR a:1", "KEYS a:*",
+     "EXEC", "DBSIZE", "FLUSHALL ASYNC", "TIME", "COMMAND INFO get"],
+    ["MSET a:1 1 a:2 2 b 3", "HSET h a 1", "SCAN 0 COUNT 1 MATCH a:* TYPE string", "HSCAN h 0",
+     "INFO all", "CLIENT LIST", "CLIENT KILL TYPE normal SKIPME no", "SLOWLOG GET"],
+    ["""EVAL "return {redis.call(unpack(ARGV)), KEYS[1] .. 6 / 2, {err = 'a'}}" 1 k HSET k a 1""",
+     """EVAL "redis.setresp(3) return redis.pcall(unpack(ARGV))" 0 HGETALL k"""],
+    ["HSET h a 1 b 2", "EXPIRE h 1", "SCRIPT LOAD 'return 1'",
+     """EVAL "redis.call(unpack(ARGV)) return ('x'):rep(2^30)" 0 SET h 1 PX 5""", TICK, "TTL h"],
 ]
 
 # Pieces of the native protocol, which EVAL carries too.

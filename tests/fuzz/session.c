@@ -29,7 +29,11 @@ static void wake(MCR_UNUSED struct mcr_session *session)
 {
 }
 
-static struct mcr_service service = {.stats = &stats, .database = &database, .password = &password, .name_peer = name_peer, .wake = wake};
+static struct mcr_service service = {.stats = &stats,
+                                     .database = &database,
+                                     .password = &password,
+                                     .name_peer = name_peer,
+                                     .wake = wake};
 static int64_t wall_time;
 static int64_t steady_time;
 static int64_t steady_step;
@@ -163,7 +167,8 @@ static struct mcr_buffer converse(uint8_t options, const uint8_t *data, size_t s
     return replies;
 }
 
-void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t size)
+void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t size,
+                  bool may_differ)
 {
     if (size == 0)
         return;
@@ -175,7 +180,8 @@ void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t 
     steady_step = MCR_MILLISECOND;
     struct mcr_buffer split = converse(options, data + 1, size - 1, 1 + piece * piece);
     /* A stranger's overlong line is refused as soon as it is seen, whatever it turns out to be. */
-    if (!(options & WITH_PASSWORD && size > MIN(MCR_STRANGER_INPUT_MAX, MCR_CONN_RB_SIZE)))
+    if (!may_differ &&
+        !(options & WITH_PASSWORD && size > MIN(MCR_STRANGER_INPUT_MAX, MCR_CONN_RB_SIZE)))
         REQUIRE(whole.length == split.length &&
                 (whole.length == 0 || memcmp(whole.data, split.data, whole.length) == 0));
     mcr_buffer_free(&whole);

@@ -10,9 +10,10 @@
 #include "protocol/redis/front.h"
 
 /*
- * Serves the input twice, whole and in pieces, each time on a new store. The replies must be the
- * same, and replaying the journal must give the same store again.
+ * Serves the input twice, whole and in pieces, each time on a new store. Replaying the journal
+ * must give the same store again, and the replies must be the same unless they `may_differ`.
  */
-void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t size);
+void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t size,
+                  bool may_differ);
 
 #endif

@@ -26,6 +26,7 @@ include src/exec/local.mk
 include src/net/local.mk
 include src/protocol/local.mk
 include src/protocol/redis/local.mk
+include src/replication/local.mk
 include src/script/local.mk
 include src/store/local.mk
 include src/tool/local.mk

@@ -55,7 +55,9 @@ static bool serve(struct start *start, struct mcr_error *error)
         return MCR_FAIL(error, "cannot prepare for %zu connections: %s",
                         start->settings.connections,
                         errno == ENOMEM ? mcr_pool_shortage() : strerror(errno));
-    bool ok = mcr_pid_file_write(&start->pid_file, error);
+    struct mcr_replication *replication =
+        mcr_replication_new(server, &start->database, &start->options.replication, error);
+    bool ok = replication && mcr_pid_file_write(&start->pid_file, error);
     if (ok) {
         log_addresses(&start->options);
         if (start->parent_fd >= 0)
@@ -68,6 +70,7 @@ static bool serve(struct start *start, struct mcr_error *error)
     sigset_t signals;
     sigfillset(&signals);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    mcr_replication_free(replication);
     mcr_server_free(server);
     return ok;
 }

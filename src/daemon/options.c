@@ -35,6 +35,10 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
     [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
     [MCR_OPTION_SCRIPT_TIME] = {"--script-time", "MS", "4", "time limit of a Lua script"},
+    [MCR_OPTION_REPLICA_OF] = {"--replica-of", "HOST:PORT", NULL,
+                               "be a replica of the daemon with that Redis port"},
+    [MCR_OPTION_REPLICA_ACKS] = {"--replica-acks", "N", NULL,
+                                 "replicas that must have a write before its reply"},
 };
 
 /* What getopt_long returns for an option: its letter, or a number past all letters. */
@@ -150,6 +154,24 @@ static bool read_addresses(struct mcr_options *options, struct mcr_error *error)
     return true;
 }
 
+static bool read_replication(struct mcr_options *options, struct mcr_error *error)
+{
+    struct mcr_replication_settings *settings = &options->replication;
+    const char *primary = options->given[MCR_OPTION_REPLICA_OF];
+    const char *acks = options->given[MCR_OPTION_REPLICA_ACKS];
+    settings->address = options->addresses[MCR_PORT_REDIS];
+    settings->acks = acks ? acks[0] - '0' : MCR_ACKS_UNSET;
+    if (primary && !mcr_peer_parse(&settings->primary, primary))
+        return complain(options, MCR_OPTION_REPLICA_OF, "HOST:PORT, such as 10.0.0.1:6379", error);
+    if (acks && (acks[1] != '\0' || settings->acks < 0 || settings->acks > MCR_REPLICAS_MAX))
+        return complain(options, MCR_OPTION_REPLICA_ACKS, "a whole number from 0 to 7", error);
+    if ((primary || acks) &&
+        (!options->given[MCR_OPTION_REDIS] || options->journal == MCR_JOURNAL_OFF))
+        return MCR_FAIL(error, "%s needs --redis, and a journal that is not off",
+                        specs[primary ? MCR_OPTION_REPLICA_OF : MCR_OPTION_REPLICA_ACKS].flag);
+    return true;
+}
+
 bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
 {
     const char *const *given = options->given;
@@ -166,6 +188,7 @@ bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
     options->initial_memory <<= 20;
     options->max_memory <<= 20;
     return read_journal(options, error) && read_addresses(options, error) &&
+           read_replication(options, error) &&
            (!given[MCR_OPTION_USER] ||
             mcr_user_find(&options->user, given[MCR_OPTION_USER], error)) &&
            (!given[MCR_OPTION_PASSWORD] ||

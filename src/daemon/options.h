@@ -7,6 +7,7 @@
 #include "daemon/process.h"
 #include "net/listener.h"
 #include "net/server.h"
+#include "replication/replication.h"
 
 enum mcr_option {
     MCR_OPTION_CONNECTIONS,
@@ -28,6 +29,8 @@ enum mcr_option {
     MCR_OPTION_METRICS,
     MCR_OPTION_REDIS,
     MCR_OPTION_SCRIPT_TIME,
+    MCR_OPTION_REPLICA_OF,
+    MCR_OPTION_REPLICA_ACKS,
     MCR_OPTIONS
 };
 
@@ -43,6 +46,7 @@ struct mcr_options {
     struct mcr_address addresses[MCR_PORTS];
     struct mcr_user user;
     struct mcr_password password;
+    struct mcr_replication_settings replication;
 };
 
 MCR_CHECKED bool mcr_options_parse(struct mcr_options *options, int argc, char **argv,

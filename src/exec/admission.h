@@ -9,6 +9,7 @@ enum mcr_admission {
     MCR_DENIED, /* the cause is logged */
     MCR_AWAITS_SNAPSHOT,
     MCR_AWAITS_DISK,
+    MCR_AWAITS_GATE,
     MCR_AWAITS_CHILD, /* for one to end, so that there is room for another */
     MCR_AWAITS_EXPIRY,
     MCR_AWAITS_MEMORY, /* that expiry or garbage collection is about to free */

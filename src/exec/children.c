@@ -19,7 +19,8 @@ enum {
 };
 
 #define FORK_SAVINGS_MAX (50 * MCR_MILLISECOND)
-#define FORK_COST_MAX (20 * MCR_MILLISECOND) /* anything longer was mostly other processes' time */
+#define FORK_COST_MAX (20 * MCR_MILLISECOND) /* anything longer was mostly other processes' time   \
+                                              */
 
 void mcr_children_init(struct mcr_children *children, struct mcr_stats *stats)
 {
@@ -39,7 +40,8 @@ bool mcr_children_have_room(const struct mcr_children *children, enum mcr_child_
     for (size_t i = 0; i < MCR_CHILDREN_MAX; i++)
         if (is_in_use(&children->slots[i]) && children->slots[i].kind == kind)
             count++;
-    return count < (kind == MCR_READER ? MCR_READERS_MAX : MCR_FINISHERS_MAX);
+    return !children->are_barred &&
+           count < (kind == MCR_READER ? MCR_READERS_MAX : MCR_FINISHERS_MAX);
 }
 
 bool mcr_children_may_fork(const struct mcr_children *children)
@@ -96,7 +98,8 @@ struct mcr_child *mcr_children_fork(struct mcr_children *children, enum mcr_chil
         return NULL;
     }
     int64_t cost = MIN(mcr_clock_steady() - started, FORK_COST_MAX);
-    children->fork_after = MAX(children->fork_after, started - FORK_SAVINGS_MAX) + FORK_SHARE * cost;
+    children->fork_after =
+        MAX(children->fork_after, started - FORK_SAVINGS_MAX) + FORK_SHARE * cost;
     mcr_stats_add(children->stats, MCR_STAT_QUERY_PROCESSES, 1);
     mcr_stats_add(children->stats, MCR_STAT_QUERY_FORKS, 1);
     return child;

@@ -30,6 +30,7 @@ struct mcr_children {
     struct mcr_child slots[MCR_CHILDREN_MAX];
     struct mcr_child *self; /* NULL in the daemon */
     struct mcr_stats *stats;
+    bool are_barred; /* the store may hold half a request, so no child may start */
     int64_t fork_after;
     struct mcr_log_limit failure_log;
 };

@@ -5,6 +5,7 @@ libmemcounter_a_SOURCES += \
 	src/exec/command.c src/exec/command.h \
 	src/exec/context.c src/exec/context.h \
 	src/exec/counters.c \
+	src/exec/gate.h \
 	src/exec/handlers.h \
 	src/exec/query/grouping.c src/exec/query/grouping.h \
 	src/exec/query/groups.c src/exec/query/groups.h \

@@ -13,6 +13,8 @@
 #define TIDY_TIME (MCR_MILLISECOND / 10)
 
 enum {
+    STREAM_LAG_MAX_MS = 1000,
+    STREAM_POLL_MS = 5,
     UNTIMED_COMMANDS_MAX = 256,
     TIDYINGS_PER_ATTEMPT = 1024 /* of a child to admit its request */
 };
@@ -21,6 +23,10 @@ struct mcr_scheduler {
     struct mcr_context context;
     struct mcr_children children;
     size_t max_memory;
+    struct mcr_gate gate;
+    bool has_gate_moved;
+    int64_t look_again_at; /* for requests that wait for the primary to expire a key; or 0 */
+    struct mcr_store_use use;
     unsigned awaited; /* a bit for each enum mcr_admission that a request was told */
     bool is_contended;
     bool pass_is_over;
@@ -49,7 +55,7 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
     mcr_children_init(&scheduler->children, stats);
     scheduler->max_memory = max_memory;
     mcr_stats_set(stats, MCR_STAT_MAX_MEMORY, max_memory);
-    mcr_scheduler_read_clock(scheduler);
+    /* The clock is not read yet: on a replica, it must never set the store's time. */
     return scheduler;
 }
 
@@ -65,9 +71,32 @@ struct mcr_children *mcr_scheduler_children(struct mcr_scheduler *scheduler)
     return &scheduler->children;
 }
 
+void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, struct mcr_gate gate)
+{
+    struct mcr_gate old = scheduler->gate;
+    scheduler->gate = gate;
+    if (gate.reading != old.reading || gate.writing != old.writing ||
+        (scheduler->look_again_at && scheduler->context.now >= scheduler->look_again_at)) {
+        scheduler->has_gate_moved = scheduler->awaited != 0;
+        scheduler->look_again_at = 0;
+    }
+}
+
+struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler)
+{
+    struct mcr_store_use use = scheduler->use;
+    scheduler->use = (struct mcr_store_use){false, false};
+    return use;
+}
+
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler)
 {
-    scheduler->context.now = mcr_store_set_time(scheduler->context.store, mcr_clock_wall_ms());
+    struct mcr_context *context = &scheduler->context;
+    int64_t now = mcr_clock_wall_ms();
+    if (scheduler->gate.sees_expired)
+        context->now = MAX(now, mcr_store_time(context->store));
+    else
+        context->now = mcr_store_set_time(context->store, now);
 }
 
 void mcr_scheduler_begin_pass(struct mcr_scheduler *scheduler, bool is_contended)
@@ -113,14 +142,60 @@ static enum mcr_verdict await(struct mcr_scheduler *scheduler, enum mcr_admissio
     return MCR_MUST_WAIT;
 }
 
+static enum mcr_verdict refuse(struct mcr_scheduler *scheduler, const char *cause)
+{
+    mcr_stats_count_shortage(scheduler->context.stats, MCR_NO_REPLICATION, cause);
+    return MCR_REFUSED;
+}
+
+/* For a request that uses the store. */
+static enum mcr_verdict pass_gate(struct mcr_scheduler *scheduler, struct mcr_demand demand)
+{
+    struct mcr_context *context = &scheduler->context;
+    const struct mcr_gate *gate = &scheduler->gate;
+    enum mcr_access access = demand.flags & MCR_WRITES ? gate->writing : gate->reading;
+    if (access == MCR_ACCESS_LATER)
+        return await(scheduler, MCR_AWAITS_GATE);
+    if (access != MCR_ACCESS_OPEN)
+        return access == MCR_ACCESS_READ_ONLY ? MCR_READ_ONLY : refuse(scheduler, gate->cause);
+    if (!gate->sees_expired)
+        return MCR_RAN;
+    if (scheduler->children.self) {
+        mcr_store_set_time(context->store, context->now);
+        return MCR_RAN;
+    }
+    if (!gate->sees_expired(context->store, context->request, context->now))
+        return MCR_RAN;
+    if (context->pace.mode == MCR_PACE_MAY_ABANDON) {
+        context->pace.mode = MCR_PACE_ABANDONED;
+        return MCR_MUST_FORK;
+    }
+    /* A script cannot move to a child, but mostly the primary's word is on its way. */
+    if (!demand.scans &&
+        !gate->sees_expired(context->store, context->request, context->now - STREAM_LAG_MAX_MS)) {
+        scheduler->look_again_at = context->now + STREAM_POLL_MS;
+        return await(scheduler, MCR_AWAITS_GATE);
+    }
+    return refuse(scheduler,
+                  "the request would see keys whose expiry has yet to come from the primary");
+}
+
 /* Judges the context's request. A child does for itself what the daemon's requests wait for. */
 static enum mcr_verdict admit(struct mcr_scheduler *scheduler, struct mcr_demand demand)
 {
     struct mcr_context *context = &scheduler->context;
+    bool writes = demand.flags & MCR_WRITES;
+    bool reads = demand.flags & (MCR_ON_KEY | MCR_ON_PATTERN | MCR_FLUSHES);
+    enum mcr_verdict verdict = reads || writes ? pass_gate(scheduler, demand) : MCR_RAN;
+    if (verdict != MCR_RAN)
+        return verdict;
     for (;;) {
         enum mcr_admission admission = mcr_admit(context, demand, scheduler->max_memory);
-        if (admission == MCR_ADMITTED)
+        if (admission == MCR_ADMITTED) {
+            scheduler->use.reads |= reads || writes;
+            scheduler->use.writes |= writes;
             return MCR_RAN;
+        }
         if (admission == MCR_DENIED)
             return MCR_REFUSED;
         if (!scheduler->children.self || admission != MCR_AWAITS_EXPIRY)
@@ -239,6 +314,7 @@ bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
     if (!scheduler->awaited)
         return false;
     bool retry =
+        scheduler->has_gate_moved ||
         (awaits(scheduler, MCR_AWAITS_SNAPSHOT) && !mcr_database_is_flushing(context->database)) ||
         (awaits(scheduler, MCR_AWAITS_DISK) && !mcr_journal_is_behind(context->journal)) ||
         (awaits(scheduler, MCR_AWAITS_EXPIRY) && !mcr_store_is_overdue(context->store)) ||
@@ -249,6 +325,7 @@ bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
          mcr_children_have_room(&scheduler->children, MCR_FINISHER));
     if (retry)
         scheduler->awaited = 0;
+    scheduler->has_gate_moved = false;
     return retry;
 }
 

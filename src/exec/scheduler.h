@@ -9,11 +9,13 @@
 #define MCR_EXEC_SCHEDULER_H
 
 #include "exec/context.h"
+#include "exec/gate.h"
 
 enum mcr_verdict {
     MCR_RAN,
     MCR_RAN_FLUSH,  /* its reply must wait until the database has stopped flushing */
     MCR_REFUSED,    /* nothing ran; the cause is logged */
+    MCR_READ_ONLY,  /* nothing ran; it writes, and this is a replica */
     MCR_MUST_WAIT,  /* nothing ran; try again when mcr_scheduler_may_retry says so */
     MCR_MUST_YIELD, /* nothing ran; try again in a long turn */
     MCR_MUST_FORK,  /* it only reads, and for too long; run it in a child */
@@ -39,6 +41,17 @@ MCR_CHECKED struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *databas
 void mcr_scheduler_free(struct mcr_scheduler *scheduler);
 
 struct mcr_children *mcr_scheduler_children(struct mcr_scheduler *scheduler);
+
+void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, struct mcr_gate gate);
+
+/* Whether a request has read the store, or written to it. */
+struct mcr_store_use {
+    bool reads;
+    bool writes;
+};
+
+/* What the requests since the last call have done. */
+struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler);
 
 /* Sets the time at which the next requests run. */
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler);

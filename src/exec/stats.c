@@ -19,7 +19,7 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_UNSUPPORTED] = {"unsupported_total",
                               "Redis commands, options and values that are not supported."},
     [MCR_STAT_INTERNAL_ERRORS] = {"internal_errors_total",
-                                  "Requests refused for lack of memory or disk space."},
+                                  "Requests refused for lack of memory, disk space or replicas."},
     [MCR_STAT_AUTH_FAILURES] = {"auth_failures_total", "Wrong or missing passwords."},
     [MCR_STAT_EXPIRED] = {"expired_total", "Counters removed at their deadline."},
     [MCR_STAT_JOURNAL_BYTES] = {"journal_bytes", "Bytes of journal that a start would replay."},
@@ -42,6 +42,25 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_QUERY_PROCESSES] = {"query_processes",
                                   "Child processes that are running long queries."},
     [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
+    [MCR_STAT_IS_REPLICA] = {"is_replica", "1 on a replica, 0 on a primary."},
+    [MCR_STAT_REPLICAS] = {"replicas", "Replicas that are connected, keep up and count."},
+    [MCR_STAT_REPLICA_ACKS] = {"replica_acks", "Replicas that must have a write before its reply."},
+    [MCR_STAT_LACKS_REPLICAS] =
+        {"lacks_replicas",
+         "1 while a primary refuses writes for want of its replicas, or of their data."},
+    [MCR_STAT_PRIMARY_LINK_UP] =
+        {"primary_link_up", "1 while a replica has caught up and takes its primary's stream."},
+    [MCR_STAT_REFUSES_PRIMARY] = {"refuses_primary",
+                                  "1 while a replica refuses a primary that lacks its data."},
+    [MCR_STAT_REPLICATION_LAG_BYTES] =
+        {"replication_lag_bytes",
+         "Bytes of changes that this replica, or the furthest one, lacks."},
+    [MCR_STAT_REPLICATION_LAG_TIME] = {"replication_lag_milliseconds",
+                                       "How long ago that replica last had every change."},
+    [MCR_STAT_COPIES_SENT] = {"full_copies_sent_total",
+                              "Full copies begun for replicas and backups."},
+    [MCR_STAT_COPIES_LOADED] = {"full_copies_loaded_total",
+                                "Full copies that this daemon has loaded."},
 };
 
 const int64_t mcr_latency_bounds[MCR_LATENCY_BOUNDS] = {

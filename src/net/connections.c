@@ -24,7 +24,11 @@ void mcr_connection_close(struct mcr_connection *connection)
     mcr_workers_forget(connection);
     event_del(&connection->readable);
     event_del(&connection->writable);
-    close(connection->fd);
+    struct mcr_session *session = &connection->session;
+    if (session->heir && !session->is_dropped && session->output.length == 0 && !pool->is_stopping)
+        session->heir(session, connection->fd);
+    else
+        close(connection->fd);
     connection->fd = -1;
     pool->backlog -= connection->backlog;
     pool->buffer_bytes -= connection->session.buffer_bytes;
@@ -34,6 +38,7 @@ void mcr_connection_close(struct mcr_connection *connection)
     mcr_session_free(&connection->session);
     mcr_connection_move(connection, MCR_BY_OUTPUT, NULL);
     mcr_connection_move(connection, MCR_BY_AGE, NULL);
+    mcr_connection_move(connection, MCR_BY_HOLD, NULL);
     mcr_connection_move(connection, MCR_BY_PAUSE, &pool->free);
 }
 
@@ -143,7 +148,8 @@ void mcr_connections_stop(struct mcr_connections *pool)
 
 bool mcr_connections_have_output(const struct mcr_connections *pool)
 {
-    return pool->backlog > 0 || pool->worker_count > 0 || !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]);
+    return pool->backlog > 0 || pool->worker_count > 0 ||
+           !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]);
 }
 
 struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_service *service,
@@ -168,6 +174,8 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     TAILQ_INIT(&pool->heavy);
     TAILQ_INIT(&pool->sending);
     TAILQ_INIT(&pool->strangers);
+    TAILQ_INIT(&pool->held);
+    pool->confirmed = MCR_ALL_CONFIRMED;
     for (size_t i = 0; i < MCR_COUNT(pool->paused); i++)
         TAILQ_INIT(&pool->paused[i]);
     mcr_stats_set(service->stats, MCR_STAT_MAX_CONNECTIONS, size);
@@ -182,6 +190,7 @@ void mcr_connections_free(struct mcr_connections *pool)
 {
     if (!pool)
         return;
+    pool->is_stopping = true;
     for (size_t i = 0; i < pool->slots_used; i++)
         if (pool->slots[i].fd >= 0)
             mcr_connection_close(&pool->slots[i]);

@@ -11,9 +11,11 @@
 
 struct mcr_connections;
 
-/* NULL if there is no memory. Past `buffer_bytes_max`, those with the largest buffers are closed. */
+/* NULL if there is no memory. Past `buffer_bytes_max`, those with the largest buffers are closed.
+ */
 MCR_CHECKED struct mcr_connections *mcr_connections_new(struct event_base *base,
-                                                        struct mcr_service *service, size_t size, size_t buffer_bytes_max);
+                                                        struct mcr_service *service, size_t size,
+                                                        size_t buffer_bytes_max);
 void mcr_connections_free(struct mcr_connections *pool);
 
 /* Takes over a socket. If the pool is full, tells the client so and closes it. */
@@ -26,6 +28,17 @@ void mcr_connections_begin_pass(struct mcr_connections *pool);
 void mcr_connections_resume(struct mcr_connections *pool);
 
 void mcr_connections_send(struct mcr_connections *pool);
+
+#define MCR_ALL_CONFIRMED UINT64_MAX
+
+/*
+ * From now on a reply that used the store waits until the stream, as far as it went then, is
+ * confirmed. At first it is MCR_ALL_CONFIRMED, and nothing waits.
+ */
+void mcr_connections_confirm(struct mcr_connections *pool, uint64_t offset);
+
+/* Closes the connections whose writes are not confirmed, and says how many. Call after a commit. */
+size_t mcr_connections_close_doubtful(struct mcr_connections *pool);
 
 /* Call right after tidying: serves the requests that had to wait. False if it is too early. */
 bool mcr_connections_retry(struct mcr_connections *pool);

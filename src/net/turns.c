@@ -6,7 +6,7 @@
 #include "net/workers.h"
 
 enum {
-    SHORT_INPUT_MAX = 256,  /* more needs a long turn */
+    SHORT_INPUT_MAX = 256,   /* more needs a long turn */
     BUSY_READ_SIZE = 8 << 10 /* when it can only be put aside, and copying more would take time */
 };
 
@@ -23,6 +23,9 @@ static enum mcr_pause take_turn(struct mcr_connection *connection, struct mcr_te
     if (input->length > SHORT_INPUT_MAX && !mcr_scheduler_lengthen_turn(scheduler, false))
         return MCR_PAUSE_TURN;
     enum mcr_pause pause = mcr_session_serve(session, input);
+    struct mcr_store_use use = mcr_scheduler_take_use(scheduler);
+    connection->hold.use.reads |= use.reads;
+    connection->hold.use.writes |= use.writes;
     if (mcr_scheduler_turn_is_over(scheduler))
         connection->is_heavy = true;
     else if (pause != MCR_PAUSE_TURN)
@@ -80,7 +83,8 @@ void mcr_turns_on_readable(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short event
         connection->is_watched = false;
         return;
     }
-    ssize_t count = receive(connection, mcr_scheduler_has_time(scheduler) ? MCR_READ_SIZE : BUSY_READ_SIZE);
+    ssize_t count =
+        receive(connection, mcr_scheduler_has_time(scheduler) ? MCR_READ_SIZE : BUSY_READ_SIZE);
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (!pool->pass_started)
@@ -107,7 +111,8 @@ static void serve_queue(struct mcr_connections *pool, struct mcr_queue *queue)
         if (!mcr_scheduler_lengthen_turn(scheduler, true))
             return;
         /* The end of the input, or an error, is met again by the next read. */
-        ssize_t count = connection->has_unread ? receive(connection, MCR_READ_SIZE - BUSY_READ_SIZE) : 0;
+        ssize_t count =
+            connection->has_unread ? receive(connection, MCR_READ_SIZE - BUSY_READ_SIZE) : 0;
         mcr_scheduler_read_clock(scheduler);
         serve(connection, (size_t)MAX(count, 0));
     }
@@ -157,7 +162,8 @@ bool mcr_connections_have_work(const struct mcr_connections *pool)
 {
     return await_turns(pool) || !TAILQ_EMPTY(&pool->sending) ||
            (!TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]) &&
-            mcr_children_have_room(pool->service->children, MCR_READER) && !evtimer_pending(&pool->worker_timer, NULL));
+            mcr_children_have_room(pool->service->children, MCR_READER) &&
+            !evtimer_pending(&pool->worker_timer, NULL));
 }
 
 void mcr_connections_end_flush(struct mcr_connections *pool, bool saved)

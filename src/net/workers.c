@@ -134,6 +134,7 @@ static void on_reply(evutil_socket_t fd, MCR_UNUSED short events, void *argument
             fail(worker, "the process for its query died");
         return;
     }
+    connection->hold.use.reads = true;
     output->length += (size_t)count;
     worker->reply_left -= (size_t)count;
     if (worker->reply_left == 0)
@@ -167,10 +168,12 @@ void mcr_workers_adopt(struct mcr_connection *connection, struct mcr_child *chil
 static _Noreturn void answer_in_child(struct mcr_queue *queue)
 {
     struct mcr_connection *connection;
-    TAILQ_FOREACH (connection, queue, links[MCR_BY_PAUSE]) {
+    TAILQ_FOREACH(connection, queue, links[MCR_BY_PAUSE])
+    {
         struct mcr_buffer *input = &connection->input;
         *mcr_buffer_end(input) = '\0';
-        mcr_session_answer_in_child(&connection->session, (struct mcr_text){input->data, input->length});
+        mcr_session_answer_in_child(&connection->session,
+                                    (struct mcr_text){input->data, input->length});
     }
     _exit(EXIT_SUCCESS);
 }
@@ -183,7 +186,8 @@ static void relieve_workers(struct mcr_connections *pool)
         struct mcr_worker *worker = &pool->workers[i];
         if (!is_crowded(pool))
             unthrottle(worker);
-        if (has_room && worker->child && !worker->is_throttled && now - worker->busy_since > PATIENCE)
+        if (has_room && worker->child && !worker->is_throttled &&
+            now - worker->busy_since > PATIENCE)
             take_back_after(worker, TAILQ_FIRST(&worker->clients));
     }
 }
@@ -232,7 +236,8 @@ void mcr_workers_tick(struct mcr_connections *pool)
 }
 
 /* It only has to end the loop's wait. */
-static void on_timer(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, MCR_UNUSED void *argument)
+static void on_timer(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events,
+                     MCR_UNUSED void *argument)
 {
 }
 

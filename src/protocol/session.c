@@ -152,7 +152,8 @@ void mcr_session_end_input(struct mcr_session *session, struct mcr_text rest)
 }
 
 /* Only a message that has commands comes here, so never one that holds a password. */
-static void note_if_slow(struct mcr_session *session, const struct mcr_message *message, int64_t started)
+static void note_if_slow(struct mcr_session *session, const struct mcr_message *message,
+                         int64_t started)
 {
     struct mcr_service *service = session->service;
     int64_t duration = mcr_clock_steady() - started;
@@ -160,7 +161,8 @@ static void note_if_slow(struct mcr_session *session, const struct mcr_message *
         return;
     struct mcr_slow_entry entry = {.duration = duration};
     struct mcr_text line = message->source;
-    while (line.length > 0 && (line.at[line.length - 1] == '\n' || line.at[line.length - 1] == '\r'))
+    while (line.length > 0 &&
+           (line.at[line.length - 1] == '\n' || line.at[line.length - 1] == '\r'))
         line.length--;
     if (session->front->describe)
         session->front->describe(message->source, entry.text);
@@ -211,7 +213,8 @@ static void send_from_child(struct mcr_session *session, size_t from)
 {
     if (session->is_ending)
         _exit(EXIT_FAILURE);
-    struct mcr_buffer reply = {.data = session->output.data + from, .length = session->output.length - from};
+    struct mcr_buffer reply = {.data = session->output.data + from,
+                               .length = session->output.length - from};
     mcr_child_send(session->service->children->self, &reply);
 }
 
@@ -222,7 +225,8 @@ void mcr_session_answer_in_child(struct mcr_session *session, struct mcr_text in
     session->child_outcome = MCR_CHILD_UNAVAILABLE; /* a child cannot pass it on again */
     parse_batch(session, input);
     message->verdict = run(session, message);
-    if (message->verdict != MCR_RAN && message->verdict != MCR_REFUSED)
+    if (message->verdict != MCR_RAN && message->verdict != MCR_REFUSED &&
+        message->verdict != MCR_READ_ONLY)
         _exit(EXIT_FAILURE);
     reply(session, message, &session->output);
     send_from_child(session, 0);
@@ -239,7 +243,8 @@ static void reply_after_child(struct mcr_session *session, struct mcr_message *m
     if (session->child_outcome == MCR_CHILD_ANSWERED)
         session->output.length = before;
     else
-        mcr_stats_count_shortage(session->service->stats, MCR_NO_MEMORY, "the process for a long query died");
+        mcr_stats_count_shortage(session->service->stats, MCR_NO_MEMORY,
+                                 "the process for a long query died");
 }
 
 /* Runs a message and replies, or says why the session must pause. */
@@ -272,13 +277,15 @@ static enum mcr_pause answer(struct mcr_session *session, struct mcr_message *me
     }
 }
 
-static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text *input, size_t count, size_t output_max)
+static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text *input,
+                                   size_t count, size_t output_max)
 {
     for (size_t i = 0; i < count && !session->is_ending;) {
         struct mcr_message *message = message_at(session, i);
         enum mcr_pause pause = MCR_PAUSE_NONE;
         i += 1 + message->parts;
-        if (session->child_outcome == MCR_CHILD_ANSWERED || session->child_outcome == MCR_CHILD_FAILED)
+        if (session->child_outcome == MCR_CHILD_ANSWERED ||
+            session->child_outcome == MCR_CHILD_FAILED)
             reply_after_child(session, message);
         else
             pause = answer(session, message);
@@ -300,7 +307,8 @@ static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text 
             return pause;
         /* The clock is read once for a whole batch of small messages. */
         if (input->length > 0 && (session->output.length >= output_max ||
-             ((was_timed || i >= count) && mcr_scheduler_turn_is_over(session->service->scheduler))))
+                                  ((was_timed || i >= count) &&
+                                   mcr_scheduler_turn_is_over(session->service->scheduler))))
             return MCR_PAUSE_TURN;
     }
     return MCR_PAUSE_NONE;

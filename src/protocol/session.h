@@ -20,7 +20,8 @@ struct mcr_message;
  * Runs in place of a message's commands, and may write to the session's output. If the message
  * moves to a child or must wait, that output is dropped and the procedure is run again.
  */
-typedef enum mcr_verdict mcr_procedure(struct mcr_session *session, struct mcr_message *message, struct mcr_context *context);
+typedef enum mcr_verdict mcr_procedure(struct mcr_session *session, struct mcr_message *message,
+                                       struct mcr_context *context);
 
 /* What a front parsed, and answers with one reply. Each front's own message starts with this. */
 struct mcr_message {
@@ -28,8 +29,8 @@ struct mcr_message {
     struct mcr_request request; /* perhaps with no commands */
     size_t parts;               /* the messages after it that belong to its reply */
     bool ends_batch;            /* answering it changes how the next message is parsed */
-    bool stays_inline; /* it must not move to a child process */
-    mcr_procedure *procedure; /* usually NULL */
+    bool stays_inline;          /* it must not move to a child process */
+    mcr_procedure *procedure;   /* usually NULL */
     enum mcr_verdict verdict;   /* set before the reply is made */
 };
 
@@ -70,10 +71,12 @@ struct mcr_session {
     struct mcr_buffer held[2]; /* the reply to a flush: if it succeeds, and if it fails */
     bool is_trusted;           /* it has given the password, or none is required */
     bool is_ending;            /* nothing more is read */
-    bool is_dropped; /* nothing more is sent either */
+    bool is_dropped;           /* nothing more is sent either */
+    /* If set when it ends, this gets the socket once the replies have left, and must close it. */
+    void (*heir)(struct mcr_session *session, int fd);
     enum mcr_child_outcome child_outcome;
     int64_t waiting_since; /* when its next message was first tried; 0 if it has not had to wait */
-    size_t answered; /* messages, since their latency was last counted */
+    size_t answered;       /* messages, since their latency was last counted */
     TAILQ_ENTRY(mcr_session) link;
 
     /* Kept by its connection. The times are on the steady clock. */
@@ -107,7 +110,8 @@ struct mcr_front {
     bool (*reply)(struct mcr_session *session, const struct mcr_message *message,
                   struct mcr_buffer *output);
     /* Optional: answers the unfinished message with which the input has ended. */
-    bool (*reply_to_rest)(struct mcr_session *session, struct mcr_text rest, struct mcr_buffer *output);
+    bool (*reply_to_rest)(struct mcr_session *session, struct mcr_text rest,
+                          struct mcr_buffer *output);
     /* Optional: writes a message's start as a line of text, with a zero, for the slow log. */
     void (*describe)(struct mcr_text source, char text[MCR_SLOW_TEXT_SIZE]);
     /* Both are NULL if the state never holds memory. The bytes count as the client's buffers. */
@@ -127,8 +131,9 @@ enum mcr_pause {
     MCR_PAUSE_TURN,  /* it has had its share of this pass */
     MCR_PAUSE_RETRY, /* until the scheduler says to retry */
     MCR_PAUSE_FLUSH, /* until mcr_session_end_flush */
-    MCR_PAUSE_FORK, /* until a child has run mcr_session_answer_in_child, and `child_outcome` is set */
-    MCR_PAUSE_CHILD, /* until the scheduler's finisher has answered, and `child_outcome` is set */
+    MCR_PAUSE_FORK, /* until a child has run mcr_session_answer_in_child, and `child_outcome` is set
+                     */
+    MCR_PAUSE_CHILD,  /* until the scheduler's finisher has answered, and `child_outcome` is set */
     MCR_PAUSE_OUTPUT, /* until the client has read more; only the connection decides that */
     MCR_PAUSES
 };

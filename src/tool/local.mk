@@ -1,4 +1,5 @@
 memcounter_tool_SOURCES = \
+	src/tool/backup.c \
 	src/tool/inspect.c \
 	src/tool/main.c \
 	src/tool/progress.c \

@@ -75,7 +75,11 @@ bool mcr_tool_salvage(struct mcr_load *load, char **arguments)
         return false;
     bool ok = mcr_paths_are_vacant(&claim.paths, &vacant, load->error) &&
               (vacant || MCR_FAIL(load->error, "%s exists; name a new file", arguments[1])) &&
-              mcr_tool_load(load, arguments[0]) && replace(&claim, load);
+              mcr_tool_load(load, arguments[0]);
+    /* With something lost, it is no longer what its place in the stream says. */
+    if (faults > 0)
+        mcr_store_position(load->store)->record.length = 0;
+    ok = ok && replace(&claim, load);
     mcr_claim_release(&claim);
     load->context = NULL;
     if (ok)

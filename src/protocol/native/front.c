@@ -123,6 +123,8 @@ static bool put_line(struct mcr_session *session, const struct message *message,
 {
     switch (message->kind) {
     case REQUEST:
+        if (message->base.verdict == MCR_READ_ONLY)
+            return mcr_put_text(output, "ERO");
         return message->base.verdict == MCR_REFUSED
                    ? mcr_put_text(output, "EIN")
                    : mcr_native_put_fields(output, message->base.request, message->final_semicolon);
@@ -151,7 +153,8 @@ static bool reply(struct mcr_session *session, const struct mcr_message *base,
 }
 
 /* Half a line may be the start of a very different request, so nothing of it runs. */
-static bool reply_to_rest(struct mcr_session *session, struct mcr_text rest, struct mcr_buffer *output)
+static bool reply_to_rest(struct mcr_session *session, struct mcr_text rest,
+                          struct mcr_buffer *output)
 {
     struct message message = {.kind = NO_AUTH};
     if (session->is_trusted && is_discarding(session))

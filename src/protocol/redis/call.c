@@ -154,9 +154,11 @@ bool mcr_redis_refuse_subcommand(struct mcr_redis_call *call)
                             call->words[0]);
 }
 
-const char *mcr_redis_verdict_error(MCR_UNUSED enum mcr_verdict verdict)
+const char *mcr_redis_verdict_error(enum mcr_verdict verdict)
 {
-    return "ERR EIN: no memory or disk space; nothing was applied, and the log says more";
+    if (verdict == MCR_READ_ONLY)
+        return "READONLY You can't write against a read only replica.";
+    return "ERR EIN: no memory, disk space or replica; nothing was applied, and the log says more";
 }
 
 /* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */

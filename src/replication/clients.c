@@ -1,0 +1,132 @@
+#include "replication/clients.h"
+
+bool mcr_clients_lack_data(const struct mcr_replication *replication)
+{
+    const struct mcr_node *node = &replication->node;
+    return !mcr_node_is_primary(node) && !mcr_history_exists(&node->history) &&
+           !mcr_node_has_counters(node);
+}
+
+static bool is_out_of_patience(const struct mcr_replication *replication)
+{
+    return replication->node.now - replication->duty_since > MCR_PATIENCE;
+}
+
+const char *mcr_clients_refusal(const struct mcr_replication *replication)
+{
+    if (replication->node.is_unfit && mcr_node_is_primary(&replication->node))
+        return "this primary has lost data that a replica has";
+    if (replication->duty == MCR_TAKING_OVER && is_out_of_patience(replication))
+        return "too few members have answered this new primary to show that it has every write; "
+               "REPLICAOF NO ONE lets it go on alone";
+    if (replication->duty != MCR_LEADING)
+        return NULL;
+    if (replication->leader.is_lacking)
+        return "this primary lacks its replicas; REPLICAOF NO ONE lets it go on alone";
+    if (replication->leader.needs_epoch && is_out_of_patience(replication) &&
+        mcr_history_exists(&replication->node.history))
+        return "this primary cannot write to its journal";
+    return NULL;
+}
+
+bool mcr_clients_may_write(const struct mcr_replication *replication)
+{
+    return replication->duty == MCR_LEADING && !replication->leader.needs_epoch &&
+           !mcr_clients_refusal(replication);
+}
+
+static bool sees_expired(struct mcr_store *store, struct mcr_request request, int64_t now)
+{
+    for (size_t i = 0; i < request.count; i++)
+        if (mcr_commands[request.commands[i].op].flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
+            mcr_store_may_be_due(store, mcr_command_resolve(store, &request.commands[i]), now))
+            return true;
+    return false;
+}
+
+static struct mcr_gate choose_gate(const struct mcr_replication *replication)
+{
+    const struct mcr_node *node = &replication->node;
+    if (mcr_clients_lack_data(replication))
+        return (struct mcr_gate){.reading = MCR_ACCESS_REFUSED,
+                                 .writing = MCR_ACCESS_READ_ONLY,
+                                 .cause = "this replica has no copy of the store yet"};
+    if (!mcr_node_is_primary(node))
+        return (struct mcr_gate){.writing = MCR_ACCESS_READ_ONLY};
+    if (mcr_clients_refusal(replication))
+        return (struct mcr_gate){.writing = MCR_ACCESS_REFUSED,
+                                 .cause = mcr_clients_refusal(replication)};
+    if (!mcr_clients_may_write(replication))
+        return (struct mcr_gate){.reading = MCR_ACCESS_LATER, .writing = MCR_ACCESS_LATER};
+    /* A write that has not run can be refused in the end, and leaves no doubt. */
+    return (struct mcr_gate){.writing = replication->leader.has_enough ? MCR_ACCESS_OPEN
+                                                                       : MCR_ACCESS_LATER};
+}
+
+void mcr_clients_set_gate(struct mcr_replication *replication)
+{
+    struct mcr_gate gate = choose_gate(replication);
+    bool is_torn = replication->node.database->is_torn;
+    if (is_torn)
+        gate.reading = MCR_ACCESS_LATER;
+    if (!replication->owns_clock)
+        gate.sees_expired = sees_expired;
+    replication->service->children->are_barred = is_torn;
+    mcr_scheduler_set_gate(replication->service->scheduler, gate);
+}
+
+static void give_up(struct mcr_replication *replication, const char *why)
+{
+    size_t count = mcr_connections_close_doubtful(replication->connections);
+    if (count > 0)
+        mcr_log(LOG_WARNING, "closed %zu connections whose writes are in doubt: %s", count, why);
+    mcr_connections_confirm(replication->connections, MCR_ALL_CONFIRMED);
+}
+
+static void release_as_primary(struct mcr_replication *replication)
+{
+    const struct mcr_leader *leader = &replication->leader;
+    bool must_give_up = leader->is_lacking || replication->node.is_unfit;
+    if (must_give_up && !replication->has_given_up) {
+        mcr_log(LOG_ERR, "refusing writes: %s", mcr_clients_refusal(replication));
+        give_up(replication, "no replica has confirmed them");
+    } else if (!must_give_up && replication->has_given_up) {
+        mcr_log(LOG_NOTICE, "taking writes again");
+    }
+    replication->has_given_up = must_give_up;
+    if (!must_give_up)
+        mcr_connections_confirm(replication->connections,
+                                leader->acks > 0 ? leader->confirmed : MCR_ALL_CONFIRMED);
+}
+
+/*
+ * A demoted primary's last writes are safe once the new primary has begun its term after them, and
+ * this daemon's journal has that beginning too. So a planned handover leaves no client in doubt.
+ */
+static void release_as_retiring(struct mcr_replication *replication)
+{
+    const struct mcr_node *node = &replication->node;
+    const struct mcr_follower *follower = &replication->follower;
+    bool is_pulling = replication->duty == MCR_FOLLOWING && follower->puller.link;
+    if (is_pulling && !follower->puller.needs_copy && node->history.acks <= 1 &&
+        mcr_history_term(&node->history) == follower->primary_term)
+        mcr_connections_confirm(replication->connections, MCR_ALL_CONFIRMED);
+    else if ((is_pulling && follower->puller.needs_copy) || is_out_of_patience(replication) ||
+             replication->duty != MCR_FOLLOWING)
+        give_up(replication, "this daemon is no longer the primary that ran them");
+    else
+        return;
+    replication->is_retiring = false;
+}
+
+void mcr_clients_release(struct mcr_replication *replication)
+{
+    if (replication->duty == MCR_CHANGING)
+        return;
+    if (replication->is_retiring)
+        release_as_retiring(replication);
+    if (replication->duty == MCR_LEADING)
+        release_as_primary(replication);
+    else
+        replication->has_given_up = false;
+}

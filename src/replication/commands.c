@@ -1,0 +1,207 @@
+#include "replication/commands.h"
+
+#include "protocol/redis/commands.h"
+#include "protocol/redis/handlers.h"
+#include "protocol/redis/state.h"
+#include "replication/status.h"
+
+/* Sentinels find each other through this one channel. */
+#define HELLO_CHANNEL "__sentinel__:hello"
+
+enum {
+    HELLO_SIZE_MAX = 1024,
+    UNREAD_HELLOS_MAX = 1 << 20
+};
+
+static struct mcr_replication *replication; /* a daemon has one */
+
+static void fail_with(struct mcr_redis_call *call, const struct mcr_error *error)
+{
+    mcr_log(LOG_ERR, "REPLICAOF failed: %s", error->text);
+    mcr_redis_fail(call, "ERR the new role cannot be stored; the log says why");
+}
+
+static void replicaof(struct mcr_redis_call *call)
+{
+    const struct mcr_text *words = call->words;
+    struct mcr_error error;
+    struct mcr_peer primary;
+    int64_t port;
+    bool is_done;
+    if (replication->node.database->journal.mode == MCR_JOURNAL_OFF) {
+        mcr_redis_refuse(call, "ERR replication needs the journal, which is off", MCR_NO_TEXT);
+        return;
+    }
+    if (mcr_word_is(words[0], "no") && mcr_word_is(words[1], "one")) {
+        /* Sentinel uses a transaction, and may repeat itself. Only a person means "go on alone". */
+        is_done = mcr_duty_promote(replication, !call->transaction, &error);
+    } else if (!mcr_redis_read_integer(call, words[1], &port)) {
+        return;
+    } else if (!mcr_peer_set(&primary, words[0].at, words[0].length, (uint64_t)port)) {
+        mcr_redis_reject(call, "ERR expected a host and a port, or NO ONE", MCR_NO_TEXT);
+        return;
+    } else {
+        is_done = mcr_duty_follow(replication, &primary, &error);
+    }
+    if (is_done)
+        mcr_redis_put_ok(call);
+    else
+        fail_with(call, &error);
+}
+
+/* Some Sentinels send FAILOVER ABORT with each change of role. */
+static void failover(struct mcr_redis_call *call)
+{
+    if (call->count == 1 && mcr_word_is(call->words[0], "abort"))
+        mcr_redis_fail(call, "ERR No failover in progress.");
+    else
+        mcr_redis_refuse(call,
+                         "ERR send REPLICAOF NO ONE to a replica: the primary then hands over",
+                         MCR_NO_TEXT);
+}
+
+static void put_replicas(struct mcr_redis_call *call)
+{
+    size_t from = call->output->length;
+    size_t count = 0;
+    for (size_t i = 0; i < replication->feeds.count; i++) {
+        const struct mcr_feed *feed = replication->feeds.all[i];
+        if (!mcr_status_is_listed(feed))
+            continue;
+        mcr_redis_put_array(call, 3);
+        mcr_redis_put_text(call, feed->greeting.caller.host);
+        mcr_redis_put_digits(call, feed->greeting.caller.port);
+        mcr_redis_put_digits(call, (int64_t)feed->acked);
+        count++;
+    }
+    mcr_redis_wrap_array(call, from, count);
+}
+
+static bool is_replica(void)
+{
+    return !mcr_node_is_primary(&replication->node);
+}
+
+static void role(struct mcr_redis_call *call)
+{
+    const struct mcr_node *node = &replication->node;
+    mcr_redis_put_array(call, is_replica() ? 5 : 3);
+    mcr_redis_put_text(call, is_replica() ? "slave" : "master");
+    if (is_replica()) {
+        mcr_redis_put_text(call, node->role.primary.host);
+        mcr_redis_put_integer(call, node->role.primary.port);
+        mcr_redis_put_text(call, mcr_status_link_is_up(replication) ? "connected" : "connect");
+    }
+    mcr_redis_put_integer(call, (int64_t)mcr_node_offset(node));
+    if (!is_replica())
+        put_replicas(call);
+}
+
+/* Sentinel takes any other answer than PONG to mean that a daemon is down. */
+static void ping(struct mcr_redis_call *call)
+{
+    if (replication->node.is_unfit)
+        mcr_redis_fail(call, "ERR this daemon has lost data that a replica has");
+    else
+        mcr_redis_ping(call);
+}
+
+static bool is_hello_channel(struct mcr_redis_call *call)
+{
+    struct mcr_text name = call->words[0];
+    return (name.length == strlen(HELLO_CHANNEL) &&
+            memcmp(name.at, HELLO_CHANNEL, name.length) == 0) ||
+           mcr_redis_refuse(call, "ERR the only channel is Sentinel's, " HELLO_CHANNEL,
+                            MCR_NO_TEXT);
+}
+
+/* The start of what a subscriber is told. One more value must follow. */
+static void put_news(struct mcr_redis_call *call, const char *kind)
+{
+    mcr_redis_check(call, mcr_resp_put_head(call->output, call->speaks_resp3 ? '>' : '*', 3));
+    mcr_redis_put_text(call, kind);
+    mcr_redis_put_text(call, HELLO_CHANNEL);
+}
+
+static void subscribe(struct mcr_redis_call *call)
+{
+    if (!is_hello_channel(call))
+        return;
+    mcr_redis_state(call->session)->type = MCR_REDIS_PUBSUB_CLIENT;
+    put_news(call, "subscribe");
+    mcr_redis_put_integer(call, 1);
+}
+
+static void deliver(struct mcr_session *session, struct mcr_text message)
+{
+    struct mcr_redis_call news = {.session = session,
+                                  .output = &session->output,
+                                  .speaks_resp3 = mcr_redis_state(session)->speaks_resp3};
+    put_news(&news, "message");
+    mcr_redis_put_string(&news, message);
+    if (news.lacks_memory || session->output.length > UNREAD_HELLOS_MAX)
+        mcr_session_drop(session);
+    else
+        session->service->wake(session);
+}
+
+static void publish(struct mcr_redis_call *call)
+{
+    if (!is_hello_channel(call))
+        return;
+    if (call->words[1].length > HELLO_SIZE_MAX) {
+        mcr_redis_refuse(call, "ERR a message has at most 1024 bytes", MCR_NO_TEXT);
+        return;
+    }
+    int64_t count = 0;
+    struct mcr_session *session;
+    TAILQ_FOREACH(session, &call->session->service->sessions, link)
+    {
+        if (session != call->session && session->front == call->session->front &&
+            mcr_redis_state(session)->type == MCR_REDIS_PUBSUB_CLIENT) {
+            deliver(session, call->words[1]);
+            count++;
+        }
+    }
+    mcr_redis_put_integer(call, count);
+}
+
+static void adopt(MCR_UNUSED struct mcr_session *session, int fd)
+{
+    mcr_replication_activate(replication);
+    mcr_feeds_adopt(&replication->feeds, fd);
+}
+
+static void replicate(struct mcr_redis_call *call)
+{
+    call->session->heir = adopt;
+    call->session->is_ending = true;
+    mcr_redis_put_ok(call);
+}
+
+static void put_info(struct mcr_redis_call *call)
+{
+    mcr_status_print_info(replication, call);
+}
+
+#define ORDER (MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS)
+#define ALONE (ORDER | MCR_REDIS_NOT_IN_MULTI | MCR_REDIS_CHANGES_SESSION)
+
+static const struct mcr_redis_command commands[] = {
+    {.name = "replicaof", .run = replicaof, .words_min = 2, .words_max = 2, .flags = ORDER},
+    {.name = "slaveof", .run = replicaof, .words_min = 2, .words_max = 2, .flags = ORDER},
+    {.name = "failover", .run = failover, .words_max = MCR_REDIS_ANY_WORDS},
+    {.name = "role", .run = role},
+    {.name = "ping", .run = ping, .words_max = 1},
+    {.name = "subscribe", .run = subscribe, .words_min = 1, .words_max = 1, .flags = ALONE},
+    {.name = "publish", .run = publish, .words_min = 2, .words_max = 2, .flags = ORDER},
+    {.name = "replicate", .run = replicate, .flags = ALONE},
+};
+
+void mcr_commands_register(struct mcr_replication *own)
+{
+    static const struct mcr_redis_extension extension = {commands, MCR_COUNT(commands), put_info,
+                                                         is_replica};
+    replication = own;
+    mcr_redis_extend(&extension);
+}

@@ -1,0 +1,151 @@
+#include "replication/follower.h"
+
+#include <inttypes.h>
+
+#define CALL_PAUSE (50 * MCR_MILLISECOND)
+#define REFUSAL_PAUSE (MCR_SECOND / 2)
+#define COPY_PAUSE_MAX (300 * MCR_SECOND)
+
+void mcr_follower_begin(struct mcr_follower *follower, struct mcr_node *node)
+{
+    *follower =
+        (struct mcr_follower){.node = node, .synced_at = node->now, .down_since = node->now};
+}
+
+void mcr_follower_end(struct mcr_follower *follower)
+{
+    mcr_puller_end(&follower->puller);
+    mcr_link_close(&follower->link);
+}
+
+/* Why following that primary would throw data away, or NULL. */
+static const char *objection(const struct mcr_node *node, const struct mcr_greeting *primary,
+                             enum mcr_kinship kinship)
+{
+    if (kinship == MCR_UNRELATED && mcr_node_has_counters(node) && !node->role.gives_way)
+        return primary->traits & MCR_HAS_COUNTERS
+                   ? "the primary is another store, and following it would throw away this "
+                     "replica's counters"
+                   : "the primary is empty, and following it would throw away this replica's "
+                     "counters";
+    if (kinship == MCR_AHEAD)
+        return "the primary has gone back in time without a failover: it lacks changes that this "
+               "replica has";
+    if (primary->traits & MCR_IS_UNFIT)
+        return "the primary has lost data that another replica has";
+    return NULL;
+}
+
+/* The promise must be on the disk before anything is acknowledged. */
+static bool accept_primary(struct mcr_node *node, const struct mcr_greeting *primary,
+                           struct mcr_error *error)
+{
+    struct mcr_role role = node->role;
+    role.term = primary->term;
+    role.self = primary->caller;
+    role.has_synced = true;
+    return (node->role.has_synced && node->role.term == role.term &&
+            mcr_peer_equals(&node->role.self, &role.self)) ||
+           mcr_node_set_role(node, &role, error);
+}
+
+static void take_answer(struct mcr_follower *follower, const struct mcr_greeting *primary)
+{
+    struct mcr_node *node = follower->node;
+    struct mcr_link *link = &follower->link;
+    enum mcr_kinship kinship = mcr_history_compare(&node->history, mcr_node_offset(node),
+                                                   &primary->history, primary->offset);
+    const char *reason = objection(node, primary, kinship);
+    struct mcr_error error;
+    follower->is_refusing = reason && primary->traits & MCR_IS_PRIMARY;
+    if (!(primary->traits & MCR_IS_PRIMARY)) {
+        mcr_link_fail(link, "it is a replica itself");
+    } else if (reason) {
+        mcr_link_refuse(link, reason);
+    } else if (kinship != MCR_UNRELATED && primary->term < mcr_node_term(node)) {
+        mcr_link_refuse(link, "the primary was replaced by a later one");
+    } else if (!accept_primary(node, primary, &error)) {
+        follower->is_blocked = true;
+        mcr_link_refuse(link, error.text);
+    } else {
+        follower->primary_term = primary->term;
+        mcr_puller_begin(&follower->puller, node, link, kinship, primary->offset);
+    }
+}
+
+static void note_progress(struct mcr_follower *follower)
+{
+    struct mcr_node *node = follower->node;
+    struct mcr_puller *puller = &follower->puller;
+    if (puller->needs_copy || follower->link.has_failed)
+        return;
+    if (node->role.gives_way) {
+        struct mcr_role role = node->role;
+        struct mcr_error error;
+        role.gives_way = false;
+        if (!mcr_node_set_role(node, &role, &error))
+            mcr_link_refuse(&follower->link, error.text);
+    }
+    if (!mcr_puller_has_reached(puller, puller->head))
+        return;
+    if (follower->down_since) {
+        struct mcr_peer_text name = mcr_peer_format(&node->role.primary);
+        mcr_log(LOG_NOTICE, "caught up with the primary %s at offset %" PRIu64, name.text,
+                mcr_node_offset(node));
+    }
+    follower->synced_at = follower->link.heard_at;
+    follower->down_since = follower->copy_pause = 0;
+    follower->is_blocked = node->is_doubted = node->is_unfit = false;
+    follower->last_logged.text[0] = '\0';
+}
+
+static void hang_up(struct mcr_follower *follower)
+{
+    struct mcr_node *node = follower->node;
+    const struct mcr_error *failure = &follower->link.failure;
+    if (strcmp(failure->text, follower->last_logged.text) != 0) {
+        struct mcr_peer_text name = mcr_peer_format(&node->role.primary);
+        mcr_log(follower->is_refusing ? LOG_ERR : LOG_WARNING, "%s %s: %s",
+                follower->is_refusing ? "refusing to follow" : "cannot follow", name.text,
+                failure->text);
+        follower->last_logged = *failure;
+    }
+    follower->is_blocked |= follower->puller.is_blocked;
+    int64_t pause = follower->is_refusing || follower->is_blocked ? REFUSAL_PAUSE : CALL_PAUSE;
+    /* A replica that cannot keep up must not make the primary write snapshots without end. */
+    if (follower->puller.has_copied && follower->down_since) {
+        pause = MAX(pause, follower->copy_pause);
+        follower->copy_pause = MIN(MAX(2 * follower->copy_pause, MCR_SECOND), COPY_PAUSE_MAX);
+    }
+    follower->call_at = node->now + pause;
+    if (!follower->down_since)
+        follower->down_since = node->now;
+    mcr_follower_end(follower);
+}
+
+bool mcr_follower_work(struct mcr_follower *follower)
+{
+    struct mcr_node *node = follower->node;
+    struct mcr_link *link = &follower->link;
+    if (!link->is_open && node->now < follower->call_at)
+        return false;
+    if (!link->is_open)
+        mcr_node_call(node, link, &node->role.primary, MCR_TO_FOLLOW);
+    struct mcr_greeting primary;
+    if (!follower->puller.link && mcr_link_await_greeting(link, &primary))
+        take_answer(follower, &primary);
+    if (follower->puller.link && mcr_puller_work(&follower->puller))
+        return true;
+    if (link->has_failed)
+        hang_up(follower);
+    return false;
+}
+
+void mcr_follower_send(struct mcr_follower *follower)
+{
+    if (follower->puller.link) {
+        mcr_puller_acknowledge(&follower->puller);
+        note_progress(follower);
+    }
+    mcr_link_flush(&follower->link);
+}

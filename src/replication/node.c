@@ -1,0 +1,91 @@
+#include "replication/node.h"
+
+#include <assert.h>
+
+#include "disk/format/layout.h"
+
+static_assert(MCR_HISTORY_SIZE_MAX <= MCR_RECORD_MAX, "a history must fit the files' record");
+
+uint64_t mcr_node_offset(const struct mcr_node *node)
+{
+    return mcr_store_position(node->database->store)->offset;
+}
+
+uint64_t mcr_node_term(const struct mcr_node *node)
+{
+    return MAX(node->role.term, mcr_history_term(&node->history));
+}
+
+bool mcr_node_has_counters(const struct mcr_node *node)
+{
+    return mcr_store_totals(node->database->store).counters > 0;
+}
+
+void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
+                       struct mcr_greeting *greeting)
+{
+    mcr_database_commit(node->database);
+    *greeting = (struct mcr_greeting){.purpose = purpose,
+                                      .term = mcr_node_term(node),
+                                      .offset = mcr_node_offset(node),
+                                      .caller = {"caller", node->port},
+                                      .history = node->history};
+    greeting->traits = (mcr_node_is_primary(node) ? MCR_IS_PRIMARY : 0) |
+                       (mcr_node_has_counters(node) ? MCR_HAS_COUNTERS : 0) |
+                       (node->is_doubted ? MCR_IS_DOUBTED : 0) |
+                       (node->is_unfit ? MCR_IS_UNFIT : 0) |
+                       (node->role.has_synced ? MCR_HAS_SYNCED : 0);
+}
+
+void mcr_node_call(struct mcr_node *node, struct mcr_link *link, const struct mcr_peer *peer,
+                   enum mcr_purpose purpose)
+{
+    struct mcr_greeting greeting;
+    mcr_node_describe(node, purpose, &greeting);
+    mcr_link_dial(link, &node->dialer, peer);
+    mcr_link_greet(link, &greeting);
+}
+
+bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role, struct mcr_error *error)
+{
+    if (!mcr_role_write(role, &node->database->claim, error))
+        return false;
+    node->role = *role;
+    return true;
+}
+
+bool mcr_node_read_history(struct mcr_node *node, struct mcr_error *error)
+{
+    const struct mcr_position *position = mcr_store_position(node->database->store);
+    node->history = (struct mcr_history){0};
+    if (position->record.length == 0)
+        return true;
+    struct mcr_source record = {position->record.data, mcr_buffer_end(&position->record)};
+    return mcr_history_decode(&record, &node->history) ||
+           MCR_FAIL(error, "the record of replication in %s makes no sense",
+                    node->database->claim.paths.data);
+}
+
+bool mcr_node_publish(struct mcr_node *node, const struct mcr_history *history,
+                      struct mcr_error *error)
+{
+    char record[MCR_HISTORY_SIZE_MAX];
+    size_t length = (size_t)(mcr_history_encode(record, history) - record);
+    if (!mcr_journal_write_record(&node->database->journal, record, length, error))
+        return false;
+    node->history = *history;
+    return true;
+}
+
+void mcr_node_publish_expiry(struct mcr_node *node)
+{
+    struct mcr_journal *journal = &node->database->journal;
+    struct mcr_error error;
+    /* On a full disk no write can follow either, and the first that does will tell. */
+    if (!mcr_history_exists(&node->history) ||
+        !mcr_journal_reserve(journal, mcr_change_size_max(0), &error))
+        return;
+    uint64_t time = (uint64_t)mcr_store_take_expiry(node->database->store);
+    if (time)
+        mcr_journal_add(journal, (struct mcr_change){.kind = MCR_CHANGE_EXPIRY, .number = time});
+}

@@ -1,0 +1,67 @@
+/* This daemon as one of several: what every part of replication works on, whatever its role. */
+#ifndef MCR_REPLICATION_NODE_H
+#define MCR_REPLICATION_NODE_H
+
+#include "replication/backlog.h"
+#include "replication/replication.h"
+#include "replication/role.h"
+#include "replication/wire/link.h"
+
+/* How long clients are kept waiting for replicas, and a replica may be away and stay a member. */
+#define MCR_PATIENCE (4 * MCR_SECOND)
+
+/* How long a daemon that may have lost the end of its stream waits for all the other members. */
+#define MCR_DOUBT_TIME (2 * MCR_SECOND)
+
+struct mcr_node {
+    struct mcr_database *database;
+    struct mcr_dialer dialer;
+    unsigned port;   /* the Redis port */
+    int acks_option; /* --replica-acks, or MCR_ACKS_UNSET */
+    int64_t now;     /* the steady clock, read once in a loop pass */
+
+    struct mcr_role role;
+    struct mcr_history history; /* the last record in the stream */
+    struct mcr_backlog backlog;
+    bool is_doubted; /* see enum mcr_trait */
+    bool is_unfit;
+    uint64_t copies_sent;
+    uint64_t copies_loaded;
+};
+
+/* Where the journal's stream ends. Changes that await their commit are not counted. */
+uint64_t mcr_node_offset(const struct mcr_node *node);
+
+/* The highest term that it has promised to follow, or leads. */
+uint64_t mcr_node_term(const struct mcr_node *node);
+
+bool mcr_node_has_counters(const struct mcr_node *node);
+
+MCR_INLINE bool mcr_node_is_primary(const struct mcr_node *node)
+{
+    return node->role.primary.port == 0;
+}
+
+/* Commits the journal, so that the greeting covers every change. */
+void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
+                       struct mcr_greeting *greeting);
+
+/* Dials, and greets. */
+void mcr_node_call(struct mcr_node *node, struct mcr_link *link, const struct mcr_peer *peer,
+                   enum mcr_purpose purpose);
+
+/* The role changes only once its file has. */
+MCR_CHECKED bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role,
+                                   struct mcr_error *error);
+
+/* Takes `history` from the store's record, after a load. */
+MCR_CHECKED bool mcr_node_read_history(struct mcr_node *node, struct mcr_error *error);
+
+/* Puts a history into the stream, and makes it the node's. */
+MCR_CHECKED bool mcr_node_publish(struct mcr_node *node, const struct mcr_history *history,
+                                  struct mcr_error *error);
+
+/* If keys have expired since the last change, tells the stream so. */
+void mcr_node_publish_expiry(struct mcr_node *node);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * Replicas and failover; doc/replication.md says what is promised. This is all that the rest of the
+ * daemon knows of them. It does nothing, and the loop never calls it, until the daemon has a role
+ * or gets a call for replication.
+ */
+#ifndef MCR_REPLICATION_REPLICATION_H
+#define MCR_REPLICATION_REPLICATION_H
+
+#include "net/server.h"
+#include "replication/wire/history.h"
+
+#define MCR_ACKS_UNSET (-1)
+
+struct mcr_replication_settings {
+    struct mcr_address address; /* of the Redis port, if there is one */
+    struct mcr_peer primary;    /* --replica-of, or none */
+    int acks;                   /* --replica-acks, or MCR_ACKS_UNSET */
+};
+
+struct mcr_replication;
+
+/* Takes up the role that the files or the settings give. NULL on failure. */
+MCR_CHECKED struct mcr_replication *
+mcr_replication_new(struct mcr_server *server, struct mcr_database *database,
+                    const struct mcr_replication_settings *settings, struct mcr_error *error);
+
+/* Call before the server is freed. */
+void mcr_replication_free(struct mcr_replication *replication);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * What a daemon must remember of its place among the others. It lies beside the data file F in
+ * F.role, as lines of a name and a value, and is replaced whole. A backup does not include it.
+ */
+#ifndef MCR_REPLICATION_ROLE_H
+#define MCR_REPLICATION_ROLE_H
+
+#include "disk/claim.h"
+#include "replication/wire/peer.h"
+
+struct mcr_role {
+    struct mcr_peer primary; /* none if this daemon is the primary */
+    struct mcr_peer self;    /* as the others see it; none until one has said */
+    uint64_t term;           /* it acknowledges nothing to a primary of a lower term */
+    bool is_ordered;         /* REPLICAOF or a failover chose the primary, not --replica-of */
+    bool has_synced;         /* it has taken data from that primary */
+    bool gives_way;          /* it has lost its store, so what it holds now may be set aside */
+};
+
+struct mcr_path mcr_role_path(const struct mcr_claim *claim);
+
+/* With no file, it succeeds with all zeros and `*exists` false. */
+MCR_CHECKED bool mcr_role_read(struct mcr_role *role, const struct mcr_claim *claim, bool *exists,
+                               struct mcr_error *error);
+
+/* Returns when the file would survive a power cut. */
+MCR_CHECKED bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
+                                struct mcr_error *error);
+
+#endif

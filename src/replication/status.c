@@ -1,0 +1,121 @@
+#include "replication/status.h"
+
+#include <inttypes.h>
+
+#include "replication/clients.h"
+
+enum {
+    /* Sentinel promotes the lowest priority above 0. */
+    PRIORITY_NEVER = 0,
+    PRIORITY_USUAL = 100
+};
+
+bool mcr_status_is_listed(const struct mcr_feed *feed)
+{
+    return mcr_feed_is_replica(feed) && feed->state == MCR_FEED_STREAMING && feed->synced_at;
+}
+
+bool mcr_status_link_is_up(const struct mcr_replication *replication)
+{
+    return replication->duty == MCR_FOLLOWING && !replication->follower.down_since;
+}
+
+/* How long ago a replica last had everything. Between heartbeats nothing is known, or amiss. */
+static int64_t lag_since(const struct mcr_node *node, int64_t synced_at, bool has_all)
+{
+    int64_t lag = node->now - synced_at;
+    return has_all && lag < MCR_SECOND ? 0 : MAX(lag, 0);
+}
+
+struct lag {
+    uint64_t bytes;
+    int64_t time;
+};
+
+static struct lag lag_as_replica(const struct mcr_replication *replication)
+{
+    const struct mcr_follower *follower = &replication->follower;
+    uint64_t offset = mcr_node_offset(&replication->node);
+    uint64_t bytes = follower->puller.head - MIN(offset, follower->puller.head);
+    return (struct lag){bytes, lag_since(&replication->node, follower->synced_at,
+                                         bytes == 0 && !follower->down_since)};
+}
+
+/* That of the replica which is furthest behind. */
+static struct lag lag_as_primary(const struct mcr_replication *replication)
+{
+    const struct mcr_node *node = &replication->node;
+    struct lag lag = {0, 0};
+    for (size_t i = 0; i < replication->feeds.count; i++) {
+        const struct mcr_feed *feed = replication->feeds.all[i];
+        if (!mcr_status_is_listed(feed))
+            continue;
+        uint64_t bytes = mcr_node_offset(node) - feed->acked;
+        lag.bytes = MAX(lag.bytes, bytes);
+        lag.time = MAX(lag.time, lag_since(node, feed->synced_at, bytes == 0));
+    }
+    return lag;
+}
+
+void mcr_status_update_stats(const struct mcr_replication *replication)
+{
+    const struct mcr_node *node = &replication->node;
+    struct mcr_stats *stats = replication->service->stats;
+    bool leads = replication->duty == MCR_LEADING;
+    bool follows = replication->duty == MCR_FOLLOWING;
+    struct lag lag = follows ? lag_as_replica(replication) : lag_as_primary(replication);
+    mcr_stats_set(stats, MCR_STAT_IS_REPLICA, !mcr_node_is_primary(node));
+    mcr_stats_set(stats, MCR_STAT_REPLICAS, leads ? replication->leader.in_step : 0);
+    mcr_stats_set(stats, MCR_STAT_REPLICA_ACKS, leads ? replication->leader.acks : 0);
+    mcr_stats_set(stats, MCR_STAT_LACKS_REPLICAS, mcr_clients_refusal(replication) != NULL);
+    mcr_stats_set(stats, MCR_STAT_PRIMARY_LINK_UP, mcr_status_link_is_up(replication));
+    mcr_stats_set(stats, MCR_STAT_REFUSES_PRIMARY, follows && replication->follower.is_refusing);
+    mcr_stats_set(stats, MCR_STAT_REPLICATION_LAG_BYTES, lag.bytes);
+    mcr_stats_set(stats, MCR_STAT_REPLICATION_LAG_TIME, (uint64_t)(lag.time / MCR_MILLISECOND));
+    mcr_stats_set(stats, MCR_STAT_COPIES_SENT, node->copies_sent);
+    mcr_stats_set(stats, MCR_STAT_COPIES_LOADED, node->copies_loaded);
+}
+
+static void print_replica(const struct mcr_replication *replication, struct mcr_redis_call *call)
+{
+    const struct mcr_node *node = &replication->node;
+    const struct mcr_follower *follower = &replication->follower;
+    bool is_up = mcr_status_link_is_up(replication);
+    bool is_fit = mcr_history_exists(&node->history) && !node->role.gives_way && !node->is_unfit &&
+                  !follower->is_blocked;
+    mcr_redis_print(call,
+                    "role:slave\r\nmaster_host:%s\r\nmaster_port:%u\r\nmaster_link_status:%s\r\n",
+                    node->role.primary.host, node->role.primary.port, is_up ? "up" : "down");
+    if (!is_up && replication->duty == MCR_FOLLOWING)
+        mcr_redis_print(call, "master_link_down_since_seconds:%" PRId64 "\r\n",
+                        (node->now - follower->down_since) / MCR_SECOND);
+    mcr_redis_print(call,
+                    "master_sync_in_progress:%d\r\nslave_repl_offset:%" PRIu64
+                    "\r\nslave_priority:%d\r\nslave_read_only:1\r\n",
+                    follower->puller.needs_copy, mcr_node_offset(node),
+                    is_fit ? PRIORITY_USUAL : PRIORITY_NEVER);
+}
+
+void mcr_status_print_info(const struct mcr_replication *replication, struct mcr_redis_call *call)
+{
+    const struct mcr_node *node = &replication->node;
+    if (mcr_node_is_primary(node))
+        mcr_redis_print(call, "role:master\r\n");
+    else
+        print_replica(replication, call);
+    size_t listed = 0;
+    for (size_t i = 0; i < replication->feeds.count; i++)
+        listed += mcr_status_is_listed(replication->feeds.all[i]);
+    mcr_redis_print(call, "connected_slaves:%zu\r\n", listed);
+    for (size_t i = 0, number = 0; i < replication->feeds.count; i++) {
+        const struct mcr_feed *feed = replication->feeds.all[i];
+        if (mcr_status_is_listed(feed))
+            mcr_redis_print(
+                call, "slave%zu:ip=%s,port=%u,state=online,offset=%" PRIu64 ",lag=%" PRId64 "\r\n",
+                number++, feed->greeting.caller.host, feed->greeting.caller.port, feed->acked,
+                (node->now - feed->synced_at) / MCR_SECOND);
+    }
+    mcr_redis_print(call,
+                    "master_repl_offset:%" PRIu64 "\r\nterm:%" PRIu64 "\r\naccepts_writes:%d\r\n",
+                    mcr_node_offset(node), mcr_node_term(node), mcr_clients_may_write(replication));
+}

@@ -1,0 +1,48 @@
+/*
+ * Becoming the primary, once Sentinel or an operator has said so. The candidate asks the other
+ * members to follow it in a new term, which fences the old primary, and takes from them whatever it
+ * lacks. A write was acknowledged by `acks` + 1 members, so hearing from all but `acks` of them
+ * finds every such write. tests/daemon/replication/failover.pml checks these rules.
+ */
+#ifndef MCR_REPLICATION_TAKEOVER_H
+#define MCR_REPLICATION_TAKEOVER_H
+
+#include "replication/puller.h"
+
+struct mcr_summons {
+    struct mcr_peer peer;
+    struct mcr_link link;
+    int64_t call_at;
+    bool was_tried;
+    bool has_answered;
+    struct mcr_greeting answer;
+};
+
+struct mcr_takeover {
+    struct mcr_node *node;
+    int64_t began_at;
+    bool may_outbid; /* the order is fresh, so no later promotion can have overtaken it */
+    size_t count;
+    struct mcr_summons summonses[2 * MCR_MEMBERS_MAX];
+    struct mcr_puller puller;
+    struct mcr_summons *source; /* of the puller */
+};
+
+void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, bool may_outbid);
+
+/* Also safe on one that is all zeros. */
+void mcr_takeover_end(struct mcr_takeover *takeover);
+
+/* Call before the commit. True once the candidate has every acknowledged write, and may lead. */
+bool mcr_takeover_work(struct mcr_takeover *takeover);
+
+/* Whether some other member follows now, and has a copy of the store. */
+bool mcr_takeover_has_followers(const struct mcr_takeover *takeover);
+
+/* Call instead while leading: an old primary that comes back is then turned at once. */
+void mcr_takeover_summon_the_rest(struct mcr_takeover *takeover);
+
+/* Call after the commit. */
+void mcr_takeover_send(struct mcr_takeover *takeover);
+
+#endif

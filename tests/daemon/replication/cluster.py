@@ -1,0 +1,216 @@
+"""Three daemons, three Sentinels and HAProxy, set up as the example's files say, with writers."""
+
+import contextlib
+import itertools
+import os
+import re
+import subprocess
+import threading
+import time
+
+from redis_port.resp import OK, Resp
+from replication.network import HUB, Network
+from replication.node import PASSWORD, Node
+from support import build
+from support.client import Client
+from support.wait import wait_until
+
+EXAMPLE = build.SOURCE / "doc/examples/replicas"
+SENTINEL = os.environ.get("SENTINEL", "redis-server")  # valkey-server does as well
+NATIVE_PORT, REDIS_PORT, SENTINEL_PORT = 11711, 6379, 11821
+PROXY = (HUB, 11800)
+
+
+def listens(address):
+    with contextlib.suppress(OSError), Client(address):
+        return True
+    return False
+
+
+class Member(Node):
+    """A daemon on a host of its own."""
+
+    def __init__(self, folder, host, *options):
+        super().__init__(folder, "-l", host.ip, *options, redis=(host.ip, REDIS_PORT),
+                         prefix=host.prefix)
+        self.host = host
+        self.port = NATIVE_PORT
+        self.address = (host.ip, NATIVE_PORT)
+
+    def start(self):
+        self.launch()
+        wait_until(lambda: listens(self.redis_address) or not self.running, "the daemon to start")
+        assert self.running, self.log()
+        return self
+
+
+class Sentinel:
+    def __init__(self, folder, host, primary):
+        self.host = host
+        self.address = (host.ip, SENTINEL_PORT)
+        text = (EXAMPLE / "sentinel.conf").read_text().replace("PASSWORD", PASSWORD)
+        text = text.replace("127.0.0.1 11811", "%s %d" % primary.redis_address)
+        text = text.replace("bind 127.0.0.1", f"bind {host.ip}\nprotected-mode no")
+        # Shorter timers only make the tests quicker, and failovers more likely.
+        text = re.sub(r"(down-after-milliseconds counters) \d+", r"\1 1000", text)
+        text = re.sub(r"(failover-timeout counters) \d+", r"\1 3000", text)
+        folder.mkdir()
+        (folder / "sentinel.conf").write_text(text)
+        subprocess.Popen([*host.prefix, SENTINEL, folder / "sentinel.conf", "--sentinel",
+                          "--dir", folder, "--logfile", "log"])
+
+    def ask(self, command):
+        with Resp(self.address) as client:
+            return client.ask(command)
+
+    def primary_ip(self):
+        return self.ask("SENTINEL get-master-addr-by-name counters")[0]
+
+    def is_ready(self, replicas):
+        """Whether it knows of the others, and could fail over to any of that many replicas."""
+        def listed(what):
+            rows = [dict(zip(row[::2], row[1::2])) for row in self.ask(f"SENTINEL {what} counters")]
+            return [row for row in rows if row["flags"] in ("slave", "sentinel") and
+                    row.get("master-link-status", "ok") == "ok"]
+        return (listens(self.address) and len(listed("sentinels")) == 2 and
+                len(listed("replicas")) >= replicas)
+
+
+class Writer(threading.Thread):
+    """Counts up 2-NUMBER, and sends each request again until it gets an answer.
+
+    It stays on its connection until that fails, then tries the next of its addresses.
+    """
+
+    def __init__(self, number, addresses):
+        super().__init__(daemon=True)
+        self.number = number
+        self.done = 0
+        self.fault = None
+        self.wants_end = False  # it ends after an answer, so that no request is in doubt
+        self._has_ended = False
+        self._addresses = itertools.cycle(addresses)
+
+    def run(self):
+        while not self._has_ended:
+            with contextlib.suppress(OSError), Client(next(self._addresses)) as client:
+                client.socket.settimeout(6)
+                if client.ask(f"auth {PASSWORD}") == "1":
+                    self._write(client)
+            time.sleep(0.02)
+
+    def _write(self, client):
+        while not self._has_ended:
+            due = self.done + 1
+            reply = client.ask(f"once 1-{self.number}-{due};inc 2-{self.number}")
+            if reply in ("ERO", "EIN"):
+                return
+            if reply not in (f"1;{due}", "F;S"):
+                self.fault = f"increment {due} of writer {self.number} answered {reply}"
+            self.done = due
+            self._has_ended = self.wants_end or self.fault
+            time.sleep(0.003)
+
+
+class Cluster:
+    def __init__(self, folder, *options, size=3):
+        self.folder = folder
+        self.network = Network()
+        self.nodes = []
+        for number in range(size):
+            role = ("--replica-of", self.nodes[0].name) if number else ()
+            self.nodes.append(
+                Member(folder / f"node{number + 1}", self.network.add_host(), *options, *role))
+        self.sentinels = []
+        self.writers = []
+
+    def start(self):
+        for node in self.nodes:
+            node.start()
+        self.nodes[0].wait_for_replicas(len(self.nodes) - 1)
+        self.sentinels = [Sentinel(self.folder / f"sentinel{number}", self.network.add_host(),
+                                   self.nodes[0]) for number in (1, 2, 3)]
+        self._start_proxy()
+        direct = [node.address for node in self.nodes]
+        self.writers = [Writer(number, addresses)
+                        for number, addresses in enumerate(([PROXY], [PROXY], direct, direct))]
+        for writer in self.writers:
+            writer.start()
+        self.wait_until_whole()
+        return self
+
+    def _start_proxy(self):
+        text = (EXAMPLE / "haproxy.cfg").read_text().replace("bind 127.0.0.1", f"bind {HUB}")
+        for number in (1, 2, 3):
+            host = f"10.0.0.{number if number <= len(self.nodes) else 99}"
+            text = text.replace(f"127.0.0.1:1180{number}", f"{host}:{NATIVE_PORT}")
+            text = text.replace(f"127.0.0.1:1181{number}", f"{host}:{REDIS_PORT}")
+        (self.folder / "haproxy.cfg").write_text(text)
+        with open(self.folder / "haproxy.log", "w") as log:
+            subprocess.Popen(["haproxy", "-db", "-f", self.folder / "haproxy.cfg"], stderr=log,
+                             env={**os.environ, "MEMCOUNTER_PASSWORD": PASSWORD})
+
+    def primary(self):
+        """The daemon that the first Sentinel names. No cut leaves that one in the minority."""
+        ip = self.sentinels[0].primary_ip()
+        return next(node for node in self.nodes if node.host.ip == ip)
+
+    def replicas(self):
+        primary = self.primary()
+        return [node for node in self.nodes if node is not primary]
+
+    def wait_for_writes(self):
+        """Until every writer has had some more answers."""
+        goals = [writer.done + 10 for writer in self.writers]
+        wait_until(lambda: any(writer.fault for writer in self.writers) or
+                   all(writer.done >= goal for writer, goal in zip(self.writers, goals)), "writes")
+        assert not any(writer.fault for writer in self.writers), [w.fault for w in self.writers]
+
+    def wait_for_successor(self, old):
+        wait_until(lambda: self.primary() is not old, "Sentinel to name another primary")
+
+    def wait_until_whole(self, replicas=None):
+        """Until the Sentinels agree on a primary that has its replicas, and could replace it."""
+        replicas = len(self.nodes) - 1 if replicas is None else replicas
+
+        def is_whole():
+            return (all(sentinel.is_ready(replicas) for sentinel in self.sentinels) and
+                    len({sentinel.primary_ip() for sentinel in self.sentinels}) == 1 and
+                    self.primary().running and self.primary().stats()["replicas"] >= replicas)
+        wait_until(is_whole, "the cluster to be whole")
+        self.wait_for_writes()
+
+    def fail_over(self):
+        old = self.primary()
+        wait_until(lambda: self.sentinels[0].ask("SENTINEL failover counters") == OK, "a failover")
+        self.wait_for_successor(old)
+
+    def check(self):
+        """Each acknowledged write is there exactly once, on every daemon. Returns how many."""
+        self.wait_for_writes()
+        for writer in self.writers:
+            writer.wants_end = True
+        wait_until(lambda: not any(writer.is_alive() for writer in self.writers), "the writers")
+        assert not any(writer.fault for writer in self.writers), [w.fault for w in self.writers]
+        expected = {}
+        for writer in self.writers:
+            expected[f"2-{writer.number}"] = writer.done
+            expected.update({f"1-{writer.number}-{i + 1}": 1 for i in range(writer.done)})
+
+        def have_converged():
+            infos = [node.info() for node in self.nodes]
+            return (len({info["master_repl_offset"] for info in infos}) == 1 and
+                    sum(info["role"] == "master" for info in infos) == 1 and
+                    all(info.get("master_link_status", "up") == "up" for info in infos))
+        wait_until(have_converged, "the replicas to catch up")
+        contents = [node.contents() for node in self.nodes]
+        assert all(other == contents[0] for other in contents), "the daemons differ"
+        written = {key: value for key, value in contents[0].items() if key[:2] in ("1-", "2-")}
+        assert written == expected, f"wrong: {sorted(written.items() ^ expected.items())[:20]}"
+        for node in self.nodes:
+            node.finish()
+        return sum(writer.done for writer in self.writers)
+
+    def logs(self):
+        paths = sorted(self.folder.glob("*/log"))
+        return "".join(f"== {path.parent.name}\n{path.read_text()[-6000:]}" for path in paths)

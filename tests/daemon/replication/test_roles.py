@@ -1,0 +1,242 @@
+"""Promotion, demotion and refusal, with the orders given by hand."""
+
+import shutil
+import threading
+
+from redis_port.resp import Error, OK, PONG
+from replication.node import PASSWORD
+from replication.test_stream import fill, send_unconfirmed
+from support import build, process
+from support.wait import wait_until
+
+
+def dump(path):
+    done = process.run(build.TOOL, "dump", path)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.replace(";", "\n").splitlines()
+
+
+def test_a_handover_answers_every_write_and_needs_no_copy(primary, replica, sibling):
+    replies = []
+
+    def write():
+        with primary.connect() as client:
+            while not replies or replies[-1] != "ERO":
+                replies.extend(client.pipeline(["inc 1"] * 10))
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    wait_until(lambda: len(replies) > 500, "some writes")
+    replica.promote()
+    writer.join()
+    applied = replies.index("ERO")
+    assert replies[:applied] == [str(count + 1) for count in range(applied)]
+    assert replica.ask("inc 1") == str(applied + 1)
+    for node in primary, sibling:
+        node.wait_to_equal(replica)
+    assert replica.stats()["full_copies_sent_total"] == 0
+
+
+def test_a_promoted_replica_takes_what_only_its_sibling_has(primary, replica, sibling):
+    replica.stop()
+    fill(primary, 20_000)
+    primary.kill()
+    replica.start().promote()
+    assert replica.ask("count 1;inc 2") == "20000;1"
+    sibling.wait_to_equal(replica)
+
+
+def test_a_replica_that_was_left_far_behind_takes_a_copy_before_it_leads(primary, replica, sibling):
+    replica.stop()
+    fill(primary, 1000)
+    primary.kill()
+    sibling.restart()
+    replica.start().promote()
+    wait_until(lambda: replica.ask("inc 2") == "1", "the new primary")
+    assert replica.ask("count 1") == "1000"
+
+
+def test_one_of_three_does_not_lead_alone_unless_told_twice(primary, replica, sibling):
+    assert primary.ask("inc 1") == "1"
+    replica.wait_to_equal(primary)
+    primary.kill()
+    sibling.kill()
+    replica.promote()
+    assert replica.ask("inc 1") == "EIN"
+    replica.promote()
+    assert replica.ask("inc 1") == "2"
+
+
+def test_the_only_replica_leads_alone_and_a_second_failover_follows(primary, replica, sibling):
+    assert primary.ask("inc 1") == "1"
+    primary.kill()
+    replica.promote()
+    assert replica.ask("inc 1") == "2"
+    replica.wait_for_log("no longer counts")
+    sibling.wait_to_equal(replica)
+    replica.kill()
+    sibling.promote()
+    assert sibling.ask("inc 1") == "3"
+    for node in primary, replica:
+        node.start().follow(sibling)
+        node.wait_to_equal(sibling)
+
+
+def test_a_demoted_primary_sets_aside_what_it_had_beyond(primary, replica):
+    assert primary.ask("inc 1") == "1"
+    with replica.frozen():
+        send_unconfirmed(primary, "inc 2 7")
+        primary.kill()
+        replica.process.kill()
+    replica.wait()
+    replica.start().promote()
+    assert replica.ask("inc 3") == "1"
+    primary.start().wait_to_equal(replica)
+    assert primary.contents() == {"1": 1, "3": 1}
+    aside, = primary.set_aside()
+    assert dump(aside) == ["set 1 1", "set 2 7"]
+    assert aside.name in primary.log()
+
+
+def test_a_role_outlives_a_restart_and_wins_over_the_option(primary, replica):
+    replica.promote()
+    primary.wait_to_equal(replica)
+    for node in primary, replica:
+        node.kill_and_restart()
+    replica.wait_for_replicas(1)
+    assert replica.ask("inc 1") == "1"
+    assert primary.ask("inc 1") == "ERO"
+
+
+def test_a_removed_role_file_is_written_again(replica):
+    role = replica.data_dir / "memcounter.dat.role"
+    role.unlink()
+    wait_until(role.exists, "the role file")
+
+
+def test_a_replica_refuses_an_empty_primary_which_then_fails_ping(primary, replica):
+    assert primary.ask("inc 1") == "1"
+    primary.kill()
+    primary.wipe()
+    primary.start()
+    replica.wait_for_log("the primary is empty")
+    assert isinstance(primary.redis("PING"), Error)
+    assert primary.ask("inc 2") == "EIN"
+    assert replica.stats()["refuses_primary"] == 1 and replica.ask("get 1") == "1"
+    replica.promote()
+    primary.wait_to_equal(replica)
+    assert primary.redis("PING") == PONG and primary.ask("get 1") == "1"
+
+
+def test_a_replica_refuses_another_store_and_does_it_no_harm(make_node, primary, replica):
+    other = make_node().start()
+    assert primary.ask("inc 1") == other.ask("inc 2") == "1"
+    replica.follow(other)
+    replica.wait_for_log("another store")
+    assert other.ask("inc 2") == "2" and other.redis("PING") == PONG
+    assert replica.contents() == {"1": 1}
+    other.follow(primary)
+    other.wait_for_log("another store")
+    assert other.contents() == {"2": 2}
+
+
+def test_a_replica_refuses_a_primary_that_went_back_even_if_it_has_written_more(
+        primary, replica, tmp_path):
+    assert primary.ask("inc 1;flush") == "1;1"
+    shutil.copy(primary.data_file, tmp_path / "backup")
+    assert primary.ask("inc 1") == "2"
+    replica.stop()
+    primary.stop()
+    primary.wipe()
+    shutil.copy(tmp_path / "backup", primary.data_file)
+    fill(primary.start(), 1000, 2)
+    replica.start().wait_for_log("gone back in time")
+    assert replica.contents() == {"1": 2}
+    replica.promote()
+    primary.wait_to_equal(replica)
+    assert primary.ask("get 1") == "2"
+
+
+def test_an_operator_can_take_all_daemons_back_to_a_backup(primary, replica, tmp_path):
+    assert primary.ask("inc 1;flush") == "1;1"
+    shutil.copy(primary.data_file, tmp_path / "backup")
+    assert primary.ask("inc 1") == "2"
+    primary.stop()
+    assert process.run(build.TOOL, "restore", tmp_path / "backup",
+                       primary.data_file).returncode == 0
+    primary.start().wait_for_log("has lost data")
+    primary.promote()
+    replica.wait_to_equal(primary)
+    assert replica.contents() == {"1": 1}
+    assert dump(*replica.set_aside()) == ["set 1 2"]
+
+
+def test_a_copy_taken_within_a_request_can_seed_a_replica(make_node, primary, replica):
+    assert primary.ask("inc 1-1;inc 1-2;del 1-1;flush;del 1-2;inc 2") == "1;1;1;1;1;1"
+    seeded = make_node(of=primary)
+    shutil.copy(primary.data_file, seeded.data_file)
+    seeded.start().wait_to_equal(primary)
+    assert seeded.stats()["full_copies_loaded_total"] == 0
+
+
+def test_replicated_files_do_not_start_without_replication(primary, replica):
+    replica.stop()
+    replica.options = []
+    assert "memcounter.dat.role" in replica.start_refused()
+
+
+def test_role_and_the_hello_channel_are_as_sentinel_expects(primary, replica):
+    replica.wait_to_equal(primary)
+    host, port = replica.redis_address
+    role, offset, replicas = primary.redis("ROLE")
+    assert (role, replicas[0][:2]) == ("master", [host, str(port)])
+    assert replica.redis("ROLE") == ["slave", *primary.redis_address, "connected", offset]
+    with replica.connect_redis() as listener:
+        assert listener.ask("SUBSCRIBE __sentinel__:hello") == ["subscribe", "__sentinel__:hello", 1]
+        assert replica.redis("PUBLISH __sentinel__:hello hi") == 1
+        assert listener.read() == ["message", "__sentinel__:hello", "hi"]
+        assert isinstance(replica.redis("SUBSCRIBE news"), Error)
+        with replica.connect_redis() as sentinel:
+            assert sentinel.transaction([
+                "SLAVEOF NO ONE", "CONFIG REWRITE", "CLIENT KILL TYPE pubsub"]) == [OK, OK, 1]
+        assert listener.read_to_end() == ""
+
+
+def back_up(node, path):
+    return process.run(build.TOOL, "backup", node.name, path, node.folder / "password")
+
+
+def test_a_backup_comes_from_a_primary_or_a_replica(make_node, primary, replica, tmp_path):
+    fill(primary, 20_000)
+    assert primary.ask('inc "a"-1;expire "a" 1000') == "1;1000"
+    for number, node in enumerate((primary, replica)):
+        done = back_up(node, tmp_path / f"backup{number}")
+        assert done.returncode == 0 and "20001 counters" in done.stdout, done.stderr
+    alone = make_node()
+    assert process.run(build.TOOL, "restore", tmp_path / "backup1", alone.data_file).returncode == 0
+    assert alone.start().contents() == primary.contents()
+    assert alone.ask("inc 2") == "1"
+
+
+def test_a_backup_is_one_instant_of_a_daemon_with_no_journal(make_node, tmp_path):
+    node = make_node("--journal", "off").start()
+    with node.connect() as client:
+        writer = threading.Thread(target=client.pipeline, args=(["inc 1;inc 2"] * 100_000,))
+        writer.start()
+        wait_until(lambda: node.ask("get 1") != "N", "the first write")
+        assert back_up(node, tmp_path / "backup").returncode == 0
+        writer.join()
+    first, second = dump(tmp_path / "backup")
+    assert first.split()[2] == second.split()[2]
+
+
+def test_a_backup_that_fails_leaves_no_file_and_replaces_none(make_node, primary, tmp_path):
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    assert "no copy" in back_up(make_node(of=make_node()).start(), folder / "new").stderr
+    (primary.folder / "password").write_text("not-" + PASSWORD)
+    assert "WRONGPASS" in back_up(primary, folder / "new").stderr
+    assert list(folder.iterdir()) == []
+    (folder / "old").write_text("kept")
+    assert "exists" in back_up(primary, folder / "old").stderr
+    assert (folder / "old").read_text() == "kept"

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Memcounter;
 
 /** What a daemon has stored contradicts the configuration, so trying again will not help. */
-final class ConfigurationException extends RequestException
+class ConfigurationException extends RequestException
 {
     public function __construct(string $reason)
     {

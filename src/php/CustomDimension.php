@@ -5,20 +5,17 @@ declare(strict_types=1);
 namespace Memcounter;
 
 use InvalidArgumentException;
-use Memcounter\Analytics\Name;
+use Memcounter\Dimension\Text;
 use Memcounter\Dimension\Vocabulary;
 
-/**
- * A dimension of the application's own. A value's level is its packed name, so values can be
- * added, dropped and reordered freely.
- */
+/** A dimension of the application's own. Values are stored as text, so they can be added, dropped and reordered. */
 final class CustomDimension implements Vocabulary
 {
     public const PLACES = 3;
     private const VALUES_MAX = 10_000;
 
-    /** @var array<int|string, int> */
-    private array $levels = [];
+    /** @var array<int|string, string> each value as it was listed, by its lower-case form */
+    private array $spellings = [];
 
     /**
      * @param int $place 1 to 3: its place in the keys, which is the name's for good once recorded
@@ -26,38 +23,30 @@ final class CustomDimension implements Vocabulary
      */
     public function __construct(public readonly string $name, public readonly int $place, array $values)
     {
-        Name::toLevel($name, 'dimension name');
+        Text::check($name, 'dimension name');
         if ($place < 1 || $place > self::PLACES) {
             throw new InvalidArgumentException(
-                "there is no place $place for $name: 3 dimensions fit beside the built-in 6, in places 1 to 3"
+                "there is no place $place for $name: 3 dimensions fit beside the built-in ones, in places 1 to 3"
             );
         }
         if (count($values) > self::VALUES_MAX) {
             throw new InvalidArgumentException("$name has more than " . self::VALUES_MAX . ' values');
         }
         foreach ($values as $value) {
-            $value = strtolower(trim((string) $value));
-            $this->levels[$value] = self::OTHER + Name::toLevel($value, "value of $name");
+            $value = Text::check(trim((string) $value), "value of $name");
+            $this->spellings[strtolower($value)] = $value;
         }
     }
 
-    public function level(string $value): int
+    /** @internal */
+    public function value(string $plain): string
     {
-        return $this->levels[$value] ?? self::OTHER;
+        return isset($this->spellings[$plain]) ? $plain : self::OTHER;
     }
 
-    /**
-     * The level that a value has whenever it is listed. A filter takes this, to find a dropped value's history.
-     *
-     * @internal
-     */
-    public function everLevel(string $value): int
+    /** @internal */
+    public function label(string $stored): string
     {
-        return self::OTHER + (Name::isValid($value) ? Name::toLevel($value) : 0);
-    }
-
-    public function label(int $level): ?string
-    {
-        return Name::fromLevel($level - self::OTHER);
+        return $stored === self::OTHER ? $stored : $this->spellings[$stored] ?? $stored;
     }
 }

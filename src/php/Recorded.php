@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Memcounter;
 
-/** What Analytics::record() counted. */
+/** What a call of Analytics counted. */
 enum Recorded
 {
     /** Nothing: the event id had been recorded already. */
@@ -15,4 +15,10 @@ enum Recorded
 
     /** A view and a deduplicated view. */
     case FirstView;
+
+    /** Only from recordRequest(): nothing, since no person was looking at the page. */
+    case Skipped;
+
+    /** Only from recordRequest(): the daemon failed, and the site's onFailure has been told. */
+    case Failed;
 }

@@ -6,6 +6,7 @@ namespace Memcounter\Tests;
 
 use Memcounter\CustomDimension;
 use Memcounter\Dimension\Dimensions;
+use Memcounter\Exactly;
 use Memcounter\Tests\Support\TestCase;
 
 final class DimensionTest extends TestCase
@@ -16,6 +17,7 @@ final class DimensionTest extends TestCase
             ['locale', 'unknown', [null, '', 'unknown', ' Unknown ', ' ']],
             ['locale', 'uk', ['UK', 'uk', ' uk ', "uk\r\n", 'uk-ZZ', 'uk,en;q=0.5']],
             ['locale', 'uk-UA', ['uk_UA', 'uk-UA', 'UK-ua', 'uk_UA.UTF-8', 'uk-UA,uk;q=0.9']],
+            ['locale', 'fr', ['de;q=0.3,fr;q=0.9', 'de;q=0, fr ; Q=0.1', '*,fr;q=0.5,de;q=0.5']],
             ['locale', 'zh-TW', ['zh-Hant-TW', 'zh_TW']],
             ['locale', 'es', ['es-419']],
             ['locale', 'fil-PH', ['fil-PH']],
@@ -29,25 +31,67 @@ final class DimensionTest extends TestCase
             ['os', 'macos', ['macOS', 'Mac OS X']],
             ['source', 'google', ['Google', 'https://www.google.com/search?q=x', 'google.co.uk', 'google.de:80']],
             ['source', 'x', ['x', 'twitter', 'https://t.co/abc', 'https://mobile.twitter.com/']],
-            ['source', 'email', ['email', 'https://mail.google.com/mail/']],
+            ['source', 'email', ['email', 'https://mail.google.com/mail/', 'android-app://com.google.android.gm']],
+            ['source', 'linkedin', ['android-app://com.linkedin.android', 'https://lnkd.in/x']],
+            ['source', 'ecosia', ['https://www.ecosia.org/']],
+            ['source', 'bluesky', ['https://bsky.app/', 'https://go.bsky.app/']],
+            ['source', 'gemini', ['https://gemini.google.com/']],
+            ['source', 'yahoo', ['https://uk.search.yahoo.com/', 'https://search.yahoo.co.jp/']],
+            ['source', 'wikipedia', ['https://uk.m.wikipedia.org/wiki/X', 'Wikipedia']],
             ['source', 'referral', ['https://blog.example/?google.com', 'notgoogle.com', 'google.com.evil.example']],
-            ['source', 'referral', ['https://ann.github.io/']],
+            ['source', 'referral', ['https://ann.github.io/', 'https://docs.google.com/x']],
             ['source', 'other', ['spring sale', 'javascript:alert(1)']],
+            ['referrer', 'example.org', ['https://www.Example.org/a?b', 'example.org', 'http://example.org.:8080']],
+            ['referrer', 'other', ['spring sale', 'google', 'other']],
+            ['campaign', 'spring-sale', ['Spring-Sale', ' spring-sale ']],
+            ['campaign', 'other', ["a\nb", "\xff", str_repeat('x', 101)]],
         ];
     }
 
     /** @dataProvider spellings */
     public function testSpellingsOfOneValueMeet(string $dimension, string $label, array $spellings): void
     {
-        $daemon = $this->daemon();
-        $views = self::analytics($daemon);
+        $views = self::analytics($this->daemon());
         foreach ($spellings as $value) {
             $views->record('post', 1, [$dimension => $value], at: self::NOON);
         }
         $figures = self::figures(count($spellings), 0);
         $this->assertSame([$label => $figures], $views->breakdown($dimension, self::DAY, self::DAY));
         $this->assertSame($figures, $views->total(self::DAY, self::DAY, dimensions: [$dimension => $label]));
-        $this->assertSame('1', $daemon->ask('count 9000-10'));
+    }
+
+    public function testAFilterIncludesWhatItsValueCovers(): void
+    {
+        $views = self::analytics($this->daemon());
+        $counts = [
+            'https://google.com/' => 1, 'google.de' => 2, 'bing.com' => 4, 'https://www.ecosia.org/' => 8,
+            'search' => 16, 'https://bsky.app/' => 32, 'https://example.org/a' => 64, 'https://example.com/' => 128,
+            'https://github.com/' => 256,
+        ];
+        foreach ($counts as $source => $count) {
+            $views->record('post', 1, ['source' => $source], at: self::NOON, count: $count);
+        }
+        foreach (['en' => 1, 'en-GB' => 2, 'fi' => 4, 'fil' => 8] as $locale => $count) {
+            $views->record('tag', 1, ['locale' => $locale], at: self::NOON, count: $count);
+        }
+        $total = fn ($type, $filter) => $views->total(self::DAY, self::DAY, $type, dimensions: $filter)['views'];
+        $sources = ['search', new Exactly('search'), 'google', 'social', 'referral', 'https://example.org/', 'a.test'];
+        $totals = array_map(fn ($source) => $total('post', ['source' => $source]), $sources);
+        $this->assertSame([31, 16, 3, 32, 192, 64, 0], $totals);
+        $this->assertSame(2, $total('post', ['referrer' => 'google.de']));
+        $locales = ['en', new Exactly('en'), 'en-GB', 'fi'];
+        $this->assertSame([3, 1, 2, 4], array_map(fn ($locale) => $total('tag', ['locale' => $locale]), $locales));
+    }
+
+    public function testCustomValuesAreAnyTextAndComeBackAsListed(): void
+    {
+        $listed = ['spring-sale', 'Pro Plus', 'App\Models', '0', '007', 'безплатно'];
+        $views = self::analytics($this->daemon(), dimensions: [new CustomDimension('campaign', 1, $listed)]);
+        foreach ($listed as $position => $value) {
+            $views->record('post', 1, ['campaign' => strtoupper($value)], at: self::NOON, count: 10 - $position);
+        }
+        $rows = $views->breakdown('campaign', self::DAY, self::DAY);
+        $this->assertSame($listed, array_map(strval(...), array_keys($rows)));
     }
 
     public function testAMissingEntryIsUnknown(): void
@@ -61,23 +105,34 @@ final class DimensionTest extends TestCase
     public function testVisitorsCannotMakeUpValues(): void
     {
         $daemon = $this->daemon();
-        $views = self::analytics($daemon, dimensions: [new CustomDimension('plan', 1, ['pro'])]);
+        $views = self::analytics($daemon, dimensions: [new CustomDimension('plan', 1, ['pro'])], valuesPerDay: 3);
         $names = ['locale', 'country', 'device', 'browser', 'os', 'plan'];
-        for ($i = 0; $i < 3000; $i++) {
-            $made = array_fill_keys($names, "v$i") + ['source' => "https://site$i.example/$i"];
+        for ($i = 0; $i < 300; $i++) {
+            $made = array_fill_keys($names, "v$i") + ['source' => "https://site$i.example/$i", 'campaign' => "c$i"];
             $views->record('post', 1, $made, at: self::NOON);
         }
-        $this->assertSame('1', $daemon->ask('count 9000-10'));
+        $views->record('post', 1, ['source' => 'https://site1.example/'], at: self::NOON);
+        $views->record('post', 1, ['source' => 'https://bing.com/'], at: self::NOON);
+        $views->record('post', 1, ['source' => 'https://site9.example/'], at: self::NOON + 86400);
+
+        $rows = fn ($name) => array_map(current(...), $views->breakdown($name, self::DAY, '2026-10-25'));
+        $this->assertSame(
+            ['other' => 298, 'site1.example' => 2, 'site0.example' => 1, 'site2.example' => 1, 'site9.example' => 1],
+            $rows('referrer'),
+        );
+        $this->assertSame(['other' => 297, 'unknown' => 3, 'c0' => 1, 'c1' => 1, 'c2' => 1], $rows('campaign'));
+        $this->assertSame(['referral' => 302, 'bing' => 1], $rows('source'));
+        $this->assertLessThan(100, (int) $daemon->ask('count *'));
     }
 
-    public function testEveryCodeHasALevelOfItsOwnAndComesBack(): void
+    public function testEveryCodeIsKept(): void
     {
         $dimensions = new Dimensions([]);
         $found = ['locale' => 0, 'country' => 0];
         foreach (array_keys($found) as $position => $name) {
             for ($code = 'aa'; $code !== 'aaa'; $code++) {
-                $label = $dimensions->label($position, $dimensions->filter([$name => $code])[$position]);
-                $found[$name] += (int) (strtolower($label) === $code);
+                $label = $dimensions->levels([$name => $code])[$position];
+                $found[$name] += (int) (strtolower($label) === "\"$code\"");
             }
         }
         $this->assertSame(['locale' => 184, 'country' => 250], $found);
@@ -91,7 +146,7 @@ final class DimensionTest extends TestCase
         $this->assertRefused('not array', fn () => $views->record('post', 1, ['locale' => ['uk']]));
         $this->assertRefused('is not a dimension', fn () => $views->breakdown('lang', self::DAY, self::DAY));
         $this->assertRefused('is not a dimension', fn () => $views->total(self::DAY, self::DAY, dimensions: ['uk']));
-        $this->assertRefused('cannot be a value of plan', fn () => new CustomDimension('plan', 1, ['a b']));
+        $this->assertRefused('cannot be a value of plan', fn () => new CustomDimension('plan', 1, [' ']));
     }
 
     public function testThreeCustomDimensionsFitAndNoMore(): void
@@ -148,7 +203,7 @@ final class DimensionTest extends TestCase
             $after->record('post', 1, ['plan' => $plan], at: self::NOON);
         }
         $total = fn ($plan) => $after->total(self::DAY, self::DAY, dimensions: ['plan' => $plan])['views'];
-        $this->assertSame([1, 0, 3, 3, 0], array_map($total, [' Free', 'gold', 'other', 'not a name', 'unknown']));
+        $this->assertSame([1, 0, 3, 0], array_map($total, [' Free', 'gold', 'other', 'unknown']));
     }
 
     public function testAPlaceAndItsNameBelongTogetherForGood(): void

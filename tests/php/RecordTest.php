@@ -37,41 +37,99 @@ final class RecordTest extends TestCase
         $views = self::analytics($daemon, dimensions: [new CustomDimension('plan', 2, ['pro'])]);
         $dimensions = [
             'locale' => 'uk-UA', 'country' => 'PL', 'device' => 'mobile', 'browser' => 'firefox', 'os' => 'android',
-            'source' => 'google', 'plan' => 'pro',
+            'source' => 'https://www.google.de/', 'campaign' => 'sale', 'plan' => 'pro',
         ];
-        $views->record('post', 1039, $dimensions, 'visitor', 'event', self::NOON);
+        $views->record('post', 1039, $dimensions, 'ann', 'event', self::NOON);
+        $views->record('post', 1039, $dimensions, 'ann', at: self::NOON);
 
-        [$metric, $type, $plan] = [41695134, 831706, 826927];
         $level = fn ($bytes) => unpack('J', $bytes)[1] & PHP_INT_MAX;
-        $mac = fn ($text) => $level(hash_hmac('sha256', $text, 'a secret', true));
-        $zone = crc32('europe/kyiv') + 1;
-        $slot = "20261024-$metric-$type-42";
-        $event = "1-0-$metric-$type-42-1039";
-        $this->assertSame([
-            '9000-0-1-0' => $zone,
-            '9000-0-1-1' => PHP_INT_MAX - $zone,
-            '9000-0-2-2-0' => $plan,
-            '9000-0-2-2-1' => PHP_INT_MAX - $plan,
-            "9000-0-3-$plan-0" => 2,
-            "9000-0-3-$plan-1" => PHP_INT_MAX - 2,
-            "9000-$event-" . $level(hash('xxh3', 'event', true, ['seed' => $mac('seed:')])) => 1,
-            "9000-2-$slot-1039-" . $mac("20261024-$type-42-1039:visitor") => 1,
-            "9000-10-$slot-1039-620630-501-3-4-5-10-0-22586-0" => 1,
-            "9000-11-$slot-1039-620630-501-3-4-5-10-0-22586-0" => 1,
-            "9000-20-$slot-1039" => 1,
-            "9000-21-$slot-1039" => 1,
-            "9000-30-$slot" => 1,
-            "9000-31-$slot" => 1,
-        ], $daemon->client()->list('*'));
+        $mac = fn ($text) => hash_hmac('sha256', $text, 'a secret', true);
+        $event = $level(hash('xxh3', 'event', true, ['seed' => $level($mac('seed:'))]));
+        $visitor = $level(hash('sha256', substr($mac('visitor:ann'), 16) . '20261024-"post"-1039', true));
+        $type = '20261024-"views"-"post"';
+        $rest = '"search/google/google.de"-"sale"-""-"pro"-""';
+        $counters = [
+            "$type-1039-\"uk-UA\"-\"PL\"-\"mobile\"-\"firefox\"-\"android\"-$rest" => 40,
+            "$type-1039-15" => 50,
+            "$type-\"mobile\"-\"firefox\"-\"android\"" => 60,
+            "$type-\"uk-UA\"-\"PL\"" => 62,
+            "$type-$rest" => 64,
+        ];
+        $expected = [
+            '9000-0-5-0-"Europe/Kyiv"' => 1,
+            '9000-0-5-2-"plan"' => 1,
+            "9000-3-0-\"views\"-\"post\"-1039-$event-20261024" => 1,
+            "9000-4-$type-1039-$visitor" => 2,
+        ];
+        foreach ($counters as $levels => $section) {
+            $expected += ["9000-$section-$levels" => 2, '9000-' . ($section + 1) . "-$levels" => 1];
+        }
+        $client = $daemon->client();
+        $stored = $client->list('9000-0-5') + $client->list('9000-3..4') + $client->list('9000-8..69');
+        $this->assertSame($expected, $stored);
+
+        $client->see(1, $level($mac('visitor:ann')));
+        $sketch = $daemon->ask('sketch 1');
+        $this->assertSame("$sketch;$sketch", $daemon->ask("sketch 9000-70-$type-0;sketch 9000-71-$type-1039"));
     }
 
-    public function testEvenTheFirstRecordIsOneRequest(): void
+    public function testARecordIsOneRequest(): void
     {
         $daemon = $this->daemon();
-        $views = self::analytics($daemon, dimensions: [new CustomDimension('plan', 1, ['pro'])]);
-        foreach ([['a', 1], ['a', 1], ['a', 2], [null, null]] as [$visitor, $event]) {
-            $this->assertSame(1, $daemon->requestsDuring(fn () => $views->record('post', 1, [], $visitor, $event)));
+        $plan = [new CustomDimension('plan', 1, ['pro'])];
+        $record = fn (...$who) => self::analytics($daemon, dimensions: $plan)
+            ->record('post', 1, ['source' => 'example.org'], ...$who, at: self::NOON);
+        $record();
+        foreach ([['a', 1], ['a', 2], [null, null]] as [$visitor, $event]) {
+            $this->assertSame(1, $daemon->requestsDuring(fn () => $record($visitor, $event)));
         }
+    }
+
+    public function testTheSettingsLeaveSumsUsable(): void
+    {
+        $daemon = $this->daemon();
+        self::analytics($daemon)->record('post', 1);
+        // Two counters of settings, five of views and five of repeats.
+        $this->assertSame('9000=12;12', $daemon->ask('group * 1;sum 9000'));
+    }
+
+    public function testACountIsSoManyViewsOfOneVisitor(): void
+    {
+        $views = self::analytics($this->daemon());
+        $record = fn ($event) => $views->record('post', 1, [], 'ann', $event, self::NOON, count: 5);
+        $this->assertSame([Recorded::FirstView, Recorded::Retry, Recorded::View], array_map($record, [1, 1, 2]));
+        $this->assertSame(self::figures(10, 1), $views->total(self::DAY, self::DAY));
+        $this->assertRefused('the count must be from 1', fn () => $views->record('post', count: 0));
+    }
+
+    public function testABatchTakesFewRequestsAndIsCheckedFirst(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        $this->assertRefused('subject id', fn () => $views->recordMany([['post', 1], ['post', 1.5]]));
+        $this->assertSame('0', $daemon->ask('count *'));
+
+        $calls = array_map(fn ($n) => ['post', $n % 7, [], $n % 100, $n % 2000, self::NOON], range(0, 2999));
+        $this->assertLessThan(100, $daemon->requestsDuring(function () use ($views, $calls, &$results) {
+            $results = array_count_values(array_column($views->recordMany($calls), 'name'));
+        }));
+        $this->assertSame(['FirstView' => 700, 'View' => 2300], $results);
+        $this->assertSame(array_fill(0, 3000, Recorded::Retry), $views->recordMany($calls));
+        $twice = $views->recordMany([['type' => 'home', 'eventId' => 1], ['type' => 'home', 'eventId' => 1]]);
+        $this->assertSame([Recorded::View, Recorded::Retry], $twice);
+    }
+
+    public function testTheLongestTextsFitInRequests(): void
+    {
+        $type = str_repeat(';', 100);
+        $views = self::analytics($this->daemon(), dimensions: [new CustomDimension('plan', 1, [$type])]);
+        $call = fn ($n) => [$type, str_repeat('"', 1023) . $n % 5, ['plan' => $type], 'ann', $n, null, $type];
+        $today = $views->today();
+        $views->recordMany(array_map($call, range(0, 19)));
+        $views->record(...$call(20));
+        $top = $views->top($today, $views->today(), metric: $type);
+        $this->assertSame([5, 4, 4, 4, 4], array_column($top, 'views'));
+        $this->assertSame(5, $views->forget($type, $top[0]['id']));
     }
 
     public function testDifferentIdentitiesNeverMeet(): void
@@ -79,7 +137,8 @@ final class RecordTest extends TestCase
         $views = self::analytics($this->daemon());
         $subjects = [
             ['post', null], ['post', 0], ['post', 42], ['category', 42], ['post', 997], ['posts', 42], ['a', 1],
-            ['aa', 1], ['____________', 1], ['post', PHP_INT_MAX], ['post', '18446744073709551615'],
+            ['Post', 42], ['post', '042'], ['post', 'none'], ['post-1', 2], ['post', '1-2'], ['post', PHP_INT_MAX],
+            ['post', '18446744073709551615'], ['post', '42;del 9000'], ['post', '*'],
         ];
         foreach (['views', 'likes'] as $metric) {
             foreach ($subjects as [$type, $id]) {
@@ -98,18 +157,17 @@ final class RecordTest extends TestCase
         foreach ([0, 7, 1039, PHP_INT_MAX] as $id) {
             $this->assertSame(Recorded::FirstView, $views->record('post', $id, visitor: 5, at: self::NOON));
             $this->assertSame(Recorded::View, $views->record('post', "$id", visitor: '5', at: self::NOON));
-            $this->assertSame(Recorded::View, $views->record('post', "00$id", visitor: 5, at: self::NOON));
         }
     }
 
     public function testBadIdentitiesAreRefusedWithTheReason(): void
     {
         $views = self::analytics($this->nowhere());
-        $ids = [-1, '-1', 1.0, 1.5, true, false, '', 'abc', '4 2', '42;del 9000', '18446744073709551616', [], 'none'];
+        $ids = [1.0, 1.5, true, false, '', [], str_repeat('x', 1025)];
         foreach ($ids as $id) {
-            $this->assertRefused('a subject id is an unsigned integer', fn () => $views->record('post', $id));
+            $this->assertRefused('a subject id is an integer or a text', fn () => $views->record('post', $id));
         }
-        foreach (['', 'Post', 'thirteen_long', 'blog-post', "post\n"] as $name) {
+        foreach (['', str_repeat('x', 101)] as $name) {
             $this->assertRefused('cannot be a subject type', fn () => $views->record($name));
             $this->assertRefused('cannot be a metric', fn () => $views->record('post', metric: $name));
         }
@@ -172,7 +230,7 @@ final class RecordTest extends TestCase
         $this->assertSame(Recorded::View, $backfill(null));
 
         $daemon->setClock($now + 48 * 3600);
-        $this->assertSame('0', $daemon->ask('count 9000-1..2'));
+        $this->assertSame('0', $daemon->ask('count 9000-3..4'));
         $this->assertSame(self::figures(3, 1), $views->total('2001-02-03', '2001-02-03'));
     }
 
@@ -186,30 +244,37 @@ final class RecordTest extends TestCase
             $this->assertMaybeApplied('closed', $record);
         }
         $this->assertDoesNotMatchRegularExpression('/203\.0|99887766|secret/', $peer->output());
-        preg_match_all('/once \S+/', $peer->output(), $markers);
-        $this->assertCount(4, array_unique($markers[0]));
+        preg_match_all('/(?:once|inc) 9000-[34]-\S+|see \S+ \K\d+/', $peer->output(), $hashes);
+        $hashes = array_unique(preg_replace('/;.*/', '', $hashes[0]));
+        $this->assertCount(6, $hashes, 'an event, a marker and a member for each secret');
     }
 
     public function testAPartThatWasNotStoredThrows(): void
     {
         $daemon = $this->daemon();
         $views = self::analytics($daemon);
-        foreach ([1, 2, 10, 11, 20, 21, 30, 31] as $section) {
-            $daemon->ask("del 9000;set 9000-$section");
-            $this->assertMaybeApplied('was not stored', fn () => $views->record('post', 1, [], 'ann', 'event'));
+        $views->record('post');
+        foreach ([7, 40, 41, 50, 51, 60, 63, 64, 70, 71] as $section) {
+            $daemon->ask("del 9000-1..99;set 9000-$section");
+            $twice = fn () => [$views->record('post', 1, [], 'ann', 1), $views->record('post', 1, [], 'ann', 2)];
+            $this->assertMaybeApplied('was not stored', $twice);
         }
-        $daemon->ask('del 9000;set 9000');
-        $this->assertNotApplied('other counters use the root 9000', fn () => $views->record('post'));
+        foreach (['9000-3', '9000-5', '9000'] as $key) {
+            $daemon->ask("del 9000;set $key");
+            $record = fn () => $views->record('post', 1, ['campaign' => 'sale'], eventId: 1);
+            $this->assertNotApplied('other counters use the root 9000', $record);
+        }
     }
 
     public function testRootsKeepHistoriesAndOtherCountersApart(): void
     {
         $daemon = $this->daemon();
         $daemon->ask('set 1-123 5;set 9001 7');
-        $other = self::analytics($daemon, root: 7, timezone: 'UTC');
+        $other = self::analytics($daemon, root: 7);
         $history = (new History(1))->record($other, 50);
-        self::analytics($daemon)->record('post', 42, at: strtotime('2026-12-30 12:00 UTC'));
-        $this->assertSame(1, self::analytics($daemon)->prune('2030-01-01'));
+        $views = self::analytics($daemon, timezone: 'UTC');
+        $views->record('post', 42, at: strtotime('2026-12-30 12:00 UTC'));
+        $this->assertSame(1, $views->prune('2030-01-01'));
         $history->check($other, 1);
         $this->assertSame('5', $daemon->ask('get 1-123'));
     }
@@ -242,7 +307,7 @@ final class RecordTest extends TestCase
         $this->assertEquals($outcomes, array_count_values($printed));
         $rows = self::analytics($daemon)->breakdown('locale', self::DAY, self::DAY);
         $this->assertSame(['uk' => self::figures(...$figures)], $rows);
-        $this->assertSame('1', $daemon->ask('count 9000-10'));
+        $this->assertSame('1', $daemon->ask('count 9000-40'));
     }
 
     public function testHistoryAndMarkersOutliveAKill(): void

@@ -36,7 +36,7 @@ final class ReshardingTest extends TestCase
         $this->assertNotApplied('closed by resharding', fn () => $before->total(self::DAY, self::DAY));
         foreach ($new->shards()->daemons as $daemon) {
             $this->assertSame($old->shards()->daemons[0]->list('9000-0'), $daemon->list('9000-0'));
-            foreach ([1 => 24 * 3600, 2 => 48 * 3600] as $section => $seconds) {
+            foreach ([3 => 24 * 3600, 4 => 48 * 3600] as $section => $seconds) {
                 $left = array_map($daemon->ttl(...), array_keys($daemon->list("9000-$section")));
                 $this->assertEqualsWithDelta([$seconds, $seconds], [min($left), max($left)], 120);
             }
@@ -45,6 +45,7 @@ final class ReshardingTest extends TestCase
         $history->check($after, 4);
         $history->checkMarkers($after);
         $history->record($after, 200)->check($after, 4);
+        $history->forget($after, 'post', 42)->check($after, 2);
     }
 
     public function testOneDaemonBecomesShards(): void

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Memcounter\Tests;
 
 use Memcounter\Command;
+use Memcounter\Key;
 use Memcounter\Recorded;
 use Memcounter\RequestException;
 use Memcounter\Shards;
@@ -26,21 +27,22 @@ final class ShardingTest extends TestCase
     {
         $cluster = (new Cluster($this->scratch, 3, $password))->label();
         $shards = $cluster->shards(daemons: array_reverse($cluster->addresses()), persistent: $persistent);
-        $views = self::analytics($shards, sliceSize: 60);
+        $views = self::analytics($shards);
         $history = (new History(4))->record($views, 800);
         $history->checkMarkers($views);
         $history->check($views);
+        $history->forget($views, 'post', 42)->check($views, 3);
 
         $homes = [];
         foreach ($shards->daemons as $index => $daemon) {
-            $this->assertGreaterThan(50, $daemon->count('9000-10'));
-            foreach (array_keys($daemon->list('9000-1..31')) as $key) {
-                $homes[implode('-', array_slice(explode('-', $key), 4, 2))][$index] = true;
+            $this->assertGreaterThan(50, $daemon->count('9000-40'));
+            foreach (array_keys($daemon->list('9000-3..4') + $daemon->list('9000-40..51')) as $key) {
+                $homes[Key::join(array_slice(Key::split($key), 4, 2))][$index] = true;
             }
         }
         $this->assertSame(1, max(array_map(count(...), $homes)));
 
-        $aggregates = array_sum(array_map(fn ($daemon) => $daemon->count('9000-10'), $shards->daemons));
+        $aggregates = array_sum(array_map(fn ($daemon) => $daemon->count('9000-40'), $shards->daemons));
         $this->assertSame($aggregates, $views->prune('2030-01-01'));
         $this->assertSame(self::figures(0, 0), $views->total('2020-01-01', '2030-01-01'));
     }
@@ -96,7 +98,7 @@ final class ShardingTest extends TestCase
         $cluster->daemons[1]->start();
         $counted = array_filter(range(1, 60), fn ($id) => $record($id) !== Recorded::Retry);
         $this->assertSame($failed, array_values($counted));
-        $this->assertSame(count($failed), $cluster->daemons[1]->client()->count('9000-10'));
+        $this->assertSame(count($failed), $cluster->daemons[1]->client()->count('9000-40'));
         $this->assertEqualsWithDelta(20, count($failed), 15);
         $this->assertSame(self::figures(60, 60), $views->total(self::DAY, self::DAY));
     }
@@ -117,7 +119,7 @@ final class ShardingTest extends TestCase
         $this->assertSame('0', $cluster->daemons[0]->ask('count *'));
 
         $cluster->tool('label', '--force', '--shards', $cluster->list())->succeed();
-        $left = (int) $cluster->daemons[1]->ask('sum 9000-10');
+        $left = (int) $cluster->daemons[1]->ask('sum 9000-40');
         $this->assertSame($left, $views->total(self::DAY, self::DAY)['views']);
     }
 
@@ -152,10 +154,10 @@ final class ShardingTest extends TestCase
 
         // A real daemon cannot be stopped at just that moment, so a relay stands before the second.
         $port = $this->scratch->ports();
-        $this->scratch->script('relay', $port, $cluster->daemons[1]->address, 'list')->awaitOutput('listening');
+        $this->scratch->script('relay', $port, $cluster->daemons[1]->address, 'del')->awaitOutput('listening');
         $views = self::analytics($cluster->shards(daemons: [$cluster->daemons[0]->address, "tcp://127.0.0.1:$port"]));
         $this->assertMaybeApplied('prune again', fn () => $views->prune('2030-01-01'));
-        $this->assertSame('0', $cluster->daemons[0]->ask('count 9000-10'));
+        $this->assertSame('0', $cluster->daemons[0]->ask('count 9000-40'));
     }
 
     public function testADaemonWithAHistoryDoesNotBecomeAShardByItsLabel(): void
@@ -187,7 +189,7 @@ final class ShardingTest extends TestCase
         $shards = new Shards("tcp://127.0.0.1:$port", explode(',', $list[1]), 30);
         $views = self::analytics($shards);
         (new History(5))->record($views, 100)->check($views, 2);
-        $this->assertCount(3, array_filter($shards->daemons, fn ($daemon) => $daemon->count('9000-10') > 0));
+        $this->assertCount(3, array_filter($shards->daemons, fn ($daemon) => $daemon->count('9000-40') > 0));
 
         $example->stop();
         $this->assertNotApplied('cannot connect', fn () => $views->record('post'));

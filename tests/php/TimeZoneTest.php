@@ -69,9 +69,24 @@ final class TimeZoneTest extends TestCase
         $this->assertRefused('no time zone', fn () => self::analytics($this->nowhere(), timezone: 'Europe/Atlantis'));
     }
 
+    public function testAZoneIsTheSameUnderEachOfItsNames(): void
+    {
+        // Only ICU still knows the last name, as on a system that has dropped Europe/Kiev.
+        $this->assertNotContains('US/Pacific-New', DateTimeZone::listIdentifiers(DateTimeZone::ALL_WITH_BC));
+        $daemon = $this->daemon();
+        $pairs = [['Europe/Kiev', 'Europe/Kyiv'], ['UTC', 'Etc/UTC'], ['us/pacific-new', 'America/Los_Angeles']];
+        foreach ($pairs as $root => $names) {
+            foreach ($names as $name) {
+                $views = self::analytics($daemon, timezone: $name, root: $root);
+                $views->record('post', at: self::NOON);
+            }
+            $this->assertSame(self::figures(2, 0), $views->total(self::DAY, self::DAY));
+        }
+    }
+
     public static function zonePairs(): array
     {
-        return [['Europe/Kyiv', 'America/New_York'], ['America/New_York', 'Europe/Kyiv']];
+        return [['Europe/Kyiv', 'America/New_York'], ['Europe/Helsinki', 'Europe/Kyiv']];
     }
 
     /** @dataProvider zonePairs */

@@ -5,12 +5,11 @@ declare(strict_types=1);
 namespace Memcounter\Analytics;
 
 use DateTime;
-use DateTimeZone;
+use DateTimeInterface;
 use InvalidArgumentException;
-use Memcounter\Wire\Syntax;
 
 /**
- * Says which day an instant is in, by one named zone alone.
+ * Says which day and hour an instant is in, by one named zone alone.
  *
  * @internal
  */
@@ -18,34 +17,39 @@ final class Calendar
 {
     private readonly DateTime $clock;
     private ?int $lastTime = null;
-    private string $lastDate = '';
+    private int $lastHour = 0;
 
     public function __construct(string $zone)
     {
-        if (preg_match('~^(UTC|(?!Etc/GMT[-+])[a-z]+(/[\w+-]+)+)$~iD', $zone) !== 1) {
-            throw new InvalidArgumentException(
-                Syntax::quote($zone) . ' is not a named time zone such as Europe/Kyiv or UTC:'
-                . ' a fixed offset or an abbreviation would not follow daylight saving'
-            );
-        }
-        try {
-            $this->clock = new DateTime('now', new DateTimeZone($zone));
-        } catch (\Exception $unknown) {
-            throw new InvalidArgumentException('there is no time zone ' . Syntax::quote($zone), 0, $unknown);
-        }
+        $this->clock = new DateTime('now', Zone::open($zone));
     }
 
-    /** @return string YYYYMMDD */
-    public function date(int $time): string
+    /** @return int YYYYMMDDHH */
+    public function hour(int $time): int
     {
         if ($time !== $this->lastTime) {
-            $date = $this->clock->setTimestamp($time)->format('Ymd');
-            if (\strlen($date) !== 8 || (int) $date < Period::FIRST_DATE) {
+            $hour = (int) $this->clock->setTimestamp($time)->format('YmdH');
+            if ($hour < 1000_01_01_00 || $hour > 9999_12_31_23) {
                 throw new InvalidArgumentException("the time $time is not in the years 1000 to 9999: is it seconds?");
             }
             $this->lastTime = $time;
-            $this->lastDate = $date;
+            $this->lastHour = $hour;
         }
-        return $this->lastDate;
+        return $this->lastHour;
+    }
+
+    /** The day of an instant, in the form 2026-10-24. */
+    public function day(int $time): string
+    {
+        return Period::format(intdiv($this->hour($time), 100));
+    }
+
+    /** An instant stands for its day. */
+    public function period(string|DateTimeInterface $from, string|DateTimeInterface $to): Period
+    {
+        return Period::between(
+            is_string($from) ? $from : $this->day($from->getTimestamp()),
+            is_string($to) ? $to : $this->day($to->getTimestamp()),
+        );
     }
 }

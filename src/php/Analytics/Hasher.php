@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Memcounter\Analytics;
 
 /**
- * Turns the text of a visitor or an event into a level of 63 bits, by way of the secret.
+ * Turns the text of a visitor or an event into levels of 63 bits, by way of the secret.
  *
  * @internal
  */
@@ -22,18 +22,42 @@ final class Hasher
         $this->mac = hash_init('sha256', HASH_HMAC, $secret);
     }
 
-    /** @param string $scope the day and the subject, so that nothing links a visitor's visits */
-    public function visitor(string $scope, #[\SensitiveParameter] string $visitor): int
+    /**
+     * Fills in a view's hashes. A sketch needs the same member on every day, but does not keep it.
+     * A marker is kept, so it differs by day and subject, and comes from the half of the MAC that
+     * is never sent. Nothing stored then links a visitor's visits.
+     */
+    public function identify(View $view): void
     {
-        $mac = \hash_copy($this->mac);
-        \hash_update($mac, "$scope:$visitor");
-        return \unpack('J', \hash_final($mac, true))[1] & \PHP_INT_MAX;
+        if ($view->visitor !== '') {
+            $mac = $this->mac("visitor:$view->visitor");
+            $view->member = self::level($mac);
+            $scoped = \substr($mac, 16) . "$view->date-$view->type-$view->id";
+            $view->visitorHash = self::level(\hash('sha256', $scoped, true));
+        }
+        if ($view->event !== '') {
+            // An event id names no person, so a quick hash will do. Its seed does not give the secret away.
+            $this->eventOptions ??= ['seed' => $this->keyed('seed:')];
+            $view->eventHash = self::level(\hash('xxh3', $view->event, true, $this->eventOptions));
+        }
     }
 
-    /** An event id names no person, so a quick hash will do. Its seed does not give the secret away. */
-    public function event(string $event): int
+    public function keyed(#[\SensitiveParameter] string $text): int
     {
-        $this->eventOptions ??= ['seed' => $this->visitor('seed', '')];
-        return \unpack('J', \hash('xxh3', $event, true, $this->eventOptions))[1] & \PHP_INT_MAX;
+        return self::level($this->mac($text));
+    }
+
+    private function mac(#[\SensitiveParameter] string $text): string
+    {
+        $mac = \hash_copy($this->mac);
+        \hash_update($mac, $text);
+        return \hash_final($mac, true);
+    }
+
+    private static function level(string $hash): int
+    {
+        /** @var array{1: int} $words */
+        $words = \unpack('J', $hash);
+        return $words[1] & \PHP_INT_MAX;
     }
 }

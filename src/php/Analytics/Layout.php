@@ -4,57 +4,101 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics;
 
-use InvalidArgumentException;
-use Memcounter\Wire\Syntax;
-
 /**
- * The stored format, which doc/analytics.md explains. Nothing here may ever change.
+ * Key layout 2, which doc/analytics.md explains. Stored history depends on every number here.
  *
- *     ROOT-SECTION-DATE-METRIC-TYPE-SLOT-ID-DIMENSION...
+ *     ROOT-SECTION-DATE-METRIC-TYPE-ID-DIMENSION...
  *
- * TYPE and SLOT pick the shard. Each section of views is followed by its deduplicated twin.
+ * TYPE and ID pick the shard. The sections 1, 2 and 10 to 31 are those of layout 1.
  *
  * @internal
  */
 final class Layout
 {
-    public const SETTINGS = 0;
+    /** Under section 0, of which resharding gives every shard a copy. */
+    public const ACCEPTED = '0-4';
+    public const SETTINGS = '0-5';
+    public const PROGRESS = '0-6';
+    public const DAYS_WITHOUT_VISITORS = '0-7';
 
-    /** Markers, which end in ID-HASH. An event's DATE is 0, since a retry can cross midnight. */
-    public const EVENTS = 1;
-    public const VISITORS = 2;
+    /** What expires. */
+    public const EVENTS = 3;
+    public const VISITORS = 4;
+    public const QUOTAS = 5;
+    public const AGENTS = 6;
+    public const LIVE = 7;
 
-    /** Aggregates have every level. The totals of subjects end at ID, and those of slots at SLOT. */
-    public const AGGREGATES = 10;
-    public const SUBJECT_TOTALS = 20;
-    public const SLOT_TOTALS = 30;
-    public const SECTIONS = [self::AGGREGATES, self::SUBJECT_TOTALS, self::SLOT_TOTALS];
-    public const DEDUPLICATED = 1;
+    /** Counters of views. An aggregate ends in the ten dimensions, and a subject's total in the hour. */
+    public const AGGREGATES = 40;
+    public const SUBJECTS = 50;
+
+    /** Totals without an ID, each by a few dimensions: their positions by section. The first is the smallest. */
+    public const SUMMARIES = [60 => [2, 3, 4], 62 => [0, 1], 64 => [5, 6, 7, 8, 9]];
+
+    /**
+     * Added to a section of views, it gives the twin that counts those of them that are not
+     * deduplicated. Most views are first ones, so this twin is much the smaller of the two.
+     */
+    public const REPEATS = 1;
+
+    /** Sketches of visitors. That of a type has a part, 0 or 1, in place of the ID. */
+    public const TYPE_SKETCHES = 70;
+    public const SUBJECT_SKETCHES = 71;
 
     public const DATE_DEPTH = 3;
+    public const METRIC_DEPTH = 4;
     public const TYPE_DEPTH = 5;
-    public const SLOT_DEPTH = 6;
-    public const ID_DEPTH = 7;
+    public const ID_DEPTH = 6;
+    public const HOUR_DEPTH = 7;
 
-    /** A subject's slot is its id modulo this prime, which is itself the slot for no id. */
-    public const SLOTS = 997;
+    public const NO_ID = '""';
+    public const NO_HOUR = 24;
 
-    /** @return string the levels SLOT-ID */
-    public static function subject(mixed $id): string
+    public const EVENT_SECONDS = 24 * 3600;
+    public const VISITOR_SECONDS = 48 * 3600;
+
+    /** In LIVE the time stands in place of the DATE, counted in ticks. */
+    public const TICK_SECONDS = 10;
+    public const LIVE_SECONDS = 300;
+
+    /** @return array<int, string> by section: the levels that follow it, in each counter that a view adds to */
+    public static function counters(View $view): array
     {
-        if (\is_int($id) && $id >= 0) {
-            return $id % self::SLOTS . "-$id";
+        $type = "$view->date-$view->metric-$view->type";
+        $levels = $view->dimensions;
+        $audience = "$levels[0]-$levels[1]";
+        $software = "$levels[2]-$levels[3]-$levels[4]";
+        $rest = "$levels[5]-$levels[6]-$levels[7]-$levels[8]-$levels[9]";
+        return [
+            self::AGGREGATES => "$type-$view->id-$audience-$software-$rest",
+            self::SUBJECTS => "$type-$view->id-$view->hour",
+            60 => "$type-$software",
+            62 => "$type-$audience",
+            64 => "$type-$rest",
+        ];
+    }
+
+    /** The branch of an event's marker. It has no date above it, since a retry can cross midnight. */
+    public static function event(int $root, View $view): string
+    {
+        return "$root-" . self::EVENTS . "-0-$view->metric-$view->type-$view->id-$view->eventHash";
+    }
+
+    public static function visitor(int $root, View $view): string
+    {
+        return "$root-" . self::VISITORS . "-$view->date-$view->metric-$view->type-$view->id-$view->visitorHash";
+    }
+
+    /** The commands that put a view's visitor into the sketches, each after a semicolon. */
+    public static function sightings(int $root, View $view): string
+    {
+        $type = "$view->metric-$view->type";
+        $commands = ";see $root-" . self::TYPE_SKETCHES . "-$view->date-$type-0 $view->member"
+            . ";see $root-" . self::SUBJECT_SKETCHES . "-$view->date-$type-$view->id $view->member";
+        if ($view->tick !== 0) {
+            $tick = "$root-" . self::LIVE . "-$view->tick";
+            $commands .= ";see $tick-$type-$view->id $view->member;expire $tick " . self::LIVE_SECONDS;
         }
-        if ($id === null) {
-            return self::SLOTS . '-0';
-        }
-        if (!is_string($id) || !Syntax::isLevel($id)) {
-            $given = is_string($id) ? Syntax::quote($id) : (is_int($id) ? $id : 'a ' . get_debug_type($id));
-            throw new InvalidArgumentException(
-                'a subject id is an unsigned integer up to ' . Syntax::LEVEL_MAX . ", or its digits, not $given"
-            );
-        }
-        $slot = ((int) substr($id, 0, -1) % self::SLOTS * 10 + (int) $id[-1]) % self::SLOTS;
-        return "$slot-" . (ltrim($id, '0') ?: '0');
+        return $commands;
     }
 }

@@ -17,7 +17,6 @@ use Memcounter\Wire\Syntax;
  */
 final class Period
 {
-    public const FIRST_DATE = 1000_01_01;
     private const DAY = 86400;
     private const SERIES_MAX = 36_600;
 
@@ -34,10 +33,20 @@ final class Period
         return $period;
     }
 
+    public static function always(): self
+    {
+        return self::between('1000-01-01', '9999-12-31');
+    }
+
     /** @param int|string $date YYYYMMDD */
     public static function format(int|string $date): string
     {
         return vsprintf('%s%s-%s-%s', str_split("$date", 2));
+    }
+
+    public static function dayAfter(string $date, int $days = 1): string
+    {
+        return gmdate('Y-m-d', self::midnight($date) + $days * self::DAY);
     }
 
     /** As many days, ending just before these. */
@@ -45,6 +54,21 @@ final class Period
     {
         $last = $this->first - self::DAY;
         return new self($last - ($this->last - $this->first), $last);
+    }
+
+    /** @return ?array{self, self} null if it is a single day */
+    public function halves(): ?array
+    {
+        $middle = $this->first + intdiv($this->last - $this->first, 2 * self::DAY) * self::DAY;
+        return $this->first === $this->last
+            ? null
+            : [new self($this->first, $middle), new self($middle + self::DAY, $this->last)];
+    }
+
+    /** Its dates as a level of a pattern. */
+    public function range(): string
+    {
+        return implode('..', $this->bounds());
     }
 
     /** @return array{from: string, to: string} */

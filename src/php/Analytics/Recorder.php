@@ -4,106 +4,99 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics;
 
-use Memcounter\ConfigurationException;
 use Memcounter\Recorded;
-use Memcounter\RequestException;
-use Memcounter\Sharding\Deployment;
-use Memcounter\Status;
 
 /**
- * Writes one view as one request: the guards, the settings, the event's marker, three counters
- * of views, the visitor's marker and three counters of deduplicated views.
+ * Writes one view as one request, which assumes the usual case. If a guard finds otherwise, nothing
+ * has changed, and a BatchWriter looks closer: at a new configuration, a new referrer or a retry.
  *
  * @internal
  */
 final class Recorder
 {
-    private const EVENT_SECONDS = 24 * 3600;
-    private const VISITOR_SECONDS = 48 * 3600;
-
+    private readonly int $root;
     private readonly string $head;
-    private readonly int $guardCount;
     private readonly int $headCount;
 
-    /** @var list<string> how the increment of each section starts */
-    private readonly array $views;
+    /** @var array<int, string> by section: how an increment of its views starts, and one of its repeats */
+    private array $views = [];
 
-    /** @var list<string> */
-    private readonly array $deduplicated;
+    /** @var array<int, string> */
+    private array $repeats = [];
 
-    public function __construct(
-        private readonly Deployment $deployment,
-        private readonly Settings $settings,
-        private readonly Hasher $hasher,
-        private readonly int $root,
-    ) {
-        [$guards, $writes] = $settings->commands();
-        $guards = [...$deployment->guards(), ...$guards];
-        $this->head = implode(';', [...$guards, ...$writes]);
-        $this->guardCount = count($guards);
-        $this->headCount = count($guards) + count($writes);
-        [$this->views, $this->deduplicated] = array_map(
-            static fn (int $twin): array => array_map(
-                static fn (int $section): string => ";inc $root-" . ($section + $twin) . '-',
-                Layout::SECTIONS,
-            ),
-            [0, Layout::DEDUPLICATED],
-        );
+    public function __construct(private readonly Store $store)
+    {
+        $this->root = $store->root;
+        $guards = [...$store->deployment->guards(), "atleast {$store->settings->accepted} 1"];
+        $this->head = implode(';', $guards);
+        $this->headCount = count($guards);
+        foreach ([Layout::AGGREGATES, Layout::SUBJECTS, ...array_keys(Layout::SUMMARIES)] as $section) {
+            $this->views[$section] = ";inc $this->root-$section-";
+            $this->repeats[$section] = ";inc $this->root-" . ($section + Layout::REPEATS) . '-';
+        }
     }
 
-    /** Takes levels, but for $visitor and $event, which are the caller's text or ''. */
-    public function record(
-        string $date,
-        string $metric,
-        string $type,
-        string $subject,
-        string $dimensions,
-        #[\SensitiveParameter] string $visitor,
-        string $event,
-    ): Recorded {
-        $route = "$type-" . \strstr($subject, '-', true);
-        $ofSlot = "$date-$metric-$route";
-        $ofSubject = "$date-$metric-$type-$subject";
-
+    public function record(View $view): Recorded
+    {
+        if ($view->count !== 1) {
+            return $this->lookCloser($view);
+        }
         $request = $this->head;
-        if ($event !== '') {
-            $hash = $this->hasher->event($event);
-            $request .= ";once $this->root-" . Layout::EVENTS . "-0-$metric-$type-$subject-$hash "
-                . self::EVENT_SECONDS;
+        $guardCount = $this->headCount;
+        foreach ($this->store->quotas->needs($view) as $admitted) {
+            $request .= ";atleast $admitted 1";
+            $guardCount++;
         }
-        $request .= self::increments($this->views, $ofSlot, $ofSubject, $dimensions);
-        if ($visitor !== '') {
-            $hash = $this->hasher->visitor("$date-$type-$subject", $visitor);
-            $request .= ";once $this->root-" . Layout::VISITORS . "-$ofSubject-$hash " . self::VISITOR_SECONDS
-                . self::increments($this->deduplicated, $ofSlot, $ofSubject, $dimensions);
+        if ($view->event !== '') {
+            // A guard on a branch fails. The date lies below it so that pruning can find the marker.
+            $event = Layout::event($this->root, $view);
+            $request .= ";below $event 1;once $event-$view->date " . Layout::EVENT_SECONDS;
+            $guardCount++;
+        }
+        $repeats = '';
+        foreach (Layout::counters($view) as $section => $levels) {
+            $request .= $this->views[$section] . $levels;
+            $repeats .= $this->repeats[$section] . $levels;
+        }
+        if ($view->visitor !== '') {
+            // A visitor's first view stops at this last guard, before it counts as a repeat.
+            $marker = Layout::visitor($this->root, $view);
+            $request .= Layout::sightings($this->root, $view)
+                . ";inc $marker;expire $marker " . Layout::VISITOR_SECONDS . ";atleast $marker 2";
         }
 
-        $reply = $this->deployment->writer->request($request, $route);
-        if (\preg_match('/[^0-9;-]/', $reply, $letter, PREG_OFFSET_CAPTURE) === 0) {
-            return $visitor === '' ? Recorded::View : Recorded::FirstView;
-        }
-        return $this->explain($letter[0][0], \substr_count($reply, ';', 0, $letter[0][1]), $event !== '', $route);
+        $stop = Replies::firstLetter($this->store->deployment->writer->request($request . $repeats, $view->route()));
+        return match (true) {
+            $stop === null => Recorded::View,
+            $stop[0] < $guardCount => $this->lookCloser($view),
+            $stop[1] === 'F' => Recorded::FirstView,
+            default => throw Replies::notStored($this->root, $stop[1]),
+        };
     }
 
-    /** @param list<string> $inc */
-    private static function increments(array $inc, string $ofSlot, string $ofSubject, string $dimensions): string
+    /**
+     * Views go to one daemon in a few large requests, and through a proxy subject by subject.
+     *
+     * @param list<View> $views
+     * @return list<Recorded>
+     */
+    public function recordMany(array $views): array
     {
-        return "$inc[0]$ofSubject-$dimensions$inc[1]$ofSubject$inc[2]$ofSlot";
+        $deployment = $this->store->deployment;
+        $byRoute = [];
+        foreach ($views as $position => $view) {
+            $byRoute[count($deployment->daemons) === 1 ? '0' : $view->route()][$position] = $view;
+        }
+        $results = [];
+        foreach ($byRoute as $route => $alike) {
+            $results += (new BatchWriter($this->store, $deployment->writer, "$route"))->write($alike);
+        }
+        ksort($results);
+        return array_values($results);
     }
 
-    /** Takes the answer and the position of the first command that did nothing. */
-    private function explain(string $answer, int $first, bool $hasEvent, string $route): Recorded
+    private function lookCloser(View $view): Recorded
     {
-        if ($first < $this->guardCount) {
-            $this->deployment->checkWriter($route);
-            $this->settings->check($this->deployment->writer->batch($this->settings->reads(), $route));
-            throw new ConfigurationException("other counters use the root $this->root: give Analytics another");
-        }
-        $status = Status::tryFrom($answer);
-        if ($status !== Status::Failed) {
-            $cause = $status?->reason() ?? 'the reply is unreadable';
-            throw new RequestException("a part of the view was not stored under the root $this->root: $cause", true);
-        }
-        return $hasEvent && $first === $this->headCount ? Recorded::Retry : Recorded::View;
+        return $this->recordMany([$view])[0];
     }
 }

@@ -4,95 +4,121 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics;
 
-use DateTimeZone;
+use Memcounter\Analytics\Upgrade\LayoutOne;
 use Memcounter\Command;
 use Memcounter\ConfigurationException;
 use Memcounter\CustomDimension;
+use Memcounter\Key;
+use Memcounter\Status;
+use Memcounter\Wire\Connection;
+use Memcounter\Wire\Syntax;
 
 /**
- * What gives history its meaning, and so is stored with it: the zone, and the place of each
- * custom dimension.
- *
- * A setting V is two counters, V and 2^63-1 minus V. Two "below" guards then hold only if it is
- * missing or equal, so one request can check it, store it and record, without a read.
+ * What gives history its meaning, and so is stored with it: the zone, and the place of each custom
+ * dimension. Settings are only ever added. So a configuration that has once agreed with them leaves
+ * its fingerprint on the daemon, and from then on one guard checks it.
  *
  * @internal
+ * @phpstan-type Setting array{int, string}
  */
 final class Settings
 {
-    private const ZONE = 1;
-    private const NAME_BY_PLACE = 2;
-    private const PLACE_BY_NAME = 3;
+    public const ZONE = 0;
 
-    /** @var array<string, array{int, \Closure(int): string}> by key: the value, and what to say of another */
-    private array $settings = [];
+    /** The key of this configuration's fingerprint. */
+    public readonly string $accepted;
+
+    /** @var array<int, string> names by place */
+    private array $own;
 
     /** @param list<CustomDimension> $dimensions */
-    public function __construct(int $root, string $zone, array $dimensions)
+    public function __construct(private readonly int $root, string $zone, array $dimensions)
     {
-        $branch = "$root-" . Layout::SETTINGS;
-        $this->settings["$branch-" . self::ZONE] = [
-            self::zoneNumber($zone),
-            static fn (int $other): string => 'the days of this history are those of ' . self::zoneName($other)
-                . ", not of $zone: keep that time zone, or start a new history under another root",
-        ];
+        $this->own = [self::ZONE => $zone];
         foreach ($dimensions as $dimension) {
-            $name = Name::toLevel($dimension->name);
-            $this->settings["$branch-" . self::NAME_BY_PLACE . "-$dimension->place"] = [
-                $name,
-                static fn (int $other): string => "in this history, place $dimension->place belongs to the dimension "
-                    . Name::fromLevel($other) . ", not to $dimension->name",
-            ];
-            $this->settings["$branch-" . self::PLACE_BY_NAME . "-$name"] = [
-                $dimension->place,
-                static fn (int $other): string => "in this history, the dimension $dimension->name has place $other,"
-                    . " not $dimension->place",
-            ];
+            $this->own[$dimension->place] = $dimension->name;
         }
+        $this->accepted = "$root-" . Layout::ACCEPTED . '-' . crc32(serialize($this->own));
     }
 
-    /** @return array{list<string>, list<string>} the guards that start a write, and the commands that follow them */
-    public function commands(): array
+    /** The one command whose result check() takes. */
+    public function read(): Command
     {
-        $guards = [];
-        $writes = [];
-        foreach ($this->settings as $key => [$value]) {
-            $rest = PHP_INT_MAX - $value;
-            array_push($guards, "below $key-0 " . ($value + 1), "below $key-1 " . ($rest + 1));
-            array_push($writes, "set $key-0 $value", "set $key-1 $rest");
+        return Command::list("$this->root-0-1..5");
+    }
+
+    /**
+     * Throws unless the configuration agrees with what is stored, in either layout.
+     *
+     * @param array<int|string, int> $counters
+     * @return list<Setting> the stored settings: a place or ZONE, and its name
+     */
+    public function check(array $counters): array
+    {
+        $stored = LayoutOne::settings($this->root, $counters);
+        foreach ($this->inThisLayout($counters) as $key) {
+            [, , , $place, $name] = Key::split($key);
+            $stored[] = [(int) $place, (string) $name];
         }
-        return [$guards, $writes];
-    }
-
-    /** @return array<string, Command> the batch whose results check() takes */
-    public function reads(): array
-    {
-        $keys = array_keys($this->settings);
-        return array_combine($keys, array_map(static fn (string $key): Command => Command::get("$key-0"), $keys));
-    }
-
-    /** @param array<string, mixed> $stored */
-    public function check(array $stored): void
-    {
-        foreach ($this->settings as $key => [$value, $complaint]) {
-            if (is_int($stored[$key]) && $stored[$key] !== $value) {
-                throw new ConfigurationException($complaint($stored[$key]));
+        foreach ($stored as [$place, $name]) {
+            $complaint = $place === self::ZONE ? $this->againstZone($name) : $this->againstDimension($place, $name);
+            if ($complaint !== null) {
+                throw new ConfigurationException($complaint);
             }
         }
+        return $stored;
     }
 
-    private static function zoneNumber(string $zone): int
+    /** Checks the settings of one daemon, and stores those that it lacks. */
+    public function store(Connection $connection, string $route): void
     {
-        return crc32(strtolower($zone)) + 1;
-    }
-
-    private static function zoneName(int $number): string
-    {
-        foreach (DateTimeZone::listIdentifiers(DateTimeZone::ALL_WITH_BC) as $zone) {
-            if (self::zoneNumber($zone) === $number) {
-                return $zone;
+        $branch = "$this->root-" . Layout::SETTINGS;
+        do {
+            $counters = Replies::pairs($connection->batch([$this->read()], $route)[0]);
+            $names = array_replace($this->own, array_column($this->check($counters), 1, 0));
+            // The guard fails if another process has added a setting meanwhile.
+            $commands = [Command::below("$branch-*", count($this->inThisLayout($counters)) + 1)];
+            foreach ($names as $place => $name) {
+                $commands[] = Command::set("$branch-$place-" . Syntax::level($name), 1);
             }
+            $results = $connection->batch($commands, $route);
+        } while ($results[0] === Status::Failed);
+        if (in_array(Status::Conflict, $results, true)) {
+            throw Replies::foreign($this->root);
         }
-        return 'another time zone';
+    }
+
+    /**
+     * @param array<int|string, int> $counters
+     * @return array<string> keys
+     */
+    private function inThisLayout(array $counters): array
+    {
+        $branch = "$this->root-" . Layout::SETTINGS . '-';
+        return array_filter(
+            array_map(strval(...), array_keys($counters)),
+            static fn (string $key): bool => str_starts_with($key, $branch),
+        );
+    }
+
+    private function againstZone(string $stored): ?string
+    {
+        $zone = $this->own[self::ZONE];
+        $hint = extension_loaded('intl') ? '' : '. If this system has dropped its name, install the extension intl';
+        return Zone::same($stored, $zone)
+            ? null
+            : "the days of this history are those of $stored, not of $zone: keep that time zone, or start a new"
+                . " history under another root$hint";
+    }
+
+    private function againstDimension(int $place, string $stored): ?string
+    {
+        $ownName = $this->own[$place] ?? $stored;
+        $ownPlace = array_search($stored, array_slice($this->own, 1, preserve_keys: true), true) ?: $place;
+        return match (true) {
+            $ownName !== $stored => "in this history, place $place belongs to the dimension $stored, not to $ownName",
+            $ownPlace !== $place => "in this history, the dimension $stored has place $place, not $ownPlace",
+            default => null,
+        };
     }
 }

@@ -21,13 +21,10 @@ final class Country implements Vocabulary
         sa sb sc sd se sg sh si sj sk sl sm sn so sr ss st sv sx sy sz tc td tf tg th tj tk tl tm tn to
         tr tt tv tw tz ua ug um us uy uz va vc ve vg vi vn vu wf ws xk ye yt za zm zw';
 
-    public function level(string $value): int
+    public function value(string $plain): string
     {
-        return LetterPair::level($value === 'uk' ? 'gb' : $value, self::CODES);
-    }
-
-    public function label(int $level): ?string
-    {
-        return strtoupper(LetterPair::letters($level));
+        $code = $plain === 'uk' ? 'gb' : $plain;
+        $isKnown = preg_match('/^[a-z]{2}$/D', $code) === 1 && str_contains(self::CODES, $code);
+        return $isKnown ? strtoupper($code) : self::OTHER;
     }
 }

@@ -6,126 +6,155 @@ namespace Memcounter\Dimension;
 
 use InvalidArgumentException;
 use Memcounter\CustomDimension;
+use Memcounter\Exactly;
+use Memcounter\Level;
 use Memcounter\Wire\Syntax;
 
 /**
- * Turns dimension values into the nine last levels of a key. A place that no dimension has yet
- * holds 0, so that old keys read as unknown for one that is added later.
+ * Turns dimension values into the ten last levels of a key, and back. An unknown value is the empty
+ * name, as is a place that no dimension has yet, so old keys read as unknown for one that is added later.
  *
  * @internal
  */
 final class Dimensions
 {
-    private const BUILT_IN = ['locale' => 0, 'country' => 1, 'device' => 2, 'browser' => 3, 'os' => 4, 'source' => 5];
-    private const ALL_UNKNOWN = [0, 0, 0, 0, 0, 0, 0, 0, 0];
+    public const LOCALE = 0;
+    public const ORIGIN = 5;
+    public const CAMPAIGN = 6;
+    public const COUNT = 10;
+
+    /** The referrer has no level of its own: it is the last part of the origin. */
+    public const REFERRER = self::COUNT;
+
+    public const UNKNOWN_LEVEL = '""';
+    public const OTHER_LEVEL = '"other"';
+    private const UNKNOWN_ORIGIN = '"//"';
+    private const ALL_UNKNOWN = ['""', '""', '""', '""', '""', self::UNKNOWN_ORIGIN, '""', '""', '""', '""'];
+
+    private const BUILT_IN = [
+        'locale' => self::LOCALE, 'country' => 1, 'device' => 2, 'browser' => 3, 'os' => 4, 'source' => self::ORIGIN,
+        'referrer' => self::REFERRER, 'campaign' => self::CAMPAIGN,
+    ];
 
     /** Bounds on what is remembered, since visitors choose the values. */
-    private const SEEN_MAX = 2000;
-    private const SEEN_LENGTH_MAX = 64;
+    private const SEEN_MAX = 10_000;
+    private const SEEN_LENGTH_MAX = 200;
 
-    /** @var array<string, int> */
+    /** @var array<int|string, int> */
     private array $positions = self::BUILT_IN;
 
-    /** @var array<int, Vocabulary> by position */
-    private array $vocabularies;
+    /** @var array<int, CustomDimension> by position */
+    private array $custom = [];
 
-    /** @var array<int, array<int|string, int>> levels by position and value as given */
+    /** @var array<int, array<int|string, string>> levels by position and value as given */
     private array $seen = [];
     private int $seenCount = 0;
 
     /** @param list<CustomDimension> $custom */
     public function __construct(array $custom)
     {
-        $this->vocabularies = [
-            new Locale(),
-            new Country(),
-            new Table(Table::DEVICES),
-            new Table(Table::BROWSERS),
-            new Table(Table::SYSTEMS),
-            new Source(),
-        ];
         foreach ($custom as $dimension) {
             $this->add($dimension);
         }
     }
 
-    /** @param array<string, int|string|null> $values */
-    public function levels(array $values): string
+    /** @return list<string> */
+    public function names(): array
     {
-        return \implode('-', $this->fill(self::ALL_UNKNOWN, $values));
+        return array_map(strval(...), array_keys($this->positions));
+    }
+
+    public function isCustom(string $name): bool
+    {
+        return isset($this->custom[$this->position($name)]);
+    }
+
+    /** The dimension's position among the ten levels, from 0; or REFERRER. */
+    public function position(int|string $name): int
+    {
+        return $this->positions[$name] ?? throw new InvalidArgumentException(
+            Syntax::quote("$name") . ' is not a dimension: there are ' . implode(', ', $this->names())
+        );
     }
 
     /**
-     * @param array<string, int|string|null> $values
-     * @return list<int|string> the levels of a pattern
+     * @param array<mixed> $values by name
+     * @return array<int, string> the ten levels
      */
-    public function filter(array $values): array
+    public function levels(array $values): array
     {
-        $levels = $this->fill(array_fill(0, count(self::ALL_UNKNOWN), '*'), $values);
+        $levels = self::ALL_UNKNOWN;
         foreach ($values as $name => $value) {
-            $position = $this->positions[$name];
-            $vocabulary = $this->vocabularies[$position];
-            if ($vocabulary instanceof CustomDimension) {
-                $levels[$position] = self::level("$value", $vocabulary->everLevel(...));
+            $position = $this->positions[$name] ?? $this->position($name);
+            if (!\is_string($value)) {
+                $value = self::text($name, $value);
             }
+            $levels[$position] = $this->seen[$position][$value] ?? $this->normalise($position, $value);
+        }
+        if (isset($levels[self::REFERRER])) {
+            $levels[self::ORIGIN] = self::join($levels[self::ORIGIN], \array_pop($levels));
         }
         return $levels;
     }
 
-    /** The dimension's position among the nine, from 0. */
-    public function position(int|string $name): int
+    /**
+     * @param array<mixed> $values by name
+     * @return array{array<int, string>, ?string} a pattern's levels by position, and the referrer's domain
+     */
+    public function filter(array $values): array
     {
-        return $this->positions[$name] ?? throw new InvalidArgumentException(
-            Syntax::quote("$name") . ' is not a dimension: there are ' . implode(', ', array_keys($this->positions))
-        );
+        $levels = [];
+        $domain = null;
+        foreach ($values as $name => $value) {
+            $position = $this->position($name);
+            $isExact = $value instanceof Exactly;
+            $plain = self::plain(self::text($name, $isExact ? $value->value : $value));
+            if ($position === self::REFERRER) {
+                $domain = Origin::ofReferrer($plain)->domain;
+                continue;
+            }
+            $origin = $position === self::ORIGIN ? Origin::of($plain) : null;
+            if ($origin !== null && $origin->domain !== '' && $origin->site === '') {
+                $domain ??= $origin->domain;
+            }
+            $levels[$position] = $origin === null
+                ? $this->pattern($position, $plain, $isExact)
+                : Level::prefix($origin->kind . ($isExact || $origin->site !== '' ? "/$origin->site/" : '/'))->text;
+        }
+        return [$levels, $domain];
     }
 
-    public function label(int $position, int $level): string
+    /** What a report calls the text of a level. */
+    public function label(int $position, string $stored): string
     {
-        return match ($level) {
-            Vocabulary::UNKNOWN => 'unknown',
-            Vocabulary::OTHER => 'other',
-            default => $this->vocabularies[$position]->label($level) ?? 'other',
+        $value = match ($position) {
+            self::ORIGIN => Origin::read($stored)->source(),
+            self::REFERRER => Origin::read($stored)->domain,
+            default => isset($this->custom[$position]) ? $this->custom[$position]->label($stored) : $stored,
         };
+        return $value === '' ? 'unknown' : $value;
     }
 
+    /** A custom dimension may take the name of the referrer or the campaign, which it then hides. */
     private function add(CustomDimension $dimension): void
     {
-        $position = count(self::BUILT_IN) + $dimension->place - 1;
-        if (isset($this->positions[$dimension->name])) {
+        $position = self::CAMPAIGN + $dimension->place;
+        $taken = $this->positions[$dimension->name] ?? null;
+        if (!in_array($taken, [null, self::REFERRER, self::CAMPAIGN], true)) {
             throw new InvalidArgumentException("there is a dimension named $dimension->name already");
         }
-        if (isset($this->vocabularies[$position])) {
+        if (isset($this->custom[$position])) {
             throw new InvalidArgumentException(
                 "place $dimension->place is taken, so $dimension->name needs another: 3 fit, in places 1 to 3"
             );
         }
         $this->positions[$dimension->name] = $position;
-        $this->vocabularies[$position] = $dimension;
+        $this->custom[$position] = $dimension;
     }
 
-    /**
-     * @param list<int|string> $levels
-     * @param array<string, mixed> $values
-     * @return list<int|string>
-     */
-    private function fill(array $levels, array $values): array
+    private function normalise(int $position, string $value): string
     {
-        foreach ($values as $name => $value) {
-            $position = $this->positions[$name] ?? $this->position($name);
-            if (!\is_string($value)) {
-                $value = $value === null || \is_int($value) ? "$value" : throw new InvalidArgumentException(
-                    "the value of $name must be a string, an integer or null, not " . get_debug_type($value)
-                );
-            }
-            $levels[$position] = $this->seen[$position][$value] ?? $this->normalise($position, $value);
-        }
-        return $levels;
-    }
-
-    private function normalise(int $position, string $value): int
-    {
-        $level = self::level($value, $this->vocabularies[$position]->level(...));
+        $level = Syntax::level($this->stored($position, self::plain($value)));
         if (strlen($value) <= self::SEEN_LENGTH_MAX) {
             if (++$this->seenCount % self::SEEN_MAX === 0) {
                 $this->seen = [];
@@ -135,14 +164,59 @@ final class Dimensions
         return $level;
     }
 
-    /** @param \Closure(string): int $lookUp */
-    private static function level(string $value, \Closure $lookUp): int
+    private function stored(int $position, string $plain): string
+    {
+        return match (true) {
+            $position === self::ORIGIN => Origin::of($plain)->text(),
+            $position === self::REFERRER => Origin::ofReferrer($plain)->text(),
+            $plain === '' => '',
+            default => $this->vocabulary($position)->value($plain),
+        };
+    }
+
+    private function vocabulary(int $position): Vocabulary
+    {
+        return match ($position) {
+            self::LOCALE => new Locale(),
+            self::BUILT_IN['country'] => new Country(),
+            self::BUILT_IN['device'] => new Table(Table::DEVICES),
+            self::BUILT_IN['browser'] => new Table(Table::BROWSERS),
+            self::BUILT_IN['os'] => new Table(Table::SYSTEMS),
+            self::CAMPAIGN => new Campaign(),
+            default => $this->custom[$position],
+        };
+    }
+
+    private function pattern(int $position, string $plain, bool $isExact): string
+    {
+        // A custom value is looked for even if it is not listed, since it may have been once.
+        $stored = isset($this->custom[$position]) && strlen($plain) <= Text::BYTES_MAX
+            ? $plain
+            : $this->stored($position, $plain);
+        $isLanguage = $position === self::LOCALE && !$isExact && preg_match('/^[a-z]{2,3}$/D', $stored) === 1;
+        return $isLanguage ? Level::between($stored, "$stored-ZZ")->text : Syntax::level($stored);
+    }
+
+    /** Takes two spelled origins. The source stands if it is known, and takes the referrer's domain if that is. */
+    private static function join(string $source, string $referrer): string
+    {
+        return match (self::UNKNOWN_ORIGIN) {
+            $source => $referrer,
+            $referrer => $source,
+            default => \substr($source, 0, (int) \strrpos($source, '/')) . \strrchr($referrer, '/'),
+        };
+    }
+
+    private static function text(int|string $name, mixed $value): string
+    {
+        return $value === null || \is_int($value) || \is_string($value) ? "$value" : throw new InvalidArgumentException(
+            "the value of $name must be a string, an integer or null, not " . get_debug_type($value)
+        );
+    }
+
+    private static function plain(string $value): string
     {
         $plain = strtolower(trim($value));
-        return match ($plain) {
-            '', 'unknown' => Vocabulary::UNKNOWN,
-            'other' => Vocabulary::OTHER,
-            default => $lookUp($plain),
-        };
+        return $plain === 'unknown' ? '' : $plain;
     }
 }

@@ -5,15 +5,13 @@ declare(strict_types=1);
 namespace Memcounter\Dimension;
 
 /**
- * A language and, if it has one, a country: the level is the language's plus 1000 times the
- * country's. Of a list, such as Accept-Language, the first counts. Scripts and variants do not.
+ * A language and, if it has one, a country, as in uk-UA. Scripts and variants do not count.
  *
  * @internal
  */
 final class Locale implements Vocabulary
 {
     private const TAG = '/^([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}))?(?:$|[-_.@,; ])/D';
-    private const PER_COUNTRY = 1000;
 
     /** ISO 639-1. */
     private const LANGUAGES = '
@@ -24,33 +22,36 @@ final class Locale implements Vocabulary
         pl ps pt qu rm rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti
         tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu';
 
-    private const THREE_LETTER_LANGUAGES = [
-        'fil' => 800, 'yue' => 801, 'ceb' => 802, 'ckb' => 803, 'haw' => 804, 'kok' => 805, 'ast' => 806,
-        'gsw' => 807, 'crh' => 808, 'kab' => 809,
-    ];
+    private const THREE_LETTER_LANGUAGES = ['ast', 'ceb', 'ckb', 'crh', 'fil', 'gsw', 'haw', 'kab', 'kok', 'yue'];
 
-    public function level(string $value): int
+    public function value(string $plain): string
     {
-        if (preg_match(self::TAG, $value, $tag) !== 1) {
+        if (preg_match(self::TAG, self::preferred($plain), $tag) !== 1) {
             return self::OTHER;
         }
-        $language = self::THREE_LETTER_LANGUAGES[$tag[1]] ?? LetterPair::level($tag[1], self::LANGUAGES);
-        $country = isset($tag[2]) ? (new Country())->level($tag[2]) : self::OTHER;
-        return $language === self::OTHER || $country === self::OTHER
-            ? $language
-            : $language + self::PER_COUNTRY * $country;
+        $language = $tag[1];
+        $isKnown = strlen($language) === 2
+            ? str_contains(self::LANGUAGES, $language)
+            : in_array($language, self::THREE_LETTER_LANGUAGES, true);
+        if (!$isKnown) {
+            return self::OTHER;
+        }
+        $country = (new Country())->value($tag[2] ?? '');
+        return $country === self::OTHER ? $language : "$language-$country";
     }
 
-    public function label(int $level): ?string
+    /** Of a list such as Accept-Language, the first entry that has the greatest weight. */
+    private static function preferred(string $list): string
     {
-        $language = $level % self::PER_COUNTRY;
-        $country = intdiv($level, self::PER_COUNTRY);
-        $name = $language < min(self::THREE_LETTER_LANGUAGES)
-            ? LetterPair::letters($language)
-            : array_search($language, self::THREE_LETTER_LANGUAGES, true);
-        if ($name === false) {
-            return null;
+        $best = '';
+        $bestWeight = 0.0;
+        foreach (explode(',', $list) as $entry) {
+            $weight = preg_match('/;\s*q\s*=\s*([0-9.]+)/', $entry, $given) === 1 ? (float) $given[1] : 1.0;
+            $entry = trim($entry);
+            if ($weight > $bestWeight && $entry !== '' && $entry[0] !== '*') {
+                [$best, $bestWeight] = [$entry, $weight];
+            }
         }
-        return $country === 0 ? $name : "$name-" . (new Country())->label($country);
+        return $best;
     }
 }

@@ -5,45 +5,61 @@ declare(strict_types=1);
 namespace Memcounter\Dimension;
 
 /**
- * Values from a fixed table. The first name of a level is its label, and the others are aliases.
+ * A fixed set of values, each with the other names that it goes by.
  *
  * @internal
  */
 final class Table implements Vocabulary
 {
     public const DEVICES = [
-        'desktop' => 2, 'mobile' => 3, 'tablet' => 4, 'tv' => 5, 'console' => 6, 'wearable' => 7,
-        'computer' => 2, 'phone' => 3, 'smartphone' => 3, 'smart tv' => 5, 'smarttv' => 5, 'watch' => 7,
+        'desktop' => ['computer'],
+        'mobile' => ['phone', 'smartphone', 'phablet', 'feature phone'],
+        'tablet' => [],
+        'tv' => ['smart tv', 'smarttv'],
+        'console' => [],
+        'wearable' => ['watch'],
     ];
 
     public const BROWSERS = [
-        'chrome' => 2, 'safari' => 3, 'firefox' => 4, 'edge' => 5, 'opera' => 6, 'samsung' => 7, 'brave' => 8,
-        'vivaldi' => 9, 'yandex' => 10, 'uc' => 11, 'duckduckgo' => 12, 'ie' => 13, 'webview' => 14,
-        'google chrome' => 2, 'chrome mobile' => 2, 'mobile chrome' => 2, 'chromium' => 2, 'mobile safari' => 3,
-        'mozilla firefox' => 4, 'firefox mobile' => 4, 'microsoft edge' => 5, 'opera mobile' => 6,
-        'opera mini' => 6, 'samsung internet' => 7, 'samsung browser' => 7, 'yandex browser' => 10,
-        'uc browser' => 11, 'internet explorer' => 13, 'chrome webview' => 14,
+        'chrome' => ['google chrome', 'chrome mobile', 'chrome mobile ios', 'mobile chrome', 'chromium'],
+        'safari' => ['mobile safari'],
+        'firefox' => ['mozilla firefox', 'firefox mobile', 'firefox mobile ios', 'firefox focus'],
+        'edge' => ['microsoft edge'],
+        'opera' => ['opera mobile', 'opera mini', 'opera gx', 'opera touch'],
+        'samsung' => ['samsung internet', 'samsung browser'],
+        'brave' => [],
+        'vivaldi' => ['vivaldi mobile ios'],
+        'yandex' => ['yandex browser'],
+        'uc' => ['uc browser'],
+        'duckduckgo' => ['duckduckgo privacy browser'],
+        'ie' => ['internet explorer'],
+        'webview' => ['chrome webview'],
     ];
 
     public const SYSTEMS = [
-        'windows' => 2, 'macos' => 3, 'linux' => 4, 'android' => 5, 'ios' => 6, 'chromeos' => 7, 'ipados' => 8,
-        'harmonyos' => 9, 'bsd' => 10,
-        'mac' => 3, 'mac os' => 3, 'mac os x' => 3, 'os x' => 3, 'osx' => 3, 'gnu/linux' => 4, 'ubuntu' => 4,
-        'debian' => 4, 'fedora' => 4, 'androidos' => 5, 'chrome os' => 7, 'freebsd' => 10, 'openbsd' => 10,
+        'windows' => [],
+        'macos' => ['mac', 'mac os', 'mac os x', 'os x', 'osx'],
+        'linux' => ['gnu/linux', 'ubuntu', 'debian', 'fedora'],
+        'android' => ['androidos'],
+        'ios' => [],
+        'chromeos' => ['chrome os'],
+        'ipados' => [],
+        'harmonyos' => [],
+        'bsd' => ['freebsd', 'openbsd'],
     ];
 
-    /** @param array<string, int> $levels */
-    public function __construct(private readonly array $levels)
+    /** @param array<string, list<string>> $aliases by value */
+    public function __construct(private readonly array $aliases)
     {
     }
 
-    public function level(string $value): int
+    public function value(string $plain): string
     {
-        return $this->levels[$value] ?? self::OTHER;
-    }
-
-    public function label(int $level): ?string
-    {
-        return array_search($level, $this->levels, true) ?: null;
+        foreach ($this->aliases as $value => $aliases) {
+            if ($plain === $value || in_array($plain, $aliases, true)) {
+                return $value;
+            }
+        }
+        return self::OTHER;
     }
 }

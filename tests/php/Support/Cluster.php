@@ -15,8 +15,12 @@ final class Cluster
     public readonly string $proxy;
     private array $passwordOption = [];
 
-    public function __construct(private Scratch $scratch, int $count, private ?string $password = null)
-    {
+    public function __construct(
+        private Scratch $scratch,
+        int $count,
+        private ?string $password = null,
+        ?int $now = null,
+    ) {
         $this->port = $scratch->ports();
         $this->proxy = "tcp://127.0.0.1:$this->port";
         $files = "$scratch->folder/$this->port";
@@ -30,7 +34,7 @@ final class Cluster
             $this->passwordOption = ['--password-file', "$files.password"];
             $settings .= "  redis_auth: $password\n";
         }
-        $this->daemons = array_map(fn () => new Daemon($scratch, $this->passwordOption), range(1, $count));
+        $this->daemons = array_map(fn () => new Daemon($scratch, $this->passwordOption, $now), range(1, $count));
         $settings .= "  servers:\n";
         foreach ($this->daemons as $position => $daemon) {
             $settings .= "    - 127.0.0.1:$daemon->redisPort:1 shard" . ($position + 1) . "\n";

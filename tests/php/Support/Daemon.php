@@ -56,8 +56,16 @@ final class Daemon
 
     public function restartEmpty(): void
     {
+        $this->restartOn(null);
+    }
+
+    public function restartOn(?string $dataFile): void
+    {
         $this->kill();
         array_map(unlink(...), glob("$this->files.dat*"));
+        if ($dataFile !== null) {
+            copy($dataFile, "$this->files.dat");
+        }
         $this->start();
     }
 

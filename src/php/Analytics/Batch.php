@@ -1,0 +1,150 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics;
+
+use Memcounter\Recorded;
+
+/**
+ * Several views as one atomic request. A guard cannot skip just one view, so the markers are read
+ * first. The write then holds only if those that were missing still are.
+ *
+ * @internal
+ */
+final class Batch
+{
+    /** @var array<int, Recorded> what becomes of each view, once plan() has run */
+    public array $results = [];
+    public int $guardCount = 0;
+
+    /** @var array<string, string> by key: the command that reads it */
+    private array $reads = [];
+
+    /** @var array<int, string> keys by the position of their view */
+    private array $jobs = [];
+
+    /** @var array<int, string> */
+    private array $events = [];
+
+    /** @var array<int, string> */
+    private array $visitors = [];
+
+    /** @var array<string, int> what the daemon has at those keys, or will have */
+    private array $stored = [];
+    private string $guards = '';
+    private string $writes = '';
+
+    /** @var array<int, array<string, int>> amounts by section and further levels */
+    private array $amounts = [];
+
+    /** @param array<int, View> $views */
+    public function __construct(private readonly int $root, private readonly array $views)
+    {
+        foreach ($views as $position => $view) {
+            if ($view->job !== '') {
+                $this->jobs[$position] = $key = "$root-" . Layout::PROGRESS . "-$view->date-$view->job";
+                $this->reads[$key] ??= ";sum $key";
+            }
+            if ($view->event !== '') {
+                $this->events[$position] = $key = Layout::event($root, $view);
+                $this->reads[$key] = ";count $key";
+            }
+            if ($view->visitor !== '') {
+                $this->visitors[$position] = $key = Layout::visitor($root, $view);
+                $this->reads[$key] = ";get $key";
+            }
+        }
+    }
+
+    /** The commands whose answers plan() takes, each after a semicolon. */
+    public function reads(): string
+    {
+        return implode($this->reads);
+    }
+
+    /**
+     * @param list<string> $answers
+     * @param array<int, Recorded> $limits by position: Retry if layout 1 knows the event, View if the visitor
+     * @return string the guards and then the writes, each after a semicolon
+     */
+    public function plan(array $answers, array $limits): string
+    {
+        $this->stored = array_combine(array_keys($this->reads), array_map(intval(...), $answers));
+        $progress = [];
+        foreach ($this->views as $position => $view) {
+            $job = $this->jobs[$position] ?? null;
+            if ($job !== null && $view->ordinal <= $this->stored[$job]) {
+                $this->results[$position] = Recorded::Retry;
+                continue;
+            }
+            if ($job !== null) {
+                $progress[$job] = $view->ordinal;
+            }
+            $this->results[$position] = $this->add($position, $view, $limits[$position] ?? null);
+        }
+        foreach ($progress as $job => $ordinal) {
+            $this->guard($job, $this->stored[$job] + 1);
+            $this->writes .= ";set $job $ordinal";
+        }
+        foreach ($this->amounts as $section => $amounts) {
+            $increment = ";inc $this->root-$section-";
+            foreach ($amounts as $levels => $amount) {
+                $this->writes .= $amount === 1 ? $increment . $levels : "$increment$levels $amount";
+            }
+        }
+        return $this->guards . $this->writes;
+    }
+
+    private function add(int $position, View $view, ?Recorded $limit): Recorded
+    {
+        $event = $this->events[$position] ?? null;
+        if ($event !== null) {
+            if ($limit === Recorded::Retry || !$this->claim($event)) {
+                return Recorded::Retry;
+            }
+            $this->writes .= ";once $event-$view->date " . Layout::EVENT_SECONDS;
+        }
+        $visitor = $this->visitors[$position] ?? null;
+        $isNew = $visitor !== null && $this->claim($visitor);
+        if ($isNew) {
+            $this->writes .= ";once $visitor " . Layout::VISITOR_SECONDS;
+        }
+        if ($isNew || ($visitor !== null && $view->tick !== 0)) {
+            $this->writes .= Layout::sightings($this->root, $view);
+        }
+        if ($view->hour === Layout::NO_HOUR) {
+            $day = "$this->root-" . Layout::DAYS_WITHOUT_VISITORS . "-$view->date";
+            $this->writes .= isset($this->stored[$day]) ? '' : ";set $day 1";
+            $this->stored[$day] = 1;
+        }
+
+        $isFirst = $isNew && $limit === null;
+        $repeats = $view->count - ($isFirst ? 1 : $view->deduplicated);
+        foreach (Layout::counters($view) as $section => $levels) {
+            $this->amounts[$section][$levels] = ($this->amounts[$section][$levels] ?? 0) + $view->count;
+            if ($repeats > 0) {
+                $twin = $section + Layout::REPEATS;
+                $this->amounts[$twin][$levels] = ($this->amounts[$twin][$levels] ?? 0) + $repeats;
+            }
+        }
+        return $isFirst ? Recorded::FirstView : Recorded::View;
+    }
+
+    /** Whether the marker is missing, in which case the request will depend on that. */
+    private function claim(string $marker): bool
+    {
+        if ($this->stored[$marker] !== 0) {
+            return false;
+        }
+        $this->stored[$marker] = 1;
+        $this->guard($marker, 1);
+        return true;
+    }
+
+    private function guard(string $key, int $below): void
+    {
+        $this->guards .= ";below $key $below";
+        $this->guardCount++;
+    }
+}

@@ -1,0 +1,164 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics;
+
+use Memcounter\Analytics\Upgrade\OldMarkers;
+use Memcounter\Command;
+use Memcounter\Recorded;
+use Memcounter\RequestException;
+use Memcounter\Wire\Connection;
+
+/**
+ * Writes any number of views to one daemon, in batches that fit a request. It also does what a
+ * view may need first: it stores the settings, and admits new values.
+ *
+ * @internal
+ */
+final class BatchWriter
+{
+    private const VIEWS_MAX = 500;
+    private const ADMITTED_MAX = 100_000;
+
+    /** A batch is planned again only if another writer took one of its markers in between. */
+    private const ATTEMPTS = 100;
+
+    private readonly string $head;
+    private readonly int $headCount;
+
+    /** How many views the next batch gets, going by the length of the last. */
+    private int $size = 100;
+    private bool $isPrepared = false;
+    private ?OldMarkers $oldMarkers = null;
+
+    /** @var array<string, bool> by the key of a value: whether it is admitted */
+    private array $admitted = [];
+
+    public function __construct(
+        private readonly Store $store,
+        private readonly Connection $connection,
+        private readonly string $route,
+    ) {
+        $guards = $store->deployment->guards();
+        $this->head = implode(';', $guards);
+        $this->headCount = count($guards);
+    }
+
+    /**
+     * @param array<int, View> $views
+     * @return array<int, Recorded> under the views' keys
+     */
+    public function write(array $views): array
+    {
+        if (!$this->isPrepared) {
+            $this->prepare();
+        }
+        $this->admit($views);
+        $results = [];
+        $positions = array_keys($views);
+        $views = array_values($views);
+        while (count($results) < count($views)) {
+            array_push($results, ...$this->writeBatch(array_slice($views, count($results), $this->size)));
+        }
+        return array_combine($positions, $results);
+    }
+
+    /** While layout 1 may have markers, the fingerprint is withheld, so that every view comes this way. */
+    private function prepare(): void
+    {
+        $settings = $this->store->settings;
+        if ($this->read(";get $settings->accepted") !== ['1']) {
+            $settings->store($this->connection, $this->route);
+            $this->oldMarkers = OldMarkers::ifAny($this->store, $this->connection, $this->route);
+            if ($this->oldMarkers === null) {
+                $this->connection->batch([Command::set($settings->accepted, 1)], $this->route);
+            }
+        }
+        $this->isPrepared = true;
+    }
+
+    /** @param array<View> $views */
+    private function admit(array $views): void
+    {
+        if (count($this->admitted) > self::ADMITTED_MAX) {
+            $this->admitted = [];
+        }
+        $quotas = $this->store->quotas;
+        foreach ($views as $view) {
+            foreach ($quotas->needs($view) as $kind => $key) {
+                if (!($this->admitted[$key] ??= $this->askForAdmission($view->date, $kind, $key))) {
+                    $quotas->refuse($view, $kind);
+                }
+            }
+        }
+    }
+
+    /** The first guard stops a value that is admitted already, and the second one for which there is no room. */
+    private function askForAdmission(int $date, int $kind, string $key): bool
+    {
+        $quotas = $this->store->quotas;
+        $counter = $quotas->counter($date, $kind);
+        $commands = ";below $key 1;below $counter {$quotas->limit($kind)};set $key 1;inc $counter"
+            . ";expire {$quotas->branch($date)} " . Quotas::SECONDS;
+        $stop = Replies::firstLetter($this->send($commands));
+        if ($stop !== null && $stop[1] !== 'F') {
+            throw Replies::foreign($this->store->root);
+        }
+        return $stop === null || $stop[0] === $this->headCount;
+    }
+
+    /**
+     * @param list<View> $views
+     * @return list<Recorded> none if they are too many for one request
+     */
+    private function writeBatch(array $views): array
+    {
+        for ($attempt = 0; $attempt < self::ATTEMPTS; $attempt++) {
+            $batch = new Batch($this->store->root, $views);
+            $reads = $batch->reads();
+            if (strlen($reads) > Replies::REQUEST_BYTES && count($views) > 1) {
+                $this->size = intdiv(count($views), 2);
+                return [];
+            }
+            $commands = $batch->plan($this->read($reads), $this->oldMarkers?->limits($views) ?? []);
+            $fitting = intdiv(count($views) * Replies::REQUEST_BYTES * 9, max(1, strlen($commands)) * 10);
+            $this->size = max(1, min(self::VIEWS_MAX, $fitting));
+            if (strlen($commands) > Replies::REQUEST_BYTES && count($views) > 1) {
+                return [];
+            }
+            $stop = $commands === '' ? null : Replies::firstLetter($this->send($commands));
+            if ($stop === null) {
+                return array_values($batch->results);
+            }
+            if ($stop[0] >= $this->headCount + $batch->guardCount) {
+                throw Replies::notStored($this->store->root, $stop[1]);
+            }
+        }
+        throw ($stop[1] ?? '') === 'I'
+            ? Replies::foreign($this->store->root)
+            : new RequestException('other writers keep taking the markers of these views: try again', false);
+    }
+
+    /** @return list<string> the answers */
+    private function read(string $commands): array
+    {
+        try {
+            return $commands === '' ? [] : array_slice(explode(';', $this->send($commands)), $this->headCount);
+        } catch (RequestException $failure) {
+            throw $failure->mayHaveBeenApplied ? new RequestException($failure->reason, false) : $failure;
+        }
+    }
+
+    /** Sends the commands behind the guards of the deployment, and throws if those fail. */
+    private function send(string $commands): string
+    {
+        $reply = $this->connection->request($this->head . $commands, $this->route);
+        if ((Replies::firstLetter($reply)[0] ?? $this->headCount) < $this->headCount) {
+            $this->store->deployment->checkWriter($this->route);
+            $this->store->deployment->check();
+            throw new RequestException("the shard label behind {$this->connection->address} has just changed", false);
+        }
+        return $reply;
+    }
+}

@@ -1,0 +1,193 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics;
+
+use Memcounter\Analytics\Report\Reader;
+use Memcounter\Analytics\Upgrade\LayoutOne;
+use Memcounter\Client;
+use Memcounter\Command;
+use Memcounter\RequestException;
+use Memcounter\Status;
+use Memcounter\Wire\Syntax;
+
+/**
+ * Removes old days, or one subject. Both can be run again after a failure.
+ *
+ * @internal
+ */
+final class Eraser
+{
+    /** An aggregate's commands, two guards, a del and three decs, take less than so many times its key. */
+    private const COMMANDS_A_KEY = 7;
+    private const PAGE = 100;
+
+    private readonly int $root;
+    private readonly Reader $reader;
+
+    public function __construct(private readonly Store $store)
+    {
+        $this->root = $store->root;
+        $this->reader = new Reader($store);
+        $this->reader->check();
+    }
+
+    /**
+     * Markers and the progress of imports go too, so that the same views count if they come again.
+     *
+     * @return int how many aggregates went
+     */
+    public function prune(int $before): int
+    {
+        $dates = '0..' . ($before - 1);
+        $sections = [
+            Layout::AGGREGATES, Layout::AGGREGATES + Layout::REPEATS, Layout::VISITORS, Layout::QUOTAS,
+            Layout::TYPE_SKETCHES, Layout::SUBJECT_SKETCHES, Layout::PROGRESS, Layout::DAYS_WITHOUT_VISITORS,
+            LayoutOne::VISITORS,
+        ];
+        foreach ([Layout::SUBJECTS, ...array_keys(Layout::SUMMARIES)] as $section) {
+            array_push($sections, $section, $section + Layout::REPEATS);
+        }
+        $days = array_map(fn (int|string $section) => Command::del("$this->root-$section-$dates"), $sections);
+        $events = Command::del("$this->root-" . Layout::EVENTS . "-0-*-*-*-*-$dates");
+
+        $removed = 0;
+        try {
+            foreach ($this->reader->daemons as $daemon) {
+                $removed += $this->run($daemon, $days)[0];
+                $this->run($daemon, [$events]);
+            }
+        } catch (RequestException $failure) {
+            throw $removed === 0 ? $failure : new RequestException("$failure->reason; prune again for the rest", true);
+        }
+        return $removed;
+    }
+
+    /**
+     * Takes spelled levels. The subject's totals go last, since a second run finds its days by them.
+     *
+     * @return int how many views went, of all metrics
+     */
+    public function forget(string $type, string $id): int
+    {
+        $subject = "$type-$id";
+        $totals = "$this->root-" . Layout::SUBJECTS;
+        $removed = 0;
+        $days = $this->reader->merged(Command::group("$totals-*-*-$subject", Layout::DATE_DEPTH));
+        foreach (array_keys($days) as $date) {
+            $metrics = $this->reader->merged(Command::group("$totals-$date-*-$subject", Layout::METRIC_DEPTH));
+            foreach (array_keys($metrics) as $metric) {
+                $removed += $this->forgetDay("$date-" . Syntax::level($metric) . "-$type", $id);
+            }
+        }
+        foreach ($this->reader->daemons as $daemon) {
+            foreach ([Layout::EVENTS, Layout::LIVE] as $section) {
+                $this->run($daemon, [Command::del("$this->root-$section-*-*-$subject")]);
+            }
+        }
+        return $removed;
+    }
+
+    /** @param string $day the levels DATE-METRIC-TYPE */
+    private function forgetDay(string $day, string $id): int
+    {
+        $of = fn (int $section): string => "$this->root-$section-$day-$id";
+        $removed = 0;
+        foreach ($this->reader->daemons as $daemon) {
+            $this->dropVisitors($daemon, $day, $id);
+        }
+        foreach ($this->reader->daemons as $daemon) {
+            do {
+                // Repeats go first, so that no report meanwhile shows fewer than no deduplicated views.
+                $this->subtract($daemon, $of(Layout::AGGREGATES + Layout::REPEATS), Layout::REPEATS);
+                $removed += $this->subtract($daemon, $of(Layout::AGGREGATES), 0);
+                $results = $this->run($daemon, [
+                    Command::below($of(Layout::AGGREGATES) . '-*', 1),
+                    Command::below($of(Layout::AGGREGATES + Layout::REPEATS) . '-*', 1),
+                    Command::del($of(Layout::VISITORS)),
+                    Command::del($of(Layout::SUBJECTS + Layout::REPEATS)),
+                    Command::del($of(Layout::SUBJECTS)),
+                ]);
+            } while ($results === []);
+        }
+        return $removed;
+    }
+
+    /**
+     * Nothing can be taken out of a sketch, so that of the type is made again from its other subjects.
+     * That goes into part 1, while views that come meanwhile go on into part 0.
+     */
+    private function dropVisitors(Client $daemon, string $day, string $id): void
+    {
+        $ofSubjects = "$this->root-" . Layout::SUBJECT_SKETCHES . "-$day";
+        $ofType = "$this->root-" . Layout::TYPE_SKETCHES . "-$day";
+        $this->run($daemon, [Command::del("$ofSubjects-$id"), Command::del($ofType)]);
+        $sets = [];
+        foreach (Replies::pairs($this->reader->ask($daemon, [Command::sketch($ofSubjects)])[0]) as $n => $registers) {
+            $sets[] = Command::set("$ofType-1-\"\\x00hll\"-$n", $registers);
+        }
+        foreach (array_chunk($sets, max(1, intdiv(Replies::REQUEST_BYTES, strlen($ofType) + 50))) as $chunk) {
+            $this->run($daemon, $chunk);
+        }
+    }
+
+    /**
+     * Deletes aggregates, and takes each out of the summaries in the same request.
+     *
+     * @return int their total
+     */
+    private function subtract(Client $daemon, string $aggregates, int $twin): int
+    {
+        $total = 0;
+        while (($rows = $daemon->list($aggregates, self::PAGE)) !== []) {
+            $guards = [];
+            $writes = [];
+            $sum = 0;
+            $bytes = 0;
+            foreach ($rows as $key => $value) {
+                if (($bytes += self::COMMANDS_A_KEY * strlen("$key")) > Replies::REQUEST_BYTES && $sum > 0) {
+                    break;
+                }
+                array_push($guards, Command::atLeast($key, $value), Command::below($key, $value + 1));
+                array_push($writes, Command::del($key), ...$this->decrements(Syntax::split("$key"), $twin, $value));
+                $sum += $value;
+            }
+            $total += $this->run($daemon, [...$guards, ...$writes]) === [] ? 0 : $sum;
+        }
+        return $total;
+    }
+
+    /**
+     * @param list<string> $levels of an aggregate
+     * @return list<Command<int>>
+     */
+    private function decrements(array $levels, int $twin, int $value): array
+    {
+        $day = implode('-', array_slice($levels, Layout::DATE_DEPTH - 1, 3));
+        $commands = [];
+        foreach (Layout::SUMMARIES as $section => $positions) {
+            $dimensions = implode('-', array_slice($levels, Layout::ID_DEPTH + $positions[0], count($positions)));
+            $commands[] = Command::dec("$this->root-" . ($section + $twin) . "-$day-$dimensions", $value);
+        }
+        return $commands;
+    }
+
+    /**
+     * @param list<Command<int>> $commands
+     * @return list<int> none if a guard failed, because a view has come in between
+     */
+    private function run(Client $daemon, array $commands): array
+    {
+        $results = $daemon->connection->batch($commands, '0', $this->store->patience);
+        foreach ($results as $result) {
+            if ($result === Status::Failed) {
+                return [];
+            }
+            if ($result instanceof Status) {
+                throw new RequestException("only a part was removed, so call it again: {$result->reason()}", true);
+            }
+        }
+        return array_values(array_map(Replies::number(...), $results));
+    }
+}

@@ -1,0 +1,115 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics\Import;
+
+use Memcounter\Analytics\BatchWriter;
+use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\Replies;
+use Memcounter\Analytics\Store;
+use Memcounter\Analytics\View;
+use Memcounter\Command;
+use Memcounter\ConfigurationException;
+use Memcounter\Recorded;
+use Memcounter\Sharding\Label;
+
+/**
+ * Writes the views of imports exactly once. A job is a numbered run of lines within one day. Each
+ * daemon stores how far it has got in it, in the same request as the views, and passes over the
+ * lines up to there ever after.
+ *
+ * That needs each daemon's views in order, so they go to it directly. The proxy only says which.
+ *
+ * @internal
+ */
+final class JobWriter
+{
+    private const BUFFER = 2000;
+    private const ROUTES_MAX = 200_000;
+
+    /** The views that were added, and the lines that had been before. */
+    public int $views = 0;
+    public int $known = 0;
+
+    /** @var array<int, BatchWriter> by the index of the shard */
+    private array $writers = [];
+
+    /** @var array<int, list<View>> */
+    private array $buffers = [];
+
+    /** @var array<int|string, int> the index of each route's shard */
+    private array $homes = [];
+
+    /** @var array<int, array<int|string, int>> by date and job: the last ordinal */
+    private array $ordinals = [];
+
+    public function __construct(private readonly Store $store)
+    {
+        $store->deployment->check();
+        foreach ($store->deployment->daemons as $daemon) {
+            $this->writers[Label::of($daemon)->index] = new BatchWriter($store, $daemon->connection, '0');
+        }
+    }
+
+    /** Gives the next line of a job its number. A line that is no view takes one too. */
+    public function number(int $date, string $job): int
+    {
+        return $this->ordinals[$date][$job] = ($this->ordinals[$date][$job] ?? 0) + 1;
+    }
+
+    /** @param string $job a spelled level */
+    public function add(View $view, string $job): void
+    {
+        $view->job = $job;
+        $view->ordinal = $this->number($view->date, $job);
+        $shard = \count($this->writers) === 1 ? (int) \array_key_first($this->writers) : $this->home($view->route());
+        $this->buffers[$shard][] = $view;
+        if (\count($this->buffers[$shard]) === self::BUFFER) {
+            $this->flush($shard);
+        }
+    }
+
+    /** Writes what is left. Every shard then gets the same progress, so that resharding can copy it. */
+    public function finish(): void
+    {
+        array_map($this->flush(...), array_keys($this->buffers));
+        $commands = [];
+        foreach ($this->ordinals as $date => $jobs) {
+            foreach ($jobs as $job => $last) {
+                $commands[] = Command::max("{$this->store->root}-" . Layout::PROGRESS . "-$date-$job", $last);
+            }
+        }
+        foreach ($this->store->deployment->daemons as $daemon) {
+            foreach (array_chunk($commands, 500) as $chunk) {
+                array_map(Replies::number(...), $daemon->batch($chunk));
+            }
+        }
+        $this->ordinals = [];
+    }
+
+    private function flush(int $shard): void
+    {
+        $views = $this->buffers[$shard];
+        unset($this->buffers[$shard]);
+        foreach ($this->writers[$shard]->write($views) as $position => $result) {
+            if ($result === Recorded::Retry) {
+                $this->known++;
+            } else {
+                $this->views += $views[$position]->count;
+            }
+        }
+    }
+
+    private function home(string $route): int
+    {
+        if (!isset($this->homes[$route])) {
+            $this->homes = count($this->homes) < self::ROUTES_MAX ? $this->homes : [];
+            $index = Label::from($this->store->deployment->writer->batch(Label::reads(), $route))->index;
+            $this->homes[$route] = isset($this->writers[$index])
+                ? $index
+                : throw new ConfigurationException('the proxy leads to a daemon that is none of the shards');
+        }
+        return $this->homes[$route];
+    }
+}

@@ -1,0 +1,98 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics;
+
+use InvalidArgumentException;
+use Memcounter\Analytics;
+use RuntimeException;
+
+/**
+ * The command line of memcounter-analytics.
+ *
+ * @internal
+ */
+final class Tool
+{
+    private const USAGE = <<<'TEXT'
+        Usage: memcounter-analytics CONFIG import-log FILE...
+               memcounter-analytics CONFIG import-csv FILE...
+               memcounter-analytics CONFIG migrate
+               memcounter-analytics CONFIG prune DATE|DAYS
+               memcounter-analytics CONFIG forget TYPE ID
+
+          CONFIG      a PHP file that returns the site's Memcounter\Analytics
+
+          import-log  imports access logs in the combined format, plain or gzipped
+          import-csv  imports daily aggregates
+          migrate     moves a history of release 1.0.0 into today's layout
+          prune       removes the days before DATE, such as 2026-10-24, or before so many DAYS ago
+          forget      removes one subject from every report
+
+        Each is safe to run again, also after a failure.
+
+        TEXT;
+
+    /**
+     * @param list<string> $arguments without the program's name
+     * @return int the exit status
+     */
+    public static function main(array $arguments): int
+    {
+        if (in_array($arguments[0] ?? '', ['-h', '--help'], true)) {
+            echo self::USAGE;
+            return 0;
+        }
+        try {
+            self::run($arguments[0] ?? '', $arguments[1] ?? '', array_slice($arguments, 2));
+            return 0;
+        } catch (InvalidArgumentException | RuntimeException $failure) {
+            fwrite(STDERR, 'memcounter-analytics: ' . ($failure->reason ?? $failure->getMessage()) . "\n");
+            return 1;
+        }
+    }
+
+    /** @param list<string> $operands */
+    private static function run(string $config, string $command, array $operands): void
+    {
+        $isComplete = match ($command) {
+            'import-log', 'import-csv' => $operands !== [],
+            'migrate' => $operands === [],
+            'prune' => count($operands) === 1,
+            'forget' => count($operands) === 2,
+            default => false,
+        };
+        if (!$isComplete) {
+            throw new InvalidArgumentException("give a configuration, a command and its arguments\n" . self::USAGE);
+        }
+        $analytics = self::load($config);
+        $progress = static fn (string $line): mixed => fwrite(STDERR, "$line\n");
+        if ($command === 'migrate') {
+            echo $analytics->migrate($progress), " aggregates moved\n";
+        } elseif ($command === 'prune') {
+            $isDays = preg_match('/^[0-9]{1,5}$/D', $operands[0]) === 1;
+            $before = $isDays ? $analytics->today((int) $operands[0]) : $operands[0];
+            echo $analytics->prune($before), " aggregates removed\n";
+        } elseif ($command === 'forget') {
+            echo $analytics->forget($operands[0], $operands[1]), " views removed\n";
+        } else {
+            foreach ($operands as $file) {
+                $imported = $command === 'import-log'
+                    ? $analytics->importLog($file, progress: $progress)
+                    : $analytics->importCsv($file, $progress);
+                echo "$file: $imported\n";
+            }
+        }
+    }
+
+    private static function load(string $config): Analytics
+    {
+        $analytics = is_file($config) && is_readable($config)
+            ? require realpath($config)
+            : throw new RuntimeException("cannot read $config");
+        return $analytics instanceof Analytics
+            ? $analytics
+            : throw new RuntimeException("$config must return a " . Analytics::class);
+    }
+}

@@ -1,0 +1,54 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics;
+
+use Memcounter\Wire\Syntax;
+
+/**
+ * A view, or several alike, that is ready to be written. Its levels are spelled as in a request.
+ *
+ * @internal
+ */
+final class View
+{
+    /** The caller's texts, or '' for none. They are never sent. */
+    public string $visitor = '';
+    public string $event = '';
+
+    /** The visitor in a sketch and in a marker, and the event in a marker. */
+    public int $member = 0;
+    public int $visitorHash = 0;
+    public int $eventHash = 0;
+
+    /** Its place among the live visitors, or 0 if it is not recent. */
+    public int $tick = 0;
+
+    /** Whether the id is a path that a visitor chose, so that a day may have only so many. */
+    public bool $hasOpenId = false;
+
+    /** How many of them are deduplicated, where there is no visitor to decide it. */
+    public int $deduplicated = 0;
+
+    /** For an import: the level that names its run of lines within the day, and its place in that run, from 1. */
+    public string $job = '';
+    public int $ordinal = 0;
+
+    /** @param array<int, string> $dimensions */
+    public function __construct(
+        public int $date,
+        public int $hour,
+        public string $metric,
+        public string $type,
+        public string $id,
+        public array $dimensions,
+        public int $count,
+    ) {
+    }
+
+    public function route(): string
+    {
+        return Syntax::routeOf("$this->type-$this->id");
+    }
+}

@@ -27,6 +27,10 @@ MCR_REQUIRE([Judy.h], [Judy], [JudyLIns], [libjudy-dev])
 MCR_REQUIRE([xxhash.h], [xxhash], [XXH3_64bits_withSeed], [libxxhash-dev])
 MCR_REQUIRE([systemd/sd-daemon.h], [systemd], [sd_notify], [libsystemd-dev])
 
+dnl Only memcounter-tool links this.
+AC_CHECK_HEADER([hiredis/hiredis.h], [],
+                [AC_MSG_ERROR([hiredis is missing: install the package libhiredis-dev])])
+
 AC_ARG_WITH([lua], [AS_HELP_STRING([--without-lua], [leave Lua scripts out of the Redis port])])
 AS_IF([test "$with_lua" != no], [
     PKG_CHECK_MODULES([LUA], [lua5.4], [MCR_LIBS="$MCR_LIBS $LUA_LIBS"],

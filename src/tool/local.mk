@@ -1,9 +1,13 @@
 memcounter_tool_SOURCES = \
 	src/tool/backup.c \
+	src/tool/import/import.c \
+	src/tool/import/peer.c src/tool/import/peer.h \
+	src/tool/import/source.c src/tool/import/source.h \
+	src/tool/import/target.c src/tool/import/target.h \
 	src/tool/inspect.c \
 	src/tool/main.c \
 	src/tool/progress.c \
 	src/tool/repair.c \
 	src/tool/tool.h \
 	src/tool/usage.c
-memcounter_tool_LDADD = libmemcounter.a $(MCR_LIBS)
+memcounter_tool_LDADD = libmemcounter.a $(MCR_LIBS) -lhiredis

@@ -1,4 +1,4 @@
-/* memcounter-tool: works on data files while no daemon does. */
+/* memcounter-tool: works on data files, and moves data out of or into a running daemon. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,23 +13,48 @@ enum {
 
 static const struct action {
     const char *name;
-    int argument_count;
     const char *arguments;
+    int required_count;
+    int optional_count;
     const char *help;
     mcr_tool_action *run;
-    int optional_count; /* of the arguments, at their end */
 } actions[] = {
-    {"check", 1, "FILE", "read a data file and its journals as the daemon would", mcr_tool_check,
-     0},
-    {"dump", 1, "FILE", "print them as requests that rebuild the data", mcr_tool_dump, 0},
-    {"usage", 2, "FILE DEPTH", "show which branches of that depth hold the counters and the memory",
-     mcr_tool_usage, 0},
-    {"backup", 3, "HOST:PORT NEW [PASSWORD-FILE]", "copy the data of a running daemon into NEW",
-     mcr_tool_backup, 1},
-    {"restore", 2, "BACKUP FILE", "put a backup in FILE's place, and set the old files aside",
-     mcr_tool_restore, 0},
-    {"salvage", 2, "FILE NEW", "copy what is readable into NEW, and say what is lost",
-     mcr_tool_salvage, 0},
+    {.name = "check",
+     .arguments = "FILE",
+     .required_count = 1,
+     .help = "read a data file and its journals as the daemon would",
+     .run = mcr_tool_check},
+    {.name = "dump",
+     .arguments = "FILE",
+     .required_count = 1,
+     .help = "print them as requests that rebuild the data",
+     .run = mcr_tool_dump},
+    {.name = "usage",
+     .arguments = "FILE DEPTH",
+     .required_count = 2,
+     .help = "show which branches of that depth hold the counters and the memory",
+     .run = mcr_tool_usage},
+    {.name = "backup",
+     .arguments = "HOST:PORT NEW [PASSWORD-FILE]",
+     .required_count = 2,
+     .optional_count = 1,
+     .help = "copy the data of a running daemon into NEW",
+     .run = mcr_tool_backup},
+    {.name = "restore",
+     .arguments = "BACKUP FILE",
+     .required_count = 2,
+     .help = "put a backup in FILE's place, and set the old files aside",
+     .run = mcr_tool_restore},
+    {.name = "salvage",
+     .arguments = "FILE NEW",
+     .required_count = 2,
+     .help = "copy what is readable into NEW, and say what is lost",
+     .run = mcr_tool_salvage},
+    {.name = "import",
+     .arguments = "REDIS MEMCOUNTER PATTERN",
+     .required_count = 3,
+     .help = "copy counters from a Redis to a memcounter's Redis port, each HOST:PORT[/DB]",
+     .run = mcr_tool_import},
 };
 
 static void print_usage(FILE *stream)
@@ -57,10 +82,11 @@ static int perform(const struct action *action, char **arguments)
 int main(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < MCR_COUNT(actions); i++)
-        if (strcmp(name, actions[i].name) == 0 && argc - 2 <= actions[i].argument_count &&
-            argc - 2 >= actions[i].argument_count - actions[i].optional_count)
-            return perform(&actions[i], argv + 2);
+    for (const struct action *action = actions; action < actions + MCR_COUNT(actions); action++) {
+        int extra = argc - 2 - action->required_count;
+        if (strcmp(name, action->name) == 0 && extra >= 0 && extra <= action->optional_count)
+            return perform(action, argv + 2);
+    }
     if (strcmp(name, "-v") == 0 || strcmp(name, "--version") == 0)
         return puts("memcounter-tool " PACKAGE_VERSION) < 0;
     bool wants_help = strcmp(name, "-h") == 0 || strcmp(name, "--help") == 0;

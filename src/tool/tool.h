@@ -1,4 +1,4 @@
-/* The offline tool's actions. Each takes the arguments after its name. */
+/* The tool's actions. Each takes the arguments after its name. */
 #ifndef MCR_TOOL_TOOL_H
 #define MCR_TOOL_TOOL_H
 
@@ -7,8 +7,8 @@
 /* `load` has an empty store, and takes the error. */
 typedef bool mcr_tool_action(struct mcr_load *load, char **arguments);
 
-mcr_tool_action mcr_tool_backup, mcr_tool_check, mcr_tool_dump, mcr_tool_restore, mcr_tool_salvage,
-    mcr_tool_usage;
+mcr_tool_action mcr_tool_backup, mcr_tool_check, mcr_tool_dump, mcr_tool_import, mcr_tool_restore,
+    mcr_tool_salvage, mcr_tool_usage;
 
 /* Loads a data file with its journals, and fails if there is neither. It takes no lock. */
 MCR_CHECKED bool mcr_tool_load(struct mcr_load *load, const char *path);

@@ -1,0 +1,121 @@
+/* The action that copies counters and hashes of integers from a running Redis into memcounter. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "store/spelling.h"
+#include "tool/import/target.h"
+#include "tool/tool.h"
+
+struct import {
+    struct mcr_peer redis;
+    struct mcr_import_target target;
+    uint64_t outcomes[MCR_IMPORT_OUTCOMES];
+    uint64_t seen;
+    uint64_t total; /* keys in the database, whether they match or not */
+};
+
+/* Imported into itself, or from its own replica, a daemon would double every counter. */
+static bool check_kind(struct mcr_peer *peer, bool wants_memcounter)
+{
+    redisReply *info = mcr_peer_ask(peer, "INFO server");
+    if (!info)
+        return false;
+    bool is_memcounter = info->str && strstr(info->str, "memcounter_version:");
+    freeReplyObject(info);
+    return is_memcounter == wants_memcounter ||
+           MCR_FAIL(peer->error, "%s is %s memcounter; name the Redis first, then the memcounter",
+                    peer->address, is_memcounter ? "a" : "not a");
+}
+
+/* Software often keeps its counters in another database than its users expect. */
+static bool survey_databases(struct import *import)
+{
+    redisReply *info = mcr_peer_ask(&import->redis, "INFO keyspace");
+    if (!info)
+        return false;
+    for (char *at = info->str; at && (at = strstr(at, "\ndb"));) {
+        long database = strtol(at + strlen("\ndb"), &at, 10);
+        if (strncmp(at, ":keys=", strlen(":keys=")) != 0)
+            continue;
+        uint64_t keys = strtoull(at + strlen(":keys="), &at, 10);
+        if (database == import->redis.database)
+            import->total = keys;
+        else
+            printf("not looked at: database %ld, with %" PRIu64 " keys\n", database, keys);
+    }
+    freeReplyObject(info);
+    return true;
+}
+
+static bool connect_both(struct import *import)
+{
+    struct mcr_peer *memcounter = &import->target.peer;
+    if (!mcr_peer_open(&import->redis, "REDISCLI_AUTH") || !check_kind(&import->redis, false))
+        return false;
+    memcounter->database = import->redis.database;
+    return mcr_peer_open(memcounter, "MEMCOUNTER_AUTH") && check_kind(memcounter, true) &&
+           mcr_import_target_prepare(&import->target) && survey_databases(import);
+}
+
+static void print_left_out(const redisReply *key, const char *reason)
+{
+    char text[MCR_NAME_TEXT_MAX + MCR_PADDING];
+    struct mcr_name name = {key->str, MIN(key->len, (size_t)MCR_NAME_SIZE_MAX)};
+    *mcr_spell_name(text, name) = '\0';
+    mcr_progress_clear();
+    printf("left out %s%s: %s\n", text, name.length < key->len ? "..." : "", reason);
+}
+
+static bool copy_step(struct import *import, const struct mcr_import_step *step)
+{
+    const struct mcr_import_key *end = step->keys + step->count;
+    for (const struct mcr_import_key *key = step->keys; key < end; key++)
+        if (!key->is_gone && !key->obstacle)
+            mcr_import_target_send(&import->target, key);
+    for (const struct mcr_import_key *key = step->keys; key < end; key++) {
+        enum mcr_import_outcome outcome = MCR_IMPORT_REFUSED;
+        struct mcr_error reason;
+        if (key->is_gone)
+            continue;
+        if (!key->obstacle && !mcr_import_target_read(&import->target, key, &outcome, &reason))
+            return false;
+        if (outcome == MCR_IMPORT_REFUSED)
+            print_left_out(key->name, key->obstacle ? key->obstacle : reason.text);
+        import->outcomes[outcome]++;
+    }
+    import->seen += step->count;
+    mcr_progress_show(NULL, "of the database's keys matched", import->seen, import->total);
+    return true;
+}
+
+static bool copy_all(struct import *import, const char *pattern)
+{
+    struct mcr_import_step step = {0};
+    bool ok;
+    do
+        ok = mcr_import_step_next(&step, &import->redis, pattern) && copy_step(import, &step);
+    while (ok && !mcr_import_step_is_last(&step));
+    mcr_import_step_free(&step);
+
+    const uint64_t *outcomes = import->outcomes;
+    mcr_progress_clear();
+    printf("%" PRIu64 " keys copied, %" PRIu64 " added to keys that memcounter had, %" PRIu64
+           " brought up to date, %" PRIu64 " unchanged, %" PRIu64 " left out\n",
+           outcomes[MCR_IMPORT_CREATED], outcomes[MCR_IMPORT_MERGED], outcomes[MCR_IMPORT_UPDATED],
+           outcomes[MCR_IMPORT_UNCHANGED], outcomes[MCR_IMPORT_REFUSED]);
+    if (!ok)
+        printf("the import is not complete; it is safe to run it again\n");
+    return ok;
+}
+
+bool mcr_tool_import(struct mcr_load *load, char **arguments)
+{
+    struct import import = {.redis = {.address = arguments[0], .error = load->error},
+                            .target.peer = {.address = arguments[1], .error = load->error}};
+    (void)signal(SIGPIPE, SIG_IGN);
+    bool ok = connect_both(&import) && copy_all(&import, arguments[2]);
+    mcr_peer_close(&import.redis);
+    mcr_peer_close(&import.target.peer);
+    return ok;
+}

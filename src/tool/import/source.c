@@ -1,0 +1,190 @@
+#include "tool/import/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "exec/command.h"
+
+#define STEP_SIZE "1000"
+
+/* One byte more than the longest integer, so that a large value is never fetched. */
+#define VALUE_RANGE "0 20"
+
+static bool is_page(const redisReply *reply)
+{
+    if (reply->type != REDIS_REPLY_ARRAY || reply->elements != 2 || !reply->element[0]->str ||
+        reply->element[1]->type != REDIS_REPLY_ARRAY)
+        return false;
+    for (size_t i = 0; i < reply->element[1]->elements; i++)
+        if (!reply->element[1]->element[i]->str)
+            return false;
+    return true;
+}
+
+static bool is_last_page(const redisReply *page)
+{
+    return strcmp(page->element[0]->str, "0") == 0;
+}
+
+static bool expect(struct mcr_peer *redis, bool holds)
+{
+    return holds || MCR_FAIL(redis->error, "%s does not answer as Redis does", redis->address);
+}
+
+/* As INCR would take it: in its shortest form, and in range. */
+static bool is_integer(const redisReply *value)
+{
+    char shortest[24];
+    int length = snprintf(shortest, sizeof shortest, "%lld", strtoll(value->str, NULL, 10));
+    return (size_t)length == value->len && strcmp(shortest, value->str) == 0;
+}
+
+static bool has_type(const struct mcr_import_key *key, const char *type)
+{
+    return strcmp(key->type->str, type) == 0;
+}
+
+static bool read_types(struct mcr_import_step *step, struct mcr_peer *redis)
+{
+    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++)
+        redisAppendCommand(redis->connection, "TYPE %b", key->name->str, key->name->len);
+    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+        key->type = mcr_peer_read(redis);
+        if (!key->type || !expect(redis, key->type->str != NULL))
+            return false;
+        key->is_gone = has_type(key, "none");
+        if (!has_type(key, "string") && !has_type(key, "hash"))
+            key->obstacle = key->type->str;
+        else if (key->name->len > MCR_NAME_SIZE_MAX)
+            key->obstacle = "the key is too long";
+    }
+    return true;
+}
+
+static void ask_for_page(struct mcr_peer *redis, const struct mcr_import_key *key)
+{
+    const char *cursor = key->page_count ? key->pages[key->page_count - 1]->element[0]->str : "0";
+    redisAppendCommand(redis->connection, "HSCAN %b %s COUNT " STEP_SIZE, key->name->str,
+                       key->name->len, cursor);
+}
+
+static bool read_page(struct mcr_peer *redis, struct mcr_import_key *key)
+{
+    redisReply **pages = reallocarray(key->pages, key->page_count + 1, sizeof(redisReply *));
+    if (!pages)
+        return MCR_FAIL(redis->error, "out of memory");
+    key->pages = pages;
+    redisReply *page = mcr_peer_read(redis);
+    if (!page)
+        return false;
+    key->pages[key->page_count++] = page;
+    if (!expect(redis, is_page(page) && mcr_import_page_items(page)->elements % 2 == 0))
+        return false;
+    const redisReply *items = mcr_import_page_items(page);
+    for (size_t i = 0; i < items->elements; i += 2) {
+        if (items->element[i]->len > MCR_NAME_SIZE_MAX)
+            key->obstacle = "a field is too long";
+        if (!is_integer(items->element[i + 1]))
+            key->obstacle = "a field's value is not an integer";
+    }
+    return true;
+}
+
+static bool read_value(struct mcr_peer *redis, struct mcr_import_key *key)
+{
+    key->value = mcr_peer_read(redis);
+    if (!key->value || !expect(redis, key->value->str != NULL))
+        return false;
+    if (strncmp(key->value->str, "HYLL", 4) == 0)
+        key->obstacle = "HyperLogLog";
+    else if (!is_integer(key->value))
+        key->obstacle = "the value is not an integer";
+    return true;
+}
+
+static bool read_lifetime(struct mcr_peer *redis, struct mcr_import_key *key)
+{
+    redisReply *reply = mcr_peer_read(redis);
+    if (!reply)
+        return false;
+    key->lifetime = reply->integer;
+    key->is_gone = reply->integer == 0 || reply->integer < -1;
+    if (key->lifetime / 1000 >= MCR_SECONDS_MAX)
+        key->obstacle = "the lifetime is too long";
+    freeReplyObject(reply);
+    return true;
+}
+
+/* The values, the first page of each hash and the lifetimes, all in one round trip. */
+static bool read_contents(struct mcr_import_step *step, struct mcr_peer *redis)
+{
+    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+        if (key->obstacle)
+            continue;
+        if (has_type(key, "hash"))
+            ask_for_page(redis, key);
+        else
+            redisAppendCommand(redis->connection, "GETRANGE %b " VALUE_RANGE, key->name->str,
+                               key->name->len);
+        redisAppendCommand(redis->connection, "PTTL %b", key->name->str, key->name->len);
+    }
+    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+        if (key->obstacle)
+            continue;
+        bool ok = has_type(key, "hash") ? read_page(redis, key) : read_value(redis, key);
+        if (!ok || !read_lifetime(redis, key))
+            return false;
+    }
+    return true;
+}
+
+/* A hash is read whole first, because it is copied whole or not at all. */
+static bool read_other_pages(struct mcr_import_step *step, struct mcr_peer *redis)
+{
+    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+        while (key->page_count && !key->obstacle &&
+               !is_last_page(key->pages[key->page_count - 1])) {
+            ask_for_page(redis, key);
+            if (!read_page(redis, key))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_peer *redis, const char *pattern)
+{
+    const char *cursor = step->scan ? step->scan->element[0]->str : "0";
+    redisReply *scan = mcr_peer_ask(redis, "SCAN %s MATCH %s COUNT " STEP_SIZE, cursor, pattern);
+    mcr_import_step_free(step);
+    step->scan = scan;
+    if (!scan || !expect(redis, is_page(scan)))
+        return false;
+    const redisReply *names = mcr_import_page_items(scan);
+    step->keys = calloc(names->elements + 1, sizeof *step->keys);
+    if (!step->keys)
+        return MCR_FAIL(redis->error, "out of memory");
+    for (; step->count < names->elements; step->count++)
+        step->keys[step->count].name = names->element[step->count];
+    return read_types(step, redis) && read_contents(step, redis) && read_other_pages(step, redis);
+}
+
+bool mcr_import_step_is_last(const struct mcr_import_step *step)
+{
+    return is_last_page(step->scan);
+}
+
+void mcr_import_step_free(struct mcr_import_step *step)
+{
+    for (size_t i = 0; i < step->count; i++) {
+        struct mcr_import_key *key = &step->keys[i];
+        freeReplyObject(key->type);
+        freeReplyObject(key->value);
+        for (size_t page = 0; page < key->page_count; page++)
+            freeReplyObject(key->pages[page]);
+        free(key->pages);
+    }
+    free(step->keys);
+    freeReplyObject(step->scan);
+    *step = (struct mcr_import_step){0};
+}

@@ -1,0 +1,165 @@
+#include "tool/import/target.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "store/key.h"
+
+/* The Redis key that exists for as long as the receipts do, and their prefix. */
+#define RECEIPTS "memcounter-import"
+
+/* A native counter for each database, which outlasts the receipts and a FLUSHALL. */
+#define HAS_IMPORTED "\"memcounter-imported\"-%d"
+
+enum {
+    ITEMS_PER_CALL = 2 * 50, /* fields and values; others wait while a script runs */
+    LEADING_WORDS = 6,
+};
+
+/*
+ * KEYS are the key and its receipt. ARGV is the lifetime, then a counter's value, or a hash's
+ * fields and values. It returns an mcr_import_outcome, or the reason for a refusal. A lifetime is
+ * lengthened or removed as it was in Redis, but never shortened, since a client of memcounter may
+ * have set it.
+ */
+static const char script[] =
+    "local key, receipt, lifetime, is_hash = KEYS[1], KEYS[2], ARGV[1], #ARGV > 2\n"
+    "if redis.call('EXISTS', '" RECEIPTS "') == 0 then\n"
+    "  return redis.error_reply('the receipts were removed during the import')\n"
+    "end\n"
+    "local receipt_lifetime, existed = redis.call('PTTL', receipt), redis.call('EXISTS', key) == "
+    "1\n"
+    "local for_hash = {GET = 'HGET', SET = 'HSET', INCRBY = 'HINCRBY'}\n"
+    "local function call(command, name, field, ...)\n"
+    "  if is_hash then return redis.pcall(for_hash[command], name, field, ...) end\n"
+    "  return redis.pcall(command, name, ...)\n"
+    "end\n"
+    "local changed = false\n"
+    "for i = is_hash and 3 or 2, #ARGV, 2 do\n"
+    "  local field, value = ARGV[i - 1], tonumber(ARGV[i])\n"
+    "  local taken = call('GET', receipt, field)\n"
+    "  if type(taken) == 'table' then return 'its type has changed in Redis' end\n"
+    "  local before = taken and tonumber(taken) or 0\n"
+    "  local growth = value - before\n"
+    "  if (growth < 0) ~= (value < before) then return 'it has changed by too much' end\n"
+    "  if growth ~= 0 or not taken then\n"
+    "    local sum = call('INCRBY', key, field, growth)\n"
+    "    if type(sum) == 'table' then return sum.err end\n"
+    "    local noted = call('SET', receipt, field, ARGV[i])\n"
+    "    if type(noted) == 'table' and noted.err then\n"
+    "      call('INCRBY', key, field, -growth)\n"
+    "      return 'its receipt cannot be written'\n"
+    "    end\n"
+    "    changed = true\n"
+    "  end\n"
+    "end\n"
+    "if lifetime ~= '-1' then\n"
+    "  local is_new = receipt_lifetime < 0 or not existed\n"
+    "  if not is_new or redis.call('PEXPIRE', key, lifetime, 'NX') == 0 then\n"
+    "    redis.call('PEXPIRE', key, lifetime, 'GT')\n"
+    "  end\n"
+    "  redis.call('PEXPIRE', receipt, lifetime)\n"
+    "elseif receipt_lifetime >= 0 then\n"
+    "  redis.call('PERSIST', key)\n"
+    "  redis.call('PERSIST', receipt)\n"
+    "end\n"
+    "if receipt_lifetime == -2 then return existed and 2 or 3 end\n"
+    "return changed and 1 or 0\n";
+
+static bool check_receipts(struct mcr_peer *peer)
+{
+    char request[64];
+    (void)snprintf(request, sizeof request, "get " HAS_IMPORTED, peer->database);
+    redisReply *earlier = mcr_peer_ask(peer, "EVAL %s 0", request);
+    redisReply *receipts = earlier ? mcr_peer_ask(peer, "EXISTS " RECEIPTS) : NULL;
+    bool ok = receipts != NULL;
+    if (ok && receipts->integer == 0 && earlier->str && strcmp(earlier->str, "1") == 0)
+        ok = MCR_FAIL(peer->error,
+                      "%s no longer has the receipts of an earlier import, so its keys would be "
+                      "counted twice. If those keys are gone too, or the pattern matches none of "
+                      "them, send it the native request: del " HAS_IMPORTED,
+                      peer->address, peer->database);
+    freeReplyObject(earlier);
+    freeReplyObject(receipts);
+    return ok;
+}
+
+bool mcr_import_target_prepare(struct mcr_import_target *target)
+{
+    struct mcr_peer *peer = &target->peer;
+    redisReply *name = check_receipts(peer) ? mcr_peer_ask(peer, "SCRIPT LOAD %s", script) : NULL;
+    if (!name)
+        return false;
+    (void)snprintf(target->script, sizeof target->script, "%s", name->str ? name->str : "");
+    freeReplyObject(name);
+    char request[64];
+    (void)snprintf(request, sizeof request, "set " HAS_IMPORTED " 1", peer->database);
+    return mcr_peer_done(mcr_peer_ask(peer, "SET " RECEIPTS " 1")) &&
+           mcr_peer_done(mcr_peer_ask(peer, "EVAL %s 0", request));
+}
+
+/* Returns the name's length. A key that would make it too long goes by its hash. */
+static size_t name_receipt(char *name, const redisReply *key)
+{
+    size_t prefix = (size_t)(stpcpy(name, RECEIPTS ":") - name);
+    if (prefix + key->len <= MCR_NAME_SIZE_MAX) {
+        memcpy(name + prefix, key->str, key->len);
+        return prefix + key->len;
+    }
+    XXH128_hash_t hash = XXH3_128bits(key->str, key->len);
+    return (size_t)snprintf(name, MCR_NAME_SIZE_MAX, RECEIPTS ":%016" PRIx64 "%016" PRIx64,
+                            hash.high64, hash.low64);
+}
+
+static void send_items(struct mcr_import_target *target, const struct mcr_import_key *key,
+                       redisReply *const *items, size_t count)
+{
+    char receipt[MCR_NAME_SIZE_MAX];
+    size_t receipt_length = name_receipt(receipt, key->name);
+    char lifetime[24];
+    (void)snprintf(lifetime, sizeof lifetime, "%lld", key->lifetime);
+    const char *words[LEADING_WORDS + ITEMS_PER_CALL] = {"EVALSHA",      target->script, "2",
+                                                         key->name->str, receipt,        lifetime};
+    size_t lengths[MCR_COUNT(words)] = {strlen(words[0]), strlen(words[1]), strlen(words[2]),
+                                        key->name->len,   receipt_length,   strlen(lifetime)};
+    for (size_t i = 0; i < count; i++) {
+        words[LEADING_WORDS + i] = items[i]->str;
+        lengths[LEADING_WORDS + i] = items[i]->len;
+    }
+    redisAppendCommandArgv(target->peer.connection, (int)(LEADING_WORDS + count), words, lengths);
+}
+
+void mcr_import_target_send(struct mcr_import_target *target, const struct mcr_import_key *key)
+{
+    if (key->value)
+        send_items(target, key, &key->value, 1);
+    for (size_t page = 0; page < key->page_count; page++) {
+        const redisReply *items = mcr_import_page_items(key->pages[page]);
+        for (size_t i = 0; i < items->elements; i += ITEMS_PER_CALL)
+            send_items(target, key, items->element + i,
+                       MIN(items->elements - i, (size_t)ITEMS_PER_CALL));
+    }
+}
+
+bool mcr_import_target_read(struct mcr_import_target *target, const struct mcr_import_key *key,
+                            enum mcr_import_outcome *outcome, struct mcr_error *reason)
+{
+    size_t calls = key->value ? 1 : 0;
+    for (size_t page = 0; page < key->page_count; page++)
+        calls += howmany(mcr_import_page_items(key->pages[page])->elements, ITEMS_PER_CALL);
+    *outcome = MCR_IMPORT_UNCHANGED;
+    for (; calls > 0; calls--) {
+        redisReply *reply = mcr_peer_read(&target->peer);
+        if (!reply)
+            return false;
+        if (reply->str) {
+            *outcome = MCR_IMPORT_REFUSED;
+            mcr_error_set(reason, "%s", reply->str);
+        } else if (reply->integer > *outcome && reply->integer < MCR_IMPORT_REFUSED) {
+            *outcome = (enum mcr_import_outcome)reply->integer;
+        }
+        freeReplyObject(reply);
+    }
+    return true;
+}

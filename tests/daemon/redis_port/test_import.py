@@ -1,0 +1,182 @@
+"""memcounter-tool import, from a real Redis."""
+
+import os
+import random
+import re
+import subprocess
+
+import pytest
+
+from redis_port.conftest import PASSWORD
+from redis_port.resp import OK, Status
+from support import build, process, transcript
+from support.wait import in_parallel, wait_until
+
+LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
+
+
+@pytest.fixture
+def redis(redis_port, connect):
+    return connect(redis_port)
+
+
+@pytest.fixture
+def command(redis_port, daemon):
+    return [build.TOOL, "import", f"127.0.0.1:{redis_port}", f"127.0.0.1:{daemon.redis_port}"]
+
+
+@pytest.fixture
+def run_import(command):
+    """Returns ([copied, added, brought up to date, unchanged, left out], the lines before)."""
+    def run(pattern="*"):
+        result = process.run(*command, pattern)
+        assert (result.returncode, result.stderr) == (0, "")
+        *lines, summary = result.stdout.splitlines()
+        return [int(number) for number in re.findall(r"\d+", summary)], lines
+
+    return run
+
+
+def contents(server):
+    """{key: value or {field: value}}, less the receipts."""
+    keys = [key for key in server.ask("KEYS *") if not key.startswith("memcounter-import")]
+    types = server.pipeline(["TYPE", key] for key in keys)
+    values = server.pipeline(["HGETALL" if kind == Status("hash") else "GET", key]
+                             for key, kind in zip(keys, types))
+    return {key: dict(zip(value[::2], value[1::2])) if isinstance(value, list) else value
+            for key, value in zip(keys, values)}
+
+
+def test_counters_and_hashes_arrive_with_their_lifetimes(redis, resp, run_import):
+    keys = ["views:1", "views:1:timer", "", "a\0\r\n\xff %s", ":" * 40, "k" * 1024, "7-123"]
+    redis.pipeline(["SET", key, value] for key, value in zip(keys, [LOWEST, HIGHEST, 0, -1, 2, 3, 4]))
+    redis.pipeline(["INCRBY", f"many:{i}", i] for i in range(3000))
+    redis.pipeline(["HSET", "large", f"field:{i}", -i] for i in range(2500))
+    redis.pipeline([["HSET", "post:1", "likes", 0, "", HIGHEST, "f" * 1024, 3],
+                    "EXPIRE post:1 500", "EXPIRE views:1 900", "EXPIRE large 700"])
+    assert run_import() == ([3009, 0, 0, 0, 0], [])
+    assert contents(resp) == contents(redis)
+    lifetimes = resp.pipeline(["TTL post:1", "TTL views:1", "TTL large", "TTL 7-123"])
+    assert lifetimes == [pytest.approx(seconds, rel=0.2) for seconds in (500, 900, 700, -1)]
+    assert run_import() == ([0, 0, 0, 3009, 0], [])
+    assert contents(resp) == contents(redis)
+
+
+def test_what_is_left_out_is_named_with_its_reason(redis, resp, run_import):
+    redis.pipeline([
+        "SET n:good 1", "SET other 1", ["SET", "n:\ntext", "x" * 100_000], "SET n:float 1.5",
+        "SET n:padded 01", "SET n:empty ''", f"SET n:huge {HIGHEST + 1}", "RPUSH n:list 1",
+        "PFADD n:sketch a", "HSET n:mixed a 1 b x", ["HSET", "n:wide", "f" * 1025, 1],
+        ["SET", "n:" + "k" * 1023, 1], "SET n:far 1 EX 5000000000", "SET n:clash 1", "SET n:full 1",
+        "SELECT 3", "SET n:elsewhere 1"])
+    resp.pipeline(["HSET n:clash a 1", f"SET n:full {HIGHEST}"])
+    before = contents(resp)
+    numbers, (elsewhere, *lines) = run_import("n:*")
+    assert numbers == [1, 0, 0, 0, 13] and elsewhere == "not looked at: database 3, with 1 keys"
+    reasons = dict(re.fullmatch(r'left out "n:(.{1,8}?)k*"\.*: (.*)', line).groups() for line in lines)
+    assert "WRONGTYPE" in reasons.pop("clash") and "overflow" in reasons.pop("full")
+    assert reasons == {
+        **dict.fromkeys(["\\x0atext", "float", "padded", "empty", "huge"],
+                        "the value is not an integer"),
+        "list": "list", "sketch": "HyperLogLog", "mixed": "a field's value is not an integer",
+        "wide": "a field is too long", "k": "the key is too long", "far": "the lifetime is too long"}
+    assert contents(resp) == {**before, "n:good": "1"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_increment_counts_once_on_whichever_side(redis, resp, run_import, seed):
+    rng = random.Random(seed)
+    expected = {}
+    for _ in range(5):
+        for _ in range(40):
+            server, key, amount = rng.choice([redis, resp]), rng.randrange(30), rng.randint(-9, 9)
+            if key % 2:
+                field = rng.choice("abc")
+                server.ask(f"HINCRBY k:{key} {field} {amount}")
+                fields = expected.setdefault(f"k:{key}", {})
+                fields[field] = str(int(fields.get(field, 0)) + amount)
+            else:
+                server.ask(f"INCRBY k:{key} {amount}")
+                expected[f"k:{key}"] = str(int(expected.get(f"k:{key}", 0)) + amount)
+        run_import()
+        assert contents(resp) == expected
+
+
+def test_a_second_run_respects_what_memcounters_clients_did(redis, resp, run_import):
+    redis.pipeline(["SET billed 5", "SET grown 5", "SET kept 5 EX 500", "SET longer 5 EX 500"])
+    run_import()
+    resp.pipeline(["DEL billed", "INCR grown", "PERSIST kept", "EXPIRE longer 9000", "SET own 1"])
+    redis.pipeline(["INCRBY grown 10", "SET own 2"])
+    assert run_import()[0] == [0, 1, 1, 3, 0]
+    assert contents(resp) == {"grown": "16", "kept": "5", "longer": "5", "own": "3"}
+    assert resp.ask("TTL kept") == -1 and resp.ask("TTL longer") > 8000
+
+
+def test_a_second_run_follows_lifetimes_that_changed_in_redis(redis, resp, run_import):
+    redis.pipeline(["SET given 1", "SET longer 1 EX 500", "SET kept 1 EX 500"])
+    run_import()
+    redis.pipeline(["EXPIRE given 500", "EXPIRE longer 9000", "PERSIST kept"])
+    run_import()
+    assert resp.pipeline(["TTL given", "TTL longer", "TTL kept"]) == [
+        pytest.approx(seconds, rel=0.2) for seconds in (500, 9000, -1)]
+
+
+def test_runs_that_are_killed_or_overlap_count_nothing_twice(redis, resp, daemon, connect, command,
+                                                             run_import):
+    redis.pipeline(["SET", f"k:{i}", i] for i in range(20_000))
+    with subprocess.Popen([*command, "*"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+        wait_until(lambda: daemon.connect().stats()["counters"] > 100, "the import to begin")
+        daemon.kill()
+    daemon.start()
+    in_parallel(2, lambda _: run_import())
+    assert contents(connect(daemon.redis_port)) == contents(redis)
+
+
+def test_once_the_receipts_are_removed_nothing_is_imported_again(redis, resp, client, command,
+                                                                 run_import):
+    redis.ask("SET k 5")
+    run_import()
+    request, = re.findall(r"EVAL '(del \"memcounter-import.*)' 0", transcript.page("redis.md"))
+    assert resp.ask(["EVAL", request, 0]) == "2;0"
+    assert resp.ask("KEYS *") == ["k"]
+    result = process.run(*command, "*")
+    assert result.returncode == 1 and resp.ask("GET k") == "5"
+    assert resp.ask("FLUSHALL") == OK and client.ask(result.stderr.split(": ")[-1].strip()) == "1"
+    assert run_import()[0][0] == 1 and resp.ask("GET k") == "5"
+
+
+def test_databases_users_and_passwords(redis, redis_port, locked_daemon, connect):
+    redis.pipeline(["SELECT 2", "SET k 5", "ACL SETUSER ann on >secret ~* +@read +@connection +info"])
+    command = [build.TOOL, "import", f"redis://ann@localhost:{redis_port}/2",
+               f"127.0.0.1:{locked_daemon.redis_port}", "*"]
+    env = {**os.environ, "REDISCLI_AUTH": "secret"}
+    assert "MEMCOUNTER_AUTH" in process.run(*command, env=env).stderr
+    assert process.run(*command, env={**env, "MEMCOUNTER_AUTH": PASSWORD}).returncode == 0
+    assert connect(locked_daemon.redis_port).pipeline(
+        [["AUTH", PASSWORD], "GET k", "SELECT 2", "GET k"]) == [OK, None, OK, "5"]
+
+
+@pytest.mark.parametrize("source, target, words", [
+    ("{ours}", "{redis}", "is a memcounter"), ("{ours}", "{ours}", "is a memcounter"),
+    ("{redis}", "{redis}", "is not a memcounter"), ("{redis}", "{native}", "as a Redis port"),
+    ("{closed}", "{ours}", "cannot connect"), ("127.0.0.1", "{ours}", "expected an address"),
+    ("rediss://{redis}", "{ours}", "no TLS"), ("ann:secret@{redis}", "{ours}", "REDISCLI_AUTH"),
+    ("{redis}/x", "{ours}", "expected an address"), ("{redis}", "{ours}/16", "out of range")])
+def test_a_wrong_address_changes_nothing(redis, redis_port, daemon, client, reserve_port, source,
+                                         target, words):
+    redis.ask("SET k 5")
+    ports = {"redis": redis_port, "ours": daemon.redis_port, "native": daemon.port,
+             "closed": reserve_port()}
+    addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+    result = process.run(build.TOOL, "import", source.format(**addresses),
+                         target.format(**addresses), "*")
+    assert result.returncode == 1 and words in result.stderr and "secret" not in result.stderr
+    assert client.ask("count *") == "0" and redis.pipeline(["DBSIZE", "GET k"]) == [1, "5"]
+
+
+def test_a_full_memcounter_stops_the_import(redis, redis_port, start_daemon):
+    redis.pipeline(["SET", f"{i:0200}", 1] for i in range(10_000))
+    small = start_daemon("--max-memory", 1)
+    result = process.run(build.TOOL, "import", f"127.0.0.1:{redis_port}",
+                         f"127.0.0.1:{small.redis_port}", "*")
+    assert result.returncode == 1 and "EIN" in result.stderr and "run it again" in result.stdout

@@ -6,8 +6,7 @@ namespace Example;
 
 use Memcounter\Analytics;
 use Memcounter\Client;
-
-const TIMEZONE = 'Europe/Kyiv';
+use Memcounter\Site;
 
 const POSTS = [
     1 => 'Sourdough without a schedule',
@@ -20,22 +19,14 @@ const POSTS = [
     8 => 'Stock from scraps',
 ];
 
+/** The timeout is the longest that a reader's page waits for the daemon. A failure goes to PHP's error log. */
 function analytics(): Analytics
 {
-    $client = new Client(getenv('MEMCOUNTER_ADDRESS'), timeout: 5, persistent: true);
-    return new Analytics($client, timezone: TIMEZONE, secret: getenv('MEMCOUNTER_SECRET'));
-}
-
-/** Every value goes through this on its way into a page. */
-function html(int|string $text): string
-{
-    return htmlspecialchars((string) $text);
-}
-
-/** @param array<string, mixed> $values the variables of the page */
-function render(string $page, string $title, array $values = []): void
-{
-    extract($values);
-    header("Content-Security-Policy: default-src 'self'");
-    require __DIR__ . '/pages/layout.php';
+    $timeout = (float) (getenv('MEMCOUNTER_TIMEOUT') ?: 0.2);
+    return new Analytics(
+        new Client(getenv('MEMCOUNTER_ADDRESS'), $timeout, persistent: true),
+        timezone: 'Europe/Kyiv',
+        secret: getenv('MEMCOUNTER_SECRET'),
+        site: new Site(countryHeader: 'CF-IPCountry'),
+    );
 }

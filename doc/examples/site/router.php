@@ -4,24 +4,29 @@ declare(strict_types=1);
 
 namespace Example;
 
-require __DIR__ . '/../../../src/php/autoload.php'; // with Composer: vendor/autoload.php
+use Memcounter\Dashboard;
+
+require __DIR__ . '/../../../vendor/autoload.php';
 require __DIR__ . '/app.php';
-require __DIR__ . '/tracking.php';
-require __DIR__ . '/statistics.php';
 
 $path = strtok($_SERVER['REQUEST_URI'], '?');
 
 if ($path === '/') {
-    track('home');
-    render('home', 'Kitchen notes');
+    $title = 'Kitchen notes';
+    require __DIR__ . '/page.php';
+    analytics()->recordRequest();
 } elseif (preg_match('~^/posts/([0-9]+)$~D', $path, $match) === 1 && isset(POSTS[$match[1]])) {
-    track('post', (int) $match[1]);
-    render('post', POSTS[$match[1]]);
+    $title = POSTS[$match[1]];
+    require __DIR__ . '/page.php';
+    analytics()->recordRequest(type: 'post', id: $match[1]);
 } elseif ($path === '/stats') {
-    showStatistics(); // a real site would ask for a login first
-} elseif ($path === '/chart.js') {
-    header('Content-Type: text/javascript');
-    readfile(getenv('CHART_JS'));
+    (new Dashboard(
+        analytics(),
+        // Only this machine can reach the example. A real site asks its login here.
+        allow: static fn (): bool => PHP_SAPI === 'cli-server' && $_SERVER['REMOTE_ADDR'] === '127.0.0.1',
+        titles: static fn (string $type, array $ids): array => $type === 'post' ? POSTS : ['/' => 'Home'],
+        name: 'Kitchen notes',
+    ))->serve();
 } else {
-    return false; // PHP's server looks in public/
+    http_response_code(404);
 }

@@ -9,12 +9,35 @@ use PHPUnit\Framework\Assert;
 /** Headless Chromium, driven through WebDriver. */
 final class Browser
 {
-    private const AGENT = 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36';
+    public const AGENT = 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36';
+    public const KEYS = ['Tab' => "\u{E004}", 'Enter' => "\u{E007}", 'Home' => "\u{E011}", 'Left' => "\u{E012}"];
+    private const ELEMENT = 'element-6066-11e4-a52e-4f735466cecf';
 
+    private static ?self $shared = null;
     private int $port;
     private string $session = '/session';
 
-    public function __construct(Scratch $scratch)
+    /** One browser serves every test, since it is slow to start. Each gets it as a desktop's, with no errors or cookies. */
+    public static function shared(): self
+    {
+        if (self::$shared === null) {
+            $scratch = new Scratch();
+            $owner = getmypid();
+            register_shutdown_function(function () use ($scratch, $owner) {
+                if (getmypid() === $owner) {
+                    self::$shared?->call('DELETE', '');
+                    $scratch->clear();
+                }
+            });
+            self::$shared = new self($scratch);
+        }
+        self::$shared->emulate(1240);
+        self::$shared->devTools('Network.clearBrowserCookies');
+        self::$shared->errors();
+        return self::$shared;
+    }
+
+    private function __construct(Scratch $scratch)
     {
         $this->port = $scratch->ports();
         $environment = ['HOME' => $scratch->folder, 'TMPDIR' => $scratch->folder, 'TZ' => 'America/Los_Angeles'];
@@ -30,9 +53,12 @@ final class Browser
         $this->session .= '/' . $this->call('POST', '', ['capabilities' => ['alwaysMatch' => $wanted]])['sessionId'];
     }
 
-    public function quit(): void
+    public function emulate(int $width, string $scheme = 'light'): void
     {
-        $this->call('DELETE', '');
+        $screen = ['width' => $width, 'height' => 900, 'deviceScaleFactor' => 1, 'mobile' => false];
+        $this->devTools('Emulation.setDeviceMetricsOverride', $screen);
+        $features = [['name' => 'prefers-color-scheme', 'value' => $scheme]];
+        $this->devTools('Emulation.setEmulatedMedia', ['features' => $features]);
     }
 
     public function open(string $url): void
@@ -40,13 +66,47 @@ final class Browser
         $this->call('POST', '/url', ['url' => $url]);
     }
 
+    public function back(): void
+    {
+        $this->call('POST', '/back');
+    }
+
     /** Clicks what an XPath finds, and waits for the next page. */
     public function follow(string $xpath): void
     {
+        $this->leaveBy(fn () => $this->call('POST', "/element/{$this->find($xpath)}/click"));
+    }
+
+    public function leaveBy(callable $action): void
+    {
         $this->evaluate('window.left = true');
-        $element = current($this->call('POST', '/element', ['using' => 'xpath', 'value' => $xpath]));
-        $this->call('POST', "/element/$element/click");
+        $action();
         Process::until('the next page', fn () => $this->evaluate('!window.left && document.readyState == "complete"'));
+    }
+
+    /** Presses keys that KEYS names. */
+    public function press(string ...$keys): void
+    {
+        $steps = [];
+        foreach ($keys as $key) {
+            array_push($steps, ...array_map(
+                fn ($type) => ['type' => $type, 'value' => self::KEYS[$key]],
+                ['keyDown', 'keyUp'],
+            ));
+        }
+        $this->call('POST', '/actions', ['actions' => [['type' => 'key', 'id' => 'keys', 'actions' => $steps]]]);
+    }
+
+    /** Taps the middle of what an XPath finds, with a "touch" or a "mouse". */
+    public function tap(string $xpath, string $with): void
+    {
+        $steps = [
+            ['type' => 'pointerMove', 'origin' => [self::ELEMENT => $this->find($xpath)], 'x' => 0, 'y' => 0],
+            ['type' => 'pointerDown', 'button' => 0],
+            ['type' => 'pointerUp', 'button' => 0],
+        ];
+        $pointer = ['type' => 'pointer', 'id' => $with, 'parameters' => ['pointerType' => $with], 'actions' => $steps];
+        $this->call('POST', '/actions', ['actions' => [$pointer]]);
     }
 
     public function evaluate(string $expression, mixed ...$arguments): mixed
@@ -67,10 +127,23 @@ final class Browser
         return array_column($this->call('POST', '/se/log', ['type' => 'browser']), 'message');
     }
 
+    /** The whole page, as a PNG. */
     public function screenshot(): string
     {
-        $body = current($this->call('POST', '/element', ['using' => 'css selector', 'value' => 'body']));
-        return base64_decode($this->call('GET', "/element/$body/screenshot"));
+        [$width, $height] = $this->evaluate('[innerWidth, document.documentElement.scrollHeight]');
+        $clip = ['x' => 0, 'y' => 0, 'width' => $width, 'height' => $height, 'scale' => 1];
+        $picture = $this->devTools('Page.captureScreenshot', ['clip' => $clip, 'captureBeyondViewport' => true]);
+        return base64_decode($picture['data']);
+    }
+
+    private function find(string $xpath): string
+    {
+        return $this->call('POST', '/element', ['using' => 'xpath', 'value' => $xpath])[self::ELEMENT];
+    }
+
+    private function devTools(string $command, array $parameters = []): mixed
+    {
+        return $this->call('POST', '/goog/cdp/execute', ['cmd' => $command, 'params' => (object) $parameters]);
     }
 
     private function call(string $method, string $path, array $body = []): mixed

@@ -1,0 +1,27 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Dashboard;
+
+/**
+ * A headline figure.
+ *
+ * @internal
+ */
+final class Total
+{
+    /** @param ?int $previous that of as many days just before, if there is one to compare with */
+    public function __construct(
+        public readonly string $name,
+        public readonly int $value,
+        public readonly ?int $previous,
+    ) {
+    }
+
+    /** In percent; null if there was nothing before. */
+    public function change(): ?float
+    {
+        return $this->previous ? round(($this->value - $this->previous) / $this->previous * 100, 1) : null;
+    }
+}

@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Dashboard;
+
+/**
+ * @var Page $page
+ * @var string $id
+ * @var Total $total
+ * @var bool $isToday
+ */
+
+// A day that has only begun would always look like a fall.
+$change = $isToday ? null : $total->change();
+
+?>
+<div id="<?= $page->text($id) ?>">
+    <h2><?= $page->text($total->name) ?></h2>
+    <strong><?= number_format($total->value) ?></strong>
+    <?php if ($total->previous !== null) : ?>
+        <small>
+            <?php if ($change) : ?>
+                <b class="<?= $change > 0 ? 'up' : 'down' ?>">
+                    <?= $change > 0 ? '+' : '−' ?><?= number_format(abs($change), 1) ?>%
+                </b>
+                from <?= number_format($total->previous) ?>
+            <?php else : ?>
+                <?= number_format($total->previous) ?> <?= $isToday ? 'in all of yesterday' : 'before' ?>
+            <?php endif ?>
+        </small>
+    <?php endif ?>
+</div>

@@ -1,0 +1,144 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Tests\Dashboard;
+
+use Memcounter\Dashboard;
+use Memcounter\Tests\Support\DashboardTestCase;
+use Memcounter\Tests\Support\Http;
+use Memcounter\Tests\Support\Project;
+use Memcounter\Tests\Support\Scratch;
+
+/** What needs no browser: access, exports and bad addresses. */
+final class ResponseTest extends DashboardTestCase
+{
+    public function testItIsClosedUntilTheSiteSaysTrue(): void
+    {
+        $this->view('/secret-page', type: 'page');
+        foreach ([null, fn () => false, fn () => null, fn () => 'false', fn () => 1] as $allow) {
+            foreach ([[], ['table' => 'subjects'], ['export' => 'subjects']] as $query) {
+                $requests = $this->daemon->requestsDuring(function () use ($allow, $query) {
+                    $response = (new Dashboard($this->analytics, $allow))->respond($query + ['period' => 'all']);
+                    $this->assertSame(403, $response->status);
+                    $this->assertStringNotContainsString('secret-page', $response->body);
+                });
+                $this->assertSame(0, $requests);
+            }
+        }
+        $response = (new Dashboard($this->analytics, fn () => true))->respond(['from' => self::DAY, 'to' => self::DAY]);
+        $this->assertStringContainsString('secret-page', $response->body);
+        $this->assertStringContainsString('no-store', $response->headers['Cache-Control']);
+    }
+
+    public function testItWorksAfterComposerRequireAlone(): void
+    {
+        $this->view(1);
+        $this->serve(['AUTOLOAD' => (new Project($this->scratch))->requireLibrary()->folder . '/vendor/autoload.php']);
+        $page = new Http($this->url);
+        $this->assertSame(200, $page->status);
+        $this->assertStringContainsString('Story number 1', $page->body);
+        $this->assertStringContainsString("Content-Security-Policy: default-src 'none';", $page->head);
+    }
+
+    public function testTheManualsCodeMountsIt(): void
+    {
+        $this->analytics->record('post', 1);
+        preg_match('/^```php\n(.*?)^```/ms', file_get_contents(Scratch::SOURCE . '/doc/dashboard.md'), $block);
+        $script = 'require $argv[1];
+            function postTitles($ids) { return array_fill_keys($ids, "A title"); }
+            $views = new Memcounter\Analytics(new Memcounter\Client($argv[2], 30), "Europe/Kyiv", "a secret");
+            $_SESSION["role"] = $argv[3];' . $block[1];
+        foreach (['owner' => 'A title', 'reader' => 'These statistics are private'] as $role => $text) {
+            $command = [PHP_BINARY, '-r', $script, Scratch::SOURCE . '/vendor/autoload.php', $this->daemon->address];
+            $this->assertStringContainsString($text, $this->scratch->start([...$command, $role])->succeed());
+        }
+    }
+
+    public function testAnExportHasEveryRowUnderTheFilters(): void
+    {
+        $this->analytics->recordMany(array_map(
+            fn ($id) => ['type' => 'post', 'id' => $id, 'dimensions' => ['plan' => 'pro'], 'at' => self::NOON],
+            range(1, 1200),
+        ));
+        $this->view(7, ['plan' => 'pro'], visitor: 'ann');
+        $this->view(8, ['plan' => 'free'], daysAgo: 1, count: 50);
+        $this->view(null, ['plan' => 'pro'], count: 3);
+
+        $rows = $this->export('subjects&where[plan]=pro');
+        $this->assertCount(1202, $rows);
+        $this->assertSame(['type', 'id', 'title', 'views', 'deduplicated'], $rows[0]);
+        $this->assertSame(['post', '7', 'Story number 7', '2', '1'], $rows[1]);
+        $this->assertSame(['post', '1200', 'Story number 1200', '1', '0'], $rows[1200]);
+        $this->assertSame(['', '', '(Of no single page)', '3', '0'], $rows[1201]);
+
+        $plans = [['plan', 'views', 'deduplicated'], ['pro', '1204', '1'], ['free', '50', '0']];
+        $this->assertSame($plans, $this->export('by-plan'));
+        $this->assertSame(
+            ['date views deduplicated visitors', '2026-10-23 50 0 0', '2026-10-24 1204 1 1'],
+            array_map(fn ($row) => implode(' ', $row), $this->export('chart&from=2026-10-23')),
+        );
+        $this->assertSame([self::DAY, '15', '1204', '1'], $this->export('chart&period=today')[16]);
+    }
+
+    public function testNoCellOfAnExportIsAFormula(): void
+    {
+        $cells = [
+            '=1+1' => "'=1+1", '+1' => "'+1", '-2+3' => "'-2+3", '@SUM(A1)' => "'@SUM(A1)", '＝1' => "'＝1",
+            ' =1' => "' =1", "\t=1" => "'\t'=1", "a\r\n=1" => "a\r'\n'=1", 'a;=1' => "a;'=1", 'a,"=1' => "a,'\"=1",
+            'back\\",=1' => "back\\\",'=1", 'a-b=c' => 'a-b=c', 'Київ, "так"' => 'Київ, "так"', "=\xff" => "'=\xff",
+        ];
+        foreach (array_keys($cells) as $text) {
+            $this->view("$text", type: 'echo');
+        }
+        $rows = array_slice($this->export('subjects'), 1);
+        $this->assertEqualsCanonicalizing(array_values($cells), array_column($rows, 1));
+        $this->assertSame([], preg_grep('/^\s*[-=+@]/', array_merge(...$rows)));
+
+        $this->view(1, ['campaign' => '=cmd|calc'], count: 99);
+        $this->assertSame("'=cmd|calc", $this->export('by-campaign')[1][0]);
+    }
+
+    public function testTheFiguresAppearWhenTheTitlesFail(): void
+    {
+        $this->view(17, type: 'broken');
+        $this->assertStringContainsString('Broken 17', (new Http($this->url))->body);
+        $this->assertStringContainsString('the database is down', $this->server->output());
+    }
+
+    /** PHP's warnings would fail the test in tearDown(). */
+    public function testNoAddressBreaksIt(): void
+    {
+        $this->view(1, ['country' => 'UA'], visitor: 'ann');
+        $values = [
+            '', '0', '-1', 'post', 'all', 'today', 'subjects', 'types', 'by-country', 'by-', 'chart', 'none', '1e99',
+            '99999999999999999999', self::DAY, '1000-01-01', '9999-12-31', '2020-02-29', "\xff\0", '*', ['x'], [['x']],
+            str_repeat('x', 1100), ['country' => 'UA'], ['country' => ['UA']], ['plan' => '?'], ['source' => "\xff"],
+        ];
+        $names = ['period', 'from', 'to', 'metric', 'type', 'id', 'where', 'table', 'page', 'export'];
+        $random = new \Random\Randomizer(new \Random\Engine\Mt19937(1));
+        $statuses = [];
+        for ($round = 0; $round < 400; $round++) {
+            $query = [];
+            foreach ($random->pickArrayKeys($names, $random->getInt(1, 3)) as $index) {
+                $query[$names[$index]] = $values[$random->getInt(0, count($values) - 1)];
+            }
+            $status = (new Http("$this->url?" . http_build_query($query)))->status;
+            $this->assertContains($status, [200, 400], http_build_query($query));
+            $statuses[$status] = true;
+        }
+        $this->assertCount(2, $statuses);
+    }
+
+    private function export(string $query): array
+    {
+        $response = new Http("$this->url?export=$query");
+        $this->assertMatchesRegularExpression('/filename="views-[\w-]+-to-2026-10-24.csv"/', $response->head);
+        $this->assertStringStartsWith("\u{FEFF}", $response->body);
+        $file = fopen('data:;base64,' . base64_encode(substr($response->body, 3)), 'r');
+        for ($rows = []; $row = fgetcsv($file, escape: '');) {
+            $rows[] = $row;
+        }
+        return $rows;
+    }
+}

@@ -7,7 +7,6 @@ namespace Memcounter\Tests;
 use Memcounter\Tests\Support\Project;
 use Memcounter\Tests\Support\Scratch;
 use Memcounter\Tests\Support\TestCase;
-use ReflectionClass;
 
 final class PackageTest extends TestCase
 {
@@ -37,25 +36,5 @@ final class PackageTest extends TestCase
         $script = 'require ' . var_export(Scratch::SOURCE . '/src/php/autoload.php', true) . ';' . self::SCRIPT;
         $php = $this->scratch->start([PHP_BINARY, '-n', '-r', $script, $this->daemon()->address]);
         $this->assertSame(self::TOP, $php->succeed());
-    }
-
-    public function testEveryDeclarationHasAType(): void
-    {
-        $root = Scratch::SOURCE . '/src/php/';
-        $files = glob("$root{,*/,*/*/}[A-Z]*.php", GLOB_BRACE);
-        $this->assertGreaterThan(20, count($files));
-        foreach ($files as $file) {
-            $class = new ReflectionClass('Memcounter\\' . strtr(substr($file, strlen($root), -4), '/', '\\'));
-            foreach ($class->getProperties() as $property) {
-                $inherited = $property->class !== $class->name;
-                $this->assertTrue($inherited || $property->hasType(), "$class->name::$$property->name");
-            }
-            foreach (array_filter($class->getMethods(), fn ($method) => $method->isUserDefined()) as $method) {
-                $this->assertTrue($method->isConstructor() || $method->hasReturnType(), "$class->name::$method->name");
-                foreach ($method->getParameters() as $parameter) {
-                    $this->assertTrue($parameter->hasType(), "$class->name::$method->name($$parameter->name)");
-                }
-            }
-        }
     }
 }

@@ -1,0 +1,40 @@
+<?php
+
+declare(strict_types=1);
+
+// What the test's application has beside the manual's routes.
+
+use App\Models\Post;
+use App\Models\User;
+use Illuminate\Support\Facades\Auth;
+use Illuminate\Support\Facades\Route;
+use Memcounter\Laravel\RecordView;
+
+Route::get('/sign-in/{user}', function (User $user) {
+    Auth::login($user);
+    return redirect('/memcounter');
+});
+Route::any('/about', fn () => '<p>About us</p>');
+Route::get('/twice', fn () => 'Twice')->middleware('memcounter');
+Route::get('/reset-password/{token}', fn () => 'Choose a password');
+Route::get('/moved', fn () => redirect('/about'));
+Route::get('/broken', fn () => abort(500));
+Route::get('/feed', fn () => response('<rss/>', headers: ['Content-Type' => 'application/rss+xml']));
+Route::get('/unchanged', fn () => response('')->setNotModified());
+Route::get('/inertia', fn () => response()->json([], headers: ['X-Inertia' => 'true']));
+Route::get('/users/{user}/posts/{post}', fn (User $user, Post $post) => 'Nested');
+Route::get('/mistyped', function () {
+    RecordView::with(['paln' => 'pro']);
+    return 'Mistyped';
+});
+
+Route::get('/one-by-one', fn () => Post::all()->map->viewCount());
+Route::get('/either', fn () => Post::where('id', 1)->orWhere('id', 3)->mostRead()->pluck('id'));
+Route::get('/paged', fn () => Post::loadViewCounts(Post::paginate(2))->getCollection()->map->viewCount());
+Route::get('/visitors/{post}', fn (Post $post) => [$post->visitorCount(), (new Post())->viewCount()]);
+Route::get('/forget/{post}', fn (Post $post) => [
+    $post->viewCount(),
+    $post->touch(),
+    $post->forgetViews(),
+    $post->viewCount(),
+]);

@@ -20,7 +20,7 @@ bool mcr_settle_command(struct mcr_store *store, struct mcr_command *command, en
                         unsigned *budget)
 {
     struct mcr_pattern pattern = mcr_command_resolve(store, command);
-    if (!(mcr_commands[command->op].flags & MCR_ON_KEY) && !command->counter_only)
+    if (!(mcr_commands[command->op].flags & MCR_ON_KEY))
         return mcr_store_settle(store, pattern, MCR_USE_MATCHES, budget);
     /* Besides its word, a `see` depends on what else is at the sketch's own key. */
     if (command->op == MCR_OP_SEE && command->number != 0 &&

@@ -48,8 +48,7 @@ MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_o
     command->after_depth = 0;
     command->group_depth = 0;
     command->op = op;
-    command->counter_only = false;
-    command->resumes = false;
+    command->repeats_key = false;
     return command;
 }
 

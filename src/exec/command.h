@@ -79,8 +79,7 @@ struct mcr_command {
     uint8_t after_depth;
     uint8_t group_depth;
     enum mcr_op op;
-    bool counter_only; /* anything but a counter at the key is not found */
-    bool resumes;      /* runs even after a guard has stopped the commands before it */
+    bool repeats_key; /* it shares the levels of the command before it */
 
     enum mcr_status status;
     uint32_t pair_count;

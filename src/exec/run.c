@@ -5,10 +5,6 @@
 
 MCR_INLINE bool run_command(struct mcr_context *context, struct mcr_command *command)
 {
-    int64_t value;
-    if (command->counter_only &&
-        mcr_store_read(context->store, &command->cursor, &value) != MCR_COUNTER)
-        return mcr_decline(command, MCR_NOT_FOUND);
     return mcr_commands[command->op].run(context, command);
 }
 
@@ -60,12 +56,15 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
     unsigned count = 0;
     unsigned all_flags = 0;
+    bool has_repeats = false;
     batch->located = MIN(batch->count, first + MCR_LOCATE_MAX);
     for (size_t i = first; i < batch->located; i++) {
         struct mcr_command *command = &batch->commands[i];
         unsigned flags = mcr_commands[command->op].flags;
         all_flags |= flags;
-        if (flags & MCR_ON_KEY || mcr_command_removes_key(command))
+        if (command->repeats_key && i > first)
+            has_repeats = true;
+        else if (flags & MCR_ON_KEY || mcr_command_removes_key(command))
             cursors[count++] = &command->cursor;
     }
     if (count < 2)
@@ -73,12 +72,15 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
     mcr_store_locate(context->store, cursors, count);
     if (all_flags & (MCR_USES_DEADLINE | MCR_REMOVES))
         mcr_store_prefetch_deadlines(context->store, cursors, count);
+    for (size_t i = first + 1; has_repeats && i < batch->located; i++)
+        if (batch->commands[i].repeats_key)
+            batch->commands[i].cursor = batch->commands[i - 1].cursor;
 }
 
 void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *command)
 {
     unsigned budget = MCR_SETTLE_STEPS;
-    bool is_on_key = mcr_commands[command->op].flags & MCR_ON_KEY || command->counter_only;
+    bool is_on_key = mcr_commands[command->op].flags & MCR_ON_KEY;
     if (is_on_key && command->op != MCR_OP_GET && mcr_store_has_pending_removals(context->store) &&
         !mcr_settle_command(context->store, command, MCR_USE_KEY, &budget))
         mcr_store_finish_removals(context->store);
@@ -115,7 +117,7 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
         context->command = command;
         if (mcr_context_is_handed_off(context) && !prepare_after_hand_off(context, command))
             continue;
-        if (running || command->resumes)
+        if (running)
             running = run_command(context, command) || mcr_context_skips(context, command);
         else
             command->status = MCR_SKIPPED;

@@ -187,6 +187,15 @@ static int report_lack(lua_State *lua)
     return 0;
 }
 
+/* Unlike Lua's own, it also replaces a hidden metatable. */
+static int set_metatable(lua_State *lua)
+{
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    lua_settop(lua, 2);
+    lua_setmetatable(lua, 1);
+    return 1;
+}
+
 int mcr_bridge_open(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"call", redis_call},
@@ -195,6 +204,7 @@ int mcr_bridge_open(lua_State *lua)
                                          {"setresp", redis_setresp},
                                          {"write_log", write_log},
                                          {"report_lack", report_lack},
+                                         {"set_metatable", set_metatable},
                                          {NULL, NULL}};
     luaL_newlib(lua, functions);
     return 1;

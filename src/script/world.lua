@@ -36,12 +36,24 @@ function globals.rawset(target, key, value)
     return rawset(target, key, value)
 end
 
--- A finalizer would run in the middle of some other script.
+-- A finalizer would run in the middle of another script. Some builds of Lua 5.4.4 go on with a
+-- freed stack after __concat or __close. So a table gets a hidden copy of its metatable, which has
+-- none of those and cannot gain them later.
 function globals.setmetatable(target, metatable)
-    if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then
-        error("a script cannot use __gc", 2)
+    if is_view[target] then
+        refuse_change()
+    elseif metatable == nil then
+        return bridge.set_metatable(target, nil)
     end
-    return setmetatable(target, metatable)
+    local hidden = { __metatable = metatable }
+    for event, handler in next, metatable do
+        if event == "__gc" or event == "__concat" or event == "__close" then
+            bridge.report_lack(event)
+            error("a script cannot use " .. event, 2)
+        end
+        hidden[event] = handler
+    end
+    return bridge.set_metatable(target, hidden)
 end
 
 -- As in Redis, pcall gives a failed command's error as a string.
@@ -98,19 +110,15 @@ local function concat(list, separator, first, last)
     return table.concat(items, separator, first, last)
 end
 
--- Nothing can be hooked into `a .. b` on numbers, so it is compiled as `a .. joint .. b`. Lua
--- joins from the right, with nothing in between: first `joint .. b`, and then `a .. joint`.
-local joint, right_operand = nil, nil
-joint = setmetatable({}, {
+-- Nothing can be hooked into `a .. b` on numbers, so it is compiled as `a << joint << b`. A shift
+-- binds just less tightly than `..`, and Lua 5.1 has none. The first shift keeps its left operand.
+local half_joined = {
     __metatable = false,
-    __concat = function(left, right)
-        if rawequal(left, joint) then
-            right_operand = right
-            return joint
-        end
-        right, right_operand = right_operand, nil
-        return without_point(left) .. without_point(right)
-    end,
+    __shl = function(half, right) return half[1] .. without_point(right) end,
+}
+local joint = setmetatable({}, {
+    __metatable = false,
+    __shl = function(left) return setmetatable({ without_point(left) }, half_joined) end,
 })
 is_view[joint] = true
 
@@ -228,7 +236,7 @@ local function with_joints(source)
     while at do
         local last = end_of_token(source, at)
         if last == at + 1 and source:sub(at, last) == ".." then
-            pieces[#pieces + 1] = source:sub(copied + 1, last) .. " __joint .."
+            pieces[#pieces + 1] = source:sub(copied + 1, at - 1) .. " << __joint << "
             copied = last
         end
         at = source:find("[-['\".]", last + 1)

@@ -56,6 +56,12 @@ struct mcr_redis_command {
 
 #define MCR_REDIS_ANY_WORDS UINT32_MAX
 
+/* The key that was declared last. Limiters name one key several times in a row. */
+struct mcr_redis_last_key {
+    const struct mcr_command *declared; /* NULL if there is none, or if it has inner levels */
+    struct mcr_text word;
+};
+
 struct mcr_redis_call {
     struct mcr_session *session;
     const struct mcr_redis_command *command;
@@ -65,9 +71,10 @@ struct mcr_redis_call {
 
     /* What declaring it found. */
     struct mcr_request declared;
-    const char *refusal;            /* if set, an error that stands in for the handler */
-    struct mcr_syntax_error syntax; /* of a native request in EVAL */
-    bool has_effects;               /* these two start as the flags of the same names */
+    struct mcr_redis_last_key last_key; /* it may start as that of the call before */
+    const char *refusal;                /* if set, an error that stands in for the handler */
+    struct mcr_syntax_error syntax;     /* of a native request in EVAL */
+    bool has_effects;                   /* these two start as the flags of the same names */
     bool uses_store;
     bool is_native; /* the declared commands do run, and the handler only answers */
 

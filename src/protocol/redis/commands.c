@@ -105,6 +105,7 @@ void mcr_redis_declare(struct mcr_redis_call *call)
     else
         mcr_redis_declare_keys(call);
     if (call->refusal) {
+        call->last_key.declared = NULL;
         batch->count = first;
         batch->levels_end = levels;
     }

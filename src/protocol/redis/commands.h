@@ -36,11 +36,18 @@ MCR_INLINE struct mcr_redis_entry *mcr_redis_start(struct mcr_redis_call *call,
                                                    struct mcr_words words)
 {
     struct mcr_redis_entry *entry = mcr_redis_find(words.at[0]);
-    *call = (struct mcr_redis_call){.session = session,
-                                    .command = entry ? entry->command : NULL,
-                                    .words = words.at + 1,
-                                    .count = words.count - 1,
-                                    .database = database};
+    /* Field by field, since clearing the whole struct first showed in profiles. */
+    call->session = session;
+    call->command = entry ? entry->command : NULL;
+    call->words = words.at + 1;
+    call->count = words.count - 1;
+    call->database = database;
+    call->last_key.declared = NULL;
+    call->refusal = NULL;
+    call->context = NULL;
+    call->transaction = NULL;
+    call->undo = NULL;
+    call->is_native = call->may_wait = call->must_wait = call->lacks_memory = false;
     return entry;
 }
 

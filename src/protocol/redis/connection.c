@@ -94,6 +94,7 @@ static bool read_database(struct mcr_text word, uint64_t *database)
 void mcr_redis_declare_select(struct mcr_redis_call *call)
 {
     uint64_t database;
+    call->last_key.declared = NULL;
     if (read_database(call->words[0], &database))
         call->database = (unsigned)database;
     else

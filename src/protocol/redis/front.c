@@ -87,6 +87,8 @@ static size_t parse(struct mcr_session *session, struct mcr_text input, struct m
     /* The queue is whole only when the commands before EXEC have been answered. */
     if (!is_first && is_exec(&message->call))
         return 0;
+    if (!is_first && message[-1].kind == MCR_REDIS_COMMAND)
+        message->call.last_key = message[-1].call.last_key;
     classify(message);
     return length;
 }

@@ -84,30 +84,56 @@ MCR_INLINE bool read_numeric_key(struct mcr_cursor *cursor, struct mcr_text word
     return false;
 }
 
+/* The first colon, or else `end`, which padding follows. A call of memchr takes longer than a part.
+ */
+MCR_INLINE const char *end_of_part(const char *at, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (; at < end; at += 8) {
+        uint64_t bytes = mcr_load64(at) ^ ones * ':';
+        uint64_t zeros = (bytes - ones) & ~bytes & ones * 0x80;
+        if (zeros)
+            return MIN(at + __builtin_ctzll(zeros) / 8, end);
+    }
+    return end;
+}
+
+/* It works on a copy, which the compiler can keep in registers. */
 MCR_INLINE void read_text_key(struct mcr_cursor *cursor, unsigned database, struct mcr_text word)
 {
+    struct mcr_cursor own = {.key = cursor->key, .spellings = cursor->spellings};
     const char *at = word.at;
     const char *end = at + word.length;
     if (database > 0)
-        add_name(cursor, mcr_redis_closing(database));
-    for (int parts = 1;; parts++) {
-        const char *colon = memchr(at, ':', (size_t)(end - at));
-        if (colon && parts == MCR_REDIS_PARTS_MAX) {
-            add_name(cursor, (struct mcr_name){at - 1, (size_t)(end - at) + 1});
+        add_name(&own, mcr_redis_closing(database));
+    for (int parts = 1; at <= end; parts++) {
+        const char *stop = end_of_part(at, end);
+        if (stop < end && parts == MCR_REDIS_PARTS_MAX) {
+            add_name(&own, (struct mcr_name){at - 1, (size_t)(end - at) + 1});
             break;
         }
-        add_level(cursor, at, colon ? colon : end);
-        if (!colon)
-            break;
-        at = colon + 1;
+        add_level(&own, at, stop);
+        at = stop + 1;
     }
-    add_name(cursor, mcr_redis_closing(database));
+    add_name(&own, mcr_redis_closing(database));
+    cursor->key = own.key;
 }
 
 static struct mcr_command *refuse(struct mcr_redis_call *call, const char *refusal)
 {
     call->refusal = refusal;
     return NULL;
+}
+
+/* Most keys differ near their ends, so the last bytes are compared first. */
+MCR_INLINE bool is_same_word(struct mcr_text a, struct mcr_text b)
+{
+    size_t length = a.length;
+    if (length != b.length)
+        return false;
+    if (length >= 8 && mcr_load64(a.at + length - 8) != mcr_load64(b.at + length - 8))
+        return false;
+    return memcmp(a.at, b.at, length) == 0;
 }
 
 /* The key keeps room for `inner` more levels. If there are any, it ends with a closing level. */
@@ -117,6 +143,13 @@ MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op 
     struct mcr_batch *batch = &call->session->service->batch;
     struct mcr_command *command = mcr_batch_add(batch, op);
     struct mcr_cursor *cursor = &command->cursor;
+    struct mcr_redis_last_key last = call->last_key;
+    call->last_key = (struct mcr_redis_last_key){inner == 0 ? command : NULL, word};
+    if (inner == 0 && last.declared && is_same_word(last.word, word)) {
+        *cursor = last.declared->cursor;
+        command->repeats_key = last.declared == command - 1;
+        return command;
+    }
     cursor->key.levels = batch->levels_end;
     cursor->names_dropped = 0;
     cursor->spellings = mcr_batch_spelling(batch, batch->levels_end);

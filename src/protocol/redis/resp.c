@@ -40,7 +40,21 @@ MCR_INLINE bool is_crlf(const char *at)
 
 MCR_INLINE bool read_head(struct reader *reader, char type, uint64_t *number)
 {
-    size_t left = (size_t)(reader->end - reader->at);
+    const char *at = reader->at;
+    size_t left = (size_t)(reader->end - at);
+    /* Nearly every length has one digit or two. The zero after the input matches none of this. */
+    if (MCR_LIKELY(at[0] == type && mcr_is_digit(at[1]))) {
+        if (is_crlf(at + 2)) {
+            *number = (uint64_t)(at[1] - '0');
+            reader->at += 4;
+            return true;
+        }
+        if (mcr_is_digit(at[2]) && is_crlf(at + 3)) {
+            *number = (uint64_t)(10 * (at[1] - '0') + at[2] - '0');
+            reader->at += 5;
+            return true;
+        }
+    }
     if (left == 0)
         return false;
     if (*reader->at != type)

@@ -67,6 +67,8 @@ static void admit_and_run(struct host *host, struct mcr_redis_call *call)
 {
     struct mcr_service *service = call->session->service;
     struct mcr_batch before = service->batch;
+    if (call->database == host->eval->database)
+        call->last_key = host->eval->last_key;
     mcr_redis_declare(call);
     /* Locating one key gains nothing. */
     service->batch.located = call->declared.count > 1 ? before.count : service->batch.count;

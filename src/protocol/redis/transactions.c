@@ -184,6 +184,7 @@ void mcr_transaction_parse(struct mcr_redis_message *exec)
     for (size_t i = 1; i <= transaction->count; i++) {
         struct mcr_redis_call *call = &exec[i].call;
         mcr_redis_start(call, session, database, next_words(session, &queue));
+        call->last_key = exec[i - 1].call.last_key;
         mcr_redis_declare(call);
         database = call->database;
         if (call->has_effects)

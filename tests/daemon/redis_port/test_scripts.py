@@ -38,6 +38,10 @@ AS_IN_REDIS = [
     "return {bit.band(255, 15, 7), bit.bor(1, 2), bit.bxor(3, 1), bit.bnot(0), bit.tobit(2 ^ 32), "
     "bit.lshift(1, 31), bit.rshift(-1, 28), bit.arshift(-16, 2)}",
     "local n = 0 for i = 1, ARGV[1] do n = n + i end return n", "#!lua\nreturn 1",
+    "return {'a' .. 1 + 2 .. 'b' == 'a3b', -2 .. #'ab', '1' .. '2', 1 .. 2, (pcall(function() "
+    "return 'a' .. nil end))}",
+    "local C = {} C.__index = C local o = setmetatable({}, C) function C:f() return 7 end "
+    "return {o:f(), getmetatable(o) == C, getmetatable(setmetatable(o, nil)) == nil}",
     "error('mine')", "error({err = 'MINE went wrong'})", "return nil + 1", "return +", "x = 1",
     "return undefined", "redis.call('incr', 'kept') error('late')", "return redis.call('get', 'kept')",
 ]
@@ -115,6 +119,16 @@ def test_a_script_cannot_change_the_world_of_another(resp, attempt):
                      "math[1] == nil, redis.call('dbsize')}") == [1, "A", "B", 1, 0]
 
 
+def test_joining_is_safe_while_the_stack_of_lua_moves(resp):
+    deep = ("local function f(n) return n == 0 and '' or 'a' .. n % 1 .. f(n - 1) .. 'b' .. 'c' end "
+            "local t = {} for i = 1, 300 do t[i] = ('x'):rep(9999) .. #f(i * 7 % 500) end return #f(9)")
+    assert [lua(resp, deep) for _ in range(5)] == [36] * 5
+    for event in "__concat", "__close", "__gc":
+        assert "cannot use" in lua(resp, f"setmetatable({{}}, {{{event} = type}})").text
+    late = "local m = {} local t = setmetatable({}, m) m.__concat = type return t .. 'a'"
+    assert "attempt to concatenate" in lua(resp, late).text
+
+
 def test_nothing_outlasts_a_run(resp):
     for _ in range(2):
         assert lua(resp, "local n = #KEYS; KEYS[2] = 1; _ENV = {}; return n", "a") == 1
@@ -126,7 +140,6 @@ def test_nothing_outlasts_a_run(resp):
 @pytest.mark.parametrize("script", [
     FOREVER, f"while true do pcall(function() {FOREVER} end) end",
     f"xpcall(error, function() {FOREVER} end)",
-    f"local x <close> = setmetatable({{}}, {{__close = function() {FOREVER} end}}) {FOREVER}",
     "return ('a'):rep(200):find(('a*'):rep(50) .. 'b')", "return (''):rep(2^62)",
     "table.insert(setmetatable({}, {__len = function() return 2^62 end}), 1, 1)",
     "while true do redis.pcall('get', 'a') end", "local t = {} t[1] = t t[2] = t return t"])

@@ -101,7 +101,7 @@ def test_eval_has_the_native_limit(resp):
 @pytest.mark.parametrize("command, fitting", [
     pytest.param(["PING"], 100_000, id="commands"),
     pytest.param(["EXISTS"] + [2] * 100_000, 5, id="keys"),
-    pytest.param(["EXISTS"] + [LONGEST_KEY] * 50_000, 5, id="levels"),
+    pytest.param(["EXISTS"] + [LONGEST_KEY, "0" + LONGEST_KEY] * 25_000, 5, id="levels"),
     pytest.param(["CLIENT", "SETNAME", "x" * (8 * MEGABYTE - 43)], 8, id="bytes")])
 def test_a_transaction_may_reach_each_limit_but_not_pass_it(resp, command, fitting):
     assert len(resp.transaction([command] * fitting)) == fitting

@@ -37,7 +37,7 @@ final class Client
         bool $persistent = false,
         #[\SensitiveParameter] ?string $password = null,
         #[\SensitiveParameter] array $tls = [],
-        string $primaryName = 'memcounter',
+        string $primaryName = 'counters',
         #[\SensitiveParameter] ?string $sentinelPassword = null,
     ) {
         $this->connection = \is_array($address)

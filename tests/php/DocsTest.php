@@ -14,7 +14,8 @@ final class DocsTest extends TestCase
     public function testTheClientsPage(): void
     {
         $daemon = $this->daemon();
-        $this->assertSame("/blog/hello on 20261025: 5\n", $this->runPage('php', ['tcp://127.0.0.1:11711' => $daemon->address]));
+        $printed = $this->runPage('php', ['tcp://127.0.0.1:11711' => $daemon->address]);
+        $this->assertSame("/blog/hello on 20261025: 5\n", $printed);
         $this->assertSame('1', $daemon->ask('get "charged"-17'));
     }
 

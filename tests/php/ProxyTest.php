@@ -24,6 +24,21 @@ final class ProxyTest extends TestCase
         }
     }
 
+    public function testANameGoesWhereARedisClientsTagGoes(): void
+    {
+        $cluster = new Cluster($this->scratch, 3);
+        $shards = $cluster->shards();
+        foreach ([...range('a', 'p'), 'a b', 'a"\\;', 'Київ', '007', '-5'] as $name) {
+            $cluster->redis('INCR', 'calls:{' . $name . '}');
+            $count = [Command::count(['calls', '{' . $name . '}'])];
+            $this->assertSame([1], $shards->batch([$name], $count));
+            $this->assertSame([1], $shards->batch(Key::join([$name]), $count));
+        }
+        foreach ([[''], ['{}'], ["\r\n"], array_fill(0, 16, str_repeat('x', 1024))] as $root => $route) {
+            $this->assertSame([1], $shards->batch($route, [Command::inc($root)]));
+        }
+    }
+
     public function testNamesAndSketchesAreResharded(): void
     {
         $old = (new Cluster($this->scratch, 3))->label();
@@ -58,6 +73,25 @@ final class ProxyTest extends TestCase
             $this->assertEqualsWithDelta([900], $after->batch($own, [Command::ttl($own)]), 120);
         }
         $this->assertSame([$one->uniques(['site'])], $after->batch(['all'], [Command::uniques(['site', 'all'])]));
+    }
+
+    public function testARedisClientFindsItsKeysAfterResharding(): void
+    {
+        $old = (new Cluster($this->scratch, 2))->label();
+        $new = new Cluster($this->scratch, 3);
+        $forms = ['hits#', 'user:#', 'user:{#}:a', 'user:#:', ':#:a-b', 'a;"#', '1-#', '0#:b:c:d:e:f:g:h:i:j:k:l:m'];
+        $keys = array_merge(...array_map(fn ($id) => str_replace('#', "$id", $forms), range(2, 12)));
+        foreach ($keys as $place => $key) {
+            $old->redis('INCRBY', $key, "$place");
+            $old->redis('HINCRBY', "7$key", ":$place", "$place");
+        }
+
+        $new->reshardFrom($old->list(), '--route', '*=redis')->succeed();
+
+        foreach ($keys as $place => $key) {
+            $this->assertSame($place, $new->redis('GET', $key), $key);
+            $this->assertSame($place, $new->redis('HGET', "7$key", ":$place"), $key);
+        }
     }
 
     public function testManyPagesOfCountersThatEachHaveTheirOwnRoute(): void

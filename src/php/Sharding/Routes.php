@@ -22,9 +22,9 @@ final class Routes
     private const LEVEL = '(?:[0-9]++|(?!' . Sketch::MARKER_PATTERN . ')"[^"]*+")';
     private const END_OF_LEVEL = '(?=[-=])';
 
-    /** The levels of a Redis client's key, without a hash's field: text up to its closing level, or numbers. */
+    /** The levels of a Redis client's key, without a hash's field: numbers, or text up to its closing level. */
     private const REDIS_KEY
-        = '(?|((?:' . self::LEVEL . '-)+?)":[0-9]*+"(*MARK:text)|([0-9]++(?:-[0-9]++)*+)(?==|-":-"))';
+        = '(?|([0-9]++(?:-[0-9]++)*+)(?==|-":-")|((?:' . self::LEVEL . '-)+?)":[0-9]*+"(*MARK:text))';
 
     /** @var array<int|string, true> the roots that have a rule of their own */
     private array $roots = [];

@@ -2,16 +2,42 @@
 
 import itertools
 import re
+import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from redis_port.resp import OK, Error
-from support import build, process
+from redis_port.conftest import output_of
+from redis_port.resp import OK, Error, encode
+from support import build, process, transcript
 from support.wait import wait_until
 
 EXAMPLE = build.SOURCE / "doc/examples/shards/nutcracker.yml"
+PAGE = transcript.page("sharding.md")
+
+# Each connects with SETTINGS, and prints a counter that it has raised to 2.
+NODE_SCRIPTS = {
+    "ioredis 6": """
+        import { Redis } from 'ioredis';
+        const redis = new Redis({ port: PORT, host: '127.0.0.1', retryStrategy: null, SETTINGS });
+        await redis.incr('a:1');
+        console.log(await redis.incr('a:1'));
+        redis.disconnect();""",
+    "node-redis 6": """
+        import { createClient } from 'redis';
+        const socket = { port: PORT, host: '127.0.0.1', reconnectStrategy: false };
+        const redis = await createClient({ socket, SETTINGS }).connect();
+        await redis.incr('a:1');
+        console.log(await redis.incr('a:1'));
+        await redis.close();""",
+}
+
+
+def quoted_in_row(title):
+    row, = re.findall(rf"^\| {title}.*? \| (.*) \|$", PAGE, re.M)
+    return re.findall("`(.*?)`", row)
 
 
 @pytest.fixture
@@ -53,7 +79,10 @@ def test_commands_on_many_keys_are_split_and_joined(shards, proxy_port, connect)
     assert proxy.ask(["MGET", *keys, "9"]) == [*map(str, range(30)), None]
     assert isinstance(proxy.ask(["MGET", *keys, "v" * 1025]), Error)
     assert proxy.ask("INCR views") == 1
-    assert proxy.ask(["DEL", *keys, "9", "views"]) == 31
+    assert proxy.ask(["MSET", *itertools.chain(*([key, 7] for key in keys))]) == OK
+    assert proxy.ask(["MGET", *keys]) == ["7"] * 30
+    assert proxy.ask(["UNLINK", *keys[:15]]) == 15
+    assert proxy.ask(["DEL", *keys, "9", "views"]) == 16
     assert not any(contents(shards))
 
 
@@ -103,3 +132,90 @@ def test_killing_a_shard_loses_nothing_acknowledged_and_moves_no_key(shards, pro
     assert [set(counters) for counters in held] == homes
     for key, value in itertools.chain(*(counters.items() for counters in held)):
         assert acknowledged[key] <= value <= acknowledged[key] + in_doubt[key]
+
+
+@pytest.fixture
+def is_dropped(proxy_port, connect):
+    """Whether the proxy closes the connection on a command."""
+    def send(command):
+        with connect(proxy_port) as proxy:
+            try:
+                proxy.ask(command)
+            except ConnectionError:
+                return True
+        return False
+
+    return send
+
+
+def test_the_page_lists_every_command_that_the_proxy_drops(shards, connect, is_dropped):
+    names = {entry[0].upper() for entry in connect(shards[0].redis_port).ask("COMMAND")} - {"QUIT"}
+    dropped = {name for name in names
+               if all(is_dropped([name, *["1"] * count]) for count in range(4))}
+    assert sorted(quoted_in_row("The proxy closes")) == sorted(dropped), " ".join(sorted(dropped))
+    forms = quoted_in_row("It closes the connection on these forms")
+    assert forms and all(map(is_dropped, forms))
+
+
+def test_the_lengths_of_script_on_the_page_are_dropped(is_dropped):
+    sentence, = re.findall(r"script has exactly (.*) bytes", PAGE)
+    lengths = [int(number.replace(",", "")) for number in re.findall(r"\d+,\d+", sentence)]
+    assert len(lengths) == 3
+    for length in lengths:
+        assert [is_dropped(["EVAL", "get 1".replace(" ", " " + "0" * (size - 5)), 1, 1])
+                for size in (length - 1, length, length + 1)] == [False, True, False]
+
+
+def test_some_commands_on_many_keys_ask_only_one_shard(proxy_port, connect):
+    proxy = connect(proxy_port)
+    counters, sketches = ([f"{kind}:{i}" for i in range(30)] for kind in ("counter", "sketch"))
+    proxy.pipeline(["INCR", key] for key in counters)
+    proxy.pipeline(["PFADD", key, key] for key in sketches)
+    proxy.ask(["PFMERGE", "merged", *sketches])
+    answers = {"EXISTS": ["EXISTS", *counters], "PFCOUNT": ["PFCOUNT", *sketches],
+               "PFMERGE": ["PFCOUNT", "merged"],
+               "EVAL": ["EVAL", "return redis.call('EXISTS', unpack(KEYS))", 30, *counters]}
+    for name in quoted_in_row("Only the first key's shard"):
+        assert 0 < proxy.ask(answers[name]) < 30
+
+
+@pytest.mark.xdist_group("node")
+@pytest.mark.parametrize("name", NODE_SCRIPTS)
+def test_node_clients_need_the_settings_on_the_page(proxy_port, node_clients, name):
+    def run(settings):
+        script = NODE_SCRIPTS[name].replace("PORT", str(proxy_port)).replace("SETTINGS", settings)
+        return process.run("node", "--input-type=module", input=script, cwd=node_clients)
+
+    assert run(*quoted_in_row(name)).stdout == "2\n"
+    assert run("").returncode != 0
+
+
+def test_phpredis_needs_the_setting_on_the_page(proxy_port):
+    script = f"""for ($turn = 0; $turn < 2; $turn++) {{
+        $redis = new Redis();
+        $redis->pconnect('127.0.0.1', {proxy_port});
+        echo $redis->incr('a:1');
+        unset($redis);
+    }}"""
+    setting, = quoted_in_row("phpredis")
+    assert output_of("php", "-d", setting, "-r", script) == "12"
+    assert process.run("php", "-d", "default_socket_timeout=1", "-r", script).returncode
+
+
+def test_debians_redis_py_needs_no_setting(proxy_port):
+    script = f"import redis; print(redis.Redis('127.0.0.1', {proxy_port}).incr('a:1'))"
+    assert output_of(sys.executable, "-c", script) == "1\n"
+
+
+def test_the_timeout_outlasts_the_longest_query():
+    minutes, = re.findall(r"pattern commands \| (\d+) minutes", transcript.page("protocol.md"))
+    milliseconds, = re.findall(r"^  timeout: (\d+)$", EXAMPLE.read_text(), re.M)
+    assert int(milliseconds) > 60_000 * int(minutes)
+
+
+def test_increments_behind_a_stall_of_seconds_are_acknowledged(shards, proxy_port, connect):
+    proxy = connect(proxy_port)
+    with shards[0].frozen():
+        proxy.send("".join(encode(["INCR", f"1-{i}"]) for i in range(900)))
+        time.sleep(1.5)  # the stall itself
+    assert [proxy.read() for _ in range(900)] == [1] * 900

@@ -9,15 +9,16 @@ use Memcounter\Shards;
 /** Daemons behind a real twemproxy, with the settings that the docs ship. */
 final class Cluster
 {
-    /** @var list<Daemon> */
+    /** @var list<Daemon|ReplicaSet> */
     public readonly array $daemons;
     public readonly int $port;
     public readonly string $proxy;
     private array $passwordOption = [];
 
+    /** @param int|list<ReplicaSet> $shards how many daemons to start, or what stands in their place */
     public function __construct(
         private Scratch $scratch,
-        int $count,
+        int|array $shards,
         private ?string $password = null,
         ?int $now = null,
     ) {
@@ -34,7 +35,9 @@ final class Cluster
             $this->passwordOption = ['--password-file', "$files.password"];
             $settings .= "  redis_auth: $password\n";
         }
-        $this->daemons = array_map(fn () => new Daemon($scratch, $this->passwordOption, $now), range(1, $count));
+        $this->daemons = is_array($shards)
+            ? $shards
+            : array_map(fn () => new Daemon($scratch, $this->passwordOption, $now), range(1, $shards));
         $settings .= "  servers:\n";
         foreach ($this->daemons as $position => $daemon) {
             $settings .= "    - 127.0.0.1:$daemon->redisPort:1 shard" . ($position + 1) . "\n";

@@ -131,6 +131,7 @@ static bool listen_and_serve(struct start *start, struct mcr_error *error)
         .fronts = {[MCR_PORT_NATIVE] = &mcr_native_front, [MCR_PORT_UNIX] = &mcr_native_front},
         .connections = options->connections,
         .max_memory = options->max_memory,
+        .max_client_memory = options->max_client_memory,
         .password = &options->password,
     };
     if (options->addresses[MCR_PORT_REDIS].length > 0)

@@ -30,6 +30,8 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_VERBOSE] = {"-V", NULL, NULL, "log more, and keep a daemon's standard streams"},
     [MCR_OPTION_JOURNAL] = {"--journal", "MODE", "second", "journal: second, always or off"},
     [MCR_OPTION_MAX_MEMORY] = {"--max-memory", "MB", NULL, "refuse new counters above this size"},
+    [MCR_OPTION_MAX_CLIENT_MEMORY] = {"--max-client-memory", "MB", "256",
+                                      "limit on all clients' buffers together"},
     [MCR_OPTION_SOCKET] = {"--socket", "PATH", NULL, "also listen on a Unix socket"},
     [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require the password in this file"},
     [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
@@ -183,10 +185,13 @@ bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
         !read_number(options, MCR_OPTION_SCRIPT_TIME, SCRIPT_MILLISECONDS_MAX,
                      &options->script_milliseconds, error) ||
         !read_number(options, MCR_OPTION_MEMORY, MEGABYTES_MAX, &options->initial_memory, error) ||
+        !read_number(options, MCR_OPTION_MAX_CLIENT_MEMORY, MEGABYTES_MAX,
+                     &options->max_client_memory, error) ||
         !read_number(options, MCR_OPTION_MAX_MEMORY, MEGABYTES_MAX, &options->max_memory, error))
         return false;
     options->initial_memory <<= 20;
     options->max_memory <<= 20;
+    options->max_client_memory <<= 20;
     return read_journal(options, error) && read_addresses(options, error) &&
            read_replication(options, error) &&
            (!given[MCR_OPTION_USER] ||

@@ -24,6 +24,7 @@ enum mcr_option {
     MCR_OPTION_VERBOSE,
     MCR_OPTION_JOURNAL,
     MCR_OPTION_MAX_MEMORY,
+    MCR_OPTION_MAX_CLIENT_MEMORY,
     MCR_OPTION_SOCKET,
     MCR_OPTION_PASSWORD,
     MCR_OPTION_METRICS,
@@ -41,6 +42,7 @@ struct mcr_options {
     size_t connections;
     size_t initial_memory;
     size_t max_memory;
+    size_t max_client_memory;
     size_t script_milliseconds;
     enum mcr_journal_mode journal;
     struct mcr_address addresses[MCR_PORTS];

@@ -5,6 +5,7 @@
 
 enum {
     SETTLE_STEPS_PER_COMMAND = 8,
+    TIME_INTERVAL_MS = 60000,
 };
 
 #define SETTLE_TIME_MAX MCR_MILLISECOND
@@ -75,6 +76,22 @@ static bool may_grow_store(struct mcr_context *context)
     return false;
 }
 
+/*
+ * Replay must know what had expired by now. While deadlines are being made, the files also get the
+ * time now and then, so that a start under a clock that is behind can tell.
+ */
+static void journal_time(struct mcr_context *context, bool makes_deadline)
+{
+    int64_t time = mcr_store_take_expiry(context->store);
+    if (!time && makes_deadline && context->now - context->journalled_time >= TIME_INTERVAL_MS)
+        time = context->now;
+    if (!time)
+        return;
+    context->journalled_time = time;
+    mcr_journal_add(context->journal,
+                    (struct mcr_change){.kind = MCR_CHANGE_EXPIRY, .number = (uint64_t)time});
+}
+
 static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_demand demand,
                                        size_t max_memory)
 {
@@ -97,10 +114,7 @@ static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_d
         size *= 2; /* a replacement makes both kinds */
     if (!mcr_journal_reserve(context->journal, size, &error))
         return refuse(context, MCR_NO_JOURNAL, error.text);
-    uint64_t expiry = (uint64_t)mcr_store_take_expiry(context->store);
-    if (expiry)
-        mcr_journal_add(context->journal,
-                        (struct mcr_change){.kind = MCR_CHANGE_EXPIRY, .number = expiry});
+    journal_time(context, demand.flags & MCR_USES_DEADLINE);
     return MCR_ADMITTED;
 }
 
@@ -109,6 +123,8 @@ enum mcr_admission mcr_admit(struct mcr_context *context, struct mcr_demand dema
 {
     if (demand.flags & MCR_FLUSHES && mcr_database_is_flushing(context->database))
         return MCR_AWAITS_SNAPSHOT;
+    if (demand.flags & MCR_FLUSHES && mcr_store_has_pending_removals(context->store))
+        return MCR_AWAITS_REMOVALS; /* its answer must not count their keys */
     if (mcr_store_is_overdue(context->store) && !settle(context, demand.flags))
         return MCR_AWAITS_EXPIRY;
     return demand.flags & MCR_WRITES ? admit_writes(context, demand, max_memory) : MCR_ADMITTED;

@@ -12,8 +12,9 @@ enum mcr_admission {
     MCR_AWAITS_GATE,
     MCR_AWAITS_CHILD, /* for one to end, so that there is room for another */
     MCR_AWAITS_EXPIRY,
-    MCR_AWAITS_MEMORY, /* that expiry or garbage collection is about to free */
-    MCR_AWAITS_LIMIT   /* for those to bring the store under --max-memory */
+    MCR_AWAITS_REMOVALS, /* all that are pending */
+    MCR_AWAITS_MEMORY,   /* that expiry or garbage collection is about to free */
+    MCR_AWAITS_LIMIT     /* for those to bring the store under --max-memory */
 };
 
 /* What a request's commands ask for, all together. */

@@ -2,25 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 
 enum {
-    /* Far below the daemon, yet a machine that is busy with other work does not starve it. */
-    NICENESS = 10,
+    /* With its yielding, any nicer child would starve on a machine that is busy with other work. */
+    NICENESS = 5,
+    YIELD_MICROSECONDS = 500,
     /* Forks get one part in this many of the daemon's time, and may save up for a burst. */
     FORK_SHARE = 5
 };
 
 #define FORK_SAVINGS_MAX (50 * MCR_MILLISECOND)
-#define FORK_COST_MAX (20 * MCR_MILLISECOND) /* anything longer was mostly other processes' time   \
-                                              */
+/* A fork that took longer was mostly waiting for other processes. */
+#define FORK_COST_MAX (20 * MCR_MILLISECOND)
 
 void mcr_children_init(struct mcr_children *children, struct mcr_stats *stats)
 {
@@ -59,7 +62,22 @@ static void leave_parent(pid_t parent, int pipe_fd)
         _exit(EXIT_FAILURE);
     close_range(STDERR_FILENO + 1, (unsigned)pipe_fd - 1, 0);
     close_range((unsigned)pipe_fd + 1, INT_MAX, 0);
+}
+
+static void yield(MCR_UNUSED int signal)
+{
+    int saved = errno;
+    sched_yield();
+    errno = saved;
+}
+
+/* The daemon may be waiting for this core, and the kernel would step in only at its next tick. */
+static void stand_back(void)
+{
+    struct timeval interval = {.tv_usec = YIELD_MICROSECONDS};
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = yield, .sa_flags = SA_RESTART}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
 }
 
 static bool start(struct mcr_children *children, struct mcr_child *child, enum mcr_child_kind kind)
@@ -71,6 +89,7 @@ static bool start(struct mcr_children *children, struct mcr_child *child, enum m
     pid_t pid = fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 ? fork() : -1;
     if (pid == 0) {
         leave_parent(parent, ends[1]);
+        stand_back();
         *child = (struct mcr_child){.fd = ends[1], .kind = kind};
         children->self = child;
         return true;

@@ -24,6 +24,7 @@ struct mcr_child {
     pid_t pid; /* 0 once it has been reaped */
     int fd;    /* this process's end of the pipe; -1 once it is closed */
     enum mcr_child_kind kind;
+    uint64_t awaits_removal; /* its reply is held until the daemon has ended this pending one */
 };
 
 struct mcr_children {

@@ -18,9 +18,10 @@ enum mcr_pace_mode {
     MCR_PACE_IN_CHILD
 };
 
-/* Only the scheduler and context.c use this. */
+/* How far a request has come with its time. Handlers leave it alone. */
 struct mcr_pace {
     enum mcr_pace_mode mode;
+    bool is_procedure;                    /* so more may run than the request shows */
     int64_t started;                      /* 0 while the request is too small to be timed */
     size_t leaves;                        /* about how many it has scanned */
     const struct mcr_command *counted;    /* the last command that added to `leaves` */
@@ -35,15 +36,17 @@ struct mcr_context {
     struct mcr_journal *journal;
     struct mcr_stats *stats;
     struct mcr_children *children;
-    int64_t now;            /* the store's time */
-    uint64_t deadlines_set; /* since the scheduler last removed expired keys */
+    int64_t now;             /* the store's time */
+    int64_t journalled_time; /* the last that the journal was given */
+    uint64_t deadlines_set;  /* since the scheduler last removed expired keys */
 
     struct mcr_request request;
     const struct mcr_command *command; /* the one that is running, if any */
     struct mcr_pace pace;
     struct mcr_command *first_flush;
     struct mcr_command *last_flush;
-    uint64_t *pairs; /* room for the answers that are lists */
+    uint64_t unremoved; /* counters that a del before a flush has left to the tidying */
+    uint64_t *pairs;    /* room for the answers that are lists */
     uint64_t *pairs_end;
     size_t pairs_left;
     struct mcr_arena pair_names;
@@ -82,8 +85,7 @@ MCR_INLINE bool mcr_only_scans(const struct mcr_command *command)
     return (mcr_commands[command->op].flags & (MCR_ON_PATTERN | MCR_WRITES)) == MCR_ON_PATTERN;
 }
 
-/* After a hand-off the scans are the child's. In the daemon they give up at once, and stop nothing.
- */
+/* After a hand-off, a scan in the daemon gives up at once and stops nothing. */
 MCR_INLINE bool mcr_context_skips(const struct mcr_context *context,
                                   const struct mcr_command *command)
 {

@@ -21,4 +21,5 @@ libmemcounter_a_SOURCES += \
 	src/exec/sketch/uniques.c \
 	src/exec/slow_log.c src/exec/slow_log.h \
 	src/exec/stats.c src/exec/stats.h \
+	src/exec/timekeeper.c src/exec/timekeeper.h \
 	src/exec/writes.c src/exec/writes.h

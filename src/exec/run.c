@@ -34,7 +34,8 @@ bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
         return mcr_decline(command, MCR_INTERNAL_ERROR);
     context->last_flush = command;
     mcr_database_mark_flush(context->database);
-    return mcr_answer(command, (int64_t)mcr_store_totals(context->store).counters);
+    return mcr_answer(command,
+                      (int64_t)(mcr_store_totals(context->store).counters - context->unremoved));
 }
 
 bool mcr_run_echo(MCR_UNUSED struct mcr_context *context, struct mcr_command *command)
@@ -99,6 +100,7 @@ static bool prepare_after_hand_off(struct mcr_context *context, struct mcr_comma
 void mcr_run_begin(struct mcr_context *context)
 {
     context->first_flush = context->last_flush = NULL;
+    context->unremoved = 0;
     context->pairs_end = context->pairs;
     context->pairs_left = MCR_PAIRS_MAX;
     if (context->pair_names.newest)

@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "exec/admission.h"
 #include "exec/run.h"
+#include "exec/timekeeper.h"
 #include "store/pool.h"
+#include "store/skew.h"
 
 #define PASS_TIME MCR_MILLISECOND
 #define SYNCED_PASS_TIME_MAX (10 * MCR_MILLISECOND)
@@ -22,12 +24,14 @@ enum {
 struct mcr_scheduler {
     struct mcr_context context;
     struct mcr_children children;
+    struct mcr_timekeeper timekeeper;
     size_t max_memory;
     struct mcr_gate gate;
     bool has_gate_moved;
     int64_t look_again_at; /* for requests that wait for the primary to expire a key; or 0 */
     struct mcr_store_use use;
     unsigned awaited; /* a bit for each enum mcr_admission that a request was told */
+    uint64_t flush_awaits_removal;
     bool is_contended;
     bool pass_is_over;
     int64_t synced_pass_time;  /* what a pass may take, for the sake of the last sync */
@@ -55,14 +59,17 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
     mcr_children_init(&scheduler->children, stats);
     scheduler->max_memory = max_memory;
     mcr_stats_set(stats, MCR_STAT_MAX_MEMORY, max_memory);
-    /* The clock is not read yet: on a replica, it must never set the store's time. */
+    /* This leaves the store's time alone, which on a replica only the primary may set. */
+    mcr_timekeeper_start(&scheduler->timekeeper, database->store);
     return scheduler;
 }
 
 void mcr_scheduler_free(struct mcr_scheduler *scheduler)
 {
-    if (scheduler)
-        free(scheduler->context.pairs);
+    if (!scheduler)
+        return;
+    mcr_arena_free(&scheduler->context.pair_names);
+    free(scheduler->context.pairs);
     free(scheduler);
 }
 
@@ -75,6 +82,8 @@ void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, struct mcr_gate gat
 {
     struct mcr_gate old = scheduler->gate;
     scheduler->gate = gate;
+    if (old.sees_expired && !gate.sees_expired)
+        mcr_timekeeper_start(&scheduler->timekeeper, scheduler->context.store);
     if (gate.reading != old.reading || gate.writing != old.writing ||
         (scheduler->look_again_at && scheduler->context.now >= scheduler->look_again_at)) {
         scheduler->has_gate_moved = scheduler->awaited != 0;
@@ -92,11 +101,18 @@ struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler)
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler)
 {
     struct mcr_context *context = &scheduler->context;
-    int64_t now = mcr_clock_wall_ms();
     if (scheduler->gate.sees_expired)
-        context->now = MAX(now, mcr_store_time(context->store));
+        context->now = MAX(mcr_store_time_at(context->store, mcr_clock_wall_ms()), mcr_store_time(context->store));
     else
-        context->now = mcr_store_set_time(context->store, now);
+        context->now =
+            mcr_store_set_time(context->store, mcr_timekeeper_now(&scheduler->timekeeper));
+}
+
+void mcr_scheduler_tick(struct mcr_scheduler *scheduler)
+{
+    mcr_scheduler_read_clock(scheduler);
+    if (!scheduler->gate.sees_expired)
+        mcr_timekeeper_check(&scheduler->timekeeper, &scheduler->context);
 }
 
 void mcr_scheduler_begin_pass(struct mcr_scheduler *scheduler, bool is_contended)
@@ -258,7 +274,8 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
     struct mcr_demand demand = mcr_demand_of(task->request);
     context->request = task->request;
     context->command = NULL;
-    context->pace = (struct mcr_pace){.mode = pace_mode(scheduler, task, demand)};
+    context->pace = (struct mcr_pace){.mode = pace_mode(scheduler, task, demand),
+                                      .is_procedure = task->procedure != NULL};
     if (demand.scans || task->stays_inline || task->request.count > UNTIMED_COMMANDS_MAX) {
         if (!scheduler->children.self && !mcr_scheduler_lengthen_turn(scheduler, false))
             return MCR_MUST_YIELD;
@@ -271,6 +288,8 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
     enum mcr_verdict verdict = admit(scheduler, demand);
     if (verdict == MCR_RAN)
         verdict = run_admitted(scheduler, task);
+    if (verdict == MCR_RAN_FLUSH)
+        scheduler->flush_awaits_removal = mcr_store_last_removal(context->store);
     if (verdict != MCR_RAN)
         return verdict;
     if (demand.flags & MCR_REMOVES && context->pace.started)
@@ -279,7 +298,11 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
         mcr_context_weigh_reply(context);
     if (context->pace.mode == MCR_PACE_ABANDONED)
         return MCR_MUST_FORK;
-    return context->pace.mode == MCR_PACE_HANDED_OFF ? MCR_HANDED_OFF : MCR_RAN;
+    if (context->pace.mode != MCR_PACE_HANDED_OFF)
+        return MCR_RAN;
+    if (demand.flags & MCR_REMOVES)
+        context->pace.child->awaits_removal = mcr_store_last_removal(context->store);
+    return MCR_HANDED_OFF;
 }
 
 int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler)
@@ -290,6 +313,11 @@ int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler)
 struct mcr_child *mcr_scheduler_finisher(const struct mcr_scheduler *scheduler)
 {
     return scheduler->context.pace.child;
+}
+
+bool mcr_scheduler_may_answer_flush(const struct mcr_scheduler *scheduler)
+{
+    return mcr_store_has_ended_removal(scheduler->context.store, scheduler->flush_awaits_removal);
 }
 
 /* Where each pass ends in a sync, passes much shorter than that would only add to the syncs. */
@@ -318,6 +346,8 @@ bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
         (awaits(scheduler, MCR_AWAITS_SNAPSHOT) && !mcr_database_is_flushing(context->database)) ||
         (awaits(scheduler, MCR_AWAITS_DISK) && !mcr_journal_is_behind(context->journal)) ||
         (awaits(scheduler, MCR_AWAITS_EXPIRY) && !mcr_store_is_overdue(context->store)) ||
+        (awaits(scheduler, MCR_AWAITS_REMOVALS) &&
+         !mcr_store_has_pending_removals(context->store)) ||
         (awaits(scheduler, MCR_AWAITS_MEMORY) && mcr_store_is_tidy(context->store)) ||
         (awaits(scheduler, MCR_AWAITS_LIMIT) &&
          (mcr_pool_live_bytes() <= scheduler->max_memory || mcr_store_is_tidy(context->store))) ||

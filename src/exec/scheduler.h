@@ -56,6 +56,9 @@ struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler);
 /* Sets the time at which the next requests run. */
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler);
 
+/* Call a few times a second, and before a stop: also notices when the wall clock is set. */
+void mcr_scheduler_tick(struct mcr_scheduler *scheduler);
+
 /* `is_contended` says that clients are queuing for long turns, which others must not overtake. */
 void mcr_scheduler_begin_pass(struct mcr_scheduler *scheduler, bool is_contended);
 
@@ -83,6 +86,9 @@ int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler);
 
 /* The child that has taken over the last request. */
 struct mcr_child *mcr_scheduler_finisher(const struct mcr_scheduler *scheduler);
+
+/* Whether the removals that came before the last flush are through, so that it may answer. */
+bool mcr_scheduler_may_answer_flush(const struct mcr_scheduler *scheduler);
 
 /* Gives the journal the changes so far. Call it before any reply leaves. */
 void mcr_scheduler_commit(struct mcr_scheduler *scheduler);

@@ -42,6 +42,7 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_QUERY_PROCESSES] = {"query_processes",
                                   "Child processes that are running long queries."},
     [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
+    [MCR_STAT_CLOCK_STEPS] = {"clock_steps_total", "Times that the wall clock was set."},
     [MCR_STAT_IS_REPLICA] = {"is_replica", "1 on a replica, 0 on a primary."},
     [MCR_STAT_REPLICAS] = {"replicas", "Replicas that are connected, keep up and count."},
     [MCR_STAT_REPLICA_ACKS] = {"replica_acks", "Replicas that must have a write before its reply."},

@@ -20,13 +20,32 @@ static struct mcr_change begin_removal(struct mcr_context *context, struct mcr_p
     return change;
 }
 
+/* Whether the rest of the request, and its reply, can do with a removal still pending. */
+static bool may_leave_pending(const struct mcr_context *context)
+{
+    struct mcr_request request = context->request;
+    if (context->pace.is_procedure)
+        return false;
+    const struct mcr_command *last = &request.commands[request.count - 1];
+    if (context->pace.mode == MCR_PACE_IN_CHILD)
+        return context->command == last;
+    return context->pace.mode == MCR_PACE_BOUNDED && context->command + 1 == last &&
+           last->op == MCR_OP_FLUSH && !context->first_flush;
+}
+
 uint64_t mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit)
 {
     struct mcr_change change =
         begin_removal(context, pattern, limit, mcr_context_is_handed_off(context));
     if (change.is_exact)
         return change.number;
-    return mcr_context_hand_off(context) ? 0 : mcr_store_finish_removals(context->store);
+    if (mcr_context_hand_off(context))
+        return 0;
+    uint64_t total;
+    if (may_leave_pending(context) &&
+        mcr_store_count_removal(context->store, &total, &context->unremoved))
+        return total;
+    return mcr_store_finish_removals(context->store);
 }
 
 void mcr_write_key_removal(struct mcr_context *context, struct mcr_key key)

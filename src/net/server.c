@@ -17,7 +17,6 @@ static const struct timeval tick_interval = {.tv_usec = 100000};
 
 enum {
     EVENTS_MAX = 5,
-    CLIENT_MEMORY_MAX = 256 << 20,
     ACCEPTS_PER_TURN = 64
 };
 
@@ -36,6 +35,8 @@ struct mcr_server {
     struct event *events[EVENTS_MAX];
     size_t event_count;
     unsigned accepts;
+    bool has_flush_ended; /* and has yet to be answered */
+    bool has_flush_failed;
     int64_t stop_at; /* 0 until a stop is asked for */
     int64_t watchdog_due;
 };
@@ -61,12 +62,24 @@ static void on_stop(evutil_socket_t signal, MCR_UNUSED short events, void *conte
     mcr_connections_stop(server->connections);
 }
 
+static void answer_flush(struct mcr_server *server)
+{
+    if (server->has_flush_ended &&
+        (server->stop_at || mcr_scheduler_may_answer_flush(server->scheduler))) {
+        server->has_flush_ended = false;
+        mcr_connections_end_flush(server->connections, !server->has_flush_failed);
+    }
+}
+
 static void on_child(MCR_UNUSED evutil_socket_t signal, MCR_UNUSED short events, void *context)
 {
     struct mcr_server *server = context;
     mcr_children_reap(server->service.children);
-    if (mcr_database_reap(server->database))
-        mcr_connections_end_flush(server->connections, !server->database->flushes.last_failed);
+    if (mcr_database_reap(server->database) && !server->has_flush_ended) {
+        server->has_flush_ended = true;
+        server->has_flush_failed = server->database->flushes.last_failed;
+    }
+    answer_flush(server);
 }
 
 static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
@@ -87,7 +100,7 @@ static void feed_watchdog(struct mcr_server *server)
 static void on_tick(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
 {
     struct mcr_server *server = context;
-    mcr_scheduler_read_clock(server->scheduler);
+    mcr_scheduler_tick(server->scheduler);
     mcr_database_tick(server->database, server->stop_at != 0);
     mcr_connections_tick(server->connections);
     mcr_metrics_evict_slow(server->metrics);
@@ -136,7 +149,7 @@ static bool assemble(struct mcr_server *server, const struct mcr_server_settings
     if (!mcr_service_init(&server->service, settings->fronts, MCR_COUNT(settings->fronts)))
         return false;
     server->connections = mcr_connections_new(server->base, &server->service, settings->connections,
-                                              CLIENT_MEMORY_MAX);
+                                              settings->max_client_memory);
     return server->connections && listen_on(server, settings->sockets) &&
            watch(server, SIGTERM, EV_SIGNAL, on_stop) &&
            watch(server, SIGINT, EV_SIGNAL, on_stop) &&
@@ -214,8 +227,9 @@ void mcr_server_run(struct mcr_server *server)
 
         bool is_tidying = mcr_scheduler_tidy(server->scheduler);
         /* A client on the same core would otherwise wait for the scheduler's next tick. */
-        if (is_tidying)
+        if (is_tidying || mcr_connections_have_work(server->connections))
             sched_yield();
+        answer_flush(server);
         bool has_retried = mcr_connections_retry(server->connections);
         if (has_retried)
             commit_and_send(server);
@@ -224,6 +238,7 @@ void mcr_server_run(struct mcr_server *server)
         if (!server->stop_at)
             mcr_database_compact(server->database);
     }
+    mcr_scheduler_tick(server->scheduler);
 }
 
 void mcr_server_free(struct mcr_server *server)

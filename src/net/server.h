@@ -14,11 +14,11 @@ enum mcr_port {
 };
 
 struct mcr_server_settings {
-    int sockets[MCR_PORTS]; /* listening; -1 where there is none */
-    const struct mcr_front
-        *fronts[MCR_PORT_METRICS]; /* what each speaks; NULL where there is none */
+    int sockets[MCR_PORTS];                           /* listening; -1 where there is none */
+    const struct mcr_front *fronts[MCR_PORT_METRICS]; /* what each speaks, or NULL */
     size_t connections;
     size_t max_memory;
+    size_t max_client_memory;
     const struct mcr_password *password;
 };
 

@@ -133,6 +133,7 @@ bool mcr_connections_retry(struct mcr_connections *pool)
 {
     struct mcr_scheduler *scheduler = pool->service->scheduler;
     struct mcr_queue *waiting = &pool->paused[MCR_PAUSE_RETRY];
+    mcr_workers_relieve(pool);
     if (!mcr_scheduler_may_retry(scheduler))
         return false;
     /* They keep the time that was tidied for: by a later one, more keys may be due. */

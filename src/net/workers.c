@@ -81,9 +81,17 @@ static bool is_crowded(const struct mcr_connections *pool)
     return pool->buffer_bytes > pool->buffer_bytes_max / 2;
 }
 
+/* Once a `del` has answered, not even the statistics may count its keys. */
+static bool awaits_removal(const struct mcr_worker *worker)
+{
+    return !mcr_store_has_ended_removal(worker->pool->service->database->store,
+                                        worker->child->awaits_removal);
+}
+
 static void unthrottle(struct mcr_worker *worker)
 {
-    if (worker->child && worker->is_throttled && event_add(&worker->readable, NULL) == 0) {
+    if (worker->child && worker->is_throttled && !awaits_removal(worker) &&
+        event_add(&worker->readable, NULL) == 0) {
         worker->is_throttled = false;
         worker->busy_since = mcr_clock_steady();
     }
@@ -147,8 +155,8 @@ static struct mcr_worker *new_worker(struct mcr_connections *pool, struct mcr_ch
     *worker = (struct mcr_worker){.pool = pool, .child = child, .busy_since = mcr_clock_steady()};
     TAILQ_INIT(&worker->clients);
     event_assign(&worker->readable, pool->base, child->fd, EV_READ | EV_PERSIST, on_reply, worker);
-    /* If this fails, it is tried again as for a throttled worker. */
-    worker->is_throttled = event_add(&worker->readable, NULL) != 0;
+    worker->is_throttled = true;
+    unthrottle(worker);
     pool->worker_count++;
     return worker;
 }
@@ -178,8 +186,10 @@ static _Noreturn void answer_in_child(struct mcr_queue *queue)
     _exit(EXIT_SUCCESS);
 }
 
-static void relieve_workers(struct mcr_connections *pool)
+void mcr_workers_relieve(struct mcr_connections *pool)
 {
+    if (pool->worker_count == 0)
+        return;
     bool has_room = mcr_children_have_room(pool->service->children, MCR_READER);
     int64_t now = mcr_clock_steady();
     for (size_t i = 0; i < MCR_CHILDREN_MAX; i++) {
@@ -195,8 +205,6 @@ static void relieve_workers(struct mcr_connections *pool)
 bool mcr_workers_start(struct mcr_connections *pool)
 {
     struct mcr_queue *queue = &pool->paused[MCR_PAUSE_FORK];
-    if (pool->worker_count > 0)
-        relieve_workers(pool);
     if (TAILQ_EMPTY(queue) || !mcr_children_have_room(pool->service->children, MCR_READER))
         return false;
     if (!mcr_children_may_fork(pool->service->children)) {

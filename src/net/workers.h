@@ -6,6 +6,10 @@
 
 void mcr_workers_init(struct mcr_connections *pool);
 
+/* Call after tidying: lets held replies through, and takes back reads that wait behind a long one.
+ */
+void mcr_workers_relieve(struct mcr_connections *pool);
+
 /* Forks a child for the queued reads, if there are any and one may start. True if it tried. */
 bool mcr_workers_start(struct mcr_connections *pool);
 

@@ -12,6 +12,7 @@ struct mcr_store {
     struct mcr_names names;
     struct mcr_pending *pending; /* the oldest removal that has yet to be carried out */
     struct mcr_pending *last_pending;
+    uint64_t removals_left_pending; /* ever */
     int64_t now;
     int64_t latest_time;
     int64_t skew;

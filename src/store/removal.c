@@ -9,6 +9,7 @@ enum {
 
 struct mcr_pending {
     struct mcr_pending *next;
+    uint64_t number;
     size_t size;
     uint64_t limit;
     struct mcr_removal removal;
@@ -120,7 +121,10 @@ static void leave_pending(struct mcr_store *store, const struct mcr_removal *rem
     const struct mcr_pattern *given = &removal->pattern;
     size_t size = sizeof(struct mcr_pending) + mcr_pattern_span_bytes(given);
     struct mcr_pending *pending = mcr_pool_alloc(size);
-    *pending = (struct mcr_pending){.size = size, .limit = limit, .removal = *removal};
+    *pending = (struct mcr_pending){.number = ++store->removals_left_pending,
+                                    .size = size,
+                                    .limit = limit,
+                                    .removal = *removal};
     pending->removal.reached.key.levels = pending->removal.reached.levels;
 
     struct mcr_pattern *own = &pending->removal.pattern;
@@ -200,6 +204,16 @@ bool mcr_store_has_pending_removals(const struct mcr_store *store)
     return store->pending != NULL;
 }
 
+uint64_t mcr_store_last_removal(const struct mcr_store *store)
+{
+    return store->removals_left_pending;
+}
+
+bool mcr_store_has_ended_removal(const struct mcr_store *store, uint64_t number)
+{
+    return !store->pending || store->pending->number > number;
+}
+
 /* Whether one of them holds the other's name. Two spans are taken to meet. */
 static bool names_meet(const struct mcr_store *store, const struct mcr_pattern *a,
                        const struct mcr_pattern *b, unsigned level)
@@ -227,6 +241,25 @@ static bool patterns_meet(const struct mcr_store *store, const struct mcr_patter
                 : a->high[level] < b->low[level] || b->high[level] < a->low[level])
             return false;
     }
+    return true;
+}
+
+static bool go_on(MCR_UNUSED void *context, MCR_UNUSED const struct mcr_rows *rows)
+{
+    return true;
+}
+
+bool mcr_store_count_removal(struct mcr_store *store, uint64_t *total, uint64_t *left)
+{
+    const struct mcr_pending *newest = store->last_pending;
+    const struct mcr_removal *removal = &newest->removal;
+    for (const struct mcr_pending *older = store->pending; older != newest; older = older->next)
+        if (patterns_meet(store, &older->removal.pattern, &removal->pattern))
+            return false;
+    uint64_t matches = 0;
+    mcr_store_count(store, removal->pattern, &matches, go_on, NULL);
+    *left = MIN(matches, removal->left);
+    *total = newest->limit - removal->left + *left;
     return true;
 }
 

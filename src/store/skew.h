@@ -16,7 +16,10 @@ MCR_INLINE bool mcr_skew_is_sound(int64_t skew)
 int64_t mcr_store_skew(const struct mcr_store *store);
 void mcr_store_set_skew(struct mcr_store *store, int64_t skew);
 
-/* The store's time when the wall clock shows `wall`, but none before the latest that it has had. */
+/*
+ * The store's time when the wall clock shows `wall`. If that is over a minute before the latest
+ * time that the store has had, the clock is taken to be wrong, and the answer is that latest time.
+ */
 int64_t mcr_store_time_at(const struct mcr_store *store, int64_t wall);
 
 #endif

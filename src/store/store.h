@@ -111,6 +111,16 @@ bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern
                              bool defers, uint64_t *removed);
 bool mcr_store_has_pending_removals(const struct mcr_store *store);
 
+/* Pending removals are numbered as they begin. These give the latest number, and look one up. */
+uint64_t mcr_store_last_removal(const struct mcr_store *store);
+bool mcr_store_has_ended_removal(const struct mcr_store *store, uint64_t number);
+
+/*
+ * Counts what the newest pending removal takes in all, and how much of that it has yet to take.
+ * That is far quicker than carrying it out. False if an older one may take some of the same.
+ */
+MCR_CHECKED bool mcr_store_count_removal(struct mcr_store *store, uint64_t *total, uint64_t *left);
+
 /* Carries out all that are pending. Returns how many counters the newest of them took in all. */
 uint64_t mcr_store_finish_removals(struct mcr_store *store);
 

@@ -1,31 +1,85 @@
-"""A wall clock that steps back lengthens what is alive and revives nothing."""
+"""Setting the wall clock changes no lifetime, and revives nothing."""
 
 import pytest
 
+from support import build, process
 from support.daemon import Daemon
 from support.wait import wait_until
 
+DAY = 86400
+YEAR = 365 * DAY
+STEPS = [YEAR, -YEAR, 5, -5]
 
-def test_a_deadline_stays_at_its_wall_clock_time(timed_daemon, clock):
+
+def step(daemon, clock, seconds):
+    """Sets the wall clock, and waits until the daemon has noticed."""
+    client = daemon.connect()
+    before = client.stats()["clock_steps_total"]
+    clock.step(seconds)
+    wait_until(lambda: client.stats()["clock_steps_total"] > before, "the step to be noticed")
+
+
+@pytest.mark.parametrize("seconds", STEPS)
+def test_a_brief_step_is_logged_and_leaves_no_trace(timed_daemon, clock, seconds):
     client = timed_daemon.connect()
-    client.ask("once 1 10")
-    clock.advance(-100)
-    assert client.ask("ttl 1;once 2 10") == "110;1"
-    clock.advance(10)
-    assert client.ask("ttl 1;get 2") == "100;N"
+    client.run_all(f"once 1-{level} {DAY}" for level in range(1000))
+    step(timed_daemon, clock, seconds)
+    assert client.ask("count 1;once 2 60") == "1000;1"
+    step(timed_daemon, clock, -seconds)
+    assert client.ask("once 3 60") == "1"
+    for direction in ("ahead", "back"):
+        assert f"the wall clock was set {direction} by {abs(seconds)}.0 s" in timed_daemon.log()
+    view, wanted = "count 1;ttl 1-0;ttl 2;ttl 3", f"1000;{DAY};60;60"
+    assert client.ask(view) == timed_daemon.kill_and_restart().ask(view) == wanted
 
 
-def test_a_clock_that_was_far_ahead_leaves_no_trace(timed_daemon, clock):
+@pytest.mark.parametrize("seconds", STEPS)
+@pytest.mark.parametrize("end", ["kill", "stop", "flush"])
+def test_after_a_lasting_step_lifetimes_run_on_through_a_restart(timed_daemon, clock, seconds, end):
     client = timed_daemon.connect()
-    client.ask("once 1 10")
-    clock.advance(10**9)
-    wait_until(lambda: client.stats()["counters"] == 0, "the counter to expire")
-    clock.advance(-10**9)
-    client.ask("once 2 10")
-    client = timed_daemon.kill_and_restart().connect()
-    assert client.ask("list *;ttl 2") == "2=1;10"
+    client.ask("once 1 100")
+    clock.step(seconds)
+    assert client.ask("once 2 60") == "1"
+    timed_daemon.wait_for_log("the wall clock was set")
+    client.ask("flush" if end == "flush" else "get 1")
+    (timed_daemon.stop if end == "stop" else timed_daemon.kill)()
+    clock.advance(59)
+    client = timed_daemon.start().connect()
+    assert client.ask("ttl 1;ttl 2") == "41;1"
+    clock.advance(1)
+    assert client.ask("list *") == "1=1"
+    assert "the wall clock was set" not in timed_daemon.log()
+
+
+def test_a_stop_right_after_a_step_saves_it(timed_daemon, clock):
+    timed_daemon.ask("once 1 100")
+    with timed_daemon.frozen():
+        clock.step(YEAR)
+        timed_daemon.process.terminate()
+    assert timed_daemon.wait() == 0
+    assert timed_daemon.start().ask("ttl 1") == "100"
+
+
+@pytest.mark.parametrize("end", [Daemon.stop, Daemon.kill])
+def test_a_start_before_the_clock_is_right_adds_no_years(timed_daemon, clock, end):
+    timed_daemon.ask("once 1 100")
+    end(timed_daemon)
+    clock.step(-50 * YEAR)
+    client = timed_daemon.start().connect()
+    assert client.ask("ttl 1;once 2 60") == "100;1"
+    timed_daemon.wait_for_log("the wall clock was set back")
+    step(timed_daemon, clock, 50 * YEAR)
     clock.advance(10)
-    assert client.ask("list *") == "N"
+    assert timed_daemon.kill_and_restart().ask("ttl 1;ttl 2") == "90;50"
+
+
+def test_a_dump_after_a_step_has_the_lifetimes(timed_daemon, clock):
+    timed_daemon.ask("once 1 100")
+    step(timed_daemon, clock, YEAR)
+    timed_daemon.stop()
+    dump = process.run(build.BUILD / "memcounter-tool-rigged", "dump", timed_daemon.data_file,
+                       env=clock.env)
+    assert "expire 1 100" in dump.stdout
 
 
 @pytest.mark.parametrize("end", [Daemon.stop, Daemon.kill])
@@ -34,7 +88,7 @@ def test_nothing_comes_back_when_the_clock_steps_in_mid_expiry(timed_daemon, clo
     client.run_all((f"once 1-{level} 60" for level in range(100_000)), per_request=2000)
     clock.advance(60)
     assert client.ask("get 1-99999") == "N"
-    clock.advance(-3600)
+    clock.step(-3600)
     assert client.ask("get 1-99998;inc 1-99997 5;ttl 1-99997") == "N;5;N"
     end(timed_daemon)
     assert timed_daemon.start().connect().counters() == {"1-99997": 5}
@@ -51,5 +105,5 @@ def test_a_data_file_written_in_mid_expiry_revives_nothing(timed_daemon, clock, 
         timed_daemon.kill()
     else:
         timed_daemon.stop()
-    clock.advance(-3600)
+    clock.step(-3600)
     assert timed_daemon.start().ask("count 1") == "0"

@@ -39,6 +39,7 @@ static int64_t steady_time;
 static int64_t steady_step;
 
 int64_t __wrap_mcr_clock_wall_ms(void);
+int64_t __wrap_mcr_clock_elapsed_ms(void);
 int64_t __wrap_mcr_clock_steady(void);
 bool __wrap_mcr_database_begin_flush(void);
 void __wrap_mcr_database_write_flush(void);
@@ -47,6 +48,11 @@ size_t __wrap_mcr_pool_live_bytes(void);
 size_t __real_mcr_pool_live_bytes(void);
 
 int64_t __wrap_mcr_clock_wall_ms(void)
+{
+    return wall_time;
+}
+
+int64_t __wrap_mcr_clock_elapsed_ms(void)
 {
     return wall_time;
 }

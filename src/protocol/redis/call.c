@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "store/skew.h"
+
 #define NOT_AN_INTEGER                                                                             \
     "ERR value is not an integer or out of range: counters hold whole numbers, such as 42 or -7"
 #define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and at most 4294967295 s"
@@ -204,7 +206,7 @@ bool mcr_redis_is_flush_mode(const struct mcr_redis_call *call, size_t first)
 
 int64_t mcr_redis_wall_time(const struct mcr_redis_call *call)
 {
-    return call->context->now;
+    return call->context->now + mcr_store_skew(call->context->store);
 }
 
 bool mcr_redis_read_deadline(struct mcr_redis_call *call, struct mcr_text word, unsigned form,

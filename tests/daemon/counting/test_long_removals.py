@@ -4,6 +4,7 @@ import select
 
 import pytest
 
+from support.client import pairs
 from support.wait import wait_until
 
 VISITORS, BANNERS = 30_000, 10
@@ -60,10 +61,28 @@ def test_the_rest_of_the_request_follows_it_and_a_kill_keeps_all(daemon, request
     assert daemon.kill_and_restart().ask("count *") == str(left)
 
 
+@pytest.mark.parametrize("request_, reply, left", [
+    ("del 5-*-1..9", "270000", 30_000),
+    ("del 5-*-1..9 100000", "100000", 200_000),
+    ("del 5-*-5..9;del 5-*-1..6", "150000;120000", 30_000),
+    ("del 5-*-1..9;flush", "270000;30000", 30_000),
+    ("del 5-*-1..9 100000;flush", "100000;200000", 200_000)])
+def test_once_it_has_answered_nothing_counts_its_keys(daemon, client, request_, reply, left):
+    assert daemon.ask(request_) == reply
+    assert client.stats()["counters"] == left
+    assert daemon.kill_and_restart().ask("count *") == str(left)
+
+
+def test_others_run_before_a_long_del_with_a_flush_is_through(daemon):
+    remover, other = send_together(daemon, "del 5-*-1..9;flush", "stats")
+    assert VISITORS < pairs(other.read_line())["counters"] < KEYS
+    assert remover.read_line() == "270000;30000"
+
+
 def test_a_snapshot_in_mid_removal_has_it_whole(daemon, client):
     remover, flusher = send_together(daemon, "del 5-*-1..9", "get 6\nflush")
     assert remover.read_line() == "270000" and flusher.read_line() == "N"
-    assert flusher.read_line().isdigit()
+    assert flusher.read_line() == str(VISITORS)
     assert daemon.kill_and_restart().ask("count *") == str(VISITORS)
 
 

@@ -19,6 +19,23 @@ struct mcr_watcher {
     void (*branch_went)(void *context, struct mcr_key branch);
 };
 
+#define MCR_WRITE_STAMPS 256
+
+/*
+ * A write moves the rows of one leaf only. While a tree's changes are all writes, the cursors in
+ * its other leaves stay right, which saves most of a batch from being sought twice.
+ */
+struct mcr_write_run {
+    uint64_t start;                    /* the tree's `changes` before the first of them */
+    uint64_t end;                      /* and after the last */
+    uint16_t stamps[MCR_WRITE_STAMPS]; /* the low bits of `end` after a write, by its leaf's hash */
+};
+
+MCR_INLINE uint16_t *mcr_write_stamp(struct mcr_write_run *run, const struct mcr_leaf *leaf)
+{
+    return &run->stamps[((uintptr_t)leaf * 0x9e3779b97f4a7c15 >> 32) % MCR_WRITE_STAMPS];
+}
+
 /* All zeros is an empty tree. */
 struct mcr_tree {
     struct mcr_node root;
@@ -28,11 +45,15 @@ struct mcr_tree {
     const struct mcr_names *names; /* for patterns that need the texts */
     const struct mcr_watcher *watcher;
     void *context;
+    struct mcr_write_run writes;
 };
 
 /* tree_seek.c */
 
 void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor);
+
+/* The same, unless the changes since the cursor was sought have not touched it. */
+void mcr_tree_refresh(struct mcr_tree *tree, struct mcr_cursor *cursor);
 
 /* Seeks up to MCR_LOCATE_MAX keys side by side, so that their cache misses overlap. */
 void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, unsigned count);
@@ -46,7 +67,7 @@ MCR_INLINE enum mcr_presence mcr_tree_read(struct mcr_tree *tree, struct mcr_cur
                                            int64_t *value)
 {
     if (cursor->version != tree->changes + 1)
-        mcr_tree_seek(tree, cursor);
+        mcr_tree_refresh(tree, cursor);
     *value = cursor->presence == MCR_COUNTER ? mcr_leaf_value(cursor->leaf, cursor->row) : 0;
     return cursor->presence;
 }

@@ -150,11 +150,24 @@ static void insert(struct mcr_cursor *cursor, int64_t value)
         place(node, gap, &scratch, 0, 1);
 }
 
+/* A write outside any leaf may stretch one that the cursor does not know, so it ends the run. */
+static void count_write(struct mcr_tree *tree, const struct mcr_leaf *leaf)
+{
+    struct mcr_write_run *run = &tree->writes;
+    if (run->end != tree->changes)
+        run->start = tree->changes;
+    tree->changes++;
+    if (!leaf)
+        return;
+    run->end = tree->changes;
+    *mcr_write_stamp(run, leaf) = (uint16_t)run->end;
+}
+
 void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
 {
     assert(cursor->version == tree->changes + 1);
     assert(cursor->presence == MCR_MISSING || cursor->presence == MCR_COUNTER);
-    tree->changes++;
+    count_write(tree, cursor->leaf);
     if (cursor->presence == MCR_MISSING) {
         tree->deepest = MAX(tree->deepest, cursor->key.depth);
         insert(cursor, value);

@@ -2,9 +2,9 @@
 #include "store/leaf_search.h"
 #include "store/tree.h"
 
-/* The top of a tree ends where it would be this many children wide. */
 enum {
-    TOP_BREADTH = 256
+    TOP_BREADTH = 256, /* the top of a tree ends where it would be this many children wide */
+    PREFETCHED_TAIL_MAX = 1024,
 };
 
 MCR_INLINE mcr_level_t level_in_node(const struct mcr_cursor *cursor)
@@ -57,6 +57,27 @@ void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
         goes_on = descend(cursor, mcr_node_find(cursor->node, level_in_node(cursor)));
     if (cursor->leaf)
         find_in_leaf(cursor);
+}
+
+static bool is_untouched(struct mcr_tree *tree, const struct mcr_cursor *cursor)
+{
+    struct mcr_write_run *run = &tree->writes;
+    if (run->end != tree->changes || cursor->version <= run->start || !cursor->leaf)
+        return false;
+    /* A name that was unknown may have been given its id. */
+    if (cursor->key.names && cursor->presence != MCR_COUNTER)
+        return false;
+    uint64_t writes_since = tree->changes + 1 - cursor->version;
+    uint16_t age_of_stamp = (uint16_t)(run->end - *mcr_write_stamp(run, cursor->leaf));
+    return age_of_stamp >= writes_since;
+}
+
+void mcr_tree_refresh(struct mcr_tree *tree, struct mcr_cursor *cursor)
+{
+    if (is_untouched(tree, cursor))
+        cursor->version = tree->changes + 1;
+    else
+        mcr_tree_seek(tree, cursor);
 }
 
 /* Fetches the header of a leaf with keys like the cursor's, which is also enough of a node. */
@@ -152,6 +173,23 @@ static void bisect_all(struct probe *probes, size_t count)
     }
 }
 
+/* For a probe that did not find its key. False if the key may lie outside the window. */
+MCR_INLINE bool place_missing(struct mcr_cursor *cursor, const struct probe *probe)
+{
+    const struct mcr_leaf *leaf = cursor->leaf;
+    bool is_after = (mcr_load64(probe->row) & probe->mask) < probe->head;
+    cursor->row += is_after;
+    cursor->presence = MCR_MISSING;
+    if (is_after ? cursor->row < leaf->count &&
+                       (mcr_load64(probe->row + probe->stride) & probe->mask) <= probe->head
+                 : cursor->row > 0)
+        return false;
+    /* If the key is then written, the later rows move. */
+    size_t later_size = (leaf->count - cursor->row) * probe->stride;
+    mcr_prefetch(probe->row, MIN(later_size, (size_t)PREFETCHED_TAIL_MAX));
+    return true;
+}
+
 void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors, unsigned count)
 {
     struct mcr_cursor *arrived[MCR_LOCATE_MAX];
@@ -183,7 +221,7 @@ void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
         cursor->row =
             (unsigned)(probe->row - mcr_leaf_row(cursor->leaf, 0)) / (unsigned)probe->stride;
         cursor->presence = MCR_COUNTER;
-        if ((mcr_load64(probe->row) & probe->mask) != probe->head)
+        if ((mcr_load64(probe->row) & probe->mask) != probe->head && !place_missing(cursor, probe))
             arrived[others++] = cursor;
     }
     for (size_t i = 0; i < others; i++)

@@ -27,9 +27,7 @@ enum mcr_redis_keys {
     MCR_REDIS_KEYS_AND_VALUES, /* every other word */
     MCR_REDIS_FIELD,           /* a hash's key, and then one field */
     MCR_REDIS_FIELDS,
-    MCR_REDIS_FIELDS_AND_VALUES,
-    MCR_REDIS_WHOLE_HASH, /* the first word */
-    MCR_REDIS_SKETCHES    /* every word */
+    MCR_REDIS_FIELDS_AND_VALUES
 };
 
 enum mcr_redis_flag {

@@ -6,6 +6,9 @@
 #define TOO_DEEP "ERR invalid key: it has too many levels to hold a hash or a sketch"
 #define TOO_SHALLOW "ERR invalid key: this build has too few levels for text keys"
 
+/* A sketch's mark and a word's number, or a numeric key's closing level and a field. */
+#define INNER_LEVELS 2
+
 struct mcr_name mcr_redis_closing(unsigned database)
 {
     static const struct mcr_name names[MCR_REDIS_DATABASES] = {
@@ -136,7 +139,7 @@ MCR_INLINE bool is_same_word(struct mcr_text a, struct mcr_text b)
     return memcmp(a.at, b.at, length) == 0;
 }
 
-/* The key keeps room for `inner` more levels. If there are any, it ends with a closing level. */
+/* The key keeps room for `inner` more levels. */
 MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op op,
                                        struct mcr_text word, unsigned inner)
 {
@@ -157,10 +160,8 @@ MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op 
         if (MCR_REDIS_PARTS_MAX < 2 || word.length > MCR_REDIS_KEY_SIZE_MAX)
             return refuse(call, MCR_REDIS_PARTS_MAX < 2 ? TOO_SHALLOW : TOO_LONG);
         read_text_key(cursor, call->database, word);
-    } else if (inner > 0) {
-        if (cursor->key.depth + 1 + inner > MCR_NAMED_LEVELS_MAX)
-            return refuse(call, TOO_DEEP);
-        add_name(cursor, MCR_REDIS_NUMERIC_CLOSING);
+    } else if (inner > 0 && cursor->key.depth + inner > MCR_NAMED_LEVELS_MAX) {
+        return refuse(call, TOO_DEEP);
     }
     batch->levels_end += cursor->key.depth + inner;
     return command;
@@ -172,10 +173,9 @@ struct mcr_command *mcr_redis_declare_key(struct mcr_redis_call *call, enum mcr_
     return declare(call, op, word, 0);
 }
 
-struct mcr_command *mcr_redis_declare_sketch(struct mcr_redis_call *call, enum mcr_op op,
-                                             struct mcr_text word)
+struct mcr_command *mcr_redis_declare_inside(struct mcr_redis_call *call, enum mcr_op op)
 {
-    return declare(call, op, word, MCR_SKETCH_LEVELS);
+    return declare(call, op, call->words[0], INNER_LEVELS);
 }
 
 static bool is_all_colons(const char *text, size_t length)
@@ -186,7 +186,9 @@ static bool is_all_colons(const char *text, size_t length)
 static void declare_field(struct mcr_redis_call *call, struct mcr_text field)
 {
     static char colons[MCR_NAME_SIZE_MAX];
-    struct mcr_command *command = declare(call, call->command->use, call->words[0], 1);
+    struct mcr_command *command = mcr_redis_declare_inside(call, call->command->use);
+    if (command && !command->cursor.key.names)
+        add_name(&command->cursor, MCR_REDIS_NUMERIC_CLOSING);
     if (is_all_colons(field.at, field.length) && ++field.length <= sizeof colons)
         field.at = memset(colons, ':', field.length);
     if (field.length > MCR_NAME_SIZE_MAX)
@@ -219,13 +221,6 @@ void mcr_redis_declare_keys(struct mcr_redis_call *call)
     case MCR_REDIS_FIELDS_AND_VALUES:
         for (size_t i = 1; i < call->count && !call->refusal; i += step)
             declare_field(call, words[i]);
-        break;
-    case MCR_REDIS_WHOLE_HASH:
-        declare(call, use, words[0], 1);
-        break;
-    case MCR_REDIS_SKETCHES:
-        for (size_t i = 0; i < call->count && !call->refusal; i++)
-            mcr_redis_declare_sketch(call, use, words[i]);
         break;
     }
 }

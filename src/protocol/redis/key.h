@@ -1,7 +1,7 @@
 /*
  * Where a Redis key lies in the store.
  *
- *   1-{23}             1-23                      a numeric key: only in database 0
+ *   1-{23}             1-23                      a numeric counter or sketch, in database 0
  *   post:42            "post"-42-":"             a text key: its parts, and a closing level
  *   ... field likes    "post"-42-":"-"likes"     a hash or a sketch is a branch there
  *   a, in database 3   ":3"-"a"-":3"
@@ -37,11 +37,12 @@ struct mcr_name mcr_redis_closing(unsigned database);
 /* Declares the keys that the command's row names, or sets the call's refusal. */
 void mcr_redis_declare_keys(struct mcr_redis_call *call);
 
-/* Each adds one declaration to the batch. NULL, with the call's refusal set, for a bad key. */
+/* Adds one declaration to the batch. NULL, with the call's refusal set, for a bad key. */
 struct mcr_command *mcr_redis_declare_key(struct mcr_redis_call *call, enum mcr_op op,
                                           struct mcr_text word);
-struct mcr_command *mcr_redis_declare_sketch(struct mcr_redis_call *call, enum mcr_op op,
-                                             struct mcr_text word);
+
+/* The same for the call's first word, with room for the levels of a field or a sketch's word. */
+struct mcr_command *mcr_redis_declare_inside(struct mcr_redis_call *call, enum mcr_op op);
 
 /* Each adds a level to a key that has room for it. A text that spells a number is that number. */
 void mcr_redis_add_name(struct mcr_cursor *cursor, struct mcr_name name);

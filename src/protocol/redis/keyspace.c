@@ -13,63 +13,57 @@ const char *mcr_redis_type_name(enum mcr_redis_type type)
     return mcr_redis_is_present(type) ? "string" : "none";
 }
 
-static enum mcr_redis_type type_of_branch(struct mcr_store *store, const struct mcr_cursor *closing)
+/* Whether there is a branch of that name under the key. `place` is left at it. */
+static bool has_branch(struct mcr_store *store, const struct mcr_cursor *key, struct mcr_name name,
+                       struct mcr_redis_place *place)
 {
-    if (closing->key.depth + MCR_SKETCH_LEVELS > MCR_NAMED_LEVELS_MAX)
-        return MCR_REDIS_HASH;
-    struct mcr_redis_place mark;
     int64_t value;
-    mcr_redis_place_at(&mark, closing);
-    mcr_redis_add_name(&mark.cursor, MCR_SKETCH_MARK);
-    return mcr_store_read(store, &mark.cursor, &value) == MCR_BRANCH ? MCR_REDIS_SKETCH
-                                                                     : MCR_REDIS_HASH;
+    if (key->key.depth + 2 > MCR_NAMED_LEVELS_MAX)
+        return false;
+    mcr_redis_place_at(place, key);
+    mcr_redis_add_name(&place->cursor, name);
+    return mcr_store_read(store, &place->cursor, &value) == MCR_BRANCH;
 }
 
-/* Admission has not looked under a numeric key, so what lies there may have expired. */
-static void look_under_numeric_key(struct mcr_context *context, struct mcr_redis_item *item)
+/* A numeric key is a sketch only if it holds nothing else, since DEL would take that too. */
+static enum mcr_redis_type type_of_numeric_branch(struct mcr_context *context,
+                                                  struct mcr_redis_item *item)
 {
-    struct mcr_cursor *closing = &item->room.cursor;
-    int64_t value;
-    if (item->cursor->key.depth + 2 > MCR_NAMED_LEVELS_MAX)
-        return;
-    mcr_redis_place_at(&item->room, item->cursor);
-    mcr_redis_add_name(closing, MCR_REDIS_NUMERIC_CLOSING);
-    if (mcr_store_read(context->store, closing, &value) != MCR_BRANCH)
-        return;
-    int64_t deadline = mcr_store_deadline(context->store, closing->key);
+    struct mcr_cursor *inner = &item->room.cursor;
+    if (has_branch(context->store, item->cursor, MCR_SKETCH_MARK, &item->room) &&
+        mcr_redis_count(context, inner) == mcr_redis_count(context, item->cursor))
+        return MCR_REDIS_SKETCH;
+    if (!has_branch(context->store, item->cursor, MCR_REDIS_NUMERIC_CLOSING, &item->room))
+        return MCR_REDIS_BLOCKED;
+    /* Admission need not have looked this far under the key. */
+    int64_t deadline = mcr_store_deadline(context->store, inner->key);
     if (deadline && deadline <= context->now)
-        return;
-    item->type = type_of_branch(context->store, closing);
-    item->cursor = closing;
-}
-
-/* Whether the cursor is where a numeric key would keep a hash, but that key is a counter. */
-static bool is_under_own_counter(struct mcr_store *store, const struct mcr_cursor *cursor)
-{
-    unsigned last = cursor->key.depth - 1;
-    struct mcr_cursor numeric = {.key = mcr_key_prefix(cursor->key, last)};
-    int64_t value;
-    return mcr_set_has(cursor->key.names, last) &&
-           mcr_name_equals(cursor->spellings[last], MCR_REDIS_NUMERIC_CLOSING) &&
-           mcr_store_read(store, &numeric, &value) == MCR_COUNTER;
+        return MCR_REDIS_BLOCKED;
+    item->cursor = inner;
+    return MCR_REDIS_HASH;
 }
 
 void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presence,
                            struct mcr_redis_item *item)
 {
-    item->type = MCR_REDIS_BLOCKED;
-    if (presence == MCR_BRANCH && item->cursor->key.names)
-        item->type = type_of_branch(context->store, item->cursor);
-    else if (presence == MCR_BRANCH)
-        look_under_numeric_key(context, item);
-    else if (is_under_own_counter(context->store, item->cursor))
-        item->type = MCR_REDIS_COUNTER;
+    if (presence != MCR_BRANCH)
+        item->type = MCR_REDIS_BLOCKED;
+    else if (!item->cursor->key.names)
+        item->type = type_of_numeric_branch(context, item);
+    else if (has_branch(context->store, item->cursor, MCR_SKETCH_MARK, &item->room))
+        item->type = MCR_REDIS_SKETCH;
+    else
+        item->type = MCR_REDIS_HASH;
 }
 
 enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context,
                                          const struct mcr_cursor *inner, unsigned levels)
 {
-    struct mcr_cursor key = {.key = mcr_key_prefix(inner->key, inner->key.depth - levels),
+    unsigned depth = inner->key.depth - levels;
+    if (mcr_set_has(inner->key.names, depth - 1) &&
+        mcr_name_equals(inner->spellings[depth - 1], MCR_REDIS_NUMERIC_CLOSING))
+        depth--;
+    struct mcr_cursor key = {.key = mcr_key_prefix(inner->key, depth),
                              .spellings = inner->spellings,
                              .names_dropped = inner->names_dropped};
     struct mcr_redis_item item;

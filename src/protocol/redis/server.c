@@ -95,8 +95,7 @@ static void describe_command(struct mcr_redis_call *call, const struct mcr_redis
 {
     enum mcr_redis_keys keys = command->keys;
     bool has_keys = keys != MCR_REDIS_NO_KEYS;
-    bool has_many =
-        keys == MCR_REDIS_KEYS || keys == MCR_REDIS_KEYS_AND_VALUES || keys == MCR_REDIS_SKETCHES;
+    bool has_many = keys == MCR_REDIS_KEYS || keys == MCR_REDIS_KEYS_AND_VALUES;
     int64_t words = (int64_t)command->words_min + 1;
     mcr_redis_put_array(call, 7);
     mcr_redis_put_text(call, command->name);

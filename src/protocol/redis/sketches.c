@@ -1,4 +1,4 @@
-/* PFADD, PFCOUNT and PFMERGE, on the sketch under a key's closing level. */
+/* PFADD, PFCOUNT and PFMERGE, on the sketch at a key. */
 #include "exec/sketch/sketch.h"
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/keyspace.h"
@@ -8,7 +8,7 @@ static void declare_word(struct mcr_redis_call *call, struct mcr_sketch_word wor
 {
     if (sizeof(mcr_int_t) < sizeof word.registers)
         call->refusal = "ERR sketches need a build with 64-bit counters";
-    struct mcr_command *command = mcr_redis_declare_sketch(call, MCR_OP_SET, call->words[0]);
+    struct mcr_command *command = mcr_redis_declare_inside(call, MCR_OP_SET);
     if (!command)
         return;
     mcr_redis_add_name(&command->cursor, MCR_SKETCH_MARK);
@@ -90,7 +90,7 @@ void mcr_redis_declare_pfmerge(struct mcr_redis_call *call)
 {
     call->has_effects = true;
     for (size_t i = 1; i < call->count && !call->refusal; i++)
-        mcr_redis_declare_sketch(call, MCR_OP_COUNT, call->words[i]);
+        mcr_redis_declare_key(call, MCR_OP_COUNT, call->words[i]);
     for (unsigned index = 0; index < MCR_SKETCH_WORDS && !call->refusal; index++)
         declare_word(call, (struct mcr_sketch_word){.index = index});
 }

@@ -43,9 +43,13 @@ static enum mcr_redis_type classify(const struct walk *walk, struct mcr_key key,
         return MCR_REDIS_NONE;
     }
     for (unsigned level = walk->database > 0 ? 2 : 1; level < key.depth; level++) {
-        bool closes_numbers = is_name(key, level, walk->numeric_closing) &&
-                              !mcr_key_prefix(key, level).names && level + 1 < key.depth;
-        if (!closes_numbers && !is_name(key, level, walk->closings[walk->database]))
+        bool follows_numbers = !mcr_key_prefix(key, level).names && level + 1 < key.depth;
+        if (follows_numbers && is_name(key, level, walk->sketch_mark) && key.names >> level == 1) {
+            *depth = level;
+            return MCR_REDIS_SKETCH;
+        }
+        if (!is_name(key, level, walk->closings[walk->database]) &&
+            !(follows_numbers && is_name(key, level, walk->numeric_closing)))
             continue;
         *depth = level + 1;
         if (key.depth == *depth)

@@ -73,7 +73,7 @@ class Commands:
             ["HSCAN", key, 0, "MATCH", "*7", "COUNT", 1000]])
 
     def on_sketch(self):
-        sketches = ["u", "u:1", "u:1:", "u:" * 20]
+        sketches = ["u", "u:1", "u:1:", "u:" * 20, "8-1"]
         key = self.rng.choice(sketches)
         return self.rng.choice([
             ["PFADD", key, *self.some(["ann", "", "7", "07", "m" * 2000])], ["PFADD", key],
@@ -181,3 +181,26 @@ def test_same_replies(daemon, connect, redis_port, protocol, seed):
     daemon.kill_and_restart()
     script = read_everything()
     assert list(run(connect(daemon.redis_port), script)) == list(run(connect(redis_port), script))
+
+
+def test_any_script_that_is_stopped_leaves_what_was_there(timed_daemon, connect):
+    def everything():
+        rows = sorted(timed_daemon.ask("list *").split(","))
+        replies = list(run(resp, [*read_everything(), ["SELECT", 0]]))
+        return rows, replies, timed_daemon.ask('ttl "a"')
+
+    resp = connect(timed_daemon.redis_port)
+    commands = Commands(3)
+    stopped = """local at = 1
+        while at <= #ARGV do redis.pcall(unpack(ARGV, at + 1, at + ARGV[at])) at = at + ARGV[at] + 1 end
+        return ('x'):rep(2^30)"""
+    for _ in range(25):
+        resp.pipeline([*commands.script(100), "SELECT 0", ["EVAL", f'expire "a" {STEP}', 0]])
+        before = everything()
+        for _ in range(10):
+            some = [commands.one() for _ in range(10)]
+            words = [word for command in some for word in (len(command), *command)]
+            assert "nothing was applied" in resp.ask(["EVAL", stopped, 0, *words]).text
+        assert everything() == before
+    resp = connect(timed_daemon.kill_and_restart().redis_port)
+    assert everything() == before

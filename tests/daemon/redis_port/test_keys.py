@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from redis_port.resp import OK, Status
+from redis_port.resp import OK
 
 
 def scan(resp, opening, *options, between=lambda: None):
@@ -62,6 +62,14 @@ def test_a_sketch_is_no_counter(resp):
         assert resp.ask(command).text.startswith("WRONGTYPE")
 
 
+def test_the_sketch_at_a_numeric_key_is_the_native_one(resp, client):
+    assert (client.ask('see 4-1 "ann"'), resp.ask("PFADD 4-1 ann bob")) == ("1", 1)
+    assert client.ask('see 4-1 "bob";uniques 4-1') == "0;2"
+    assert resp.pipeline(["PFCOUNT 4-1", "PFCOUNT 4", "KEYS *"]) == [2, 0, ["4-1"]]
+    assert resp.ask("HSET 4-1 a 1").text.startswith("WRONGTYPE")
+    assert (client.ask("inc 4-1-5"), resp.ask("DEL 4-1"), client.ask("get 4-1-5")) == ("1", 0, "1")
+
+
 def test_sketches_merge_as_the_native_ones_do(daemon, resp, client):
     resp.pipeline(["PFADD", f"u:{day}", *range(day * 10_000, day * 10_000 + 30_000)]
                   for day in range(3))
@@ -85,7 +93,8 @@ def test_flushing_removes_text_keys_only(daemon, connect, resp, client, database
     assert daemon.ask('get 7-1;get 9;get "views"-1;uniques "u";get "a"-":x"') == "1;1;1;1;1"
 
 
-def test_commands_on_all_keys_cope_with_many(resp):
+@pytest.mark.parametrize("how", ["pipeline", "transaction"])
+def test_commands_on_all_keys_cope_with_many(daemon, connect, resp, how):
     resp.pipeline(["MSET", *(word for i in range(50_000) for word in (f"k{part}:x{i}", i))]
                   for part in range(4))
     resp.pipeline(["HSET", "h", *(word for i in range(40_000) for word in (f"{part}f{i}", i))]
@@ -94,8 +103,9 @@ def test_commands_on_all_keys_cope_with_many(resp):
     assert (size, len(set(keys)), len(set(fields[::2])), len(some)) == (200_001, 200_001, 120_000, 10)
     assert "db0:keys=200001," in resp.ask("INFO keyspace")
     assert resp.transaction(["INCR a", "DBSIZE", "DEL h", "INCR a"]) == [1, 200_002, 1, 2]
-    assert resp.pipeline(["FLUSHDB", "GET k3:x49999", "INCR k3:x49999", "DBSIZE"]) == [OK, None, 1, 1]
-    assert resp.transaction(["FLUSHALL", "INCR a", "TYPE a"]) == [OK, 1, Status("string")]
+    flushing = ["FLUSHDB", "GET k3:x49999", "INCR k3:x49999", "HSET k0:x1 a 1", "DBSIZE"]
+    assert getattr(resp, how)(flushing) == [OK, None, 1, 1, 2]
+    assert sorted(connect(daemon.kill_and_restart().redis_port).ask("KEYS *")) == ["k0:x1", "k3:x49999"]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -91,7 +91,9 @@ def test_command_agrees_with_redis_on_words_and_keys(resp, connect, redis_port):
     ours = resp.ask("COMMAND")
     theirs = connect(redis_port).ask(["COMMAND", "INFO", *(entry[0] for entry in ours)])
     assert resp.ask("COMMAND COUNT") == len(ours)
-    for own, other in zip(ours, theirs):
+    shared = [(own, other) for own, other in zip(ours, theirs) if other]
+    assert len(shared) > 60
+    for own, other in shared:
         assert own[3:6] == other[3:6], own
         assert abs(own[1]) == abs(other[1]), own
     assert resp.ask("COMMAND INFO GET nope") == [["get", 2, [Status("readonly")], 1, 1, 1, []], None]

@@ -7,6 +7,7 @@ declare(strict_types=1);
 use Illuminate\Contracts\Http\Kernel;
 use Illuminate\Foundation\Application;
 use Illuminate\Http\Request;
+use Illuminate\Routing\Middleware\ThrottleRequestsWithRedis;
 use Illuminate\Support\Facades\Cache;
 use Illuminate\Support\Facades\Redis;
 use Illuminate\Support\Facades\Route;
@@ -20,7 +21,7 @@ $kernel = Application::configure(getcwd())->withMiddleware()->withExceptions()->
 $kernel->bootstrap();
 
 Route::get('/cache', fn () => 'hello')->middleware('throttle:2,60');
-Route::get('/redis', fn () => 'hello')->middleware(Illuminate\Routing\Middleware\ThrottleRequestsWithRedis::class . ':2,60');
+Route::get('/redis', fn () => 'hello')->middleware(ThrottleRequestsWithRedis::class . ':2,60');
 $fiveTimes = fn (callable $attempt) => array_map($attempt, range(1, 5));
 $visit = fn (string $path) => fn () => $kernel
     ->handle(Request::create($path, server: ['HTTP_ACCEPT' => 'application/json']))->getStatusCode();

@@ -63,7 +63,7 @@ final class Report
     }
 
     /** The first day with visitors, if the period begins before it. Migrated and imported totals have none. */
-    public function visitorsBegin(): ?string
+    private function visitorsBegin(): ?string
     {
         $first = $this->analytics->visitorsKnownFrom();
         return $first > $this->query->dates->from ? $first : null;
@@ -96,7 +96,9 @@ final class Report
         $before = $previous !== [] && $this->analytics->visitorsKnownFrom() <= $previous['from']
             ? $this->analytics->visitors(...['from' => $previous['from'], 'to' => $previous['to']] + $this->subject)
             : null;
-        return ['visitors' => new Total('Visitors', $this->analytics->visitors(...$this->subject), $before)] + $totals;
+        $begins = $this->visitorsBegin();
+        $visitors = $begins > $this->query->dates->to ? null : $this->analytics->visitors(...$this->subject);
+        return ['visitors' => new Total('Visitors', $visitors, $before, $begins)] + $totals;
     }
 
     /** @return array<array{views: int, deduplicated: int, visitors?: int}> by date */

@@ -11,11 +11,16 @@ namespace Memcounter\Dashboard;
  */
 final class Total
 {
-    /** @param ?int $previous that of as many days just before, if there is one to compare with */
+    /**
+     * @param ?int $value null if none of the period has this figure
+     * @param ?int $previous that of as many days just before, if there is one to compare with
+     * @param ?string $begins the first day that has this figure, if the period begins before it
+     */
     public function __construct(
         public readonly string $name,
-        public readonly int $value,
+        public readonly ?int $value,
         public readonly ?int $previous,
+        public readonly ?string $begins = null,
     ) {
     }
 

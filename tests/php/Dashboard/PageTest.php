@@ -262,6 +262,25 @@ final class PageTest extends DashboardTestCase
         $this->assertMatchesRegularExpression('/memcounter dashboard: .*timed out/', $this->server->output());
     }
 
+    public function testAHistoryOfRelease1AsksForItsUpgradeAndThenSaysWhatItLacks(): void
+    {
+        $this->daemon->restartOn(__DIR__ . '/../layout1/single.dat');
+        $this->open();
+        $this->assertSame('The stored statistics need an upgrade', $this->text('[role=alert] h2'));
+
+        $this->analytics->migrate();
+        $this->open('period=today');
+        $views = $this->analytics->total(self::DAY, self::DAY)['views'];
+        $this->assertGreaterThan(0, $views);
+        $this->assertSame(number_format($views), $this->text('#views strong'));
+        $this->assertSame('Visitors – not counted before 25 Oct 2026', $this->text('#visitors'));
+        $this->assertSame('24 Oct 2026, by day', $this->text('#reading'));
+
+        $this->view(1, daysAgo: -1, visitor: 'ann');
+        $this->open('from=2026-10-24&to=2026-10-25');
+        $this->assertSame('Visitors 1 not counted before 25 Oct 2026', $this->text('#visitors'));
+    }
+
     private function open(string $query = ''): void
     {
         $this->browser->open("$this->url?$query");

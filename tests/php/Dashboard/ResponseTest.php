@@ -99,6 +99,41 @@ final class ResponseTest extends DashboardTestCase
         $this->assertSame("'=cmd|calc", $this->export('by-campaign')[1][0]);
     }
 
+    public function testEachRowsLinkShowsThatRowsViews(): void
+    {
+        $choices = [
+            'source' => [null, 'search', 'direct', 'https://www.google.com/', 'https://a.example/', 'odd value'],
+            'referrer' => [null, 'a.example', 'b.a.example'],
+            'campaign' => [null, '0', 'other', 'A & b=c', '*', 'Весна'],
+            'locale' => [null, 'en', 'en-GB', '??'],
+            'country' => [null, 'UA', '??'],
+            'plan' => [null, 'pro', 'unlisted'],
+        ];
+        $subjects = [['post', 0], ['post', '007'], ['post', null], ['page', '/a b+c%20'], ['7', 'none'], ['A\B', '*']];
+        $random = new \Random\Randomizer(new \Random\Engine\Mt19937(2));
+        $pick = fn (array $values) => $values[$random->getInt(0, count($values) - 1)];
+        for ($view = 0; $view < 200; $view++) {
+            [$type, $id] = $pick($subjects);
+            $this->view($id, array_map($pick, $choices), type: $type);
+        }
+        $row = '~<a href="([^"]*)"><bdi[^\n]*\s*</th>\s*<td>(\d+)<~';
+        $this->assertGreaterThan(30, preg_match_all($row, (new Http($this->url))->body, $rows, PREG_SET_ORDER));
+        foreach ($rows as [, $link, $views]) {
+            $page = (new Http($this->url . html_entity_decode($link)))->body;
+            $this->assertSame(1, preg_match("~<h2>Views</h2>\\s*<strong>$views<~", $page), $link);
+        }
+    }
+
+    public function testTheLargestExportFitsPhpsUsualMemoryAndAddsUp(): void
+    {
+        foreach (array_chunk(range(1, 100_005), 5000) as $ids) {
+            $this->analytics->recordMany(array_map(fn ($id) => ['post', $id, 'at' => self::NOON], $ids));
+        }
+        $lines = explode("\r\n", (new Http("$this->url?export=subjects"))->body);
+        $end = ['post,99999,"Story number 99999",1,0', ',,"(All the rest)",6,0', ''];
+        $this->assertSame($end, array_slice($lines, 99_999));
+    }
+
     public function testTheFiguresAppearWhenTheTitlesFail(): void
     {
         $this->view(17, type: 'broken');

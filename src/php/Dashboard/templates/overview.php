@@ -14,7 +14,6 @@ namespace Memcounter\Dashboard;
 $query = $report->query;
 $dates = $query->dates;
 $isFiltered = $query->where !== [] || $query->type !== null;
-$visitorsBegin = $report->visitorsBegin();
 
 ?>
 <main>
@@ -60,8 +59,6 @@ $visitorsBegin = $report->visitorsBegin();
         A unique view is a visitor's first view of a page on a day.
         <?php if (!$report->hasVisitorsAndHours()) : ?>
             Visitors and hours are kept for the site and for each page, so these filters hide them.
-        <?php elseif ($visitorsBegin !== null) : ?>
-            Visitors are an estimate, and are counted only from <?= Dates::format($visitorsBegin, 'j M Y') ?>.
         <?php else : ?>
             Visitors are an estimate, in which each counts once in the period.
         <?php endif ?>

@@ -17,8 +17,10 @@ $change = $isToday ? null : $total->change();
 ?>
 <div id="<?= $page->text($id) ?>">
     <h2><?= $page->text($total->name) ?></h2>
-    <strong><?= number_format($total->value) ?></strong>
-    <?php if ($total->previous !== null) : ?>
+    <strong><?= $total->value === null ? '–' : number_format($total->value) ?></strong>
+    <?php if ($total->begins !== null) : ?>
+        <small>not counted before <?= Dates::format($total->begins, 'j M Y') ?></small>
+    <?php elseif ($total->previous !== null) : ?>
         <small>
             <?php if ($change) : ?>
                 <b class="<?= $change > 0 ? 'up' : 'down' ?>">

@@ -49,7 +49,7 @@ bool mcr_set_aside(const struct mcr_claim *claim, struct mcr_path *aside, struct
     aside->text[0] = '\0';
     if (!mcr_paths_are_vacant(&claim->paths, &vacant, error))
         return false;
-    return vacant || (choose_name(&claim->paths, aside, &kept, error) &&
-                      keep_all(&claim->paths, &kept, error) &&
-                      mcr_claim_sync_directory(claim, error));
+    return vacant ||
+           (choose_name(&claim->paths, aside, &kept, error) &&
+            keep_all(&claim->paths, &kept, error) && mcr_claim_sync_directory(claim, error));
 }

@@ -57,8 +57,8 @@ static bool older_daemon_has(const struct mcr_paths *paths)
 }
 
 /*
- * Each data file in a directory has two bytes of its own, by a hash of its name. The second is where
- * a new daemon waits for the snapshot child of a dead one to go.
+ * Each data file in a directory has two bytes of its own, by a hash of its name. The second is
+ * where a new daemon waits for the snapshot child of a dead one to go.
  */
 static bool lock_directory(const struct mcr_claim *claim, bool may_wait, struct mcr_error *error)
 {

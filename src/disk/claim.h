@@ -1,6 +1,6 @@
 /*
- * A claim is the sole right to change a data file and its journals. It is a lock on their directory,
- * so there is no lock file for anybody to tidy away.
+ * A claim is the sole right to change a data file and its journals. It is a lock on their
+ * directory, so there is no lock file for anybody to tidy away.
  */
 #ifndef MCR_DISK_CLAIM_H
 #define MCR_DISK_CLAIM_H
@@ -9,7 +9,7 @@
 
 struct mcr_claim {
     struct mcr_paths paths;
-    uint64_t home; /* see format/header.h */
+    uint64_t home;    /* see format/header.h */
     int owner_fd;     /* the directory, locked for as long as the process lives */
     int directory_fd; /* the directory again, locked until a snapshot child has gone too */
 };
@@ -23,7 +23,7 @@ MCR_CHECKED bool mcr_claim_move(struct mcr_claim *claim, const char *data, struc
 
 MCR_CHECKED bool mcr_claim_sync_directory(const struct mcr_claim *claim, struct mcr_error *error);
 
-/* Writes into a data file or a journal, and syncs, that the journal after it exists. Its stamp stays. */
+/* Records durably in a data file that its journal exists. The file keeps its stamp. */
 MCR_CHECKED bool mcr_claim_set_home(const struct mcr_claim *claim, const char *path,
                                     struct mcr_error *error);
 

@@ -13,6 +13,7 @@ enum {
 };
 
 #define REPLAY_COST_MIN MCR_SECOND
+#define REPLAY_COST_MAX (30 * MCR_SECOND)
 #define RETRY_TIME (10 * MCR_SECOND)
 
 void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journal *journal,
@@ -43,8 +44,9 @@ bool mcr_compaction_is_due(const struct mcr_compaction *compaction,
 {
     uint64_t bytes = mcr_journal_bytes(journal);
     bool is_large = bytes > MCR_JOURNAL_COMPACT_SIZE && bytes > 2 * mcr_pool_live_bytes();
-    bool is_slow = journal->mode != MCR_JOURNAL_OFF && compaction->replay_cost > REPLAY_COST_MIN &&
-                   compaction->replay_cost > REPLAYS_PER_SNAPSHOT * compaction->last_duration;
+    int64_t cost_limit = MIN(REPLAYS_PER_SNAPSHOT * compaction->last_duration, REPLAY_COST_MAX);
+    bool is_slow = journal->mode != MCR_JOURNAL_OFF &&
+                   compaction->replay_cost > MAX(cost_limit, REPLAY_COST_MIN);
     return (is_large || is_slow || compaction->disk_is_short) &&
            mcr_clock_steady() >= compaction->not_before;
 }

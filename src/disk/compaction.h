@@ -9,9 +9,9 @@ struct mcr_compaction {
     int64_t replay_cost;  /* of the removals and expiry in the journals */
     int64_t covered_cost; /* the part of that which the running snapshot will do away with */
     int64_t last_duration;
-    int64_t not_before;      /* a failed snapshot is not tried again by itself until then */
-    uint64_t measured_at;    /* the journal's reserved size when the disk was last measured */
-    bool disk_is_short;      /* the journal has to go while there is still room for a snapshot */
+    int64_t not_before;       /* a failed snapshot is not tried again by itself until then */
+    uint64_t measured_at;     /* the journal's reserved size when the disk was last measured */
+    bool disk_is_short;       /* the journal has to go while there is still room for a snapshot */
     bool disk_is_nearly_full; /* so that writers would take the room that the snapshot needs */
 };
 

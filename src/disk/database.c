@@ -302,8 +302,7 @@ void mcr_database_compact(struct mcr_database *database)
         mcr_database_snapshot(database);
 }
 
-/* A directory that is missing or in use is tried at every tick, a snapshot that failed less often.
- */
+/* A missing or busy directory is tried at every tick, a snapshot that failed less often. */
 static void mend(struct mcr_database *database)
 {
     struct mcr_error error;

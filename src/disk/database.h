@@ -30,8 +30,7 @@ struct mcr_database {
     struct mcr_claim claim;
     struct mcr_saver saver;
     bool install_is_held;
-    bool
-        is_torn; /* a replica's store holds changes that its journal lacks; no snapshot may begin */
+    bool is_torn; /* a replica's store has changes that its journal lacks; no snapshot may begin */
     int64_t flush_started;
     struct mcr_compaction compaction;
     struct mcr_watch watch;

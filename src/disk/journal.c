@@ -401,8 +401,7 @@ bool mcr_journal_check_file(struct mcr_journal *journal, struct mcr_error *error
     struct mcr_path path = own_path(journal);
     if (!mcr_file_is_named(journal->fd, path.text))
         return MCR_FAIL(error, "the journal %s is gone or was replaced", path.text);
-    /* The latest frame may have been written after the damage, but the one checked before was not.
-     */
+    /* The latest frame may be newer than the damage, but the one checked before is not. */
     struct stat status;
     if (fstat(journal->fd, &status) != 0 || (uint64_t)status.st_size < journal->reserved ||
         !still_holds(journal->fd, journal->checked_frame) ||

@@ -24,8 +24,7 @@ struct mcr_journal_probe {
     uint64_t bytes;
 };
 
-/* Hears of each frame once it is written. Its payload begins at the offset `start` of the stream.
- */
+/* Hears of each frame once it is written. Its payload begins at `start` in the stream. */
 typedef void mcr_journal_listener(void *context, uint64_t start, struct mcr_source payload);
 
 struct mcr_journal {

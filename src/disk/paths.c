@@ -54,8 +54,7 @@ const char *mcr_paths_name(const struct mcr_paths *paths)
 
 uint64_t mcr_paths_home(const struct mcr_paths *paths)
 {
-    /* The time of birth tells apart directories that had one inode number. A device's may change.
-     */
+    /* Inode numbers are reused, hence the time of birth. A reboot may renumber the device. */
     struct statx status = {0};
     (void)statx(AT_FDCWD, paths->directory.text, 0, STATX_INO | STATX_BTIME, &status);
     const uint64_t directory[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,

@@ -72,8 +72,7 @@ static bool count_rows(void *context, const struct mcr_rows *rows)
     return true;
 }
 
-/* A branch's memory is what its removal frees, with its deadlines and the names that only it has.
- */
+/* A branch takes what its removal frees, with its deadlines and the names that only it has. */
 static bool weigh(struct mcr_store *store, struct branch *branch)
 {
     static char text[MCR_KEY_TEXT_MAX + MCR_PADDING];

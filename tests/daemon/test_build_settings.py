@@ -94,7 +94,6 @@ class TestDataOfAnotherBuild:
         before = daemon.file_contents()
         daemon.binary = binary
         assert setting in daemon.start_refused()
-        before.pop("memcounter.dat.lock", None)
         assert daemon.file_contents() == before
 
         daemon.binary = build.DAEMON

@@ -46,9 +46,12 @@ static bool has_type(const struct mcr_import_key *key, const char *type)
 
 static bool read_types(struct mcr_import_step *step, struct mcr_peer *redis)
 {
-    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++)
-        redisAppendCommand(redis->connection, "TYPE %b", key->name->str, key->name->len);
-    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+    for (size_t i = 0; i < step->count; i++) {
+        const redisReply *name = step->keys[i].name;
+        redisAppendCommand(redis->connection, "TYPE %b", name->str, name->len);
+    }
+    for (size_t i = 0; i < step->count; i++) {
+        struct mcr_import_key *key = &step->keys[i];
         key->type = mcr_peer_read(redis);
         if (!key->type || !expect(redis, key->type->str != NULL))
             return false;
@@ -118,7 +121,8 @@ static bool read_lifetime(struct mcr_peer *redis, struct mcr_import_key *key)
 /* The values, the first page of each hash and the lifetimes, all in one round trip. */
 static bool read_contents(struct mcr_import_step *step, struct mcr_peer *redis)
 {
-    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+    for (size_t i = 0; i < step->count; i++) {
+        struct mcr_import_key *key = &step->keys[i];
         if (key->obstacle)
             continue;
         if (has_type(key, "hash"))
@@ -128,7 +132,8 @@ static bool read_contents(struct mcr_import_step *step, struct mcr_peer *redis)
                                key->name->len);
         redisAppendCommand(redis->connection, "PTTL %b", key->name->str, key->name->len);
     }
-    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+    for (size_t i = 0; i < step->count; i++) {
+        struct mcr_import_key *key = &step->keys[i];
         if (key->obstacle)
             continue;
         bool ok = has_type(key, "hash") ? read_page(redis, key) : read_value(redis, key);
@@ -141,7 +146,8 @@ static bool read_contents(struct mcr_import_step *step, struct mcr_peer *redis)
 /* A hash is read whole first, because it is copied whole or not at all. */
 static bool read_other_pages(struct mcr_import_step *step, struct mcr_peer *redis)
 {
-    for (struct mcr_import_key *key = step->keys; key < step->keys + step->count; key++) {
+    for (size_t i = 0; i < step->count; i++) {
+        struct mcr_import_key *key = &step->keys[i];
         while (key->page_count && !key->obstacle &&
                !is_last_page(key->pages[key->page_count - 1])) {
             ask_for_page(redis, key);
@@ -164,8 +170,9 @@ bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_peer *redis, 
     step->keys = calloc(names->elements + 1, sizeof *step->keys);
     if (!step->keys)
         return MCR_FAIL(redis->error, "out of memory");
-    for (; step->count < names->elements; step->count++)
-        step->keys[step->count].name = names->element[step->count];
+    step->count = names->elements;
+    for (size_t i = 0; i < step->count; i++)
+        step->keys[i].name = names->element[i];
     return read_types(step, redis) && read_contents(step, redis) && read_other_pages(step, redis);
 }
 

@@ -180,7 +180,8 @@ def test_a_missing_last_journal_is_no_clean_stop(make_rigged, rig, history):
     (daemon.data_dir / lost).unlink()
     said = refusal(daemon, files.take(daemon), lost)
     assert said.endswith(files.tool("check", daemon.data_file).stderr.split(": ", 1)[1])
-    assert f"{lost} is missing" in files.tool("salvage", daemon.data_file, daemon.folder / "s").stdout
+    report = files.tool("salvage", daemon.data_file, daemon.folder / "salvaged").stdout
+    assert f"{lost} is missing" in report
 
     advice, = re.findall(r'"memcounter-tool (.*)"', said)
     assert files.tool(*advice.split()).returncode == 0

@@ -49,7 +49,8 @@ def contents(server):
 
 def test_counters_and_hashes_arrive_with_their_lifetimes(redis, resp, run_import):
     keys = ["views:1", "views:1:timer", "", "a\0\r\n\xff %s", ":" * 40, "k" * 1024, "7-123"]
-    redis.pipeline(["SET", key, value] for key, value in zip(keys, [LOWEST, HIGHEST, 0, -1, 2, 3, 4]))
+    values = [LOWEST, HIGHEST, 0, -1, 2, 3, 4]
+    redis.pipeline(["SET", key, value] for key, value in zip(keys, values))
     redis.pipeline(["INCRBY", f"many:{i}", i] for i in range(3000))
     redis.pipeline(["HSET", "large", f"field:{i}", -i] for i in range(2500))
     redis.pipeline([["HSET", "post:1", "likes", 0, "", HIGHEST, "f" * 1024, 3],
@@ -73,13 +74,15 @@ def test_what_is_left_out_is_named_with_its_reason(redis, resp, run_import):
     before = contents(resp)
     numbers, (elsewhere, *lines) = run_import("n:*")
     assert numbers == [1, 0, 0, 0, 13] and elsewhere == "not looked at: database 3, with 1 keys"
-    reasons = dict(re.fullmatch(r'left out "n:(.{1,8}?)k*"\.*: (.*)', line).groups() for line in lines)
+    reasons = dict(re.fullmatch(r'left out "n:(.{1,8}?)k*"\.*: (.*)', line).groups()
+                   for line in lines)
     assert "WRONGTYPE" in reasons.pop("clash") and "overflow" in reasons.pop("full")
     assert reasons == {
         **dict.fromkeys(["\\x0atext", "float", "padded", "empty", "huge"],
                         "the value is not an integer"),
         "list": "list", "sketch": "HyperLogLog", "mixed": "a field's value is not an integer",
-        "wide": "a field is too long", "k": "the key is too long", "far": "the lifetime is too long"}
+        "wide": "a field is too long", "k": "the key is too long",
+        "far": "the lifetime is too long"}
     assert contents(resp) == {**before, "n:good": "1"}
 
 
@@ -146,7 +149,8 @@ def test_once_the_receipts_are_removed_nothing_is_imported_again(redis, resp, cl
 
 
 def test_databases_users_and_passwords(redis, redis_port, locked_daemon, connect):
-    redis.pipeline(["SELECT 2", "SET k 5", "ACL SETUSER ann on >secret ~* +@read +@connection +info"])
+    redis.pipeline(["SELECT 2", "SET k 5",
+                    "ACL SETUSER ann on >secret ~* +@read +@connection +info"])
     command = [build.TOOL, "import", f"redis://ann@localhost:{redis_port}/2",
                f"127.0.0.1:{locked_daemon.redis_port}", "*"]
     env = {**os.environ, "REDISCLI_AUTH": "secret"}

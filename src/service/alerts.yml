@@ -19,7 +19,7 @@ groups:
         expr: increase(memcounter_internal_errors_total[5m]) > 0
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} lacks memory or disk space. Its log says which."
+          summary: "{{ $labels.instance }} lacks memory, disk space or replicas. Its log says which."
 
       - alert: MemcounterUnsupportedCommands
         expr: increase(memcounter_unsupported_total[5m]) > 0
@@ -53,3 +53,30 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} takes over a second to sync its journal."
+
+      - alert: MemcounterPrimaryLacksReplicas
+        expr: memcounter_lacks_replicas == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The primary {{ $labels.instance }} refuses writes for want of its replicas."
+
+      - alert: MemcounterReplicaLost
+        expr: memcounter_replicas < max_over_time(memcounter_replicas[1h]) and memcounter_is_replica == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The primary {{ $labels.instance }} has fewer replicas than within the last hour."
+
+      - alert: MemcounterReplicaRefusesPrimary
+        expr: memcounter_refuses_primary == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has data that its primary lacks. Its log says more."
+
+      - alert: MemcounterReplicaBehind
+        expr: memcounter_replication_lag_seconds > 10 and memcounter_is_replica == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The replica {{ $labels.instance }} lags, or has no link to its primary."

@@ -2,11 +2,13 @@
 
 In the first half of the time the daemon is killed again and again, and must recover every
 answered request. In the second it is left running, and its memory must not grow.
+Then a primary with two replicas, three Sentinels and HAProxy goes through failovers.
 """
 
 import argparse
 import random
 import resource
+import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ from threading import Event
 
 import actors
 import memory
+from replication.network import isolated
 from support.client import pairs
 from support.daemon import Daemon
 from support.wait import wait_until
@@ -29,6 +32,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--connections", type=int, default=10_000, help="size of the crowd")
     parser.add_argument("--rate", type=float, default=400,
                         help=f"most requests a second, of {actors.COMMANDS} commands each")
+    parser.add_argument("--failovers", type=float, metavar="SECONDS",
+                        help="time for failovers; 0 for none (default: half the time under load)")
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()
 
@@ -123,6 +128,10 @@ def main() -> None:
             soak(daemon, arguments)
         finally:
             daemon.finish()
+    seconds = arguments.seconds / 2 if arguments.failovers is None else arguments.failovers
+    if seconds > 0:
+        script = Path(__file__).with_name("failovers.py")
+        subprocess.run(isolated(str(script), str(seconds), str(arguments.seed)), check=True)
 
 
 main()

@@ -1,4 +1,4 @@
-# `make soak` runs for ten minutes; `make soak SOAK=--help` lists the arguments.
+# `make soak` runs for fifteen minutes; `make soak SOAK=--help` lists the arguments.
 SOAK = 600
 
 .PHONY: soak

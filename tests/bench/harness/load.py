@@ -33,6 +33,7 @@ class Load:
     batch: int = 64
     connections: int = 50
     reconnect: bool = False
+    wait: bool = False  # for a replica, at the end of each Redis request
     seconds: float = LONGEST_RUN
     operations: int | None = None
     rate: int = 0
@@ -69,6 +70,7 @@ def _command_line(settings: Settings, load: Load, **more: object) -> list[str]:
         "low": load.values[0], "high": load.values[1], "batch": load.batch,
         "connections": load.connections, "reconnect": int(load.reconnect),
         "milliseconds": max(1, round(load.seconds * 1000)), "operations": load.operations,
+        "wait": int(load.wait),
         "rate": load.rate, "deadline": load.deadline, "witnesses": _witnesses(load.keys),
         "numbered": int(load.keys.numbered),
         "first": load.first, "seed": load.seed or next(_seeds), **more}

@@ -33,6 +33,7 @@ static void set_number(struct options *options, const char *name, const char *te
         {"port", &options->port, 1},
         {"connections", &options->connections, 1},
         {"reconnect", &options->reconnect, 0},
+        {"wait", &options->wait, 0},
         {"batch", &options->batch, 1},
         {"counters", &options->counters, 1},
         {"numbered", &options->numbered, 0},

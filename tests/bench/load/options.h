@@ -32,6 +32,7 @@ struct options {
      * no fields of its own is packed into hashes of about 100.
      */
     const char *command;
+    int64_t wait;  /* 1: each Redis request ends in a WAIT for one replica */
     int64_t batch; /* operations a request */
     shape_fn *shape;
     int64_t numbered;        /* 1: numbers stand in for the shape's names */

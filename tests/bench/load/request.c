@@ -228,5 +228,9 @@ size_t writer_next(struct writer *writer, int64_t *replies)
     if (!redis)
         out[-1] = '\n';
     *replies = redis ? batch * writer->commands : 1;
+    if (redis && options->wait) {
+        out = stpcpy(out, "*3\r\n$4\r\nWAIT\r\n$1\r\n1\r\n$1\r\n0\r\n");
+        ++*replies;
+    }
     return (size_t)(out - writer->text);
 }

@@ -192,9 +192,10 @@ def test_role_and_the_hello_channel_are_as_sentinel_expects(primary, replica):
     assert (role, replicas[0][:2]) == ("master", [host, str(port)])
     assert replica.redis("ROLE") == ["slave", *primary.redis_address, "connected", offset]
     with replica.connect_redis() as listener:
-        assert listener.ask("SUBSCRIBE __sentinel__:hello") == ["subscribe", "__sentinel__:hello", 1]
-        assert replica.redis("PUBLISH __sentinel__:hello hi") == 1
-        assert listener.read() == ["message", "__sentinel__:hello", "hi"]
+        channel = "__sentinel__:hello"
+        assert listener.ask(["SUBSCRIBE", channel]) == ["subscribe", channel, 1]
+        assert replica.redis(["PUBLISH", channel, "hi"]) == 1
+        assert listener.read() == ["message", channel, "hi"]
         assert isinstance(replica.redis("SUBSCRIBE news"), Error)
         with replica.connect_redis() as sentinel:
             assert sentinel.transaction([

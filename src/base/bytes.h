@@ -22,10 +22,17 @@ MCR_INLINE void mcr_store64(void *to, uint64_t word)
     memcpy(to, &word, sizeof word);
 }
 
-/* The lowest `bits` bits set, for 0 to 64. */
+#define MCR_MASK(n) ((UINT64_C(1) << (n)) - 1)
+#define MCR_MASKS_4(n) MCR_MASK(n), MCR_MASK((n) + 1), MCR_MASK((n) + 2), MCR_MASK((n) + 3)
+#define MCR_MASKS_16(n)                                                                            \
+    MCR_MASKS_4(n), MCR_MASKS_4((n) + 4), MCR_MASKS_4((n) + 8), MCR_MASKS_4((n) + 12)
+
+/* The lowest `bits` bits set, for 0 to 64. A shift cannot give all 64, and a table is quicker. */
 MCR_INLINE uint64_t mcr_mask(unsigned bits)
 {
-    return ((UINT64_C(1) << (bits & 63)) - 1) | -(uint64_t)(bits >> 6);
+    static const uint64_t masks[] = {MCR_MASKS_16(0), MCR_MASKS_16(16), MCR_MASKS_16(32),
+                                     MCR_MASKS_16(48), UINT64_MAX};
+    return masks[bits];
 }
 
 /* How many bits `word` needs; none for 0. */

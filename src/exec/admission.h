@@ -29,7 +29,9 @@ struct mcr_demand {
 MCR_INLINE void mcr_demand_add_names(struct mcr_demand *demand, const struct mcr_command *command)
 {
     struct mcr_pattern pattern = mcr_command_pattern(command);
-    demand->name_bytes += command->high ? mcr_pattern_span_bytes(&pattern) : 0;
+    size_t span_bytes = command->high ? mcr_pattern_span_bytes(&pattern) : 0;
+    demand->name_bytes += span_bytes;
+    demand->growth.span_bytes += span_bytes;
     for (mcr_level_set_t left = pattern.names; left;) {
         size_t length = pattern.bounds[mcr_set_pop(&left)].length;
         demand->name_bytes += length + 2 * (size_t)MCR_TEXT_OVERHEAD;
@@ -57,8 +59,10 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
     for (size_t i = 0; i < request.count; i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         demand.flags |= flags;
-        if (flags & MCR_ON_PATTERN && !mcr_command_removes_key(&request.commands[i]))
+        if (flags & MCR_ON_PATTERN && !mcr_command_removes_key(&request.commands[i])) {
             demand.scans = true;
+            demand.growth.removals += flags & MCR_REMOVES ? 1 : 0;
+        }
         demand.levels += request.commands[i].cursor.key.depth;
         if (flags & MCR_WRITES)
             mcr_demand_add_write(&demand, &request.commands[i], flags);

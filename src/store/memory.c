@@ -5,7 +5,12 @@
 
 enum {
     /* A new node, with the Judy array of its first children. */
-    NODE_MAX = sizeof(struct mcr_node) + 2 * (size_t)MCR_HEAP_OVERHEAD + 64
+    NODE_MAX = sizeof(struct mcr_node) + 2 * (size_t)MCR_HEAP_OVERHEAD + 64,
+    /* A pending removal keeps both ends of its pattern. */
+    PENDING_MAX =
+        sizeof(struct mcr_removal) + 2 * (size_t)MCR_HEAP_OVERHEAD +
+        2 * (size_t)MCR_STORAGE_LEVELS_MAX * (sizeof(mcr_level_t) + sizeof(struct mcr_name)),
+    FEW_PENDING_MAX = 256 << 10,
 };
 
 /*
@@ -29,7 +34,9 @@ bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
     }
     if (growth.names > 0 && growth.counters > 0)
         size += mcr_names_need(&store->names, growth.names, growth.longest_name);
-    return mcr_pool_reserve(size);
+    /* A few fit into what the pool always keeps for removals, so they work when it is full. */
+    size_t pending = growth.removals * PENDING_MAX + growth.span_bytes;
+    return mcr_pool_reserve(size + (pending > FEW_PENDING_MAX ? pending : 0));
 }
 
 /* The store's trees one after another, and then NULL. */

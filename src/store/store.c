@@ -20,6 +20,9 @@ static void free_contents(struct mcr_store *store)
     mcr_buffer_free(&store->position.record);
 }
 
+/* Apart from its caller, whose usual path then needs no stack frame. */
+#define MCR_SLOW_PATH __attribute__((noinline))
+
 struct mcr_store *mcr_store_create(void)
 {
     struct mcr_store *store = mcr_pool_alloc(sizeof *store);
@@ -55,7 +58,8 @@ struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
 
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count)
 {
-    mcr_store_resolve_all(store, cursors, count);
+    if (store->names.texts.count > 0 || store->names.dropped > 0)
+        mcr_store_resolve_all(store, cursors, count);
     mcr_tree_seek_all(&store->counters, cursors, count);
 }
 
@@ -65,10 +69,18 @@ void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *co
     mcr_deadlines_prefetch(&store->deadlines, cursors, count);
 }
 
+MCR_SLOW_PATH static enum mcr_presence seek_and_read(struct mcr_store *store,
+                                                     struct mcr_cursor *cursor, int64_t *value)
+{
+    if (cursor->key.names)
+        mcr_store_resolve(store, cursor);
+    return mcr_tree_read(&store->counters, cursor, value);
+}
+
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor, int64_t *value)
 {
-    if (cursor->version != store->counters.changes + 1 && cursor->key.names)
-        mcr_store_resolve(store, cursor);
+    if (cursor->version != store->counters.changes + 1)
+        return seek_and_read(store, cursor, value);
     return mcr_tree_read(&store->counters, cursor, value);
 }
 
@@ -79,11 +91,19 @@ bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
     return presence == MCR_COUNTER || presence == MCR_BRANCH;
 }
 
+MCR_SLOW_PATH static void create_named(struct mcr_store *store, struct mcr_cursor *cursor,
+                                       int64_t value)
+{
+    mcr_store_take_names(store, cursor);
+    mcr_tree_write(&store->counters, cursor, value);
+}
+
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
     if (cursor->presence == MCR_MISSING && cursor->key.names)
-        mcr_store_take_names(store, cursor);
-    mcr_tree_write(&store->counters, cursor, value);
+        create_named(store, cursor, value);
+    else
+        mcr_tree_write(&store->counters, cursor, value);
 }
 
 void mcr_store_append(struct mcr_store *store, const struct mcr_table *table)

@@ -54,13 +54,15 @@ struct mcr_position {
 
 struct mcr_position *mcr_store_position(struct mcr_store *store);
 
-/* What a request may write, at most. Removals are not counted. */
+/* What a request may write, at most. The removal of one key is not counted. */
 struct mcr_growth {
     size_t counters;
     size_t deadlines;
     unsigned depth; /* of its deepest key */
     size_t names;   /* the named levels of all its keys */
     size_t longest_name;
+    size_t removals;   /* by pattern, which may be left pending */
+    size_t span_bytes; /* of the names that bound their ranges */
 };
 
 /* Makes sure of the memory for the worst case of those writes, and for any removals. */

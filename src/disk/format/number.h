@@ -23,7 +23,7 @@ MCR_INLINE char *mcr_number_put(char *to, uint64_t number)
         mcr_store64(to + 1, number);
         return to + 9;
     }
-    unsigned more = (mcr_bit_width(number | 1) - 1) * 37 >> 8; /* divides by 7 */
+    unsigned more = (63 ^ (unsigned)__builtin_clzll(number | 1)) * 37 >> 8; /* divides by 7 */
     mcr_store64(to, (number * 2 + 1) << more);
     return to + more + 1;
 }

@@ -8,7 +8,7 @@
 /* Each step returns false with `at` on the fault, and `code` set if that is not EBS. */
 struct parser {
     const char *at;
-    struct mcr_batch batch; /* as it will be if the whole line is sound */
+    struct mcr_batch *batch;
     const char *code;
 };
 
@@ -58,9 +58,7 @@ MCR_INLINE bool read_text(struct parser *parser, struct mcr_name *text)
     parser->at = at;
     if (!is_sound)
         return false;
-    struct mcr_batch batch = parser->batch;
-    *text = mcr_batch_keep(&batch, (struct mcr_name){room, text->length});
-    parser->batch.texts_used = batch.texts_used;
+    *text = mcr_batch_keep(parser->batch, (struct mcr_name){room, text->length});
     return text->text || fail(parser, "EIN");
 }
 
@@ -78,52 +76,56 @@ MCR_INLINE bool is_at_name(const struct parser *parser, unsigned level)
     return *parser->at == '"' && level < MCR_NAMED_LEVELS_MAX;
 }
 
-/* The ends of the next numbers after `start`, so that none waits for the one before it. */
-struct stops {
-    const char *start;
-    uint64_t ends;
-};
-
-MCR_INLINE bool read_level(struct parser *parser, struct stops *stops, struct mcr_key *key)
+MCR_INLINE bool read_level(struct parser *parser, struct mcr_key *key)
 {
-    mcr_level_t *level = &parser->batch.levels_end[key->depth];
-    const char *end = stops->ends ? stops->start + __builtin_ctzll(stops->ends) : parser->at;
-    size_t digits = (size_t)(end - parser->at);
-    stops->ends &= stops->ends - 1;
-    if (MCR_LIKELY(digits >= 1 && digits <= 8)) {
-        *level = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
-        parser->at = end;
-        return true;
-    }
+    mcr_level_t *level = &parser->batch->levels_end[key->depth];
     if (!is_at_name(parser, key->depth))
         return read_number(parser, 0, MCR_LEVEL_MAX, level);
-    struct mcr_name *text = mcr_batch_spelling(&parser->batch, level);
-    stops->ends = 0;
+    struct mcr_name *text = mcr_batch_spelling(parser->batch, level);
     if (!read_text(parser, text))
         return false;
     take_text(*text, level, key);
     return true;
 }
 
+/*
+ * Reads the levels of up to eight digits with which a key starts. Their ends are found all at once,
+ * so that none waits for the one before it. True if they are the whole key.
+ */
+MCR_INLINE bool read_short_numbers(struct parser *parser, struct mcr_key *key)
+{
+    const char *start = parser->at;
+    mcr_level_t *levels = parser->batch->levels_end;
+    for (uint64_t ends = mcr_decimal_stops(start); ends; ends &= ends - 1) {
+        const char *end = start + (unsigned)__builtin_ctzll(ends);
+        size_t digits = (size_t)(end - parser->at);
+        if (digits < 1 || digits > 8 || key->depth == MCR_STORAGE_LEVELS_MAX - 1)
+            break;
+        levels[key->depth++] = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
+        parser->at = end;
+        if (!accept(parser, '-'))
+            return true;
+    }
+    return false;
+}
+
 /* After a level. Sets `*is_last` if no dash follows. False if that would start one too many. */
 MCR_INLINE bool end_level(struct parser *parser, struct mcr_key *key, bool *is_last)
 {
     key->depth++;
-    *is_last = *parser->at != '-';
-    if (!*is_last && key->depth == MCR_STORAGE_LEVELS_MAX)
+    if (*parser->at == '-' && key->depth == MCR_STORAGE_LEVELS_MAX)
         return fail(parser, "EIS");
-    parser->at += *is_last ? 0 : 1;
+    *is_last = !accept(parser, '-');
     return true;
 }
 
 MCR_INLINE bool read_key(struct parser *parser, struct mcr_key *result)
 {
-    struct stops stops = {parser->at, mcr_decimal_stops(parser->at)};
-    struct mcr_key key = {parser->batch.levels_end, 0, 0};
-    for (bool is_last = false; !is_last;)
-        if (!read_level(parser, &stops, &key) || !end_level(parser, &key, &is_last))
+    struct mcr_key key = {parser->batch->levels_end, 0, 0};
+    for (bool is_last = *parser->at != '"' && read_short_numbers(parser, &key); !is_last;)
+        if (!read_level(parser, &key) || !end_level(parser, &key, &is_last))
             return false;
-    parser->batch.levels_end += key.depth;
+    parser->batch->levels_end += key.depth;
     *result = key;
     return true;
 }
@@ -136,8 +138,8 @@ struct upper {
 
 static bool read_names(struct parser *parser, struct mcr_key *key, struct upper *upper)
 {
-    mcr_level_t *low = &parser->batch.levels_end[key->depth];
-    struct mcr_name *first = mcr_batch_spelling(&parser->batch, low);
+    mcr_level_t *low = &parser->batch->levels_end[key->depth];
+    struct mcr_name *first = mcr_batch_spelling(parser->batch, low);
     struct mcr_name *last = &upper->texts[key->depth];
     if (!read_text(parser, first))
         return false;
@@ -164,7 +166,7 @@ static bool read_names(struct parser *parser, struct mcr_key *key, struct upper 
 static bool read_range(struct parser *parser, struct mcr_command *command, struct upper *upper)
 {
     struct mcr_key *key = &command->cursor.key;
-    mcr_level_t *low = &parser->batch.levels_end[key->depth];
+    mcr_level_t *low = &parser->batch->levels_end[key->depth];
     mcr_level_t *high = &upper->levels[key->depth];
     *low = 0;
     *high = MCR_LEVEL_MAX;
@@ -187,17 +189,17 @@ static bool read_pattern(struct parser *parser, struct mcr_command *command)
 {
     struct upper upper;
     struct mcr_key *key = &command->cursor.key;
-    *key = (struct mcr_key){parser->batch.levels_end, 0, 0};
+    *key = (struct mcr_key){parser->batch->levels_end, 0, 0};
     command->stars = 0;
     for (bool is_last = false; !is_last;)
         if (!read_range(parser, command, &upper) || !end_level(parser, key, &is_last))
             return false;
-    mcr_level_t *high = parser->batch.levels_end + key->depth;
+    mcr_level_t *high = parser->batch->levels_end + key->depth;
     command->high = memcpy(high, upper.levels, key->depth * sizeof *high);
     if (key->names)
-        memcpy(mcr_batch_spelling(&parser->batch, high), upper.texts,
+        memcpy(mcr_batch_spelling(parser->batch, high), upper.texts,
                key->depth * sizeof *upper.texts);
-    parser->batch.levels_end = high + key->depth;
+    parser->batch->levels_end = high + key->depth;
     struct mcr_pattern pattern = mcr_command_pattern(command);
     if (command->op == MCR_OP_DEL && mcr_pattern_is_key(&pattern))
         command->high = NULL;
@@ -207,10 +209,15 @@ static bool read_pattern(struct parser *parser, struct mcr_command *command)
 static bool read_key_or_pattern(struct parser *parser, struct mcr_command *command)
 {
     struct parser start = *parser;
+    mcr_level_t *levels_end = parser->batch->levels_end;
+    size_t texts_used = parser->batch->texts_used;
     if (read_key(parser, &command->cursor.key) && *parser->at != '*' && *parser->at != '.')
         return true;
     *parser = start;
-    command->op = mcr_commands[command->op].on_pattern;
+    parser->batch->levels_end = levels_end;
+    parser->batch->texts_used = texts_used;
+    if (command->op != MCR_OP_DEL)
+        command->op = mcr_commands[command->op].on_pattern;
     return read_pattern(parser, command);
 }
 
@@ -229,19 +236,19 @@ static bool read_member(struct parser *parser, struct mcr_command *command)
     } else {
         return false;
     }
-    mcr_sketch_aim(&parser->batch, command, mcr_sketch_word_of(member));
+    mcr_sketch_aim(parser->batch, command, mcr_sketch_word_of(member));
     return true;
 }
 
 /* Reads a key, or with `is_one_level` only that much, to follow the command's pattern. */
 static bool read_after(struct parser *parser, struct mcr_command *command, bool is_one_level)
 {
-    struct mcr_key after = {parser->batch.levels_end, 0, 0};
-    if (is_one_level ? !read_level(parser, &(struct stops){0}, &after) : !read_key(parser, &after))
+    struct mcr_key after = {parser->batch->levels_end, 0, 0};
+    if (is_one_level ? !read_level(parser, &after) : !read_key(parser, &after))
         return false;
     if (is_one_level) {
         after.depth = 1;
-        parser->batch.levels_end++;
+        parser->batch->levels_end++;
     }
     command->after_depth = (uint8_t)after.depth;
     command->after_names = after.names;
@@ -255,7 +262,8 @@ static bool read_other(struct parser *parser, struct mcr_command *command, char 
     bool ok;
     switch (kind) {
     case 'p':
-        return read_pattern(parser, command);
+        return command->op == MCR_OP_DEL ? read_key_or_pattern(parser, command)
+                                         : read_pattern(parser, command);
     case 'e':
         return read_key_or_pattern(parser, command);
     case 'm':
@@ -328,8 +336,8 @@ MCR_INLINE bool read_command(struct parser *parser, const char *line)
         parser->at = start;
         return fail(parser, "EBC");
     }
-    struct mcr_command *command = mcr_batch_add(&parser->batch, op);
-    command->cursor.spellings = mcr_batch_spelling(&parser->batch, parser->batch.levels_end);
+    struct mcr_command *command = mcr_batch_add(parser->batch, op);
+    command->cursor.spellings = mcr_batch_spelling(parser->batch, parser->batch->levels_end);
     const char *kinds = mcr_commands[op].arguments;
     for (const char *kind = kinds; *kind; kind++) {
         if (!accept(parser, ' '))
@@ -342,13 +350,13 @@ MCR_INLINE bool read_command(struct parser *parser, const char *line)
 
 struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line, size_t length)
 {
-    struct parser parser = {line, *batch, "EBS"};
+    struct parser parser = {line, batch, "EBS"};
+    struct mcr_batch before = *batch;
     const char *end = line + length;
     while (read_command(&parser, line) && (parser.at == end || accept(&parser, ';'))) {
-        if (parser.at == end) {
-            *batch = parser.batch;
+        if (parser.at == end)
             return (struct mcr_syntax_error){NULL, 0};
-        }
     }
+    *batch = before;
     return (struct mcr_syntax_error){parser.code, (size_t)(parser.at - line)};
 }

@@ -122,9 +122,13 @@ bool mcr_duty_promote(struct mcr_replication *replication, bool is_operator,
     struct mcr_node *node = &replication->node;
     if (!mcr_node_is_primary(node))
         return bid(replication, mcr_node_term(node), false, error);
-    if (!is_operator || !replication->is_active)
+    if (!mcr_history_exists(&node->history) && replication->leader.acks == 0 && !node->is_unfit)
         return true;
-    return bid(replication, MAX(mcr_node_term(node), replication->highest_term_seen), true, error);
+    /* Sentinel has chosen a primary that is stuck. It may bid anew if that takes another's word. */
+    bool may_bid = mcr_clients_refusal(replication) && !node->is_unfit &&
+                   node->history.member_count > node->history.acks + 1;
+    uint64_t term = MAX(mcr_node_term(node), replication->highest_term_seen);
+    return (!is_operator && !may_bid) || bid(replication, term, is_operator, error);
 }
 
 static bool is_same_store(const struct mcr_node *node, const struct mcr_greeting *other)
@@ -133,16 +137,25 @@ static bool is_same_store(const struct mcr_node *node, const struct mcr_greeting
            node->history.stream_id == other->history.stream_id;
 }
 
+/*
+ * For a daemon that is called as a member of a store which it does not hold. With no stream at all
+ * it has lost its disk, unless it has been started as the replica of some other primary.
+ */
+static bool seems_to_have_lost_store(const struct mcr_node *node, bool follows_the_caller)
+{
+    return node->is_unfit || node->role.gives_way ||
+           (!mcr_history_exists(&node->history) &&
+            (mcr_node_is_primary(node) || follows_the_caller));
+}
+
 /* Fences this daemon: it promises the candidate's term, and follows the candidate. */
 static void answer_candidate(struct mcr_replication *replication, struct mcr_feed *feed)
 {
     struct mcr_node *node = &replication->node;
     const struct mcr_greeting *candidate = &feed->greeting;
     bool is_following = mcr_peer_equals(&node->role.primary, &candidate->caller);
-    /* It was a member at this address, so with no stream at all it has lost its disk. */
     bool has_lost_store =
-        !is_same_store(node, candidate) && (!mcr_history_exists(&node->history) || node->is_unfit ||
-                                            node->role.gives_way || !mcr_node_has_counters(node));
+        !is_same_store(node, candidate) && seems_to_have_lost_store(node, is_following);
     bool is_outranked = is_same_store(node, candidate) &&
                         (candidate->term > mcr_node_term(node) ||
                          (candidate->term == mcr_node_term(node) && is_following));
@@ -232,6 +245,11 @@ static void work_as_primary(struct mcr_replication *replication)
     struct mcr_leader *leader = &replication->leader;
     mcr_takeover_summon_the_rest(&replication->takeover);
     mcr_leader_work(leader);
+    for (size_t i = 0; i < leader->count; i++) {
+        if (leader->voters[i].has_left)
+            mcr_takeover_add_absentee(&replication->takeover, node, &leader->voters[i].peer);
+        leader->voters[i].has_left = false;
+    }
     replication->owns_clock = !leader->needs_epoch && !replication->is_stopping;
     /* A snapshot must not lack keys that the stream still has. */
     if (replication->owns_clock &&

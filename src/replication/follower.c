@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #define CALL_PAUSE (50 * MCR_MILLISECOND)
-#define REFUSAL_PAUSE (MCR_SECOND / 2)
+#define REFUSAL_PAUSE MCR_SECOND
 #define COPY_PAUSE_MAX (300 * MCR_SECOND)
 
 void mcr_follower_begin(struct mcr_follower *follower, struct mcr_node *node)
@@ -95,6 +95,7 @@ static void note_progress(struct mcr_follower *follower)
     }
     follower->synced_at = follower->link.heard_at;
     follower->down_since = follower->copy_pause = 0;
+    follower->was_up = true;
     follower->is_blocked = node->is_doubted = node->is_unfit = false;
     follower->last_logged.text[0] = '\0';
 }

@@ -13,8 +13,9 @@ struct mcr_follower {
     int64_t copy_pause; /* before the next full copy; it doubles until the replica catches up */
     int64_t synced_at;  /* when it last had all that the primary had told of */
     int64_t down_since; /* 0 while the link is up: it has a copy, and takes the stream */
-    bool is_refusing;   /* the primary is empty, another store, or has gone back in time */
-    bool is_blocked;    /* its own disk has failed it */
+    bool was_up;
+    bool is_refusing; /* the primary is empty, another store, or has gone back in time */
+    bool is_blocked;  /* its own disk has failed it */
     struct mcr_error last_logged;
 };
 

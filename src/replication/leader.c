@@ -26,6 +26,7 @@ void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct m
         leader->acks = (size_t)node->acks_option;
     else
         leader->acks = leader->count > 0;
+    leader->has_enough = leader->had_enough = leader->acks == 0;
 }
 
 static const struct mcr_feed *find_feed(const struct mcr_feeds *feeds, const struct mcr_peer *peer)
@@ -42,6 +43,7 @@ static void track_voters(struct mcr_leader *leader)
     for (struct mcr_voter *voter = leader->voters; voter < leader->voters + leader->count;
          voter++) {
         const struct mcr_feed *feed = find_feed(leader->feeds, &voter->peer);
+        voter->has_left |= voter->is_attached && !feed;
         voter->is_attached = feed && feed->state == MCR_FEED_STREAMING;
         voter->acked = feed ? feed->acked : 0;
         voter->synced_at = MAX(voter->synced_at, feed ? feed->synced_at : 0);
@@ -134,7 +136,10 @@ static void admit(struct mcr_leader *leader, const struct mcr_feed *feed)
     }
     struct mcr_leader next = *leader;
     struct mcr_voter *voter = &next.voters[next.count++];
-    *voter = (struct mcr_voter){feed->greeting.caller, true, feed->acked, feed->synced_at, 0};
+    *voter = (struct mcr_voter){.peer = feed->greeting.caller,
+                                .is_attached = true,
+                                .acked = feed->acked,
+                                .synced_at = feed->synced_at};
     next.acks = node->acks_option == MCR_ACKS_UNSET ? 1 : (size_t)node->acks_option;
     if (leader->accession == MCR_BY_ORDER)
         next.acks = MIN(next.acks, next.count);
@@ -223,6 +228,7 @@ static void confirm(struct mcr_leader *leader)
     }
     leader->confirmed = confirmed;
     leader->has_enough = attached >= leader->acks;
+    leader->had_enough |= leader->has_enough;
     leader->is_lacking =
         recent < leader->acks && leader->node->now - leader->began_at > MCR_PATIENCE;
 }

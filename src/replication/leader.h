@@ -15,6 +15,7 @@ enum mcr_accession {
 struct mcr_voter {
     struct mcr_peer peer;
     bool is_attached;
+    bool has_left; /* its link has just ended; the leader's owner clears this */
     uint64_t acked;
     int64_t synced_at;    /* 0 until it has caught up in this epoch */
     uint64_t counts_from; /* it counts once the others have the record that ends here */
@@ -34,6 +35,7 @@ struct mcr_leader {
     uint64_t confirmed; /* enough replicas have the stream up to here */
     size_t in_step;     /* how many that count are attached, and keep up */
     bool has_enough;    /* enough of them are attached now */
+    bool had_enough;    /* at some time */
     bool is_lacking;    /* too few have been in step for MCR_PATIENCE */
 };
 

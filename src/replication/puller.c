@@ -119,8 +119,13 @@ static bool take_changes(struct mcr_puller *puller, struct mcr_source changes)
         return true;
     }
     struct mcr_source rest = {changes.at + puller->applied, changes.end};
+    int64_t started = mcr_clock_steady();
     if (mcr_replay_lazily(database->store, &rest) != MCR_DECODED)
         die_of_stream(puller->node);
+    /* Only removals take over a microsecond for each byte, and they take as long to replay. */
+    int64_t spent = mcr_clock_steady() - started;
+    if (spent > (int64_t)length + MCR_MILLISECOND / 10)
+        mcr_database_add_replay_cost(database, spent);
     puller->applied = rest.at < rest.end ? (size_t)(rest.at - changes.at) : 0;
     database->is_torn = puller->applied > 0;
     if (rest.at < rest.end)

@@ -86,9 +86,10 @@ static void print_replica(const struct mcr_replication *replication, struct mcr_
     mcr_redis_print(call,
                     "role:slave\r\nmaster_host:%s\r\nmaster_port:%u\r\nmaster_link_status:%s\r\n",
                     node->role.primary.host, node->role.primary.port, is_up ? "up" : "down");
+    /* As in Redis, -1 is "never up", and does not keep Sentinel from promoting it. */
     if (!is_up && replication->duty == MCR_FOLLOWING)
         mcr_redis_print(call, "master_link_down_since_seconds:%" PRId64 "\r\n",
-                        (node->now - follower->down_since) / MCR_SECOND);
+                        follower->was_up ? (node->now - follower->down_since) / MCR_SECOND : -1);
     mcr_redis_print(call,
                     "master_sync_in_progress:%d\r\nslave_repl_offset:%" PRIu64
                     "\r\nslave_priority:%d\r\nslave_read_only:1\r\n",
@@ -117,5 +118,6 @@ void mcr_status_print_info(const struct mcr_replication *replication, struct mcr
     }
     mcr_redis_print(call,
                     "master_repl_offset:%" PRIu64 "\r\nterm:%" PRIu64 "\r\naccepts_writes:%d\r\n",
-                    mcr_node_offset(node), mcr_node_term(node), mcr_clients_may_write(replication));
+                    mcr_node_offset(node), mcr_node_term(node),
+                    mcr_clients_may_write(replication) && replication->leader.had_enough);
 }

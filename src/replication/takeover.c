@@ -35,18 +35,25 @@ static int64_t age(const struct mcr_takeover *takeover)
     return takeover->node->now - takeover->began_at;
 }
 
+/* Adds one for the peer if there is none. NULL if there is no room. */
+static struct mcr_summons *summons_for(struct mcr_takeover *takeover, const struct mcr_peer *peer)
+{
+    for (size_t i = 0; i < takeover->count; i++)
+        if (mcr_peer_equals(peer, &takeover->summonses[i].peer))
+            return &takeover->summonses[i];
+    if (takeover->count == MCR_COUNT(takeover->summonses))
+        return NULL;
+    takeover->summonses[takeover->count] = (struct mcr_summons){.peer = *peer};
+    return &takeover->summonses[takeover->count++];
+}
+
 /* What is pulled may name more members, so this is done in every pass. */
 static void list_members(struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
-    for (size_t i = 0; i < node->history.member_count; i++) {
-        const struct mcr_peer *member = &node->history.members[i];
-        bool is_known = mcr_peer_equals(member, &node->role.self);
-        for (size_t j = 0; j < takeover->count; j++)
-            is_known |= mcr_peer_equals(member, &takeover->summonses[j].peer);
-        if (!is_known && takeover->count < MCR_COUNT(takeover->summonses))
-            takeover->summonses[takeover->count++] = (struct mcr_summons){.peer = *member};
-    }
+    for (size_t i = 0; i < node->history.member_count; i++)
+        if (!mcr_peer_equals(&node->history.members[i], &node->role.self))
+            summons_for(takeover, &node->history.members[i]);
 }
 
 static void call_again(const struct mcr_node *node, struct mcr_summons *summons, int64_t pause)
@@ -200,7 +207,7 @@ bool mcr_takeover_work(struct mcr_takeover *takeover)
         return false;
     list_members(takeover);
     hear_members(takeover);
-    list_members(takeover);
+    list_members(takeover); /* again, if it has had to outbid */
     struct mcr_summons *newer = find_newer(takeover);
     if (newer)
         begin_pulling(takeover, newer);
@@ -213,6 +220,15 @@ bool mcr_takeover_has_followers(const struct mcr_takeover *takeover)
         if (has_the_store(takeover->node, &takeover->summonses[i]))
             return true;
     return false;
+}
+
+void mcr_takeover_add_absentee(struct mcr_takeover *takeover, struct mcr_node *node,
+                               const struct mcr_peer *peer)
+{
+    mcr_takeover_begin(takeover, node, false);
+    struct mcr_summons *summons = summons_for(takeover, peer);
+    if (summons)
+        call_again(node, summons, CALL_PAUSE);
 }
 
 void mcr_takeover_summon_the_rest(struct mcr_takeover *takeover)

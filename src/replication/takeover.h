@@ -39,7 +39,12 @@ bool mcr_takeover_work(struct mcr_takeover *takeover);
 /* Whether some other member follows now, and has a copy of the store. */
 bool mcr_takeover_has_followers(const struct mcr_takeover *takeover);
 
-/* Call instead while leading: an old primary that comes back is then turned at once. */
+/*
+ * While leading, it goes on calling the members that are away. One that comes back as a primary,
+ * with its old role or with no files, is then turned before many clients have found it.
+ */
+void mcr_takeover_add_absentee(struct mcr_takeover *takeover, struct mcr_node *node,
+                               const struct mcr_peer *peer);
 void mcr_takeover_summon_the_rest(struct mcr_takeover *takeover);
 
 /* Call after the commit. */

@@ -128,6 +128,28 @@ def test_a_replica_refuses_an_empty_primary_which_then_fails_ping(primary, repli
     assert primary.redis("PING") == PONG and primary.ask("get 1") == "1"
 
 
+def test_a_former_primary_that_comes_back_empty_is_turned_at_once(primary, replica):
+    assert primary.ask("inc 1") == "1"
+    replica.promote()
+    replica.wait_for_replicas(1)
+    primary.kill()
+    primary.wipe()
+    primary.start().wait_to_equal(replica)
+    assert primary.ask("get 1") == "1"
+
+
+def test_sentinel_can_promote_a_replaced_primary_that_nobody_has_told(primary, replica, sibling):
+    assert primary.ask("inc 1") == "1"
+    primary.kill()
+    replica.promote()
+    assert replica.ask("inc 1") == "2"
+    replica.kill()
+    assert primary.start().ask("inc 1") == "EIN"
+    with primary.connect_redis() as sentinel:
+        assert sentinel.transaction(["SLAVEOF NO ONE"]) == [OK]
+    assert primary.ask("inc 1") == "3"
+
+
 def test_a_replica_refuses_another_store_and_does_it_no_harm(make_node, primary, replica):
     other = make_node().start()
     assert primary.ask("inc 1") == other.ask("inc 2") == "1"

@@ -10,7 +10,7 @@
 int mcr_bridge_open(lua_State *lua);
 
 /* Sets the host of the script that runs next. */
-void mcr_bridge_connect(struct mcr_script_host *host);
+void mcr_bridge_connect(struct mcr_script_host *next);
 
 /* Gives the host the value on top of the stack. It runs no Lua code, and raises no Lua error. */
 void mcr_bridge_put_result(lua_State *lua);

@@ -82,6 +82,9 @@ MCR_CHECKED enum mcr_script_end mcr_script_run(struct mcr_script *script,
                                                const struct mcr_script_value *strings, size_t count,
                                                size_t key_count);
 
+/* Takes that many microseconds in all off the running script's time, for what may follow it. */
+void mcr_script_set_aside(int64_t time);
+
 /* For a host in a long command: whether the script's time is up, so that it will not go on. */
 bool mcr_script_is_late(void);
 

@@ -24,15 +24,21 @@ static volatile sig_atomic_t is_ticking;
 static volatile sig_atomic_t is_watching;
 static volatile sig_atomic_t is_held;
 static volatile sig_atomic_t ticks;
+static volatile sig_atomic_t ticks_set_aside;
 
 void mcr_script_limit_time(int64_t limit)
 {
     ticks_allowed = (sig_atomic_t)(limit / TICK);
 }
 
+void mcr_script_set_aside(int64_t time)
+{
+    ticks_set_aside = (sig_atomic_t)(time / TICK);
+}
+
 bool mcr_script_is_late(void)
 {
-    return ticks > ticks_allowed;
+    return ticks + ticks_set_aside > ticks_allowed;
 }
 
 void mcr_watchdog_abort(enum mcr_script_end reason)
@@ -85,7 +91,7 @@ enum mcr_script_end mcr_watchdog_run(mcr_watched *body, void *context, bool is_t
     default:
         return MCR_SCRIPT_STOPPED;
     }
-    ticks = 0;
+    ticks = ticks_set_aside = 0;
     is_held = false;
     is_watching = is_timed;
     if (is_timed && !is_ticking)

@@ -137,7 +137,21 @@ globals.table = view(copy({
 -- A seed lasts for its own script, which is told from the next by its table of arguments.
 local seeded_for, later_seed = nil, nil
 
+-- Lua 5.4 would compare two strings of digits as text.
+local function on_numbers(choose)
+    local function best(first, second, ...)
+        first = tonumber(first) or error("bad argument (number expected)", 2)
+        if second == nil then
+            return first
+        end
+        return best(choose(first, tonumber(second)), ...)
+    end
+    return best
+end
+
 globals.math = view(copy({
+    max = on_numbers(math.max),
+    min = on_numbers(math.min),
     pow = function(base, exponent) return base ^ exponent end,
     log10 = function(number) return math.log(number, 10) end,
     mod = math.fmod,
@@ -153,7 +167,7 @@ globals.math = view(copy({
         end
         return math.random(...)
     end,
-}, math, "abs acos asin atan ceil cos deg exp floor fmod huge log max min modf pi rad sin sqrt tan"))
+}, math, "abs acos asin atan ceil cos deg exp floor fmod huge log modf pi rad sin sqrt tan"))
 
 -- LuaBitOp works on signed 32-bit integers.
 local function to_bits(value)
@@ -195,6 +209,12 @@ globals.redis = view(copy({
     REDIS_VERSION = "7.0.0", REDIS_VERSION_NUM = 0x070000,
     -- A script's effects, and never the script, go to the journal and to replicas.
     replicate_commands = function() return true end,
+    set_repl = function() end,
+    REPL_NONE = 0, REPL_AOF = 1, REPL_REPLICA = 2, REPL_SLAVE = 2, REPL_ALL = 3,
+    -- There is no debugger, and the one user may do everything.
+    breakpoint = function() return false end,
+    debug = function() end,
+    acl_check_cmd = function() return true end,
 }, bridge, "call pcall setresp sha1hex"))
 globals.server = globals.redis
 
@@ -206,7 +226,7 @@ globals._G = view(setmetatable(globals, {
         if only_in_redis[name] then
             bridge.report_lack(name)
         end
-        error("Script attempted to access nonexistent global variable '" .. tostring(name) .. "'", 2)
+        error(format("Script attempted to access nonexistent global variable '%s'", name), 2)
     end,
 }))
 

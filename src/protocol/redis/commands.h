@@ -27,7 +27,7 @@ struct mcr_redis_extension {
 };
 
 /* There is one extension at most. It must last as long as the port. */
-void mcr_redis_extend(const struct mcr_redis_extension *extension);
+void mcr_redis_extend(const struct mcr_redis_extension *added);
 const struct mcr_redis_extension *mcr_redis_extension(void);
 
 /* Starts a call of the command that the words spell. NULL if there is no such command. */

@@ -18,9 +18,9 @@ enum mcr_redis_type {
 /* What was found at a key. It may point into itself, so it must not be copied. */
 struct mcr_redis_item {
     enum mcr_redis_type type;
-    int64_t value;             /* of a counter; otherwise 0 */
-    struct mcr_cursor *cursor; /* where it lies, and has its deadline */
-    struct mcr_redis_place room;
+    int64_t value;               /* of a counter; otherwise 0 */
+    struct mcr_cursor *cursor;   /* where it lies, and has its deadline */
+    struct mcr_redis_place room; /* for a sketch, at its mark */
 };
 
 MCR_INLINE bool mcr_redis_is_present(enum mcr_redis_type type)

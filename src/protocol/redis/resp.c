@@ -207,7 +207,7 @@ bool mcr_resp_put_line(struct mcr_buffer *output, char type, struct mcr_text tex
     char *to = mcr_buffer_end(output);
     *to++ = type;
     for (size_t i = 0; i < text.length; i++)
-        *to++ = text.at[i] == '\r' || text.at[i] == '\n' ? ' ' : text.at[i];
+        *to++ = (char)(text.at[i] == '\r' || text.at[i] == '\n' ? ' ' : text.at[i]);
     mcr_buffer_extend_to(output, mempcpy(to, "\r\n", 2));
     return true;
 }

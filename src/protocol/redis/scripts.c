@@ -12,7 +12,8 @@
     "TRYAGAIN the script needs keys or memory that are being freed; nothing was applied"
 
 enum {
-    KEPT_CAPACITY = 65536
+    KEPT_CAPACITY = 65536,
+    UNDO_STEPS_PER_MICROSECOND = 4,
 };
 
 /* Kept from one script to the next, since they run one at a time. */
@@ -105,6 +106,7 @@ static bool call_command(struct mcr_script_host *base, const struct mcr_script_v
         entry->calls++;
         admit_and_run(host, &call);
     }
+    mcr_script_set_aside((int64_t)(host->undo.step_count / UNDO_STEPS_PER_MICROSECOND));
     host->unread = room.reply.data;
     if (host->undo.has_failed)
         host->verdict = MCR_REFUSED;

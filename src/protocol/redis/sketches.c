@@ -68,7 +68,7 @@ static bool merge(struct mcr_redis_call *call, size_t count, uint64_t words[MCR_
         struct mcr_command *key = &call->declared.commands[i];
         struct mcr_query query = {.context = call->context, .command = key};
         struct mcr_redis_item item;
-        mcr_redis_look(call->context, &key->cursor, &item);
+        mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
         if (!mcr_redis_may_read(call, item.type, MCR_REDIS_SKETCH))
             return false;
         if (item.type == MCR_REDIS_SKETCH &&
@@ -78,11 +78,50 @@ static bool merge(struct mcr_redis_call *call, size_t count, uint64_t words[MCR_
     return true;
 }
 
-void mcr_redis_pfcount(struct mcr_redis_call *call)
+struct listing {
+    int64_t words[MCR_SKETCH_WORDS];
+    size_t count;
+};
+
+static bool list_words(void *context, const struct mcr_rows *rows)
+{
+    struct listing *listing = context;
+    if (rows->count > MCR_SKETCH_WORDS - listing->count)
+        return false;
+    if (rows->count > 0)
+        mcr_rows_values(rows, &listing->words[listing->count]);
+    listing->count += rows->count;
+    return true;
+}
+
+/* One sketch needs no merging, so a small one is counted in a time that suits its size. */
+static void count_one(struct mcr_redis_call *call)
+{
+    struct mcr_redis_item item;
+    struct listing listing;
+    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), &item);
+    if (!mcr_redis_may_read(call, item.type, MCR_REDIS_SKETCH))
+        return;
+    listing.count = 0;
+    if (item.type == MCR_REDIS_SKETCH)
+        mcr_store_scan(call->context->store, mcr_key_pattern(item.room.cursor.key), MCR_NO_KEY,
+                       list_words, &listing);
+    mcr_redis_put_integer(call, mcr_registers_estimate((uint64_t *)listing.words, listing.count));
+}
+
+static void count_union(struct mcr_redis_call *call)
 {
     uint64_t words[MCR_SKETCH_WORDS] = {0};
     if (merge(call, call->count, words))
         mcr_redis_put_integer(call, mcr_registers_estimate(words, MCR_SKETCH_WORDS));
+}
+
+void mcr_redis_pfcount(struct mcr_redis_call *call)
+{
+    if (call->count == 1)
+        count_one(call);
+    else
+        count_union(call);
 }
 
 /* The sources, and then every word of the target. What it writes depends on what it scans. */

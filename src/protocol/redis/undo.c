@@ -49,6 +49,7 @@ static bool add_step(struct mcr_undo *undo, enum mcr_change_kind kind, struct mc
         if (!mcr_buffer_append(&undo->steps, name.text, name.length))
             return false;
     }
+    undo->step_count++;
     undo->growth.depth = MAX(undo->growth.depth, key.depth);
     if (kind == MCR_CHANGE_SET)
         undo->growth.counters++;

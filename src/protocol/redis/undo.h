@@ -16,7 +16,8 @@ struct mcr_undo {
     struct mcr_growth growth; /* what the steps may write, and the rest of a transaction */
     size_t journal_bytes;     /* for the steps */
     size_t transaction_bytes; /* of the journal too */
-    bool has_failed;          /* nothing more may be changed */
+    size_t step_count;
+    bool has_failed; /* nothing more may be changed */
 };
 
 /* Starts with `context`, `is_late` and empty `steps` set. `transaction` is NULL outside one. */

@@ -19,6 +19,7 @@ from servers.valkey import NO_REWRITE, Valkey
 # In this order, since some read what others have written.
 COMMANDS = ("SET %k %v EX 3600", "GET %k", "TTL %k", "HSET h:%k a %v b %v", "HGET h:%k a",
             "HLEN h:%k", "PFADD u:%k %v", "PFCOUNT u:%k")
+ENDLESS = "while true do redis.call('INCR', 'a') end"
 
 
 def on_one_key(settings: Settings) -> Table:
@@ -62,7 +63,7 @@ def on_all_keys(settings: Settings) -> Table:
             own, peer = (watch(store.endpoint, bystanders, *words) for store in (ours, valkey))
             expect(f"lines of {words[0]}", own[2], peer[2])
             table.add(" ".join(words), own[0], peer[0], own[1], peer[1])
-        own = watch(ours.endpoint, bystanders, "EVAL", "while true do redis.call('INCR', 'a') end", "0")
+        own = watch(ours.endpoint, bystanders, "EVAL", ENDLESS, "0")
         table.add("a script that never ends", own[0], None, own[1], None)
     return table
 

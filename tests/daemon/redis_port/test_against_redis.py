@@ -192,7 +192,10 @@ def test_any_script_that_is_stopped_leaves_what_was_there(timed_daemon, connect)
     resp = connect(timed_daemon.redis_port)
     commands = Commands(3)
     stopped = """local at = 1
-        while at <= #ARGV do redis.pcall(unpack(ARGV, at + 1, at + ARGV[at])) at = at + ARGV[at] + 1 end
+        while at <= #ARGV do
+            redis.pcall(unpack(ARGV, at + 1, at + ARGV[at]))
+            at = at + ARGV[at] + 1
+        end
         return ('x'):rep(2^30)"""
     for _ in range(25):
         resp.pipeline([*commands.script(100), "SELECT 0", ["EVAL", f'expire "a" {STEP}', 0]])

@@ -100,12 +100,14 @@ def test_commands_on_all_keys_cope_with_many(daemon, connect, resp, how):
     resp.pipeline(["HSET", "h", *(word for i in range(40_000) for word in (f"{part}f{i}", i))]
                   for part in range(3))
     size, keys, fields, some = resp.pipeline(["DBSIZE", "KEYS *", "HGETALL h", "KEYS *3:x4999?"])
-    assert (size, len(set(keys)), len(set(fields[::2])), len(some)) == (200_001, 200_001, 120_000, 10)
+    assert (size, len(set(keys))) == (200_001, 200_001)
+    assert (len(set(fields[::2])), len(some)) == (120_000, 10)
     assert "db0:keys=200001," in resp.ask("INFO keyspace")
     assert resp.transaction(["INCR a", "DBSIZE", "DEL h", "INCR a"]) == [1, 200_002, 1, 2]
     flushing = ["FLUSHDB", "GET k3:x49999", "INCR k3:x49999", "HSET k0:x1 a 1", "DBSIZE"]
     assert getattr(resp, how)(flushing) == [OK, None, 1, 1, 2]
-    assert sorted(connect(daemon.kill_and_restart().redis_port).ask("KEYS *")) == ["k0:x1", "k3:x49999"]
+    daemon.kill_and_restart()
+    assert sorted(connect(daemon.redis_port).ask("KEYS *")) == ["k0:x1", "k3:x49999"]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

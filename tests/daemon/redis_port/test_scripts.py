@@ -20,18 +20,21 @@ AS_IN_REDIS = [
     "return redis.sha1hex('')", "return redis.call('set', KEYS[1], 10 / 2)",
     "return redis.call('incrby', KEYS[1], 2 ^ 40)", "return redis.call('incrby', KEYS[1], 1.5)",
     "return {redis.call('get', 'none') == false, redis.call('ping').ok}",
+    "return {math.max('9', '10'), math.min(ARGV[1], 30, '-2'), math.max(1), math.abs('-3')}",
+    "return math.max(1, 'x')", "redis.set_repl(redis.REPL_ALL) return redis.acl_check_cmd('ping')",
     "return redis.pcall('incrby', KEYS[1], 'x').err:sub(1, 9)", "return redis.call('nope')",
-    "return type(select(2, pcall(redis.call, 'get')))", "return redis.call()", "return redis.call('get', {})",
+    "return type(select(2, pcall(redis.call, 'get')))", "return redis.call()",
+    "return redis.call('get', {})",
     "return redis.call('multi')", "return redis.call('eval', 'return 1', 0)",
     "redis.setresp(3) redis.call('hset', 'h', 'a', 1) return redis.call('hgetall', 'h')",
     "redis.setresp(3) return {redis.call('get', 'none') == nil, false}",
     "redis.call('select', 2) return redis.call('incr', 'elsewhere')",
     "return redis.call('exists', 'elsewhere')", "return #redis.call('time')",
-    "redis.replicate_commands() redis.log(redis.LOG_DEBUG, 'a', 1) return redis.REDIS_VERSION_NUM > 0",
+    "redis.log(redis.LOG_DEBUG, 'a', 1) return redis.replicate_commands()",
     "return {tostring(6 / 2), tostring(7 / 2), tostring(nil), tostring(2 ^ 31)}",
     "return {'w:' .. 6 / 2, 6 / 2 .. ':' .. 0.5 .. 1, ARGV[1] / 1 .. ''}",
-    "local function f(...) return select('#', ...) .. '..\\'..' .. [=[..]]]=] .. \"..\" end -- '..\n"
-    "return f(1, 2) --[[ .. \n' ]] .. .5",
+    "local function f(...) return select('#', ...) .. '..\\'..' .. [=[..]]]=] .. \"..\" end "
+    "-- '..\nreturn f(1, 2) --[[ .. \n' ]] .. .5",
     "return string.format('%d %s %5.1f %% %x', 7 / 2, 6 / 2, 3, 255)", "return ('%d'):format('4')",
     "return table.concat({6 / 2, 'x', 1.5}, ',')", "return {unpack({1, 2, 3}, 2)}",
     "return {table.getn({1, 2}), math.pow(2, 10), math.fmod(7, 4), math.floor('3.7'), 7 % -3}",
@@ -43,7 +46,8 @@ AS_IN_REDIS = [
     "local C = {} C.__index = C local o = setmetatable({}, C) function C:f() return 7 end "
     "return {o:f(), getmetatable(o) == C, getmetatable(setmetatable(o, nil)) == nil}",
     "error('mine')", "error({err = 'MINE went wrong'})", "return nil + 1", "return +", "x = 1",
-    "return undefined", "redis.call('incr', 'kept') error('late')", "return redis.call('get', 'kept')",
+    "return undefined", "redis.call('incr', 'kept') error('late')",
+    "return redis.call('get', 'kept')",
 ]
 
 
@@ -120,8 +124,8 @@ def test_a_script_cannot_change_the_world_of_another(resp, attempt):
 
 
 def test_joining_is_safe_while_the_stack_of_lua_moves(resp):
-    deep = ("local function f(n) return n == 0 and '' or 'a' .. n % 1 .. f(n - 1) .. 'b' .. 'c' end "
-            "local t = {} for i = 1, 300 do t[i] = ('x'):rep(9999) .. #f(i * 7 % 500) end return #f(9)")
+    deep = """local function f(n) return n == 0 and '' or 'a' .. 0 .. f(n - 1) .. 'b' .. 'c' end
+        local t = {} for i = 1, 300 do t[i] = ('x'):rep(9999) .. #f(i * 7 % 500) end return #f(9)"""
     assert [lua(resp, deep) for _ in range(5)] == [36] * 5
     for event in "__concat", "__close", "__gc":
         assert "cannot use" in lua(resp, f"setmetatable({{}}, {{{event} = type}})").text
@@ -226,14 +230,15 @@ def test_a_script_sees_no_expired_key_even_if_it_did_not_declare_it(start_daemon
     resp = connect(daemon.redis_port)
     resp.pipeline(["SETEX", f"k:{i}", 10, 5] for i in range(50_000))
     clock.advance(10)
-    script = "return {redis.call('incr', 'runs'), redis.call('incr', 'k:49999'), redis.call('dbsize')}"
+    script = "local r = redis.call return {r('incr', 'runs'), r('incr', 'k:49999'), r('dbsize')}"
     assert lua(resp, script) == [1, 1, 2]
 
 
 def test_no_client_sees_half_of_a_script(daemon, connect):
     clients = [connect(daemon.redis_port) for _ in range(3)]
     move = ("local sum = redis.call('incrby', 'a', 0) + redis.call('incrby', 'b', 0) "
-            "for i = 1, 100 do redis.call('incr', 'a') end redis.call('decrby', 'b', 100) return sum")
+            "for i = 1, 100 do redis.call('incr', 'a') end redis.call('decrby', 'b', 100) "
+            "return sum")
     assert in_parallel(3, lambda n: [lua(clients[n], move) for _ in range(50)]) == [[0] * 50] * 3
     daemon.kill_and_restart()
     assert connect(daemon.redis_port).ask("MGET a b") == ["15000", "-15000"]
@@ -245,7 +250,7 @@ def test_a_script_that_a_crash_cut_short_is_gone_whole(start_daemon, connect):
     assert resp.ask("SET 2 7") == OK
     journal, = daemon.data_dir.glob("*.journal.*")
     before = journal.read_bytes()
-    assert lua(resp, "for i = 1, 30000 do redis.call('incr', ('a'):rep(200) .. i) end return 1") == 1
+    assert lua(resp, "for i = 1, 30000 do redis.call('incr', ('a'):rep(200) .. i) end") is None
     daemon.kill()
     # As if the power had failed before the last bytes, and the note of their sync, were written.
     journal.write_bytes(before[:1024] + journal.read_bytes().rstrip(b"\0")[1024:-10])

@@ -51,10 +51,11 @@ def test_client_list_shows_both_ports(daemon, client, connect, resp):
     native, = [row for row in clients(resp) if row["protocol"] == "native"]
     named, = [row for row in clients(resp) if row["name"]]
     assert re.fullmatch(r"127\.0\.0\.1:\d+", native["addr"])
-    assert [named[field] for field in ["name", "db", "flags", "multi"]] == ["a?b?id=9", "3", "x", "1"]
+    assert named.items() >= {"name": "a?b?id=9", "db": "3", "flags": "x", "multi": "1"}.items()
     assert [row["id"] for row in clients(resp, "ID", named["id"])] == [named["id"]]
     assert resp.ask("CLIENT INFO").startswith(f"id={resp.ask('CLIENT ID')} ")
-    assert resp.pipeline(["CLIENT GETNAME", "CLIENT SETNAME me", "CLIENT GETNAME"]) == [None, OK, "me"]
+    assert resp.pipeline(["CLIENT GETNAME", "CLIENT SETNAME a", "CLIENT GETNAME"]
+                         ) == [None, OK, "a"]
 
 
 def test_client_kill_spares_the_caller(daemon, client, connect, resp):
@@ -84,7 +85,8 @@ def test_time_and_times_since_1970_follow_the_clock(timed_daemon, clock, connect
     deadline = seconds * 1000 + microseconds // 1000 + 5000
     assert resp.pipeline([["SET", "a", 1, "PXAT", deadline], "PTTL a"]) == [OK, 5000]
     clock.advance(2)
-    assert resp.pipeline(["TIME", "PEXPIRETIME a"]) == [[str(seconds + 2), str(microseconds)], deadline]
+    assert resp.ask("TIME") == [str(seconds + 2), str(microseconds)]
+    assert resp.ask("PEXPIRETIME a") == deadline
 
 
 def test_command_agrees_with_redis_on_words_and_keys(resp, connect, redis_port):
@@ -96,4 +98,4 @@ def test_command_agrees_with_redis_on_words_and_keys(resp, connect, redis_port):
     for own, other in shared:
         assert own[3:6] == other[3:6], own
         assert abs(own[1]) == abs(other[1]), own
-    assert resp.ask("COMMAND INFO GET nope") == [["get", 2, [Status("readonly")], 1, 1, 1, []], None]
+    assert resp.ask("COMMAND INFO GET x") == [["get", 2, [Status("readonly")], 1, 1, 1, []], None]

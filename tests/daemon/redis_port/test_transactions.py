@@ -45,7 +45,8 @@ def test_nothing_runs_if_the_client_leaves_before_exec(daemon, resp):
     assert daemon.ask("get 1") == "N"
 
 
-@pytest.mark.parametrize("command", ["SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "WATCH 1"])
+@pytest.mark.parametrize("command", [
+    "SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "WATCH 1"])
 def test_what_cannot_be_queued_aborts_the_transaction(resp, command):
     replies = resp.pipeline(["MULTI", "INCR 1", command, "INCR 1", "EXEC", "GET 1"])
     assert replies.pop(2).text.startswith("ERR ")

@@ -52,6 +52,11 @@ bool mcr_run_stats(struct mcr_context *context, struct mcr_command *command)
                             MCR_STATS);
 }
 
+static bool counts_key(const struct mcr_command *command)
+{
+    return command->op == MCR_OP_COUNT && !command->high && command->cursor.key.depth > 0;
+}
+
 void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first)
 {
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
@@ -65,7 +70,7 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
         all_flags |= flags;
         if (command->repeats_key && i > first)
             has_repeats = true;
-        else if (flags & MCR_ON_KEY || mcr_command_removes_key(command))
+        else if (flags & MCR_ON_KEY || mcr_command_removes_key(command) || counts_key(command))
             cursors[count++] = &command->cursor;
     }
     if (count < 2)

@@ -197,7 +197,10 @@ static bool fork_saver(struct mcr_database *database, mcr_catch_up *catch_up, vo
     if (database->files == MCR_FILES_LOST)
         database->files = MCR_FILES_MENDING;
     mcr_compaction_begin(&database->compaction);
-    return mcr_journal_rotate(&database->journal, error) &&
+    struct mcr_lineage next = mcr_lineage_next(database->journal.header.lineage);
+    if (database->saver.copy)
+        next.id = database->copy_id;
+    return mcr_journal_rotate(&database->journal, next, error) &&
            mcr_saver_fork(&database->saver, &database->claim, database->store,
                           database->journal.header.lineage, keeps_journal(database), catch_up,
                           context, error);
@@ -253,10 +256,13 @@ bool mcr_database_snapshot(struct mcr_database *database)
 }
 
 /* Does what the loop would, until the snapshot has ended. False unless the data file is new. */
-static bool snapshot_and_wait(struct mcr_database *database)
+static bool save_copy(struct mcr_database *database, const char *path, const struct mcr_load *copy)
 {
     struct pollfd synced = {.fd = mcr_journal_wake_fd(&database->journal), .events = POLLIN};
+    database->saver.copy = copy->data_version == MCR_FORMAT_VERSION ? path : NULL;
+    database->copy_id = copy->data.id;
     mcr_database_snapshot(database);
+    database->saver.copy = NULL;
     while (mcr_database_is_flushing(database)) {
         if (poll(&synced, 1, 1) > 0)
             mcr_journal_wake(&database->journal);
@@ -276,7 +282,7 @@ bool mcr_database_replace(struct mcr_database *database, const char *path, bool 
     mcr_store_clear(database->store);
     if (mcr_load_snapshot(&load, path) &&
         (!sets_aside || mcr_set_aside(&database->claim, &aside, error)) &&
-        (snapshot_and_wait(database) || MCR_FAIL(error, "cannot save the full copy"))) {
+        (save_copy(database, path, &load) || MCR_FAIL(error, "cannot save the full copy"))) {
         if (aside.text[0])
             mcr_log(
                 LOG_WARNING,

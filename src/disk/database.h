@@ -29,6 +29,7 @@ struct mcr_database {
     struct mcr_journal journal;
     struct mcr_claim claim;
     struct mcr_saver saver;
+    uint64_t copy_id; /* of the generation of the saver's copy */
     bool install_is_held;
     bool is_torn; /* a replica's store has changes that its journal lacks; no snapshot may begin */
     int64_t flush_started;
@@ -64,8 +65,9 @@ bool mcr_database_may_snapshot(const struct mcr_database *database);
 bool mcr_database_snapshot(struct mcr_database *database);
 
 /*
- * Makes the data file at `path` the store's whole content, and returns once its own files hold
- * that. A snapshot must be able to begin. After a failure or a crash, the store is as it was.
+ * Makes the data file at `path`, which it may move, the store's whole content, and returns once its
+ * own files hold that. A snapshot must be able to begin. After a failure or a crash, the store is
+ * as it was.
  */
 MCR_CHECKED bool mcr_database_replace(struct mcr_database *database, const char *path,
                                       bool sets_aside, struct mcr_error *error);

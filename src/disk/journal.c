@@ -328,9 +328,10 @@ void mcr_journal_listen(struct mcr_journal *journal, mcr_journal_listener *liste
     journal->listener_context = context;
 }
 
-bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error)
+bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_lineage lineage,
+                        struct mcr_error *error)
 {
-    struct mcr_header next = {.lineage = mcr_lineage_next(journal->header.lineage)};
+    struct mcr_header next = {.lineage = lineage};
     if (journal->mode != MCR_JOURNAL_OFF) {
         if (journal->fd < 0 && !create_first(journal, error))
             return false;

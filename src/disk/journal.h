@@ -104,7 +104,8 @@ void mcr_journal_commit(struct mcr_journal *journal);
  * Begins the next generation, which also gets the changes not yet committed. The journal must be
  * settled, and is so again once both files have been synced.
  */
-MCR_CHECKED bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_error *error);
+MCR_CHECKED bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_lineage lineage,
+                                    struct mcr_error *error);
 bool mcr_journal_is_settled(const struct mcr_journal *journal);
 
 /* For a snapshot that failed: gives back the space that the journal before had reserved. */

@@ -59,7 +59,7 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
         return false;
     }
     if (child > 0) {
-        *saver = (struct mcr_saver){child, mailbox};
+        *saver = (struct mcr_saver){.child = child, .mailbox = mailbox};
         return true;
     }
 
@@ -68,7 +68,8 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
     if (catch_up)
         catch_up(context, mailbox->point);
     mcr_store_position(store)->offset += mailbox->included;
-    if (!mcr_snapshot_write(claim, store, lineage, &mailbox->error))
+    if (saver->copy ? !mcr_snapshot_adopt(claim, saver->copy, lineage, &mailbox->error)
+                    : !mcr_snapshot_write(claim, store, lineage, &mailbox->error))
         _exit(EXIT_FAILURE);
     if (has_journal && !mcr_claim_set_home(claim, claim->paths.temporary.text, &mailbox->error))
         _exit(EXIT_FAILURE);

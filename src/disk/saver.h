@@ -16,6 +16,7 @@ typedef void mcr_catch_up(void *context, size_t point);
 struct mcr_saver {
     pid_t child; /* 0 if there is none */
     struct mcr_saver_mailbox *mailbox;
+    const char *copy; /* if set before the fork: a data file that holds the store already */
 };
 
 /* `catch_up` may be NULL. `has_journal` says whether a journal carries on from the snapshot. */

@@ -163,6 +163,30 @@ bool mcr_snapshot_write(const struct mcr_claim *claim, struct mcr_store *store,
     return ok;
 }
 
+static bool relabel(int fd, struct mcr_lineage lineage)
+{
+    char bytes[MCR_HEADER_SIZE];
+    struct mcr_header header;
+    if (!mcr_file_read(fd, bytes, sizeof bytes, 0))
+        return false;
+    mcr_header_decode(bytes, MCR_DATA_MAGIC, &header);
+    header.lineage = lineage;
+    header.home = 0;
+    mcr_header_encode(bytes, MCR_DATA_MAGIC, &header);
+    return mcr_file_write(fd, bytes, sizeof bytes, 0);
+}
+
+bool mcr_snapshot_adopt(const struct mcr_claim *claim, const char *from, struct mcr_lineage lineage,
+                        struct mcr_error *error)
+{
+    int fd = mcr_file_open(from, true);
+    bool ok = (fd >= 0 && relabel(fd, lineage) && mcr_file_sync(fd) &&
+               mcr_file_rename(from, claim->paths.temporary.text)) ||
+              MCR_FAIL(error, "cannot make %s the data file: %m", from);
+    mcr_file_close(fd);
+    return ok;
+}
+
 bool mcr_snapshot_install(const struct mcr_claim *claim, struct mcr_lineage lineage,
                           struct mcr_error *error)
 {

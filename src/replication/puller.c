@@ -7,6 +7,10 @@
 #include "disk/format/layout.h"
 #include "disk/load/replay.h"
 
+enum {
+    WRITE_BACK_SIZE = 1 << 20
+};
+
 #define SILENCE_MAX (5 * MCR_SECOND)
 
 static struct mcr_path copy_path(const struct mcr_puller *puller)
@@ -23,7 +27,7 @@ static void drop_copy(struct mcr_puller *puller)
     mcr_file_close(puller->copy_fd);
     mcr_file_remove(path.text);
     puller->copy_fd = -1;
-    puller->copy_size = 0;
+    puller->copy_size = puller->written_back = 0;
 }
 
 void mcr_puller_begin(struct mcr_puller *puller, struct mcr_node *node, struct mcr_link *link,
@@ -64,6 +68,11 @@ static void take_part(struct mcr_puller *puller, struct mcr_source part)
         give_up(puller, &error);
     }
     puller->copy_size += length;
+    if (puller->copy_fd >= 0 && puller->copy_size - puller->written_back >= WRITE_BACK_SIZE) {
+        mcr_file_write_back(puller->copy_fd, puller->written_back,
+                            puller->copy_size - puller->written_back);
+        puller->written_back = puller->copy_size;
+    }
 }
 
 static void load_copy(struct mcr_puller *puller)

@@ -14,8 +14,9 @@ struct mcr_puller {
     bool is_blocked;       /* by its own disk */
     int copy_fd;
     uint64_t copy_size;
-    size_t applied; /* of the next message, which waits for expired keys to go */
-    uint64_t head;  /* where the source's stream ends, as last heard */
+    uint64_t written_back; /* of the copy, so that its sync is short */
+    size_t applied;        /* of the next message, which waits for expired keys to go */
+    uint64_t head;         /* where the source's stream ends, as last heard */
     uint64_t acked;
 };
 

@@ -46,6 +46,8 @@ def test_a_new_replica_gets_a_copy_and_then_the_stream(make_node, primary):
     assert 0 < int(replica.ask('ttl "old"')) <= 1000
     replica.wait_to_equal(primary)
     assert replica.set_aside() == []
+    replica.kill_and_restart().wait_to_equal(primary)
+    assert primary.stats()["full_copies_sent_total"] == 1
 
 
 def test_a_replica_refuses_writes_and_applies_nothing(primary, replica):

@@ -6,6 +6,7 @@
 enum {
     SETTLE_STEPS_PER_COMMAND = 8,
     TIME_INTERVAL_MS = 60000,
+    MEMORY_MARGIN = 1 << 20, /* closer to --max-memory, each request is judged by itself */
 };
 
 #define SETTLE_TIME_MAX MCR_MILLISECOND
@@ -92,40 +93,63 @@ static void journal_time(struct mcr_context *context, bool makes_deadline)
                     (struct mcr_change){.kind = MCR_CHANGE_EXPIRY, .number = (uint64_t)time});
 }
 
-static enum mcr_admission admit_writes(struct mcr_context *context, struct mcr_demand demand,
+static bool prepare_journal(struct mcr_context *context, const struct mcr_demand *demand,
+                            struct mcr_error *error)
+{
+    /* A command makes two changes of one key, or one of a pattern; and there may be an expiry. */
+    size_t size =
+        mcr_change_size_max(demand->levels + 3 * context->request.count + 1) + demand->name_bytes;
+    if (demand->flags & MCR_CREATES && demand->flags & MCR_REMOVES)
+        size *= 2; /* a replacement makes both kinds */
+    if (!mcr_journal_reserve(context->journal, size, error))
+        return false;
+    journal_time(context, demand->flags & MCR_USES_DEADLINE);
+    return true;
+}
+
+static enum mcr_admission admit_writes(struct mcr_context *context, const struct mcr_demand *demand,
                                        size_t max_memory)
 {
-    size_t commands = context->request.count;
     if (mcr_journal_is_behind(context->journal))
         return MCR_AWAITS_DISK;
 
     bool over_limit = max_memory && mcr_pool_live_bytes() > max_memory && may_grow_store(context);
-    if (over_limit || !mcr_store_reserve(context->store, demand.growth)) {
+    if (over_limit || !mcr_store_reserve(context->store, demand->growth)) {
         if (!mcr_store_is_tidy(context->store))
             return over_limit ? MCR_AWAITS_LIMIT : MCR_AWAITS_MEMORY;
         return over_limit ? refuse(context, MCR_OVER_LIMIT, "the store has reached --max-memory")
                           : refuse(context, MCR_NO_MEMORY, mcr_pool_shortage());
     }
 
-    /* A command makes two changes of one key, or one of a pattern; and there may be an expiry. */
     struct mcr_error error;
-    size_t size = mcr_change_size_max(demand.levels + 3 * commands + 1) + demand.name_bytes;
-    if (demand.flags & MCR_CREATES && demand.flags & MCR_REMOVES)
-        size *= 2; /* a replacement makes both kinds */
-    if (!mcr_journal_reserve(context->journal, size, &error))
+    if (!prepare_journal(context, demand, &error))
         return refuse(context, MCR_NO_JOURNAL, error.text);
-    journal_time(context, demand.flags & MCR_USES_DEADLINE);
     return MCR_ADMITTED;
 }
 
-enum mcr_admission mcr_admit(struct mcr_context *context, struct mcr_demand demand,
+enum mcr_admission mcr_admit(struct mcr_context *context, const struct mcr_demand *demand,
                              size_t max_memory)
 {
-    if (demand.flags & MCR_FLUSHES && mcr_database_is_flushing(context->database))
+    if (demand->flags & MCR_FLUSHES && mcr_database_is_flushing(context->database))
         return MCR_AWAITS_SNAPSHOT;
-    if (demand.flags & MCR_FLUSHES && mcr_store_has_pending_removals(context->store))
+    if (demand->flags & MCR_FLUSHES && mcr_store_has_pending_removals(context->store))
         return MCR_AWAITS_REMOVALS; /* its answer must not count their keys */
-    if (mcr_store_is_overdue(context->store) && !settle(context, demand.flags))
+    if (mcr_store_is_overdue(context->store) && !settle(context, demand->flags))
         return MCR_AWAITS_EXPIRY;
-    return demand.flags & MCR_WRITES ? admit_writes(context, demand, max_memory) : MCR_ADMITTED;
+    return demand->flags & MCR_WRITES ? admit_writes(context, demand, max_memory) : MCR_ADMITTED;
+}
+
+bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand,
+                      size_t max_memory)
+{
+    if (demand->scans || demand->flags & MCR_FLUSHES || mcr_store_is_overdue(context->store))
+        return false;
+    if (!(demand->flags & MCR_WRITES))
+        return true;
+    if (max_memory && mcr_pool_live_bytes() + MEMORY_MARGIN > max_memory)
+        return false;
+    struct mcr_error error;
+    return !mcr_journal_is_behind(context->journal) &&
+           mcr_store_reserve(context->store, demand->growth) &&
+           prepare_journal(context, demand, &error);
 }

@@ -78,7 +78,11 @@ MCR_CHECKED bool mcr_settle_command(struct mcr_store *store, struct mcr_command 
                                     enum mcr_use key_use, unsigned *budget);
 
 /* Judges the context's request. `max_memory` is 0 for no limit. */
-MCR_CHECKED enum mcr_admission mcr_admit(struct mcr_context *context, struct mcr_demand demand,
-                                         size_t max_memory);
+MCR_CHECKED enum mcr_admission mcr_admit(struct mcr_context *context,
+                                         const struct mcr_demand *demand, size_t max_memory);
+
+/* Admits the context's request only if nothing comes near to standing in its way. Logs nothing. */
+MCR_CHECKED bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand,
+                                  size_t max_memory);
 
 #endif

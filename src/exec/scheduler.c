@@ -32,6 +32,8 @@ struct mcr_scheduler {
     struct mcr_store_use use;
     unsigned awaited; /* a bit for each enum mcr_admission that a request was told */
     uint64_t flush_awaits_removal;
+    bool is_batch_admitted;
+    bool batch_may_get_overdue;
     bool is_contended;
     bool pass_is_over;
     int64_t synced_pass_time;  /* what a pass may take, for the sake of the last sync */
@@ -102,7 +104,8 @@ void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler)
 {
     struct mcr_context *context = &scheduler->context;
     if (scheduler->gate.sees_expired)
-        context->now = MAX(mcr_store_time_at(context->store, mcr_clock_wall_ms()), mcr_store_time(context->store));
+        context->now = MAX(mcr_store_time_at(context->store, mcr_clock_wall_ms()),
+                           mcr_store_time(context->store));
     else
         context->now =
             mcr_store_set_time(context->store, mcr_timekeeper_now(&scheduler->timekeeper));
@@ -165,11 +168,11 @@ static enum mcr_verdict refuse(struct mcr_scheduler *scheduler, const char *caus
 }
 
 /* For a request that uses the store. */
-static enum mcr_verdict pass_gate(struct mcr_scheduler *scheduler, struct mcr_demand demand)
+static enum mcr_verdict pass_gate(struct mcr_scheduler *scheduler, const struct mcr_demand *demand)
 {
     struct mcr_context *context = &scheduler->context;
     const struct mcr_gate *gate = &scheduler->gate;
-    enum mcr_access access = demand.flags & MCR_WRITES ? gate->writing : gate->reading;
+    enum mcr_access access = demand->flags & MCR_WRITES ? gate->writing : gate->reading;
     if (access == MCR_ACCESS_LATER)
         return await(scheduler, MCR_AWAITS_GATE);
     if (access != MCR_ACCESS_OPEN)
@@ -187,7 +190,7 @@ static enum mcr_verdict pass_gate(struct mcr_scheduler *scheduler, struct mcr_de
         return MCR_MUST_FORK;
     }
     /* A script cannot move to a child, but mostly the primary's word is on its way. */
-    if (!demand.scans &&
+    if (!demand->scans &&
         !gate->sees_expired(context->store, context->request, context->now - STREAM_LAG_MAX_MS)) {
         scheduler->look_again_at = context->now + STREAM_POLL_MS;
         return await(scheduler, MCR_AWAITS_GATE);
@@ -196,20 +199,31 @@ static enum mcr_verdict pass_gate(struct mcr_scheduler *scheduler, struct mcr_de
                   "the request would see keys whose expiry has yet to come from the primary");
 }
 
+static bool uses_store(const struct mcr_demand *demand)
+{
+    return demand->flags & (MCR_ON_KEY | MCR_ON_PATTERN | MCR_FLUSHES | MCR_WRITES);
+}
+
+static void note_use(struct mcr_scheduler *scheduler, const struct mcr_demand *demand)
+{
+    if (uses_store(demand))
+        scheduler->use.reads = true;
+    if (demand->flags & MCR_WRITES)
+        scheduler->use.writes = true;
+}
+
 /* Judges the context's request. A child does for itself what the daemon's requests wait for. */
-static enum mcr_verdict admit(struct mcr_scheduler *scheduler, struct mcr_demand demand)
+static enum mcr_verdict admit(struct mcr_scheduler *scheduler, const struct mcr_demand *demand)
 {
     struct mcr_context *context = &scheduler->context;
-    bool writes = demand.flags & MCR_WRITES;
-    bool reads = demand.flags & (MCR_ON_KEY | MCR_ON_PATTERN | MCR_FLUSHES);
-    enum mcr_verdict verdict = reads || writes ? pass_gate(scheduler, demand) : MCR_RAN;
+    scheduler->is_batch_admitted = false;
+    enum mcr_verdict verdict = uses_store(demand) ? pass_gate(scheduler, demand) : MCR_RAN;
     if (verdict != MCR_RAN)
         return verdict;
     for (;;) {
         enum mcr_admission admission = mcr_admit(context, demand, scheduler->max_memory);
         if (admission == MCR_ADMITTED) {
-            scheduler->use.reads |= reads || writes;
-            scheduler->use.writes |= writes;
+            note_use(scheduler, demand);
             return MCR_RAN;
         }
         if (admission == MCR_DENIED)
@@ -225,21 +239,43 @@ enum mcr_verdict mcr_scheduler_admit(struct mcr_scheduler *scheduler, struct mcr
 {
     struct mcr_request outer = scheduler->context.request;
     scheduler->context.request = request;
-    enum mcr_verdict verdict = admit(scheduler, mcr_demand_of(request));
+    struct mcr_demand demand = mcr_demand_of(request);
+    enum mcr_verdict verdict = admit(scheduler, &demand);
     scheduler->context.request = outer;
     return verdict;
 }
 
+void mcr_scheduler_begin_batch(struct mcr_scheduler *scheduler, const struct mcr_batch *batch)
+{
+    struct mcr_context *context = &scheduler->context;
+    const struct mcr_gate *gate = &scheduler->gate;
+    scheduler->is_batch_admitted = false;
+    if (batch->count == 0 || batch->count > UNTIMED_COMMANDS_MAX || scheduler->children.self ||
+        gate->reading != MCR_ACCESS_OPEN || gate->writing != MCR_ACCESS_OPEN || gate->sees_expired)
+        return;
+    context->request = (struct mcr_request){batch->commands, batch->count};
+    struct mcr_demand demand = mcr_demand_of(context->request);
+    scheduler->is_batch_admitted = mcr_admit_easily(context, &demand, scheduler->max_memory);
+    scheduler->batch_may_get_overdue = demand.flags & (MCR_USES_DEADLINE | MCR_REMOVES);
+    if (scheduler->is_batch_admitted)
+        note_use(scheduler, &demand);
+}
+
+void mcr_scheduler_interrupt_batch(struct mcr_scheduler *scheduler)
+{
+    scheduler->is_batch_admitted = false;
+}
+
 static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler,
-                                    const struct mcr_task *task, struct mcr_demand demand)
+                                    const struct mcr_task *task, const struct mcr_demand *demand)
 {
     if (scheduler->children.self)
         return MCR_PACE_IN_CHILD;
     if (task->is_repeat)
         return MCR_PACE_UNAIDED;
-    if (task->stays_inline || demand.flags & MCR_FLUSHES)
+    if (task->stays_inline || demand->flags & MCR_FLUSHES)
         return MCR_PACE_BOUNDED;
-    if (demand.flags & MCR_WRITES)
+    if (demand->flags & MCR_WRITES)
         return MCR_PACE_MAY_HAND_OFF;
     return MCR_PACE_MAY_ABANDON;
 }
@@ -254,7 +290,8 @@ static void count_request(struct mcr_scheduler *scheduler, const struct mcr_task
                   times * (int64_t)task->request.count);
 }
 
-static enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler, const struct mcr_task *task)
+MCR_INLINE enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler,
+                                         const struct mcr_task *task)
 {
     struct mcr_context *context = &scheduler->context;
     enum mcr_verdict verdict;
@@ -268,13 +305,12 @@ static enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler, const stru
     return verdict;
 }
 
-enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct mcr_task *task)
+__attribute__((noinline)) static enum mcr_verdict admit_and_run(struct mcr_scheduler *scheduler,
+                                                                const struct mcr_task *task)
 {
     struct mcr_context *context = &scheduler->context;
     struct mcr_demand demand = mcr_demand_of(task->request);
-    context->request = task->request;
-    context->command = NULL;
-    context->pace = (struct mcr_pace){.mode = pace_mode(scheduler, task, demand),
+    context->pace = (struct mcr_pace){.mode = pace_mode(scheduler, task, &demand),
                                       .is_procedure = task->procedure != NULL};
     if (demand.scans || task->stays_inline || task->request.count > UNTIMED_COMMANDS_MAX) {
         if (!scheduler->children.self && !mcr_scheduler_lengthen_turn(scheduler, false))
@@ -285,7 +321,7 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
             return await(scheduler, MCR_AWAITS_CHILD);
         context->pace.started = mcr_clock_steady();
     }
-    enum mcr_verdict verdict = admit(scheduler, demand);
+    enum mcr_verdict verdict = admit(scheduler, &demand);
     if (verdict == MCR_RAN)
         verdict = run_admitted(scheduler, task);
     if (verdict == MCR_RAN_FLUSH)
@@ -303,6 +339,19 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
     if (demand.flags & MCR_REMOVES)
         context->pace.child->awaits_removal = mcr_store_last_removal(context->store);
     return MCR_HANDED_OFF;
+}
+
+enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct mcr_task *task)
+{
+    struct mcr_context *context = &scheduler->context;
+    context->request = task->request;
+    context->command = NULL;
+    if (!scheduler->is_batch_admitted || task->stays_inline || task->request.count == 0 ||
+        (scheduler->batch_may_get_overdue && mcr_store_is_overdue(context->store)))
+        return admit_and_run(scheduler, task);
+    context->pace =
+        (struct mcr_pace){.mode = MCR_PACE_BOUNDED, .is_procedure = task->procedure != NULL};
+    return run_admitted(scheduler, task);
 }
 
 int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler)
@@ -375,8 +424,8 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     int64_t now = mcr_clock_steady();
     /* It gets a fifth of the time; of very long passes, only while requests are waiting for it. */
     int64_t share = paused_at ? (now - paused_at) / 4 : 0;
-    if (!awaits(scheduler, MCR_AWAITS_EXPIRY) && !awaits(scheduler, MCR_AWAITS_MEMORY) &&
-        !awaits(scheduler, MCR_AWAITS_LIMIT))
+    if (!awaits(scheduler, MCR_AWAITS_EXPIRY) && !awaits(scheduler, MCR_AWAITS_REMOVALS) &&
+        !awaits(scheduler, MCR_AWAITS_MEMORY) && !awaits(scheduler, MCR_AWAITS_LIMIT))
         share = MIN(share, MCR_MILLISECOND);
     allowance = MAX(allowance, share);
     int64_t started = now;

@@ -73,6 +73,15 @@ bool mcr_scheduler_has_time(const struct mcr_scheduler *scheduler);
 
 bool mcr_scheduler_turn_is_over(const struct mcr_scheduler *scheduler);
 
+/*
+ * Call before the first request of a batch runs. If all of them are small and on keys, they are
+ * admitted together, which saves a pipeline a tenth of its time.
+ */
+void mcr_scheduler_begin_batch(struct mcr_scheduler *scheduler, const struct mcr_batch *batch);
+
+/* Call before anything but a request runs in mid-batch: it might use what was reserved. */
+void mcr_scheduler_interrupt_batch(struct mcr_scheduler *scheduler);
+
 /* Runs a request whole, with no other in between, or not at all. */
 MCR_CHECKED enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler,
                                                const struct mcr_task *task);

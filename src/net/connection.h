@@ -8,7 +8,8 @@
 #include "net/connections.h"
 
 enum {
-    MCR_READ_SIZE = 64 << 10
+    MCR_READ_SIZE = 64 << 10,
+    MCR_SPARES_MAX = 64
 };
 
 /* A connection is in at most one queue of each kind. */
@@ -76,6 +77,8 @@ struct mcr_connections {
     int64_t pass_started; /* 0 until something is read */
     bool heavy_go_first;
     bool is_stopping;
+    struct mcr_buffer spares[MCR_SPARES_MAX]; /* small, empty reply buffers, to save allocating */
+    size_t spare_count;
     struct mcr_queue free;
     struct mcr_queue paused[MCR_PAUSES];
     struct mcr_queue heavy; /* those paused for a turn that are likely to use all of it */

@@ -194,6 +194,8 @@ void mcr_connections_free(struct mcr_connections *pool)
     for (size_t i = 0; i < pool->slots_used; i++)
         if (pool->slots[i].fd >= 0)
             mcr_connection_close(&pool->slots[i]);
+    for (size_t i = 0; i < pool->spare_count; i++)
+        mcr_buffer_free(&pool->spares[i]);
     event_del(&pool->worker_timer);
     free(pool->slots);
     free(pool->states);

@@ -1,5 +1,4 @@
-/* Sending replies, holding them for replicas, and the cap on the buffers of all clients together.
- */
+/* Sending replies, holding them for replicas, and the cap on all clients' buffers together. */
 #include <errno.h>
 #include <sys/socket.h>
 
@@ -7,6 +6,7 @@
 
 enum {
     SMALL_SEND_MAX = 4 << 10,
+    SPARE_SIZE_MAX = 4 << 10,
     SEND_MAX = 256 << 10,
     BIG_SENDS_MAX = 1 << 20 /* bytes in one round; the other big sends wait for the next */
 };
@@ -67,6 +67,20 @@ size_t mcr_connections_close_doubtful(struct mcr_connections *pool)
     return count;
 }
 
+static void drop_sent(struct mcr_connection *connection)
+{
+    struct mcr_connections *pool = connection->pool;
+    struct mcr_buffer *output = &connection->session.output;
+    if (connection->sent == output->length && output->capacity > 0 &&
+        output->capacity <= SPARE_SIZE_MAX && pool->spare_count < MCR_SPARES_MAX) {
+        output->length = 0;
+        pool->spares[pool->spare_count++] = *output;
+        *output = (struct mcr_buffer){0};
+    } else {
+        mcr_buffer_drop_front(output, connection->sent);
+    }
+}
+
 /* False if the peer is gone. */
 static bool transmit(struct mcr_connection *connection)
 {
@@ -81,7 +95,7 @@ static bool transmit(struct mcr_connection *connection)
     if (connection->sent >= output->length - connection->sent) {
         connection->hold.sendable -= connection->sent;
         connection->hold.next_sendable -= connection->sent;
-        mcr_buffer_drop_front(output, connection->sent);
+        drop_sent(connection);
         connection->sent = 0;
     }
     return unsent(connection) == 0 || event_add(&connection->writable, NULL) == 0;

@@ -14,14 +14,17 @@ enum {
 static enum mcr_pause take_turn(struct mcr_connection *connection, struct mcr_text *input)
 {
     struct mcr_session *session = &connection->session;
-    struct mcr_scheduler *scheduler = connection->pool->service->scheduler;
-    session->is_ending |= connection->pool->is_stopping;
+    struct mcr_connections *pool = connection->pool;
+    struct mcr_scheduler *scheduler = pool->service->scheduler;
+    session->is_ending |= pool->is_stopping;
     if (session->is_ending)
         return MCR_PAUSE_NONE;
     if (mcr_connection_is_backed_up(connection) && session->child_outcome == MCR_CHILD_NONE)
         return MCR_PAUSE_OUTPUT;
     if (input->length > SHORT_INPUT_MAX && !mcr_scheduler_lengthen_turn(scheduler, false))
         return MCR_PAUSE_TURN;
+    if (session->output.capacity == 0 && pool->spare_count > 0)
+        session->output = pool->spares[--pool->spare_count];
     enum mcr_pause pause = mcr_session_serve(session, input);
     struct mcr_store_use use = mcr_scheduler_take_use(scheduler);
     connection->hold.use.reads |= use.reads;

@@ -96,6 +96,7 @@ static size_t parse_batch(struct mcr_session *session, struct mcr_text input)
         if (message->ends_batch)
             break;
     }
+    mcr_scheduler_begin_batch(session->service->scheduler, batch);
     return count;
 }
 
@@ -184,15 +185,17 @@ static enum mcr_verdict call_procedure(struct mcr_context *context, void *argume
     return call->message->procedure(call->session, call->message, context);
 }
 
-static enum mcr_verdict run(struct mcr_session *session, struct mcr_message *message)
+MCR_INLINE enum mcr_verdict run(struct mcr_session *session, struct mcr_message *message)
 {
     struct mcr_service *service = session->service;
     if (!mcr_buffer_reserve(&session->output, short_reply_size(message))) {
         mcr_stats_count_shortage(service->stats, MCR_NO_MEMORY, "out of memory for a reply");
         return MCR_REFUSED;
     }
-    if (message->request.count == 0 && !message->procedure)
+    if (message->request.count == 0 && !message->procedure) {
+        mcr_scheduler_interrupt_batch(service->scheduler);
         return MCR_RAN;
+    }
     struct call call = {session, message};
     struct mcr_task task = {
         .batch = &service->batch,
@@ -319,7 +322,8 @@ enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *i
     struct mcr_service *service = session->service;
     size_t output_max = session->output.length + MCR_CONN_WB_SIZE;
     enum mcr_pause pause = MCR_PAUSE_NONE;
-    for (size_t count = 1; count > 0 && pause == MCR_PAUSE_NONE && !session->is_ending;) {
+    for (size_t count = 1;
+         count > 0 && input->length > 0 && pause == MCR_PAUSE_NONE && !session->is_ending;) {
         count = parse_batch(session, *input);
         pause = answer_batch(session, input, count, output_max);
         mcr_batch_clear(&service->batch);

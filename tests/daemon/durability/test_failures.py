@@ -92,8 +92,8 @@ def test_no_memory_refuses_the_whole_request(make_rigged, rig, call):
     daemon = make_rigged().start()
     client = daemon.connect()
     client.ask("inc 1")
-    rig.fail_nth(call, 1)
-    assert client.ask("inc 1;inc 2;del 1") == "EIN"
+    with rig.failing(call):  # the gets make the reply too big for a spare buffer
+        assert client.ask("inc 1;inc 2;del 1" + ";get 1" * 200) == "EIN"
     assert "out of memory" in daemon.log()
     assert client.ask("inc 3;list *") == "1;1=1,3=1"
     assert daemon.kill_and_restart().ask("list *") == "1=1,3=1"

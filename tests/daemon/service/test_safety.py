@@ -50,7 +50,7 @@ def test_the_redis_port_is_not_exposed_by_accident():
 def test_files_are_closed_to_others_whatever_the_umask(make_full_daemon):
     daemon = make_full_daemon(prefix=["sh", "-c", 'umask 0; exec "$@"', "sh"])
     assert daemon.ask("inc 1;flush;inc 1") == "1;1;2"
-    assert len(daemon.files()) == 3
+    assert len(daemon.files()) == 2
     assert {mode(path) for path in (daemon.unix, *daemon.data_dir.iterdir())} == {0o600}
     assert mode(daemon.pid_file) == 0o644
 

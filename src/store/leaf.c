@@ -41,19 +41,11 @@ void mcr_leaf_free(struct mcr_leaf *leaf)
     mcr_pool_free(leaf, mcr_leaf_size(leaf));
 }
 
-static uint64_t varying_bits(const uint64_t *cells, unsigned count)
-{
-    uint64_t varying = 0;
-    for (unsigned row = 0; row < count; row++)
-        varying |= cells[row] ^ cells[0];
-    return varying;
-}
-
 /* Returns the levels at which some keys have numbers and others names. */
 static mcr_level_set_t measure_shapes(struct mcr_leaf *leaf, const uint64_t *shapes)
 {
     struct mcr_key widest = mcr_key_of_shape(NULL, shapes[0]);
-    bool is_mixed = varying_bits(shapes, leaf->count) != 0;
+    bool is_mixed = mcr_varying_bits(shapes, leaf->count) != 0;
     mcr_level_set_t numbers = 0;
     for (unsigned row = 0; is_mixed && row < leaf->count; row++) {
         struct mcr_key key = mcr_key_of_shape(NULL, shapes[row]);
@@ -74,7 +66,7 @@ static void measure_columns(struct mcr_leaf *leaf, const struct mcr_table *table
     unsigned count = leaf->count;
     unsigned width = leaf->width;
     for (unsigned level = leaf->first; level < width; level++) {
-        unsigned bits = mcr_bit_width(varying_bits(&table->levels[level][from], count));
+        unsigned bits = mcr_bit_width(mcr_varying_bits(&table->levels[level][from], count));
         leaf->columns[level - leaf->first] = (struct mcr_column){
             .base = table->levels[level][from] & ~mcr_mask(bits), .bits = (uint8_t)bits};
     }
@@ -112,16 +104,23 @@ static void lay_out(struct mcr_leaf *leaf, mcr_level_set_t of_both_kinds)
     leaf->stride = leaf->value_offset + leaf->value_bytes;
 }
 
-/* Writes the low `bytes` bytes of a word into each row, and nothing beside them. */
+/*
+ * Writes the low `bytes` bytes of a word into each row. Cells are written in the order of their
+ * offsets, so the first may spill over all that follows it.
+ */
 static void scatter(struct mcr_leaf *leaf, unsigned offset, unsigned bytes, const uint64_t *words)
 {
     size_t stride = leaf->stride;
     size_t count = leaf->count;
-    for (unsigned byte = 0; byte < bytes; byte++) {
-        uint8_t *cell = mcr_leaf_row(leaf, 0) + offset + byte;
+    uint8_t *cells = mcr_leaf_row(leaf, 0) + offset;
+    if (bytes == 8 || (bytes > 0 && offset == 0)) {
         for (size_t row = 0; row < count; row++)
-            cell[row * stride] = (uint8_t)(words[row] >> 8 * byte);
+            mcr_store64(&cells[row * stride], words[row]);
+        return;
     }
+    for (unsigned byte = 0; byte < bytes; byte++)
+        for (size_t row = 0; row < count; row++)
+            cells[row * stride + byte] = (uint8_t)(words[row] >> 8 * byte);
 }
 
 static void write_keys(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
@@ -144,8 +143,8 @@ static void write_keys(struct mcr_leaf *leaf, const struct mcr_table *table, uns
     }
 }
 
-struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from, unsigned to,
-                               unsigned first, unsigned spare_rows)
+MCR_VECTORIZED struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from,
+                                              unsigned to, unsigned first, unsigned spare_rows)
 {
     assert(from < to && to - from <= MCR_ROWS_MAX && to <= table->count);
     union draft draft;
@@ -162,19 +161,34 @@ struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from, uns
     return leaf;
 }
 
-void mcr_leaf_unpack(const struct mcr_leaf *restrict leaf, struct mcr_table *restrict table)
+static void gather(const struct mcr_leaf *leaf, unsigned offset, uint64_t *restrict words)
+{
+    const uint8_t *cells = mcr_leaf_row(leaf, 0) + offset;
+    size_t stride = leaf->stride;
+    for (size_t row = 0, count = leaf->count; row < count; row++)
+        words[row] = mcr_load64(&cells[row * stride]);
+}
+
+MCR_VECTORIZED void mcr_leaf_unpack(const struct mcr_leaf *restrict leaf,
+                                    struct mcr_table *restrict table)
 {
     size_t count = leaf->count;
     size_t at = mcr_table_extend(table, leaf->count, leaf->width);
-    for (unsigned row = 0; row < count; row++)
+    uint64_t first_shape = mcr_leaf_shape(leaf, 0);
+    for (size_t row = 0; row < count; row++)
+        table->shapes[at + row] = first_shape;
+    for (unsigned row = 1; leaf->shape_bytes > 0 && row < count; row++)
         table->shapes[at + row] = mcr_leaf_shape(leaf, row);
     for (unsigned row = 0; row < count; row++)
         table->values[at + row] = mcr_leaf_value(leaf, row);
+    uint64_t words[MCR_ROWS_MAX];
     for (unsigned level = leaf->first; level < leaf->width; level++) {
-        struct mcr_column column = leaf->columns[level - leaf->first];
+        const struct mcr_column *column = &leaf->columns[level - leaf->first];
+        if (level == leaf->first || column->offset != column[-1].offset)
+            gather(leaf, column->offset, words);
+        uint64_t mask = mcr_mask(column->bits);
         for (size_t row = 0; row < count; row++)
-            table->levels[level][at + row] =
-                column.bits ? mcr_column_read(column, mcr_leaf_row(leaf, row)) : column.base;
+            table->levels[level][at + row] = column->base | (words[row] >> column->shift & mask);
     }
 }
 

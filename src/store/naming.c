@@ -221,6 +221,11 @@ void mcr_store_expect_names(struct mcr_store *store, uint64_t count)
         mcr_name_index_expect(&store->names.index, count);
 }
 
+void mcr_store_prefetch_binding(const struct mcr_store *store, struct mcr_name name)
+{
+    mcr_name_index_prefetch(&store->names.index, mcr_name_hash(name));
+}
+
 bool mcr_store_bind_name(struct mcr_store *store, mcr_level_t id, struct mcr_name name)
 {
     return mcr_names_bind(&store->names, id, name);

@@ -42,6 +42,9 @@ bool mcr_store_first_name_from(const struct mcr_store *store, mcr_level_t *id,
 /* Makes room for that many names, if the store has none yet. */
 void mcr_store_expect_names(struct mcr_store *store, uint64_t count);
 
+/* Makes binding a name quick, a moment later. It is never required. */
+void mcr_store_prefetch_binding(const struct mcr_store *store, struct mcr_name name);
+
 /* Ties an id to a name, for keys that will follow. False if either is tied to another. */
 MCR_CHECKED bool mcr_store_bind_name(struct mcr_store *store, mcr_level_t id, struct mcr_name name);
 void mcr_store_drop_unused_names(struct mcr_store *store);

@@ -36,6 +36,16 @@ void mcr_table_fill(struct mcr_table *table, unsigned column, mcr_level_t level)
 /* The key of a row, kept in `levels`. */
 struct mcr_key mcr_table_key(const struct mcr_table *table, unsigned row, mcr_level_t *levels);
 
+/* The bits that are not the same in all of a column's cells. */
+MCR_INLINE uint64_t mcr_varying_bits(const uint64_t *cells, size_t count)
+{
+    uint64_t varying = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        varying |= cells[row] ^ cells[0];
+    return varying;
+}
+
 /* Whether a level, counted from 0, of a row's key is a name. */
 MCR_INLINE bool mcr_table_has_name(const struct mcr_table *table, unsigned row, unsigned level)
 {

@@ -7,28 +7,50 @@ enum {
 
 #define VALUE_BIAS (UINT64_C(1) << 63)
 
+/* Bits on their way into bytes. */
+struct packer {
+    char *to;
+    uint64_t word;
+    unsigned filled;
+};
+
+/* Up to PACKED_MAX bits. */
+MCR_INLINE void put_bits(struct packer *packer, uint64_t cell, unsigned bits)
+{
+    packer->word |= cell << packer->filled;
+    packer->filled += bits;
+    mcr_store64(packer->to, packer->word);
+    packer->to += packer->filled / 8;
+    packer->word >>= packer->filled & ~7U;
+    packer->filled %= 8;
+}
+
 static char *pack_cells(char *restrict to, const uint64_t *restrict cells, size_t count,
                         unsigned bits, uint64_t base)
 {
-    uint64_t word = 0;
-    unsigned filled = 0;
-    for (size_t i = 0; i < count; i++) {
-        word |= (cells[i] - base) << filled;
-        filled += bits;
-        mcr_store64(to, word);
-        to += filled / 8;
-        word = filled < 64 ? word >> (filled & ~7U) : 0;
-        filled %= 8;
+    if (bits == 64) {
+        for (size_t i = 0; i < count; i++)
+            mcr_store64(to + 8 * i, cells[i] - base);
+        return to + 8 * count;
     }
-    return to + (filled > 0);
+    struct packer packer = {to, 0, 0};
+    size_t i = 0;
+    /* Each step waits for the one before it, so narrow cells go four to a step. */
+    for (; 4 * bits <= PACKED_MAX && i + 4 <= count; i += 4) {
+        uint64_t four = 0;
+        for (size_t last = 4; last-- > 0;)
+            four = four << bits | (cells[i + last] - base);
+        put_bits(&packer, four, 4 * bits);
+    }
+    for (; i < count; i++)
+        put_bits(&packer, cells[i] - base, bits);
+    return packer.to + (packer.filled > 0);
 }
 
 /* Any base that no cell is below will do. The bits that all cells share are quick to find. */
 static char *encode_column(char *to, const uint64_t *restrict cells, size_t count, uint64_t bias)
 {
-    uint64_t varying = 0;
-    for (size_t i = 0; i < count; i++)
-        varying |= cells[i] ^ cells[0];
+    uint64_t varying = mcr_varying_bits(cells, count);
     if (cells[count - 1] - cells[0] == count - 1) {
         uint64_t uncounted = 0;
         for (size_t i = 0; i < count; i++)
@@ -51,13 +73,27 @@ static char *encode_column(char *to, const uint64_t *restrict cells, size_t coun
     return bits > 0 ? pack_cells(to, cells, count, bits, base - bias) : to;
 }
 
-char *mcr_group_encode(char *to, const struct mcr_table *table)
+MCR_VECTORIZED char *mcr_group_encode(char *to, const struct mcr_table *table)
 {
     to = mcr_number_put(mcr_number_put(to, table->count), table->width);
     to = encode_column(to, table->shapes, table->count, 0);
     for (unsigned level = 0; level < table->width; level++)
         to = encode_column(to, table->levels[level], table->count, 0);
     return encode_column(to, (const uint64_t *)table->values, table->count, VALUE_BIAS);
+}
+
+static void unpack_cells(uint64_t *restrict cells, const char *restrict from, size_t count,
+                         size_t bits, uint64_t base)
+{
+    uint64_t mask = mcr_mask((unsigned)bits);
+    size_t i = 0;
+    for (; 4 * bits <= PACKED_MAX && i + 4 <= count; i += 4) {
+        uint64_t four = mcr_load64(from + i * bits / 8) >> i * bits % 8;
+        for (size_t next = 0; next < 4; next++)
+            cells[i + next] = base + (four >> next * bits & mask);
+    }
+    for (; i < count; i++)
+        cells[i] = base + (mcr_load64(from + i * bits / 8) >> i * bits % 8 & mask);
 }
 
 /* Returns the column's form; above COUNTING if it is malformed. */
@@ -72,13 +108,11 @@ static uint64_t decode_column(struct mcr_source *source, uint64_t *restrict cell
     if (form > COUNTING || (bits > PACKED_MAX && bits < 64) || source->end - from < (ptrdiff_t)size)
         return COUNTING + 1;
     uint64_t step = form == COUNTING;
-    uint64_t mask = mcr_mask((unsigned)bits);
     if (bits == 0)
         for (size_t i = 0; i < count; i++, base += step)
             cells[i] = base;
     else
-        for (size_t i = 0, at = 0; i < count; i++, at += bits)
-            cells[i] = base + (mcr_load64(from + at / 8) >> at % 8 & mask);
+        unpack_cells(cells, from, count, bits, base);
     source->at += size;
     return form;
 }
@@ -109,23 +143,37 @@ static bool keys_ascend(const struct mcr_table *table)
     return true;
 }
 
-/* The same for keys of one shape, whose levels before `first` are the same in every row. */
-static bool even_keys_ascend(const struct mcr_table *table, unsigned first)
+/*
+ * A quick proof of the same, for keys of one shape: the bits that vary in their first levels, as
+ * many as fit into a word, ascend. The columns with form 0 do not vary.
+ */
+static bool heads_ascend(const struct mcr_table *table, const uint64_t *forms)
 {
-    /* From the last level to the first, so that no branch depends on a key. */
-    unsigned ascending = 0;
-    for (unsigned row = 1; row < table->count; row++) {
-        unsigned less = 0;
-        for (unsigned level = table->width; level-- > first;) {
-            const mcr_level_t *pair = &table->levels[level][row - 1];
-            less = (pair[0] < pair[1]) | ((pair[0] == pair[1]) & less);
-        }
-        ascending += less;
+    uint64_t heads[MCR_ROWS_MAX];
+    size_t count = table->count;
+    unsigned head_bits = 0;
+    for (unsigned level = 0; level < table->width; level++) {
+        const mcr_level_t *cells = table->levels[level];
+        unsigned bits = forms[level] ? mcr_bit_width(mcr_varying_bits(cells, count)) : 0;
+        if (head_bits + bits > 64)
+            break;
+        uint64_t mask = mcr_mask(bits);
+        if (bits > 0 && head_bits == 0)
+            for (size_t row = 0; row < count; row++)
+                heads[row] = cells[row] & mask;
+        else if (bits > 0)
+            for (size_t row = 0; row < count; row++)
+                heads[row] = heads[row] << bits | (cells[row] & mask);
+        head_bits += bits;
     }
-    return ascending + 1 == table->count;
+    size_t ascending = 0;
+    for (size_t row = 1; head_bits > 0 && row < count; row++)
+        ascending += heads[row - 1] < heads[row];
+    return ascending + 1 == count;
 }
 
-enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *table)
+MCR_VECTORIZED enum mcr_decoding mcr_group_decode(struct mcr_source *source,
+                                                  struct mcr_table *table)
 {
     uint64_t count = mcr_number_get(source);
     uint64_t width = mcr_number_get(source);
@@ -138,10 +186,11 @@ enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *
 
     uint64_t shape_form = decode_column(source, table->shapes, count, 0);
     bool sound = shape_form <= COUNTING;
+    uint64_t forms[MCR_STORAGE_LEVELS_MAX];
     unsigned shared = 0;
     bool counts_up = false; /* the first column that varies does so, which proves the order */
     for (unsigned level = 0; level < width; level++) {
-        uint64_t form = decode_column(source, table->levels[level], count, 0);
+        uint64_t form = forms[level] = decode_column(source, table->levels[level], count, 0);
         sound = sound && form <= COUNTING;
         counts_up |= shared == level && form == COUNTING && table->levels[level][0] <= -count;
         shared += shared == level && form == 0;
@@ -150,8 +199,8 @@ enum mcr_decoding mcr_group_decode(struct mcr_source *source, struct mcr_table *
         return MCR_MALFORMED;
     bool is_even = shape_form == 0 && mcr_key_of_shape(NULL, table->shapes[0]).depth == width;
     if (is_even)
-        sound =
-            mcr_shape_is_sound(table->shapes[0]) && (counts_up || even_keys_ascend(table, shared));
+        sound = mcr_shape_is_sound(table->shapes[0]) &&
+                (counts_up || heads_ascend(table, forms) || keys_ascend(table));
     else
         sound = shapes_are_sound(table) && keys_ascend(table);
     return sound ? MCR_DECODED : MCR_MALFORMED;

@@ -24,13 +24,28 @@ struct reading {
 
 static struct mcr_table table;
 
+enum {
+    NAMES_AHEAD = 12
+};
+
+static void prefetch_names(const struct mcr_store *store, struct mcr_source *names, unsigned count)
+{
+    for (; count > 0 && names->at < names->end; count--) {
+        mcr_number_get(names);
+        mcr_store_prefetch_binding(store, mcr_text_get(names));
+    }
+}
+
 static enum mcr_decoding take_names(struct reading *reading, struct mcr_source *payload)
 {
     struct mcr_store *store = reading->load->store;
     /* A name takes two bytes at least, so a wrong count cannot claim much memory. */
     uint64_t count = mcr_number_get(payload);
     mcr_store_expect_names(store, MIN(count, reading->reader.size / 2));
+    struct mcr_source ahead = *payload;
+    prefetch_names(store, &ahead, NAMES_AHEAD);
     for (mcr_level_t id = 0; payload->at < payload->end; reading->next_mark++) {
+        prefetch_names(store, &ahead, 1);
         id += mcr_number_get(payload);
         struct mcr_name name = mcr_text_get(payload);
         if (mcr_source_overrun(payload) || !mcr_store_bind_name(store, id, name))

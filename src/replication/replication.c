@@ -1,6 +1,5 @@
 /* Starting and stopping, and the calls from the loop. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "replication/clients.h"
 #include "replication/commands.h"
@@ -26,10 +25,14 @@ static void keep_role_file(struct mcr_replication *replication)
     struct mcr_node *node = &replication->node;
     struct mcr_path path = mcr_role_path(&node->database->claim);
     struct mcr_error error;
-    if ((node->role.self.port || node->role.is_ordered) && access(path.text, F_OK) != 0)
-        mcr_log_limited(&replication->feeds.log, "%s has gone; %s", path.text,
-                        mcr_node_set_role(node, &node->role, &error) ? "wrote it again"
-                                                                     : error.text);
+    bool has_role = node->role.self.port || node->role.is_ordered;
+    /* Until the other files are mended, the folder may not be this daemon's. */
+    if (!has_role || node->database->files != MCR_FILES_WHOLE ||
+        mcr_role_is_stored(&node->role, &node->database->claim))
+        return;
+    bool is_written = mcr_node_set_role(node, &node->role, &error);
+    mcr_log_limited(&replication->feeds.log, "%s is gone or was changed; %s", path.text,
+                    is_written ? "wrote it again" : error.text);
 }
 
 static bool work(void *context)

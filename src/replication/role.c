@@ -75,20 +75,38 @@ bool mcr_role_read(struct mcr_role *role, const struct mcr_claim *claim, bool *e
                            path.text));
 }
 
-bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
-                    struct mcr_error *error)
+static size_t format(const struct mcr_role *role, char text[FILE_SIZE_MAX])
 {
     struct mcr_peer_text primary = format_peer(&role->primary);
     struct mcr_peer_text self = format_peer(&role->self);
-    char text[FILE_SIZE_MAX];
-    int length = snprintf(
-        text, sizeof text,
+    return (size_t)snprintf(
+        text, FILE_SIZE_MAX,
         "primary %s\nself %s\nterm %" PRIu64 "\nordered %d\nsynced %d\ngives-way %d\n",
         primary.text, self.text, role->term, role->is_ordered, role->has_synced, role->gives_way);
+}
+
+bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_claim *claim)
+{
+    struct mcr_role stored;
+    struct mcr_error error;
+    bool exists;
+    char texts[2][FILE_SIZE_MAX];
+    if (!mcr_role_read(&stored, claim, &exists, &error) || !exists)
+        return false;
+    format(role, texts[0]);
+    format(&stored, texts[1]);
+    return strcmp(texts[0], texts[1]) == 0;
+}
+
+bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
+                    struct mcr_error *error)
+{
+    char text[FILE_SIZE_MAX];
+    size_t length = format(role, text);
     struct mcr_path path = mcr_role_path(claim);
     struct mcr_path temporary = path_with(claim, ".role.tmp");
     int fd = mcr_file_create(temporary.text);
-    bool ok = fd >= 0 && mcr_file_write(fd, text, (size_t)length, 0) && mcr_file_sync(fd) &&
+    bool ok = fd >= 0 && mcr_file_write(fd, text, length, 0) && mcr_file_sync(fd) &&
               mcr_file_rename(temporary.text, path.text);
     if (!ok) {
         mcr_error_set(error, "cannot write %s: %m", path.text);

@@ -23,6 +23,9 @@ struct mcr_path mcr_role_path(const struct mcr_claim *claim);
 MCR_CHECKED bool mcr_role_read(struct mcr_role *role, const struct mcr_claim *claim, bool *exists,
                                struct mcr_error *error);
 
+/* Whether the file is there, and says just this. */
+bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_claim *claim);
+
 /* Returns when the file would survive a power cut. */
 MCR_CHECKED bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
                                 struct mcr_error *error);

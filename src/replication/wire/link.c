@@ -16,7 +16,8 @@ enum {
     READ_SIZE = 256 << 10,
     REPLY_MAX = 512,
     REASON_MAX = 400,
-    PAYLOAD_MAX = 1 << 30, /* above the changes of any one request */
+    CALL_PAYLOAD_MAX = MCR_GREETING_SIZE_MAX,
+    ANSWER_PAYLOAD_MAX = 1 << 30, /* above the changes of any one request */
 };
 
 /* Short, since TCP itself would try again ever more seldom. */
@@ -246,7 +247,8 @@ void mcr_link_expect_word(struct mcr_link *link, int64_t within)
 bool mcr_link_peek(struct mcr_link *link, struct mcr_received *message)
 {
     if (!has_whole_message(link)) {
-        if (link->replies_due == 0 && unread(link) >= HEAD_SIZE && next_length(link) > PAYLOAD_MAX)
+        if (link->replies_due == 0 && unread(link) >= HEAD_SIZE &&
+            next_length(link) > (link->prelude ? ANSWER_PAYLOAD_MAX : CALL_PAYLOAD_MAX))
             mcr_link_fail(link, "a message arrived damaged");
         if (!link->is_reading && !link->has_failed)
             start_reading(link);

@@ -23,7 +23,7 @@ struct mcr_link {
     size_t taken; /* of the input */
     struct mcr_buffer output;
     size_t sent;          /* of the output */
-    size_t prelude;       /* how much of the output is Redis commands */
+    size_t prelude;       /* how much of the first output is Redis commands; 0 unless it called */
     unsigned replies_due; /* to those; messages wait until all have come */
     int64_t heard_at;
     int64_t spoke_at;

@@ -108,8 +108,11 @@ def test_a_role_outlives_a_restart_and_wins_over_the_option(primary, replica):
     assert primary.ask("inc 1") == "ERO"
 
 
-def test_a_removed_role_file_is_written_again(replica):
+def test_a_role_file_that_is_changed_or_removed_is_written_again(replica):
     role = replica.data_dir / "memcounter.dat.role"
+    text = role.read_text()
+    role.write_text(text.replace("synced 1", "synced 0"))
+    wait_until(lambda: role.read_text() == text, "the role")
     role.unlink()
     wait_until(role.exists, "the role file")
 

@@ -88,6 +88,27 @@ def test_random_requests_leave_the_replicas_equal(primary, replica, sibling):
         assert node.stats()["full_copies_loaded_total"] == (node is replica)
 
 
+def test_names_that_come_and_go_in_bulk_leave_the_replicas_equal(primary, replica, sibling):
+    """The replicas free names and finish long removals at other moments than the primary."""
+    draw = random.Random(2)
+    undone = "redis.call('INCR', 'a:' .. ARGV[1]) redis.call('DEL', 'b:1') while true do end"
+    with primary.connect() as client, primary.connect_redis() as redis:
+        for turn in range(8):
+            keys = (f'1-"v{draw.randrange(30_000)}"-{key % 5}' for key in range(20_000))
+            client.run_all(f"inc {key}" + f";expire {key} 1" * (turn % 2) for key in keys)
+            client.pipeline(draw.sample([
+                'del 1-*-2..3;inc 1-"v7"-2', 'del 1-"v1"* 3000;inc 1-"v12"-0', "del 1-*-4 5000",
+                f'del 1-"v2".."v3";inc 2-"new{turn}"', "expire 1 1", "keep 1", "flush"], 4))
+            redis.pipeline([f"HINCRBY h:{turn} f 1", f"PFADD p:{turn % 2} {turn}", "INCR b:1",
+                            ["EVAL", undone, 0, turn], f"PEXPIRE h:{turn} 5",
+                            "FLUSHDB" if turn == 5 else "DBSIZE"])
+    wait_until(lambda: primary.stats()["deadlines"] == 0, "the last deadline")
+    sibling.kill_and_restart()
+    for node in replica, sibling:
+        node.wait_to_equal(primary)
+    assert primary.stats()["full_copies_sent_total"] == 2
+
+
 def test_no_reader_of_a_replica_sees_half_a_request(primary, replica):
     request = ";".join(["inc 1-0 500"] + [f"dec 1-{key}" for key in range(1, 501)])
     with primary.connect() as writer, replica.connect() as reader:

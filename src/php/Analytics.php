@@ -398,8 +398,9 @@ final class Analytics
      */
     public function importLog(string $path, ?\Closure $subject = null, ?\Closure $progress = null): Imported
     {
-        return (new AccessLog(new JobWriter($this->store), $this->calendar, $this->views, $this->visits(), $subject))
-            ->import($path, $progress ?? self::quiet(...));
+        $subject ??= static fn (): bool => true;
+        $log = new AccessLog($this->store, $this->calendar, $this->dimensions, $this->views, $this->visits(), $subject);
+        return $log->import($path, $progress ?? self::quiet(...));
     }
 
     /**

@@ -85,27 +85,57 @@ final class BatchWriter
             $this->admitted = [];
         }
         $quotas = $this->store->quotas;
-        foreach ($views as $view) {
-            foreach ($quotas->needs($view) as $kind => $key) {
-                if (!($this->admitted[$key] ??= $this->askForAdmission($view->date, $kind, $key))) {
-                    $quotas->refuse($view, $kind);
+        $needs = array_map($quotas->needs(...), $views);
+        $unknown = [];
+        foreach ($needs as $position => $keys) {
+            foreach ($keys as $kind => $key) {
+                if (!isset($this->admitted[$key])) {
+                    $unknown[$views[$position]->date][$kind][$key] = $key;
+                }
+            }
+        }
+        foreach ($unknown as $date => $kinds) {
+            foreach ($kinds as $kind => $keys) {
+                // Each key is sent twice.
+                $size = intdiv(Replies::REQUEST_BYTES, 2 * (max(array_map(strlen(...), $keys)) + 10));
+                foreach (array_chunk($keys, max(1, $size)) as $chunk) {
+                    $this->askForAdmission($date, $kind, $chunk);
+                }
+            }
+        }
+        foreach ($needs as $position => $keys) {
+            foreach ($keys as $kind => $key) {
+                if (!$this->admitted[$key]) {
+                    $quotas->refuse($views[$position], $kind);
                 }
             }
         }
     }
 
-    /** The first guard stops a value that is admitted already, and the second one for which there is no room. */
-    private function askForAdmission(int $date, int $kind, string $key): bool
+    /**
+     * Admits as many of the values as there is room for, provided that no other writer has meanwhile.
+     *
+     * @param list<string> $keys
+     */
+    private function askForAdmission(int $date, int $kind, array $keys): void
     {
         $quotas = $this->store->quotas;
         $counter = $quotas->counter($date, $kind);
-        $commands = ";below $key 1;below $counter {$quotas->limit($kind)};set $key 1;inc $counter"
-            . ";expire {$quotas->branch($date)} " . Quotas::SECONDS;
-        $stop = Replies::firstLetter($this->send($commands));
-        if ($stop !== null && $stop[1] !== 'F') {
+        do {
+            $answers = $this->read(";get $counter;get " . implode(';get ', $keys));
+            $room = $quotas->limit($kind) - (int) array_shift($answers);
+            $new = [];
+            foreach ($keys as $position => $key) {
+                if ($answers[$position] === 'N' && count($new) < $room) {
+                    $new[] = $key;
+                }
+                $this->admitted[$key] = $answers[$position] !== 'N' || end($new) === $key;
+            }
+            $stop = $new === [] ? null : Replies::firstLetter($this->send($quotas->admission($date, $kind, $new)));
+        } while ($stop !== null && $stop[1] === 'F');
+        if ($stop !== null) {
             throw Replies::foreign($this->store->root);
         }
-        return $stop === null || $stop[0] === $this->headCount;
     }
 
     /**

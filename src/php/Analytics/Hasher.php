@@ -22,24 +22,34 @@ final class Hasher
         $this->mac = hash_init('sha256', HASH_HMAC, $secret);
     }
 
-    /**
-     * Fills in a view's hashes. A sketch needs the same member on every day, but does not keep it.
-     * A marker is kept, so it differs by day and subject, and comes from the half of the MAC that
-     * is never sent. Nothing stored then links a visitor's visits.
-     */
+    /** Fills in a view's hashes. */
     public function identify(View $view): void
     {
         if ($view->visitor !== '') {
-            $mac = $this->mac("visitor:$view->visitor");
-            $view->member = self::level($mac);
-            $scoped = \substr($mac, 16) . "$view->date-$view->type-$view->id";
-            $view->visitorHash = self::level(\hash('sha256', $scoped, true));
+            $this->markVisitor($view, $this->ofVisitor($view->visitor));
         }
         if ($view->event !== '') {
             // An event id names no person, so a quick hash will do. Its seed does not give the secret away.
             $this->eventOptions ??= ['seed' => $this->keyed('seed:')];
             $view->eventHash = self::level(\hash('xxh3', $view->event, true, $this->eventOptions));
         }
+    }
+
+    public function ofVisitor(#[\SensitiveParameter] string $visitor): string
+    {
+        return $this->mac("visitor:$visitor");
+    }
+
+    /**
+     * A sketch needs the same member on every day, but does not keep it. A marker is kept, so it
+     * differs by day and subject, and comes from the half of the MAC that is never sent. Nothing
+     * stored then links a visitor's visits.
+     */
+    public function markVisitor(View $view, #[\SensitiveParameter] string $mac): void
+    {
+        $view->member = self::level($mac);
+        $scoped = \substr($mac, 16) . "$view->date-$view->type-$view->id";
+        $view->visitorHash = self::level(\hash('sha256', $scoped, true));
     }
 
     public function keyed(#[\SensitiveParameter] string $text): int

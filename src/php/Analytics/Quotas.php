@@ -20,7 +20,7 @@ use Memcounter\Wire\Syntax;
  */
 final class Quotas
 {
-    public const SECONDS = 48 * 3600;
+    private const SECONDS = 48 * 3600;
 
     private const REFERRERS = 1;
     private const CAMPAIGNS = 2;
@@ -52,9 +52,17 @@ final class Quotas
         return $keys;
     }
 
-    public function branch(int $date): string
+    /**
+     * The guarded commands that admit new values, each after a semicolon.
+     *
+     * @param list<string> $keys
+     */
+    public function admission(int $date, int $kind, array $keys): string
     {
-        return "$this->section-$date";
+        $counter = $this->counter($date, $kind);
+        return ";below $counter " . ($this->limit($kind) - count($keys) + 1)
+            . ';below ' . implode(' 1;below ', $keys) . ' 1;set ' . implode(' 1;set ', $keys) . ' 1'
+            . ";inc $counter " . count($keys) . ";expire $this->section-$date " . self::SECONDS;
     }
 
     public function counter(int $date, int $kind): string

@@ -15,6 +15,7 @@ use Memcounter\Recorded;
 final class Recorder
 {
     private readonly int $root;
+    private readonly bool $hasShards;
     private readonly string $head;
     private readonly int $headCount;
 
@@ -27,6 +28,7 @@ final class Recorder
     public function __construct(private readonly Store $store)
     {
         $this->root = $store->root;
+        $this->hasShards = count($store->deployment->daemons) > 1;
         $guards = [...$store->deployment->guards(), "atleast {$store->settings->accepted} 1"];
         $this->head = implode(';', $guards);
         $this->headCount = count($guards);
@@ -65,7 +67,8 @@ final class Recorder
                 . ";inc $marker;expire $marker " . Layout::VISITOR_SECONDS . ";atleast $marker 2";
         }
 
-        $stop = Replies::firstLetter($this->store->deployment->writer->request($request . $repeats, $view->route()));
+        $route = $this->hasShards ? $view->route() : '0';
+        $stop = Replies::firstLetter($this->store->deployment->writer->request($request . $repeats, $route));
         return match (true) {
             $stop === null => Recorded::View,
             $stop[0] < $guardCount => $this->lookCloser($view),
@@ -82,14 +85,13 @@ final class Recorder
      */
     public function recordMany(array $views): array
     {
-        $deployment = $this->store->deployment;
         $byRoute = [];
         foreach ($views as $position => $view) {
-            $byRoute[count($deployment->daemons) === 1 ? '0' : $view->route()][$position] = $view;
+            $byRoute[$this->hasShards ? $view->route() : '0'][$position] = $view;
         }
         $results = [];
         foreach ($byRoute as $route => $alike) {
-            $results += (new BatchWriter($this->store, $deployment->writer, "$route"))->write($alike);
+            $results += (new BatchWriter($this->store, $this->store->deployment->writer, "$route"))->write($alike);
         }
         ksort($results);
         return array_values($results);

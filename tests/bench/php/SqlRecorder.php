@@ -6,7 +6,7 @@ namespace Bench;
 
 use Memcounter\Analytics\Hasher;
 
-/** What Analytics::record() does, as one transaction of prepared statements on MariaDB. */
+/** What Analytics::record() does, or its main part, as one transaction of prepared statements on MariaDB. */
 final class SqlRecorder
 {
     private const EVENT = 'INSERT IGNORE INTO events VALUES (?, NOW() + INTERVAL 1 DAY)';
@@ -32,8 +32,8 @@ final class SqlRecorder
     /** @param array<string, string> $dimensions */
     public function byStatements(int $id, array $dimensions, string $visitor, string $event): void
     {
-        if ($this->run(self::EVENT, [$this->hasher->event("$id:$event")]) === 1) {
-            $first = $this->run(self::VISITOR, [$this->hasher->visitor("$this->day-$id", $visitor)]);
+        if ($this->run(self::EVENT, [$this->event("$id:$event")]) === 1) {
+            $first = $this->run(self::VISITOR, [$this->hasher->keyed("$this->day-$id:$visitor")]);
             $this->run(self::AGGREGATE, [$this->day, $id, ...array_values($dimensions), $first]);
         }
         $this->database->commit();
@@ -46,9 +46,26 @@ final class SqlRecorder
      */
     public function byProcedure(int $id, array $dimensions, string $visitor, string $event): void
     {
-        $hashes = [$this->hasher->event("$id:$event"), $this->hasher->visitor("$this->day-$id", $visitor)];
+        $hashes = [$this->event("$id:$event"), $this->hasher->keyed("$this->day-$id:$visitor")];
         $values = [...$hashes, $this->day, $id, ...array_values($dimensions)];
         $this->run('CALL record(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', $values);
+    }
+
+    /**
+     * With the hours, the summaries and the visitors that memcounter keeps too.
+     *
+     * @param array<string, string> $dimensions
+     */
+    public function byFullProcedure(int $id, array $dimensions, string $visitor, string $event): void
+    {
+        $hashes = [$this->event("$id:$event"), $this->hasher->keyed("$this->day-$id:$visitor")];
+        $values = [$this->hasher->keyed($visitor), ...$hashes, $this->day, $id, ...array_values($dimensions)];
+        $this->run('CALL record_all(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', $values);
+    }
+
+    private function event(string $event): int
+    {
+        return unpack('J', hash('xxh3', $event, true, ['seed' => 1]))[1] & PHP_INT_MAX;
     }
 
     /** @param list<int|string> $values */

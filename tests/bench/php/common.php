@@ -22,6 +22,18 @@ const VALUES = [
     'source' => ['google', 'direct', 'internal', 'telegram', 'facebook', 'referral', 'email', 'bing'],
 ];
 
+/** @return array<string, list<string>> VALUES as requests give them: with 200 referrers, and 20 campaigns */
+function openValues(): array
+{
+    $sites = array_map(static fn (int $n): string => "https://site$n.example/", range(1, 200));
+    $sources = ['https://www.google.com/', 'direct', 'internal', 'https://t.me/', 'https://m.facebook.com/', 'email'];
+    $campaigns = array_map(static fn (int $n): string => "campaign-$n", range(1, 20));
+    return [
+        'source' => [...array_merge(...array_map(static fn ($one) => array_fill(0, 200, $one), $sources)), ...$sites],
+        'campaign' => [...array_fill(0, 100, ''), ...$campaigns],
+    ] + VALUES;
+}
+
 /** @param list<\Memcounter\CustomDimension> $dimensions */
 function analytics(Client $client, array $dimensions = []): Analytics
 {

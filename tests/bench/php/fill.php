@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 // fill.php ADDRESS DAYS AGGREGATES_A_DAY [VALUE...]: fills the first days of 2025, with a custom
 // dimension if it is given values. Recording them all would take ten minutes, so it records two
-// days, and writes their counters in random order under the other dates.
+// days, and writes their counters and sketches in random order under the other dates.
 
 namespace Bench;
 
@@ -20,29 +20,30 @@ $client = new Client($address, timeout: 60);
 $analytics = analytics($client, $plans ? [new CustomDimension('plan', 1, $plans)] : []);
 $noon = static fn (int $day): int => gmmktime(12, 0, 0, 1, 1 + $day, 2025);
 
+$values = openValues() + ($plans ? ['plan' => $plans] : []);
 mt_srand(1);
 $models = [];
 $result = ['views' => 0];
 foreach ([0, 1] as $day) {
     $date = gmdate('Ymd', $noon($day));
-    for ($views = 0; ($missing = $aggregates - $client->count("9000-10-$date")) > 0;) {
+    for ($views = 0; ($missing = $aggregates - $client->count("9000-40-$date")) > 0;) {
         for (; $missing > 0; $missing--) {
-            [$id, $dimensions, $visitor] = view($plans ? VALUES + ['plan' => $plans] : VALUES);
+            [$id, $dimensions, $visitor] = view($values);
             $analytics->record('post', $id, $dimensions, $visitor, "$date-" . $views++, $noon($day));
         }
     }
     $commands = [];
-    foreach ($client->iterate("9000-10..31-$date") as $key => $value) {
-        $commands[] = "inc $key $value";
+    foreach ($client->iterate("9000-40..71-$date") as $key => $value) {
+        $commands[] = "set $key $value";
     }
     shuffle($commands);
-    $requests = array_map(static fn (array $part): string => implode(';', $part), array_chunk($commands, 500));
+    $requests = array_map(static fn (array $part): string => implode(';', $part), array_chunk($commands, 300));
     $models[] = [$date, $views, $requests];
     $result['views'] += $views;
 }
 
 $withMarkers = $client->stats()['memory_bytes'];
-$markers = $client->del('9000-1..2');
+$markers = $client->del('9000-3..4');
 $result['bytes_a_marker'] = ($withMarkers - settledMemory($client)) / $markers;
 
 for ($day = count($models); $day < $days; $day++) {

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-// record.php SECONDS memcounter|statements|procedure SOCKET: records new events, each with a visitor.
+// record.php SECONDS memcounter|statements|procedure|full SOCKET: records new events, each with a visitor.
 
 namespace Bench;
 
@@ -21,7 +21,11 @@ if ($way === 'memcounter') {
         => $analytics->record('post', $id, $dimensions, $visitor, $event);
 } else {
     $sql = new SqlRecorder($socket);
-    $record = $way === 'statements' ? $sql->byStatements(...) : $sql->byProcedure(...);
+    $record = match ($way) {
+        'statements' => $sql->byStatements(...),
+        'procedure' => $sql->byProcedure(...),
+        'full' => $sql->byFullProcedure(...),
+    };
 }
 repeat((float) $seconds, static function (int $call) use ($record, $views, $run): void {
     [$id, $dimensions, $visitor] = $views[$call % count($views)];

@@ -21,10 +21,14 @@ SCRIPTS = Path(__file__).resolve().parents[1] / "php"
 RECORD_TARGET = 2  # times MariaDB
 DELAY_TARGET = 50  # milliseconds
 FASTEST = ("--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0")
+WAYS = {"statements": "statements, aggregates only", "procedure": "procedure, aggregates only",
+        "full": "procedure, the same work"}
+BYTES_TARGET = 25  # an aggregate
 DAYS, SAMPLE_DAYS = 365, 10
 
 # Reports that must find the same views.
-AGREEING = (("total", "daily", "compare, two half years", "breakdown by country"),
+AGREEING = (("total", "daily", "compare, two half years", "breakdown by country",
+             "breakdown by referrer"),
             ("total, mobile", "daily, mobile", "breakdown by locale, mobile"),
             ("daily, busiest subject", "breakdown by source, busiest subject"))
 
@@ -54,12 +58,12 @@ def records(settings: Settings) -> Table:
         for durability, server in (("default", default), ("fastest", fastest)):
             for statement in (SCRIPTS / "schema.sql").read_text().split("\n\n"):
                 server.ask(statement)
-            for way in ("statements", "procedure"):
-                entrants[f"MariaDB, {durability} durability, {way}"] = caller(
+            for way, name in WAYS.items():
+                entrants[f"MariaDB, {durability} durability, {name}"] = caller(
                     server, calls, "record", way, server.socket)
         own, *peers = race(list(entrants.values()))
 
-        expect("views in memcounter", int(ours.ask("sum 9000-10")), calls[ours])
+        expect("views in memcounter", int(ours.ask("sum 9000-40")), calls[ours])
         for server in (default, fastest):
             expect("views and deduplicated views in MariaDB",
                    server.ask("SELECT SUM(views), SUM(deduplicated) FROM views")[0],
@@ -95,12 +99,13 @@ def fill(server: Memcounter, memory: Table, name: str, days: int, a_day: int, *p
     """Adds the history's row to `memory`, and returns what fill.php says of it."""
     before = server.resident_bytes()
     filled = php("fill", f"unix://{server.socket}", days, a_day, *plans)
-    expect("aggregates", int(server.ask("count 9000-10")), days * a_day)
+    expect("aggregates", int(server.ask("count 9000-40")), days * a_day)
     server.settle()
     live = server.stat("memory_bytes")
     memory.add(name, filled["views"], days * a_day, server.counters(), live / 1e6,
                (server.resident_bytes() - before) / 1e6, live / (days * a_day),
-               filled["bytes_a_marker"])
+               filled["bytes_a_marker"],
+               None if plans else at_most(live / (days * a_day), BYTES_TARGET, " bytes"))
     return filled
 
 
@@ -125,7 +130,7 @@ def history(settings: Settings) -> Iterator[Table]:
     a_day = -(-(settings.counters or settings.size(20_000_000)) // DAYS)
     memory = Table("Memory of analytics",
                    ["History", "Views", "Aggregates", "Counters", "Live MB", "Resident MB",
-                    "Live bytes an aggregate", "Bytes a marker"])
+                    "Live bytes an aggregate", "Bytes a marker", "Target"])
     with Memcounter(settings) as server:
         filled = fill(server, memory, "a year", DAYS, a_day)
         yield reports(server, filled["views"], DAYS * a_day)

@@ -97,7 +97,8 @@ final class Visits
         $dimensions = match (true) {
             $isInternal => ['source' => 'internal'],
             $domain === '' => ['source' => 'direct'],
-            default => ['source' => $domain],
+            \str_contains($domain, '.') => ['source' => $domain],
+            default => ['source' => 'referral', 'referrer' => Vocabulary::OTHER],
         };
         if (\stripos($target, 'utm_') !== false) {
             $tags = self::tags($target);

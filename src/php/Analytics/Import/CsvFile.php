@@ -11,6 +11,7 @@ use Memcounter\Analytics\View;
 use Memcounter\Analytics\Views;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Imported;
+use Memcounter\ImportException;
 use Memcounter\Wire\Syntax;
 
 /**
@@ -52,8 +53,9 @@ final class CsvFile
             $digest = (int) hexdec(substr(hash('xxh3', $meaning), 1));
             $digests[$view->date] = (($digests[$view->date] ?? 0) + $digest) % (1 << 60);
         }
-        foreach ($this->read('imported', $progress) as $line => $view) {
-            $writer->add($view, (string) ($digests[$view->date] ?? throw $this->rows->fault($line, 'it has changed')));
+        foreach ($this->read('imported', $progress) as $view) {
+            $job = $digests[$view->date] ?? throw new ImportException("$this->path changed while it was imported");
+            $writer->add($view, "$job");
         }
         $writer->finish();
         return new Imported($writer->views, $writer->known);

@@ -34,7 +34,7 @@ final class CsvRows
             if ($columns === null) {
                 $delimiter = $record[strcspn($record, implode(self::DELIMITERS))] ?? ',';
             }
-            $fields = array_map(trim(...), array_map(strval(...), str_getcsv($record, $delimiter, '"', '')));
+            $fields = array_map(self::trim(...), str_getcsv($record, $delimiter, '"', ''));
             if ($columns === null) {
                 $columns = $this->header($number, $fields);
                 continue;
@@ -56,6 +56,12 @@ final class CsvRows
     public function fault(int $line, string $cause): ImportException
     {
         return new ImportException("$this->path, line $line: $cause. Nothing was imported");
+    }
+
+    /** Text pasted into a cell often brings a no-break space with it. */
+    private static function trim(?string $field): string
+    {
+        return (string) preg_replace('/^\s++|(?<!\s)\s++$/uD', '', "$field");
     }
 
     /**
@@ -84,7 +90,7 @@ final class CsvRows
     {
         $record = null;
         $first = 0;
-        foreach ($this->lines() as $number => $line) {
+        foreach (Lines::of($this->path) as $number => $line) {
             if (preg_match('/^[^\0]*+$/uD', $line) !== 1) {
                 throw $this->fault($number, 'this is not UTF-8; save the file as "CSV UTF-8"');
             }
@@ -99,26 +105,5 @@ final class CsvRows
         if ($record !== null) {
             throw $this->fault($first, 'a quote is never closed; within a field, write it twice and quote the field');
         }
-    }
-
-    /** @return \Generator<int, string> by number */
-    private function lines(): \Generator
-    {
-        $stream = Lines::open($this->path);
-        $rest = (string) fread($stream, 3);
-        $rest = $rest === "\xef\xbb\xbf" ? '' : $rest;
-        $number = 0;
-        while (($block = (string) fread($stream, 1 << 16)) !== '') {
-            // A CR at the end of a block may be half of a CRLF.
-            $lines = preg_split('/\r*\n|\r(?!\r*$)/D', $rest . $block) ?: [];
-            $rest = (string) array_pop($lines);
-            foreach ($lines as $line) {
-                yield ++$number => $line;
-            }
-            if (strlen($rest) > Lines::BYTES_MAX) {
-                throw $this->fault($number + 1, 'the line is longer than ' . Lines::BYTES_MAX . ' bytes');
-            }
-        }
-        yield ++$number => rtrim($rest, "\r\x1a");
     }
 }

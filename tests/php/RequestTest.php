@@ -1,0 +1,213 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Tests;
+
+use Memcounter\Analytics;
+use Memcounter\CustomDimension;
+use Memcounter\Recorded;
+use Memcounter\Site;
+use Memcounter\Tests\Support\Cluster;
+use Memcounter\Tests\Support\TestCase;
+use Nyholm\Psr7\ServerRequest;
+use Symfony\Component\HttpFoundation\Request;
+
+final class RequestTest extends TestCase
+{
+    private const WEBKIT = 'AppleWebKit/537.36 (KHTML, like Gecko)';
+    private const FIREFOX = 'Mozilla/5.0 (X11; Ubuntu; Linux x86_64; rv:130.0) Gecko/20100101 Firefox/130.0';
+
+    /** It has 203.0.113.0/24 in UA, and 2001:db8::/32 in PL. */
+    private const COUNTRIES = __DIR__ . '/samples/countries.mmdb';
+
+    private const ALWAYS = ['2000-01-01', '2999-12-31'];
+
+    private int $root = 0;
+
+    /** @backupGlobals enabled */
+    public function testTheThreeKindsOfRequestAreOneVisitorsViewsOfOnePage(): void
+    {
+        $views = $this->site($this->daemon(), countryHeader: 'CF-IPCountry');
+        $target = '/blog/%D0%B9%20x?utm_campaign=Spring+Sale&page=2';
+        $server = [
+            'REMOTE_ADDR' => '203.0.113.7', 'HTTP_USER_AGENT' => self::FIREFOX, 'HTTP_CF_IPCOUNTRY' => 'UA',
+            'HTTP_ACCEPT_LANGUAGE' => 'de;q=0.3,fr-CA;q=0.9', 'HTTP_REFERER' => 'https://www.ecosia.org/',
+        ];
+        $symfony = Request::create("https://blog.test$target", server: $server);
+        $psr = new ServerRequest('GET', "https://blog.test$target", $symfony->headers->all(), serverParams: $server);
+        $_SERVER = $server + ['REQUEST_METHOD' => 'GET', 'REQUEST_URI' => $target, 'HTTP_HOST' => 'blog.test'];
+        $this->assertSame(
+            [Recorded::FirstView, Recorded::View, Recorded::View],
+            array_map($views->recordRequest(...), [null, $symfony, $psr]),
+        );
+        $this->assertSame([
+            'locale' => 'fr-CA', 'country' => 'UA', 'device' => 'desktop', 'browser' => 'firefox', 'os' => 'linux',
+            'source' => 'ecosia', 'referrer' => 'ecosia.org', 'campaign' => 'spring sale',
+        ], self::only($views));
+        $top = $views->top(...self::ALWAYS);
+        $this->assertSame([['type' => 'page', 'id' => '/blog/й x'] + self::figures(3, 1)], $top);
+        $this->assertSame(1, $views->liveVisitors());
+        $this->assertRefused('not stdClass', fn () => $views->recordRequest(new \stdClass()));
+    }
+
+    public function testDevicesBrowsersAndSystems(): void
+    {
+        $webkit = self::WEBKIT;
+        $agents = [
+            'tablet chrome android' => "(Linux; Android 10; K) $webkit Chrome/130.0.0.0 Safari/537.36",
+            'mobile chrome ios' => '(iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15'
+                . ' (KHTML, like Gecko) CriOS/126.0.6478.54 Mobile/15E148 Safari/604.1',
+            'mobile chrome android' => "(Linux; Android 11; CUBOT X50) $webkit Chrome/120.0.0.0 Mobile Safari/537.36",
+            'desktop edge macos' => "(Macintosh; Intel Mac OS X 10_15_7) $webkit Chrome/130.0.0.0 Edg/130.0.0.0",
+            'mobile webview android' => "(Linux; Android 13; SM-S918B; wv) $webkit Version/4.0 Chrome/120.0.0.0"
+                . ' Mobile Safari/537.36 Instagram 300.0.0.0 Android',
+            'desktop firefox linux' => '(X11; Linux Mint; Linux x86_64; rv:130.0) Gecko/20100101 Firefox/130.0',
+        ];
+        $daemon = $this->daemon();
+        foreach ($agents as $expected => $agent) {
+            $views = $this->site($daemon);
+            $views->recordRequest(self::request(headers: ['User-Agent' => "Mozilla/5.0 $agent"]));
+            $this->assertSame($expected, implode(' ', array_slice(self::only($views), 2, 3)));
+        }
+    }
+
+    public function testWhatNoPersonSeesIsSkipped(): void
+    {
+        $views = $this->site($this->daemon());
+        $agents = [
+            '', '-', 'curl/8.0', 'WhatsApp/2.23.20.0 A', 'facebookexternalhit/1.1', 'Mozilla/5.0',
+            'Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)',
+            'Mozilla/5.0 (X11; Linux x86_64) ' . self::WEBKIT . ' HeadlessChrome/120.0.0.0 Safari/537.36',
+            str_repeat('(a; ', 20_000),
+        ];
+        $requests = [
+            ...array_map(fn ($agent) => self::request(headers: ['User-Agent' => $agent]), $agents),
+            self::request()->withMethod('HEAD'),
+            self::request()->withMethod('POST'),
+            self::request(headers: ['Sec-Purpose' => 'prefetch;prerender']),
+            self::request(headers: ['Purpose' => 'prefetch']),
+            self::request(headers: ['X-Purpose' => 'preview']),
+        ];
+        foreach ($requests as $position => $request) {
+            $this->assertSame(Recorded::Skipped, $views->recordRequest($request), "request $position");
+        }
+        $this->assertNull($views->firstDay());
+    }
+
+    public function testSourcesAndReferrers(): void
+    {
+        $cases = [
+            ['', '', 'direct unknown'],
+            ['https://www.blog.test:8443/other', '', 'internal unknown'],
+            ['https://SHOP.test/', '?utm_source=twitter', 'internal unknown'],
+            ['https://blog.test.example.org/', '', 'referral blog.test.example.org'],
+            ['android-app://com.google.android.gm', '', 'email com.google.android.gm'],
+            ['https://www.google.com/', '?utm_source=google&utm_medium=cpc', 'ads google.com'],
+            ['', '?utm_source=Twitter&utm_medium=social', 'x unknown'],
+            ['', '?utm_source=chatgpt.com', 'chatgpt chatgpt.com'],
+            ['https://bsky.app/', '?utm_source[]=1&utm_source=made+up', 'bluesky bsky.app'],
+            ['http://localhost:3000/', '', 'referral other'],
+            ['https://google/', '', 'referral other'],
+        ];
+        $daemon = $this->daemon();
+        foreach ($cases as [$referrer, $query, $expected]) {
+            $views = $this->site($daemon, hosts: ['https://www.shop.test']);
+            $views->recordRequest(self::request("/$query", ['Referer' => $referrer]));
+            $this->assertSame($expected, implode(' ', array_slice(self::only($views), 5, 2)), $referrer . $query);
+        }
+    }
+
+    public function testTheCountryAndTheAddressComeOnlyFromWhereTheSiteSays(): void
+    {
+        $file = ['countryDatabase' => self::COUNTRIES];
+        $headers = ['X-Forwarded-For' => '198.51.100.1, 2001:db8::1', 'CF-IPCountry' => 'DE'];
+        $cases = [
+            ['unknown', []],
+            ['UA', $file],
+            ['PL', $file + ['addressHeader' => 'X-Forwarded-For']],
+            ['DE', $file + ['countryHeader' => 'CF-IPCountry']],
+            ['UA', $file + ['countryHeader' => 'X-Country', 'addressHeader' => 'X-Real-IP']],
+            ['unknown', $file + ['addressHeader' => 'CF-IPCountry']],
+        ];
+        $daemon = $this->daemon();
+        foreach ($cases as [$country, $options]) {
+            $views = $this->site($daemon, ...$options);
+            $views->recordRequest(self::request(headers: $headers));
+            $this->assertSame($country, self::only($views)['country']);
+        }
+    }
+
+    public function testAFailureIsReportedAndNeverThrown(): void
+    {
+        $heard = [];
+        $onFailure = function ($failure) use (&$heard) {
+            $heard[] = $failure->getMessage();
+        };
+        $request = self::request();
+        $views = $this->site($this->nowhere(), onFailure: $onFailure);
+        $this->assertSame(Recorded::Failed, $views->recordRequest($request));
+        $views = $this->site($this->daemon(), countryDatabase: __FILE__, onFailure: $onFailure);
+        $this->assertSame(Recorded::FirstView, $views->recordRequest($request));
+        $this->assertMatchesRegularExpression('/^cannot connect.*\nthe country database/', implode("\n", $heard));
+
+        $log = ini_set('error_log', "{$this->scratch->folder}/errors");
+        $this->site($this->nowhere())->recordRequest($request);
+        $this->assertStringContainsString('memcounter: cannot', file_get_contents(ini_set('error_log', $log)));
+    }
+
+    public function testTheCallersArgumentsWin(): void
+    {
+        $views = self::analytics($this->daemon(), dimensions: [new CustomDimension('campaign', 1, ['mine'])]);
+        $request = self::request('/?utm_campaign=theirs');
+        $record = fn ($event) => $views->recordRequest($request, 'home', Analytics::NO_ID, ['os' => 'bsd'], '', $event);
+        $this->assertSame([Recorded::View, Recorded::Retry], [$record(1), $record(1)]);
+        $this->assertSame(['bsd', 'unknown'], [self::only($views)['os'], self::only($views)['campaign']]);
+        $this->assertSame(1, $views->total(...self::ALWAYS, type: 'home', id: Analytics::NO_ID)['views']);
+    }
+
+    public function testAnAgentIsReadOnceForAllProcessesAndIsNotStored(): void
+    {
+        $daemon = $this->daemon();
+        $folder = "{$this->scratch->folder}/rules";
+        $record = fn () => self::analytics($daemon, site: new Site(cacheDirectory: $folder))
+            ->recordRequest(self::request(), 'post', 1);
+        $record();
+        $this->assertNotEmpty(array_map(unlink(...), glob("$folder/*.json")));
+        $this->assertSame(2, $daemon->requestsDuring($record));
+        $this->assertSame([], glob("$folder/*"));
+        $this->assertDoesNotMatchRegularExpression('/Mozilla|203\.0/', $daemon->ask('list *'));
+    }
+
+    public function testMadeUpPathsAreBoundedOnEachShard(): void
+    {
+        $views = self::analytics((new Cluster($this->scratch, 2))->label()->shards(), pathsPerDay: 3);
+        foreach ([...range(1, 40), str_repeat('x', 2000)] as $path) {
+            $views->recordRequest(self::request("/$path"));
+        }
+        $top = array_column($views->top(...self::ALWAYS), 'views', 'id');
+        $this->assertSame([7, 35, 41], [count($top), $top['other'], array_sum($top)]);
+        $this->assertSame(35, $views->forget('page', 'other'));
+    }
+
+    /** Each has a history of its own. */
+    private function site(object $target, mixed ...$options): Analytics
+    {
+        $site = new Site(...$options, cacheDirectory: "{$this->scratch->folder}/rules");
+        return self::analytics($target, site: $site, root: ++$this->root);
+    }
+
+    private static function request(string $target = '/', array $headers = []): ServerRequest
+    {
+        $headers += ['User-Agent' => self::FIREFOX];
+        $server = ['REMOTE_ADDR' => '203.0.113.7'];
+        return new ServerRequest('GET', "https://blog.test$target", $headers, serverParams: $server);
+    }
+
+    /** The one value that each dimension has. */
+    private static function only(Analytics $views): array
+    {
+        $values = fn ($name) => implode('|', array_keys($views->breakdown($name, ...self::ALWAYS)));
+        return array_combine($views->dimensions(), array_map($values, $views->dimensions()));
+    }
+}

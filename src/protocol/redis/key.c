@@ -9,6 +9,9 @@
 /* A sketch's mark and a word's number, or a numeric key's closing level and a field. */
 #define INNER_LEVELS 2
 
+/* The bytes of a key that are searched for colons at once. */
+#define WINDOW 48
+
 struct mcr_name mcr_redis_closing(unsigned database)
 {
     static const struct mcr_name names[MCR_REDIS_DATABASES] = {
@@ -30,7 +33,9 @@ MCR_INLINE void add_name(struct mcr_cursor *cursor, struct mcr_name name)
 MCR_INLINE void add_level(struct mcr_cursor *cursor, const char *at, const char *end)
 {
     mcr_level_t *level = (mcr_level_t *)&cursor->key.levels[cursor->key.depth];
-    if (mcr_is_digit(*at) && (*at != '0' || end == at + 1) && mcr_decimal_read(at, level) == end)
+    unsigned digits = mcr_decimal_run(mcr_decimal_load(at));
+    if (digits == MIN(end - at, 8) && (*at != '0' || digits == 1) &&
+        mcr_decimal_read(at, level) == end)
         cursor->key.depth++;
     else
         add_name(cursor, (struct mcr_name){at, (size_t)(end - at)});
@@ -87,37 +92,46 @@ MCR_INLINE bool read_numeric_key(struct mcr_cursor *cursor, struct mcr_text word
     return false;
 }
 
-/* The first colon, or else `end`, which padding follows. A call of memchr takes longer than a part.
- */
-MCR_INLINE const char *end_of_part(const char *at, const char *end)
+/* A bit for each colon among the first WINDOW bytes before `end`, which padding follows. */
+MCR_INLINE uint64_t colons_from(const char *at, const char *end)
 {
-    const uint64_t ones = 0x0101010101010101;
-    for (; at < end; at += 8) {
-        uint64_t bytes = mcr_load64(at) ^ ones * ':';
-        uint64_t zeros = (bytes - ones) & ~bytes & ones * 0x80;
-        if (zeros)
-            return MIN(at + __builtin_ctzll(zeros) / 8, end);
+    uint64_t colons = 0;
+#ifdef __SSE2__
+    for (unsigned i = 0; i < WINDOW; i += 16) {
+        __m128i bytes = _mm_loadu_si128((const void *)(at + i));
+        colons |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(':'))) << i;
     }
-    return end;
+#else
+    for (unsigned i = 0; i < WINDOW; i++)
+        colons |= (uint64_t)(at[i] == ':') << i;
+#endif
+    return colons & mcr_mask((unsigned)MIN(end - at, WINDOW));
+}
+
+MCR_INLINE void add_parts(struct mcr_cursor *cursor, const char *at, const char *end)
+{
+    int parts = 0;
+    for (const char *window = at; window < end; window += WINDOW) {
+        for (uint64_t colons = colons_from(window, end); colons; colons &= colons - 1) {
+            if (++parts == MCR_REDIS_PARTS_MAX) {
+                add_name(cursor, (struct mcr_name){at - 1, (size_t)(end - at) + 1});
+                return;
+            }
+            const char *colon = window + __builtin_ctzll(colons);
+            add_level(cursor, at, colon);
+            at = colon + 1;
+        }
+    }
+    add_level(cursor, at, end);
 }
 
 /* It works on a copy, which the compiler can keep in registers. */
 MCR_INLINE void read_text_key(struct mcr_cursor *cursor, unsigned database, struct mcr_text word)
 {
     struct mcr_cursor own = {.key = cursor->key, .spellings = cursor->spellings};
-    const char *at = word.at;
-    const char *end = at + word.length;
     if (database > 0)
         add_name(&own, mcr_redis_closing(database));
-    for (int parts = 1; at <= end; parts++) {
-        const char *stop = end_of_part(at, end);
-        if (stop < end && parts == MCR_REDIS_PARTS_MAX) {
-            add_name(&own, (struct mcr_name){at - 1, (size_t)(end - at) + 1});
-            break;
-        }
-        add_level(&own, at, stop);
-        at = stop + 1;
-    }
+    add_parts(&own, word.at, word.at + word.length);
     add_name(&own, mcr_redis_closing(database));
     cursor->key = own.key;
 }

@@ -70,6 +70,28 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
     return demand;
 }
 
+/* No less than mcr_demand_of, and for commands on keys of numbers it takes a third of the time. */
+MCR_INLINE struct mcr_demand mcr_demand_bound(struct mcr_request request)
+{
+    unsigned flags = 0;
+    unsigned depth = 0;
+    mcr_level_set_t names = 0;
+    for (size_t i = 0; i < request.count; i++) {
+        flags |= mcr_commands[request.commands[i].op].flags;
+        depth = MAX(depth, request.commands[i].cursor.key.depth);
+        names |= request.commands[i].cursor.key.names;
+    }
+    if (names || flags & MCR_ON_PATTERN)
+        return mcr_demand_of(request);
+    return (struct mcr_demand){
+        .flags = flags,
+        .levels = request.count * depth,
+        .growth = {.counters = flags & MCR_CREATES ? request.count : 0,
+                   .deadlines = flags & MCR_USES_DEADLINE ? request.count : 0,
+                   .depth = depth},
+    };
+}
+
 /* A request that would need more steps to settle waits for the tidying instead. */
 #define MCR_SETTLE_STEPS 2048
 

@@ -116,11 +116,13 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
                       struct mcr_request request)
 {
     bool running = true;
-    size_t first = (size_t)(request.commands - batch->commands);
-    for (size_t i = first; i < first + request.count; i++) {
-        struct mcr_command *command = &batch->commands[i];
-        if (i >= batch->located)
-            mcr_run_locate(context, batch, i);
+    struct mcr_command *unlocated = &batch->commands[batch->located];
+    struct mcr_command *end = request.commands + request.count;
+    for (struct mcr_command *command = request.commands; command < end; command++) {
+        if (command >= unlocated) {
+            mcr_run_locate(context, batch, (size_t)(command - batch->commands));
+            unlocated = &batch->commands[batch->located];
+        }
         context->command = command;
         if (mcr_context_is_handed_off(context) && !prepare_after_hand_off(context, command))
             continue;

@@ -254,7 +254,7 @@ void mcr_scheduler_begin_batch(struct mcr_scheduler *scheduler, const struct mcr
         gate->reading != MCR_ACCESS_OPEN || gate->writing != MCR_ACCESS_OPEN || gate->sees_expired)
         return;
     context->request = (struct mcr_request){batch->commands, batch->count};
-    struct mcr_demand demand = mcr_demand_of(context->request);
+    struct mcr_demand demand = mcr_demand_bound(context->request);
     scheduler->is_batch_admitted = mcr_admit_easily(context, &demand, scheduler->max_memory);
     scheduler->batch_may_get_overdue = demand.flags & (MCR_USES_DEADLINE | MCR_REMOVES);
     if (scheduler->is_batch_admitted)

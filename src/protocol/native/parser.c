@@ -316,6 +316,11 @@ MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command
 /* A command's name is no longer than a word, so it is compared as one. MCR_OPS if it is unknown. */
 MCR_INLINE enum mcr_op read_op(struct parser *parser)
 {
+    /* By far the commonest, and finding a name's length is a tenth of the time of parsing it. */
+    if (memcmp(parser->at, "inc ", 4) == 0) {
+        parser->at += 3;
+        return MCR_OP_INC;
+    }
     uint64_t word = mcr_load64(parser->at);
     for (unsigned op = 0; op <= MCR_OP_STATS; op++) {
         uint64_t name = mcr_load64(mcr_commands[op].name);

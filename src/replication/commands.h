@@ -4,6 +4,6 @@
 
 #include "replication/duty.h"
 
-void mcr_commands_register(struct mcr_replication *replication);
+void mcr_commands_register(struct mcr_replication *own);
 
 #endif

@@ -7,7 +7,6 @@ namespace Memcounter;
 use DateTimeInterface;
 use InvalidArgumentException;
 use Memcounter\Analytics\Calendar;
-use Memcounter\Analytics\Eraser;
 use Memcounter\Analytics\Hasher;
 use Memcounter\Analytics\Http\Request;
 use Memcounter\Analytics\Http\Visits;
@@ -17,14 +16,15 @@ use Memcounter\Analytics\Import\JobWriter;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Quotas;
-use Memcounter\Analytics\Recorder;
 use Memcounter\Analytics\Report\Reader;
 use Memcounter\Analytics\Report\Reports;
 use Memcounter\Analytics\Report\Visitors;
 use Memcounter\Analytics\Settings;
 use Memcounter\Analytics\Store;
-use Memcounter\Analytics\Upgrade\Migration;
+use Memcounter\Analytics\Upkeep\Eraser;
+use Memcounter\Analytics\Upkeep\Migration;
 use Memcounter\Analytics\Views;
+use Memcounter\Analytics\Write\Recorder;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Sharding\Deployment;
 
@@ -373,7 +373,8 @@ final class Analytics
     public function prune(string|DateTimeInterface $before): int
     {
         $date = $this->calendar->period($before, $before)->bounds()[0];
-        return (new Eraser($this->store))->prune($date);
+        $eraser = new Eraser($this->store);
+        return self::inSteps(static fn (): int => $eraser->prune($date));
     }
 
     /**
@@ -385,7 +386,8 @@ final class Analytics
     public function forget(string $type, mixed $id): int
     {
         $levels = [$this->views->name($type, 'subject type'), Views::id($id === self::NO_ID ? null : $id)];
-        return (new Eraser($this->store))->forget(...$levels);
+        $eraser = new Eraser($this->store);
+        return self::inSteps(static fn (): int => $eraser->forget(...$levels));
     }
 
     /**
@@ -400,7 +402,7 @@ final class Analytics
     {
         $subject ??= static fn (): bool => true;
         $log = new AccessLog($this->store, $this->calendar, $this->dimensions, $this->views, $this->visits(), $subject);
-        return $log->import($path, $progress ?? self::quiet(...));
+        return self::inSteps(static fn (): Imported => $log->import($path, $progress ?? self::quiet(...)));
     }
 
     /**
@@ -411,8 +413,9 @@ final class Analytics
      */
     public function importCsv(string $path, ?\Closure $progress = null): Imported
     {
-        return (new CsvFile($path, $this->views, $this->dimensions))
-            ->import(new JobWriter($this->store), $progress ?? self::quiet(...));
+        $file = new CsvFile($path, $this->views, $this->dimensions);
+        $writer = new JobWriter($this->store);
+        return self::inSteps(static fn (): Imported => $file->import($writer, $progress ?? self::quiet(...)));
     }
 
     /**
@@ -423,7 +426,7 @@ final class Analytics
      */
     public function migrate(?\Closure $progress = null): int
     {
-        return (new Migration($this->store, $progress ?? self::quiet(...)))->run();
+        return self::inSteps((new Migration($this->store, $progress ?? self::quiet(...)))->run(...));
     }
 
     /** @param Filters $dimensions */
@@ -440,6 +443,24 @@ final class Analytics
     private function visits(): Visits
     {
         return $this->visits ??= new Visits($this->store, $this->dimensions, $this->site);
+    }
+
+    /**
+     * Runs work of many requests. When one fails, those before it stand.
+     *
+     * @template T
+     * @param \Closure(): T $work
+     * @return T
+     */
+    private static function inSteps(\Closure $work): mixed
+    {
+        try {
+            return $work();
+        } catch (RequestException $failure) {
+            throw $failure instanceof ConfigurationException
+                ? $failure
+                : new RequestException("$failure->reason; run it again for the rest", true);
+        }
     }
 
     private static function quiet(string $progress): void

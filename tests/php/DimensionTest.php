@@ -42,6 +42,7 @@ final class DimensionTest extends TestCase
             ['source', 'referral', ['https://ann.github.io/', 'https://docs.google.com/x']],
             ['source', 'other', ['spring sale', 'javascript:alert(1)']],
             ['referrer', 'example.org', ['https://www.Example.org/a?b', 'example.org', 'http://example.org.:8080']],
+            ['referrer', 'www.org', ['www.org', 'https://www.www.www.org/']],
             ['referrer', 'other', ['spring sale', 'google', 'other']],
             ['campaign', 'spring-sale', ['Spring-Sale', ' spring-sale ']],
             ['campaign', 'other', ["a\nb", "\xff", str_repeat('x', 101)]],

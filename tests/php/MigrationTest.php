@@ -119,6 +119,14 @@ final class MigrationTest extends TestCase
         $this->assertReports('reports', self::configured($this->target));
     }
 
+    public function testAnOldZoneIsKnownByANameThatTheSystemHasDropped(): void
+    {
+        $daemon = $this->daemon();
+        $daemon->ask('set 9000-0-1-0 ' . (crc32('us/pacific-new') + 1));
+        $this->assertNotApplied('those of US/Pacific-New', self::analytics($daemon)->migrate(...));
+        $this->assertSame(0, self::analytics($daemon, timezone: 'America/Los_Angeles')->migrate());
+    }
+
     public function testOnceTheOldMarkersHaveExpiredARecordIsOneRequestAgain(): void
     {
         $views = $this->open('single');

@@ -119,6 +119,16 @@ final class RecordTest extends TestCase
         $this->assertSame([Recorded::View, Recorded::Retry], $twice);
     }
 
+    public function testABatchThatFailsHalfwaySaysSo(): void
+    {
+        $daemon = $this->daemon();
+        $port = $this->scratch->ports();
+        $this->scratch->script('relay', $port, $daemon->address, 'once')->awaitOutput('listening');
+        $views = self::analytics(new Client("tcp://127.0.0.1:$port", 30));
+        $calls = [...array_fill(0, 1000, ['post', 1]), ['post', 1, [], 'ann']];
+        $this->assertMaybeApplied('EIN', fn () => $views->recordMany($calls));
+    }
+
     public function testTheLongestTextsFitInRequests(): void
     {
         $type = str_repeat(';', 100);

@@ -6,6 +6,7 @@ namespace Memcounter\Tests;
 
 use Memcounter\Analytics;
 use Memcounter\CustomDimension;
+use Memcounter\Exactly;
 use Memcounter\Recorded;
 use Memcounter\Site;
 use Memcounter\Tests\Support\Cluster;
@@ -177,6 +178,34 @@ final class RequestTest extends TestCase
         $this->assertSame(2, $daemon->requestsDuring($record));
         $this->assertSame([], glob("$folder/*"));
         $this->assertDoesNotMatchRegularExpression('/Mozilla|203\.0/', $daemon->ask('list *'));
+    }
+
+    public function testNoHeaderOrTargetBreaksThePageOrTheReports(): void
+    {
+        mt_srand(1);
+        $pieces = [
+            "\0", "\xff", '"', '\\', ';', '=', ',', '/', '%00', '%ff', '?', '#', '-', '.', '*', ' ', 'é', 'https://',
+            'www.', 'a.b', '?utm_source=', '&utm_campaign=', 'q=', 'en', '42', 'other', str_repeat('x', 700),
+        ];
+        $text = fn () => implode(array_map(fn () => $pieces[array_rand($pieces)], range(0, mt_rand(0, 6))));
+        $views = $this->site($this->daemon(), countryHeader: 'Country', countryDatabase: self::COUNTRIES);
+        $names = ['REQUEST_URI', 'REMOTE_ADDR', 'HTTP_HOST', 'HTTP_REFERER', 'HTTP_ACCEPT_LANGUAGE', 'HTTP_COUNTRY'];
+        $counted = 0;
+        for ($n = 0; $n < 300; $n++) {
+            $server = array_combine($names, array_map($text, $names));
+            $server['HTTP_USER_AGENT'] = self::FIREFOX . ($n % 10 === 0 ? $text() : '');
+            $recorded = $views->recordRequest(new Request(server: $server + ['REQUEST_METHOD' => 'GET']));
+            $this->assertNotSame(Recorded::Failed, $recorded);
+            $counted += (int) ($recorded !== Recorded::Skipped);
+        }
+        $this->assertGreaterThan(250, $counted);
+        foreach ($views->dimensions() as $name) {
+            $rows = $views->breakdown($name, ...self::ALWAYS);
+            $this->assertSame($counted, array_sum(array_column($rows, 'views')));
+            foreach ($rows as $value => $figures) {
+                $this->assertSame($figures, $views->total(...self::ALWAYS, dimensions: [$name => new Exactly($value)]));
+            }
+        }
     }
 
     public function testMadeUpPathsAreBoundedOnEachShard(): void

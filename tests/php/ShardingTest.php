@@ -156,7 +156,7 @@ final class ShardingTest extends TestCase
         $port = $this->scratch->ports();
         $this->scratch->script('relay', $port, $cluster->daemons[1]->address, 'del')->awaitOutput('listening');
         $views = self::analytics($cluster->shards(daemons: [$cluster->daemons[0]->address, "tcp://127.0.0.1:$port"]));
-        $this->assertMaybeApplied('prune again', fn () => $views->prune('2030-01-01'));
+        $this->assertMaybeApplied('run it again', fn () => $views->prune('2030-01-01'));
         $this->assertSame('0', $cluster->daemons[0]->ask('count 9000-40'));
     }
 

@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics;
 
-use Memcounter\Analytics\Upgrade\LayoutOne;
 use Memcounter\Command;
 use Memcounter\ConfigurationException;
 use Memcounter\CustomDimension;

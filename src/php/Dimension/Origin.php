@@ -33,7 +33,7 @@ final class Origin
     public static function of(string $plain): self
     {
         if (preg_match(self::HOST, $plain, $parts) === 1 && strlen($parts[2]) <= self::HOST_MAX) {
-            $domain = str_starts_with($parts[2], 'www.') ? substr($parts[2], strlen('www.')) : $parts[2];
+            $domain = (string) preg_replace('/^(?:www\.(?=.*\.))+/', '', $parts[2]);
             [$kind, $site] = Sites::find($domain);
             return new self($kind, $site, $domain);
         }

@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics\Import;
 
-use Memcounter\Analytics\BatchWriter;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Store;
 use Memcounter\Analytics\View;
+use Memcounter\Analytics\Write\BatchWriter;
 use Memcounter\Command;
 use Memcounter\ConfigurationException;
 use Memcounter\Recorded;

@@ -4,9 +4,9 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics\Report;
 
+use Memcounter\Analytics\LayoutOne;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Store;
-use Memcounter\Analytics\Upgrade\LayoutOne;
 use Memcounter\Client;
 use Memcounter\Command;
 use Memcounter\MigrationException;

@@ -2,10 +2,11 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics\Upgrade;
+namespace Memcounter\Analytics\Upkeep;
 
 use Memcounter\Analytics\Import\JobWriter;
 use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\LayoutOne;
 use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Store;

@@ -2,9 +2,14 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics;
+namespace Memcounter\Analytics\Write;
 
+use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\Replies;
+use Memcounter\Analytics\Store;
+use Memcounter\Analytics\View;
 use Memcounter\Recorded;
+use Memcounter\RequestException;
 
 /**
  * Writes one view as one request, which assumes the usual case. If a guard finds otherwise, nothing
@@ -91,7 +96,12 @@ final class Recorder
         }
         $results = [];
         foreach ($byRoute as $route => $alike) {
-            $results += (new BatchWriter($this->store, $this->store->deployment->writer, "$route"))->write($alike);
+            $writer = new BatchWriter($this->store, $this->store->deployment->writer, "$route");
+            try {
+                $results += $writer->write($alike);
+            } catch (RequestException $failure) {
+                throw $results === [] && !$writer->hasWritten ? $failure : new RequestException($failure->reason, true);
+            }
         }
         ksort($results);
         return array_values($results);

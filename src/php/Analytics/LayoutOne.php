@@ -2,10 +2,8 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics\Upgrade;
+namespace Memcounter\Analytics;
 
-use Memcounter\Analytics\Settings;
-use Memcounter\Analytics\Zone;
 use Memcounter\Command;
 
 /**

@@ -2,9 +2,10 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics\Upgrade;
+namespace Memcounter\Analytics\Write;
 
 use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\LayoutOne;
 use Memcounter\Analytics\Store;
 use Memcounter\Analytics\View;
 use Memcounter\Command;

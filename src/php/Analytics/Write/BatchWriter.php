@@ -2,9 +2,11 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics;
+namespace Memcounter\Analytics\Write;
 
-use Memcounter\Analytics\Upgrade\OldMarkers;
+use Memcounter\Analytics\Replies;
+use Memcounter\Analytics\Store;
+use Memcounter\Analytics\View;
 use Memcounter\Command;
 use Memcounter\Recorded;
 use Memcounter\RequestException;
@@ -23,6 +25,9 @@ final class BatchWriter
 
     /** A batch is planned again only if another writer took one of its markers in between. */
     private const ATTEMPTS = 100;
+
+    /** Whether any batch has been applied. */
+    public bool $hasWritten = false;
 
     private readonly string $head;
     private readonly int $headCount;
@@ -159,6 +164,7 @@ final class BatchWriter
             }
             $stop = $commands === '' ? null : Replies::firstLetter($this->send($commands));
             if ($stop === null) {
+                $this->hasWritten = $this->hasWritten || $commands !== '';
                 return array_values($batch->results);
             }
             if ($stop[0] >= $this->headCount + $batch->guardCount) {

@@ -2,10 +2,13 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics;
+namespace Memcounter\Analytics\Upkeep;
 
+use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\LayoutOne;
+use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Report\Reader;
-use Memcounter\Analytics\Upgrade\LayoutOne;
+use Memcounter\Analytics\Store;
 use Memcounter\Client;
 use Memcounter\Command;
 use Memcounter\RequestException;
@@ -53,13 +56,9 @@ final class Eraser
         $events = Command::del("$this->root-" . Layout::EVENTS . "-0-*-*-*-*-$dates");
 
         $removed = 0;
-        try {
-            foreach ($this->reader->daemons as $daemon) {
-                $removed += $this->run($daemon, $days)[0];
-                $this->run($daemon, [$events]);
-            }
-        } catch (RequestException $failure) {
-            throw $removed === 0 ? $failure : new RequestException("$failure->reason; prune again for the rest", true);
+        foreach ($this->reader->daemons as $daemon) {
+            $removed += $this->run($daemon, $days)[0];
+            $this->run($daemon, [$events]);
         }
         return $removed;
     }
@@ -185,7 +184,7 @@ final class Eraser
                 return [];
             }
             if ($result instanceof Status) {
-                throw new RequestException("only a part was removed, so call it again: {$result->reason()}", true);
+                throw new RequestException($result->reason(), true);
             }
         }
         return array_values(array_map(Replies::number(...), $results));

@@ -2,8 +2,10 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics;
+namespace Memcounter\Analytics\Write;
 
+use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\View;
 use Memcounter\Recorded;
 
 /**

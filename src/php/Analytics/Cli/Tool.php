@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Memcounter\Analytics;
+namespace Memcounter\Analytics\Cli;
 
 use InvalidArgumentException;
 use Memcounter\Analytics;

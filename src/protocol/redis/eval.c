@@ -57,7 +57,7 @@ static void declare_script(struct mcr_redis_call *call)
         return;
     for (size_t i = 0; i < keys; i++)
         if (call->words[2 + i].length <= MCR_REDIS_KEY_SIZE_MAX)
-            mcr_redis_declare_key(call, MCR_OP_GET, call->words[2 + i]);
+            mcr_redis_declare_key(call, MCR_OP_TTL, call->words[2 + i]);
 }
 
 void mcr_redis_declare_eval(struct mcr_redis_call *call)

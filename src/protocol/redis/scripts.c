@@ -2,8 +2,8 @@
 #include "protocol/redis/commands.h"
 #include "protocol/redis/front.h"
 #include "protocol/redis/handlers.h"
+#include "protocol/redis/keyspace.h"
 #include "protocol/redis/limits.h"
-#include "protocol/redis/undo.h"
 #include "script/script.h"
 
 #define OUT_OF_TIME "ERR the script ran past its time limit (--script-time); nothing was applied"
@@ -273,6 +273,8 @@ static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t k
         .verdict = MCR_RAN};
     enum mcr_script_end end = MCR_SCRIPT_OUT_OF_MEMORY;
     size_t count = eval->count - 2;
+    if (eval->declared.count > 0)
+        mcr_redis_cursor(eval, 0); /* locates the keys of a pipeline */
     mcr_undo_begin(&host.undo, eval->transaction);
     if (mcr_buffer_reserve(&room.strings, (count + 1) * sizeof(struct mcr_script_value))) {
         struct mcr_script_value *strings = (void *)room.strings.data;

@@ -19,7 +19,7 @@ enum Status: string
         return match ($this) {
             self::Failed => 'the guard does not hold',
             self::Skipped => 'an earlier command stopped the request',
-            self::Conflict => 'the key is a branch, or lies under a counter',
+            self::Conflict => 'the key is a branch, lies under a counter, or holds another kind of thing',
             self::Overflow => 'the result does not fit in a counter',
             self::TooBig => 'the query is too big for one request',
             self::InternalError => 'the daemon is out of memory or cannot write its data file; its log says which',

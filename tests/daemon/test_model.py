@@ -12,6 +12,7 @@ from model.requests import (EVERY_COMMAND, EVERYDAY, NAMED_SHAPES, SHAPES, any_n
                             any_shape, awkward_key, crowded_key, crowded_named_key,
                             key_among_sketches)
 from model.trial import Trial
+from support.wait import wait_until
 
 ALL_SHAPES = SHAPES | NAMED_SHAPES
 FEW_KEYS = [crowded_key, crowded_named_key, awkward_key]
@@ -160,18 +161,20 @@ def test_thousands_of_deadlines_fall_while_requests_touch_them(begin, shape):
     trial.wait_for_reclaiming()
 
 
-@seeds(3)
-def test_the_clock_steps_both_ways(begin):
-    trial = begin(crowded_key)
-    for _ in range(60):
-        trial.play(15, DEADLINES)
-        step = trial.random.choice((-3600, -20, -3, -1, 1, 2, 5, 30))
-        if step < 0:
-            # The daemon's time does not step back while expired keys await their removal.
-            trial.wait_for_reclaiming()
-        trial.advance(step)
-        if trial.random.random() < 0.2:
-            trial.play(3, DEADLINES)
+@seeds(2)
+def test_setting_the_wall_clock_changes_no_lifetime(begin):
+    trial = begin(crowded_named_key)
+    for _ in range(12):
+        trial.play(30, DEADLINES | {"rate": 3})
+        trial.advance(trial.random.choice((0, 0.5, 1, 2, 5)))
+        noticed = trial.client.stats()["clock_steps_total"]
+        step = trial.random.choice((-10**7, -3600, -20, -1, 1, 30, 3600, 10**7))
+        trial.note(f"# the wall clock is set by {step} seconds")
+        trial.clock.step(step)
+        trial.play(10, DEADLINES)
+        # A step that it has not noticed before a kill looks like time spent stopped.
+        wait_until(lambda: trial.client.stats()["clock_steps_total"] > noticed, "it to be noticed")
+        if trial.random.random() < 0.5:
             trial.send(["inc 77"])
-            trial.restart()
+            trial.restart(downtime=trial.random.choice((0, 1, 3)))
         trial.compare_everything()

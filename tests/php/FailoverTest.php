@@ -16,8 +16,14 @@ use Memcounter\Tests\Support\TestCase;
 final class FailoverTest extends TestCase
 {
     /** Each attempt raises a counter of its own. This holds the values that it may end with. */
-    private array $allowed = [];
-    private int $failures = 0;
+    private array $allowed;
+    private int $failures;
+
+    protected function setUp(): void
+    {
+        parent::setUp();
+        [$this->allowed, $this->failures] = [[], 0];
+    }
 
     public function testEveryAttemptIsAppliedAsOftenAsItsCallSaid(): void
     {

@@ -103,16 +103,23 @@ static bool expire_down_to(struct mcr_store *store, struct mcr_pattern pattern, 
     return true;
 }
 
+/* The depth of the shortest prefix of a key, itself included, that is due; 0 if none is. */
+static unsigned due_depth(struct mcr_store *store, struct mcr_key key)
+{
+    for (unsigned depth = 1; depth <= MIN(key.depth, store->deadlines.deepest); depth++) {
+        int64_t deadline = mcr_deadlines_get(&store->deadlines, mcr_key_prefix(key, depth));
+        if (deadline && deadline <= store->now)
+            return depth;
+    }
+    return 0;
+}
+
 /* Expires what is due at one key and above it. */
 static bool expire_along(struct mcr_store *store, struct mcr_key key, struct search *search)
 {
-    for (unsigned depth = 1; depth <= MIN(key.depth, store->deadlines.deepest); depth++) {
-        struct mcr_key prefix = mcr_key_prefix(key, depth);
-        int64_t deadline = mcr_deadlines_get(&store->deadlines, prefix);
-        if (deadline && deadline <= store->now)
-            return spend(search, STEPS_PER_EXPIRY) && expire(store, prefix);
-    }
-    return true;
+    unsigned depth = due_depth(store, key);
+    return depth == 0 ||
+           (spend(search, STEPS_PER_EXPIRY) && expire(store, mcr_key_prefix(key, depth)));
 }
 
 static bool settle_matches(struct mcr_store *store, struct mcr_pattern pattern,
@@ -157,6 +164,23 @@ static bool settle_branch(struct mcr_store *store, struct mcr_key key, enum mcr_
     return true;
 }
 
+/*
+ * Whether a counter near the key will outlast the tidying, which shows that the key's branches down
+ * to `depth` do too. It looks at the first counter of each longer prefix, the key's own first.
+ */
+static bool has_survivor_near(struct mcr_store *store, struct mcr_key key, unsigned depth)
+{
+    for (unsigned length = key.depth; length > depth; length--) {
+        struct mcr_entry first;
+        first.key = MCR_NO_KEY;
+        if (mcr_walk_next(&store->counters, mcr_key_pattern(mcr_key_prefix(key, length)), &first) &&
+            mcr_pending_threat_to_counter(store, first.key) == MCR_UNTHREATENED &&
+            due_depth(store, first.key) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool settle_key(struct mcr_store *store, struct mcr_key key, enum mcr_use use,
                        struct search *search)
 {
@@ -166,8 +190,11 @@ static bool settle_key(struct mcr_store *store, struct mcr_key key, enum mcr_use
         return false;
     for (unsigned depth = MIN(key.depth - 1, store->deadlines.deepest); depth > 0; depth--) {
         struct mcr_key branch = mcr_key_prefix(key, depth);
-        if (mcr_deadlines_get(&store->deadlines, branch) &&
-            !settle_branch(store, branch, use, search))
+        if (!mcr_deadlines_get(&store->deadlines, branch))
+            continue;
+        if (use == MCR_USE_KEY && has_survivor_near(store, key, depth))
+            return true;
+        if (!settle_branch(store, branch, use, search))
             return false;
     }
     return true;

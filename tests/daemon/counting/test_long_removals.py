@@ -111,3 +111,15 @@ def test_a_branch_keeps_its_deadline_only_if_a_counter_outlives_a_mass_expiry(
     clock.advance(1000)
     assert client.ask("inc 5-7-7;ttl 5") == f"1;{ttl}"
     assert daemon.kill_and_restart().ask("ttl 5;count 5") == f"{ttl};{2 if survivor else 1}"
+
+
+@pytest.mark.parametrize("key, count", [("5-29999-9", "2"), ("5-29999-10", "1")])
+def test_a_key_at_or_beside_a_survivor_does_not_wait_for_its_branchs_mass_expiry(
+        daemon, client, clock, key, count):
+    client.ask("expire 5 5000;keep 5-29999-9;del 5-29999-0..8")
+    with daemon.frozen():
+        clock.advance(1000)
+        client.send(f"inc {key};ttl 5-29999;stats\n")
+    *answers, stats = client.read_line().split(";")
+    assert answers == [count, "N"] and pairs(stats)["counters"] > KEYS / 2
+    assert daemon.kill_and_restart().ask("ttl 5") == "4000"

@@ -95,9 +95,11 @@ static void find_group(struct mcr_names *names, const struct mcr_name_query *que
         if (*queries[i].id != MCR_NO_NAME)
             continue;
         missed[misses] = queries[i];
-        hashes[misses] = mcr_name_hash(*queries[i].name);
-        mcr_name_index_prefetch(&names->index, hashes[misses++]);
+        hashes[misses++] = mcr_name_hash(*queries[i].name);
     }
+    /* Each of these waits for its shard's header, so a loop of their own lets the waits overlap. */
+    for (size_t i = 0; i < misses; i++)
+        mcr_name_index_prefetch(&names->index, hashes[i]);
     for (size_t i = 0; i < misses; i++) {
         guesses[i] = mcr_name_index_guess(&names->index, hashes[i]);
         if (guesses[i] != MCR_NO_NAME)

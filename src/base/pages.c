@@ -3,16 +3,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static char *map(size_t size, int flags)
+static char *map(void *hint, size_t size, int flags)
 {
     void *pages =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+        mmap(hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
 }
 
 void *mcr_pages_map(size_t size, bool huge)
 {
-    void *pages = map(size, 0);
+    void *pages = map(NULL, size, 0);
     if (pages)
         mcr_pages_advise(pages, size, huge);
     return pages;
@@ -24,10 +24,28 @@ void mcr_pages_unmap(void *pages, size_t size)
         munmap(pages, size);
 }
 
-void *mcr_pages_map_aligned(size_t size, size_t headroom)
+bool mcr_pages_have_room(size_t size)
 {
-    size_t total = size + roundup(headroom, MCR_HUGE_PAGE) + MCR_HUGE_PAGE;
-    char *pages = map(total, MAP_NORESERVE);
+    char *pages = map(NULL, size, MAP_NORESERVE);
+    mcr_pages_unmap(pages, size);
+    return pages != NULL;
+}
+
+bool mcr_pages_map_below(char *pages, size_t size)
+{
+    if ((uintptr_t)pages <= size)
+        return false;
+    char *below = map(pages - size, size, MAP_NORESERVE);
+    if (below == pages - size)
+        return true;
+    mcr_pages_unmap(below, size);
+    return false;
+}
+
+void *mcr_pages_map_aligned(size_t size)
+{
+    size_t total = size + MCR_HUGE_PAGE;
+    char *pages = map(NULL, total, MAP_NORESERVE);
     if (!pages)
         return NULL;
     size_t above = (uintptr_t)(pages + total) % MCR_HUGE_PAGE;

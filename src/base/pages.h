@@ -10,8 +10,14 @@
 MCR_CHECKED void *mcr_pages_map(size_t size, bool huge);
 void mcr_pages_unmap(void *pages, size_t size);
 
-/* Maps at a huge page's boundary, if `headroom` bytes more could be mapped as well. Else NULL. */
-MCR_CHECKED void *mcr_pages_map_aligned(size_t size, size_t headroom);
+/* Whether the limits on the address space would allow that much more. */
+bool mcr_pages_have_room(size_t size);
+
+/* Maps at a huge page's boundary, and promises no memory until it is touched. NULL on failure. */
+MCR_CHECKED void *mcr_pages_map_aligned(size_t size);
+
+/* The same, directly below such a mapping. False if that place is taken. */
+MCR_CHECKED bool mcr_pages_map_below(char *pages, size_t size);
 
 /* Says whether a range should have huge pages from now on. */
 void mcr_pages_advise(void *pages, size_t size, bool huge);

@@ -17,6 +17,9 @@ MCR_CHECKED bool mcr_chunks_reserve(size_t count, size_t headroom);
 /* A spare chunk, or NULL if there is none. */
 MCR_CHECKED void *mcr_chunks_take(void);
 
+/* A chunk that leaves as many spare ones, and `headroom` bytes free. NULL if there is none. */
+MCR_CHECKED void *mcr_chunks_take_extra(size_t headroom);
+
 /* Unmaps the spare chunks beyond that many. */
 void mcr_chunks_keep(size_t count);
 

@@ -148,7 +148,7 @@ static size_t headroom(void)
 static struct chunk *get_chunk(enum mcr_heap_need need)
 {
     if (need == MCR_HEAP_OPTIONAL)
-        return mcr_pages_map_aligned(MCR_CHUNK_SIZE, headroom());
+        return mcr_chunks_take_extra(headroom());
     return mcr_chunks_reserve(1, 0) ? mcr_chunks_take() : NULL;
 }
 

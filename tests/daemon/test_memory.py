@@ -81,6 +81,19 @@ def test_a_start_that_lacks_memory_names_the_limit(make_daemon):
     assert megabytes > 40
 
 
+@needs_plain_memory
+def test_long_names_fill_a_limited_daemon_up_to_a_refusal(make_daemon):
+    daemon = make_daemon(prefix=limit(120)).start()
+    client = daemon.connect()
+    for made in itertools.count():
+        key = "-".join(f'"{level:>8}{made:>1016}"' for level in range(16))
+        if client.ask(f"inc {key}") == "EIN":
+            break
+    assert client.stats()["memory_bytes"] > 40 * MB
+    assert daemon.kill_and_restart().ask("count *") == str(made)
+    assert daemon.restart().ask("count *") == str(made)
+
+
 def keys_in(band, count, rng, named):
     """The band is the last level, so that deleting one takes a part of every leaf."""
     for _ in range(count // 200):

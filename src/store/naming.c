@@ -174,6 +174,11 @@ bool mcr_store_has_names_of(struct mcr_store *store, const struct mcr_table *tab
     return true;
 }
 
+void mcr_store_hold_names(struct mcr_store *store, struct mcr_key key, bool holds)
+{
+    mcr_names_use_key(&store->names, key, holds ? 1 : -1);
+}
+
 void mcr_store_bookmark(struct mcr_store *store, struct mcr_key key)
 {
     for (mcr_level_set_t left = key.names; left;) {

@@ -23,6 +23,12 @@ void mcr_store_resolve_pattern(struct mcr_store *store, struct mcr_pattern patte
 
 /* Paging. */
 
+/*
+ * Keeps a stored key's names at their ids, or lets them go again, within one request. A key that is
+ * removed and put back in between keeps its place in the order, so that no page skips it.
+ */
+void mcr_store_hold_names(struct mcr_store *store, struct mcr_key key, bool holds);
+
 /* Notes where the names of a key stand, for a list that will go on after it. */
 void mcr_store_bookmark(struct mcr_store *store, struct mcr_key key);
 

@@ -166,13 +166,18 @@ static bool may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
 static void replace(struct mcr_redis_call *call, struct mcr_cursor *key,
                     const struct mcr_redis_item *old, int64_t value, struct options options)
 {
-    if (old->type == MCR_REDIS_HASH || old->type == MCR_REDIS_SKETCH) {
+    struct mcr_store *store = call->context->store;
+    bool changes_type = old->type == MCR_REDIS_HASH || old->type == MCR_REDIS_SKETCH;
+    if (changes_type) {
         if (options.given & KEEPS_DEADLINE)
             options = (struct options){.deadline = mcr_redis_deadline(call->context, old->cursor)};
+        mcr_store_hold_names(store, key->key, true);
         mcr_redis_remove(call, old->cursor);
-        mcr_store_has(call->context->store, key); /* a write needs a cursor that was just read */
+        mcr_store_has(store, key); /* a write needs a cursor that was just read */
     }
     mcr_redis_write(call, key, value);
+    if (changes_type)
+        mcr_store_hold_names(store, key->key, false);
     if (options.deadline || (old->type == MCR_REDIS_COUNTER && !(options.given & KEEPS_DEADLINE)))
         mcr_redis_set_deadline(call, key, options.deadline);
 }

@@ -26,6 +26,13 @@ void mcr_undo_begin(struct mcr_undo *undo, const struct mcr_growth *transaction)
 
 void mcr_undo_end(struct mcr_undo *undo)
 {
+    const uint64_t *words = (const void *)undo->held.data;
+    for (size_t at = 0; at < undo->held.length / sizeof *words;) {
+        struct mcr_key key = mcr_key_of_shape(&words[at + 1], words[at]);
+        mcr_store_hold_names(undo->context->store, key, false);
+        at += 1 + key.depth;
+    }
+    mcr_buffer_free(&undo->held);
     mcr_journal_release(undo->context->journal, undo->transaction_bytes);
 }
 
@@ -104,6 +111,16 @@ bool mcr_undo_note_deadline(struct mcr_undo *undo, struct mcr_key key)
     return end_note(undo, from, add_step(undo, MCR_CHANGE_DEADLINE, key, NULL, old));
 }
 
+static bool hold_names(struct mcr_undo *undo, struct mcr_key key)
+{
+    uint64_t words[1 + MCR_STORAGE_LEVELS_MAX] = {mcr_key_shape(key)};
+    memcpy(&words[1], key.levels, key.depth * sizeof *words);
+    if (!mcr_buffer_append(&undo->held, words, (1 + key.depth) * sizeof *words))
+        return false;
+    mcr_store_hold_names(undo->context->store, key, true);
+    return true;
+}
+
 /* Notes a counter, after the deadlines at and above it that are deeper than `noted` levels. */
 static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter, unsigned noted)
 {
@@ -113,7 +130,8 @@ static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter, 
         if (deadline && !add_step(undo, MCR_CHANGE_DEADLINE, above, NULL, deadline))
             return false;
     }
-    return add_step(undo, MCR_CHANGE_SET, counter->key, NULL, counter->value);
+    return add_step(undo, MCR_CHANGE_SET, counter->key, NULL, counter->value) &&
+           hold_names(undo, counter->key);
 }
 
 struct removal {

@@ -13,6 +13,7 @@ struct mcr_undo {
     struct mcr_context *context;
     bool (*is_late)(void); /* whether the script's time is up */
     struct mcr_buffer steps;
+    struct mcr_buffer held; /* the removed keys, whose names keep their ids: a shape, then levels */
     struct mcr_growth growth; /* what the steps may write, and the rest of a transaction */
     size_t journal_bytes;     /* for the steps */
     size_t transaction_bytes; /* of the journal too */

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from redis_port.resp import OK
+from support.wait import wait_until
 
 
 def scan(resp, opening, *options, between=lambda: None):
@@ -134,6 +135,19 @@ def test_a_scan_shows_every_lasting_key_once_while_others_come_and_go(resp, seed
 
     found = scan(resp, ["SCAN"], "COUNT", 7, between=churn)
     assert sorted(key for key in found if "passing" not in key) == sorted(lasting)
+
+
+@pytest.mark.parametrize("command", [
+    ["SET"], ["EVAL", "redis.call('del', KEYS[1]) return ('x'):rep(2^30)", 1]])
+def test_a_key_keeps_its_place_in_a_scan_when_it_is_replaced_or_put_back(resp, client, command):
+    keys = [f"key{i}" for i in range(600)]
+    resp.pipeline(["HSET", key, "a", 1] for key in keys)
+    resp.ask(["DEL", *keys[::2]])
+    order = resp.ask("KEYS *")
+    resp.pipeline([*command, key, 1] for key in order[::-7])
+    assert resp.ask("KEYS *") == order
+    resp.ask(["DEL", *order])
+    wait_until(lambda: client.stats()["names"] == 0, "the names to go")
 
 
 def test_hscan_pages_through_a_large_hash(resp):

@@ -82,7 +82,7 @@ def live(daemon: Daemon, cast: list[actors.Actor], seconds: float,
     return samples
 
 
-def check_the_end(daemon: Daemon, cast: list[actors.Actor]) -> int:
+def check_the_end(daemon: Daemon, cast: list[actors.Actor], empty_bytes: int) -> int:
     """Checks the totals once more, and that all memory comes back. Returns how many counters."""
     daemon.start()
     for actor in cast:
@@ -91,7 +91,7 @@ def check_the_end(daemon: Daemon, cast: list[actors.Actor]) -> int:
     wait_until(lambda: stats(daemon)["deadlines"] == 0, "the last deadline")
     assert daemon.ask(f"count {actors.EXPIRING}") == "0"
     counters = int(daemon.ask("del *"))
-    wait_until(lambda: stats(daemon)["memory_bytes"] < 4096, "the store to be empty")
+    wait_until(lambda: stats(daemon)["memory_bytes"] == empty_bytes, "the store to be empty")
     return counters
 
 
@@ -101,6 +101,8 @@ def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
     expirer = actors.Expirer()
     flusher = actors.Flusher(min(0.5, arguments.seconds / 20))
     cast: list[actors.Actor] = [*writers, expirer, flusher, actors.Crowd(arguments.connections)]
+    empty_bytes = stats(daemon.start())["memory_bytes"]
+    daemon.stop()
     draw = random.Random(arguments.seed)
     left = arguments.seconds / 2
     kills = 0
@@ -110,7 +112,7 @@ def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
         left -= seconds
         kills += 1
     samples = live(daemon, cast, arguments.seconds / 2, killed=False)
-    counters = check_the_end(daemon, cast)
+    counters = check_the_end(daemon, cast, empty_bytes)
     requests = sum(writer.requests for writer in writers)
     print(f"{requests * actors.COMMANDS} commands checked, {expirer.steps * 20} counters expired, "
           f"{flusher.flushes} flushes, {kills} kills, {arguments.connections} connections")

@@ -14,13 +14,15 @@
 #include "base/clock.h"
 
 enum {
-    /* With its yielding, any nicer child would starve on a machine that is busy with other work. */
+    /* Any nicer child would starve on a machine that is busy with other work. */
     NICENESS = 5,
     YIELD_MICROSECONDS = 500,
+    CROWDED_SKIPS = 40,
     /* Forks get one part in this many of the daemon's time, and may save up for a burst. */
     FORK_SHARE = 5
 };
 
+#define CROWDED_WAIT (15 * MCR_MILLISECOND)
 #define FORK_SAVINGS_MAX (50 * MCR_MILLISECOND)
 /* A fork that took longer was mostly waiting for other processes. */
 #define FORK_COST_MAX (20 * MCR_MILLISECOND)
@@ -64,10 +66,19 @@ static void leave_parent(pid_t parent, int pipe_fd)
     close_range((unsigned)pipe_fd + 1, INT_MAX, 0);
 }
 
+/* A long wait for the core means that other programs want it, and more yields would starve us. */
 static void yield(MCR_UNUSED int signal)
 {
+    static int skips;
+    if (skips > 0) {
+        skips--;
+        return;
+    }
     int saved = errno;
+    int64_t started = mcr_clock_steady();
     sched_yield();
+    if (mcr_clock_steady() - started > CROWDED_WAIT)
+        skips = CROWDED_SKIPS;
     errno = saved;
 }
 

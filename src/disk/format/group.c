@@ -186,7 +186,7 @@ MCR_VECTORIZED enum mcr_decoding mcr_group_decode(struct mcr_source *source,
 
     uint64_t shape_form = decode_column(source, table->shapes, count, 0);
     bool sound = shape_form <= COUNTING;
-    uint64_t forms[MCR_STORAGE_LEVELS_MAX];
+    uint64_t forms[MCR_STORAGE_LEVELS_MAX] = {0};
     unsigned shared = 0;
     bool counts_up = false; /* the first column that varies does so, which proves the order */
     for (unsigned level = 0; level < width; level++) {

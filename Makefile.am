@@ -36,5 +36,5 @@ include tests/php/local.mk
 include tests/rig/local.mk
 include tests/unit/local.mk
 include tests/local.mk
-include src/service/local.mk
+include src/packaging/local.mk
 include tests/soak/local.mk

@@ -1,5 +1,5 @@
 # For `promtool test rules`. Each instance but "well" has one trouble, and gets exactly one alert.
-rule_files: [../../../src/service/alerts.yml]
+rule_files: [../../../src/packaging/alerts.yml]
 tests:
   - interval: 1m
     input_series:

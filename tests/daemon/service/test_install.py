@@ -12,7 +12,7 @@ from service.outside import NO_LEAK_CHECK, children, succeed
 from service.peers import fetch, fill
 from support import build
 
-UNIT = (build.SOURCE / "src/service/memcounter.service.in").read_text()
+UNIT = (build.SOURCE / "src/packaging/memcounter.service.in").read_text()
 
 
 def make(*arguments):

@@ -15,7 +15,7 @@ from support import build
 from support.wait import wait_until
 
 LATENCY = "memcounter_request_duration_seconds"
-ALERTS = build.SOURCE / "src/service/alerts.yml"
+ALERTS = build.SOURCE / "src/packaging/alerts.yml"
 
 
 def scrape(daemon):

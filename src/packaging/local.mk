@@ -2,20 +2,20 @@
 systemdunitdir = $(prefix)/lib/systemd/system
 
 dist_man_MANS = doc/memcounter.1 doc/memcounter-tool.1
-dist_pkgdata_DATA = src/service/alerts.yml
+dist_pkgdata_DATA = src/packaging/alerts.yml
 EXTRA_DIST += \
-	src/service/deb/build.sh \
-	src/service/deb/control \
-	src/service/deb/default \
-	src/service/deb/postinst \
-	src/service/deb/postrm \
-	src/service/deb/prerm \
-	src/service/memcounter.service.in
+	src/packaging/deb/build.sh \
+	src/packaging/deb/control \
+	src/packaging/deb/default \
+	src/packaging/deb/postinst \
+	src/packaging/deb/postrm \
+	src/packaging/deb/prerm \
+	src/packaging/memcounter.service.in
 
 # Written at install time, since it names a folder that `make install prefix=...` may change.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(systemdunitdir)'
-	sed 's|[@]bindir[@]|$(bindir)|' $(srcdir)/src/service/memcounter.service.in \
+	sed 's|[@]bindir[@]|$(bindir)|' $(srcdir)/src/packaging/memcounter.service.in \
 		>'$(DESTDIR)$(systemdunitdir)/memcounter.service'
 	chmod 644 '$(DESTDIR)$(systemdunitdir)/memcounter.service'
 
@@ -27,4 +27,4 @@ CLEANFILES += memcounter_*.deb
 
 .PHONY: deb
 deb: all
-	MAKE='$(MAKE)' $(SHELL) $(srcdir)/src/service/deb/build.sh $(VERSION) '$(DEB_FOLDER)'
+	MAKE='$(MAKE)' $(SHELL) $(srcdir)/src/packaging/deb/build.sh $(VERSION) '$(DEB_FOLDER)'

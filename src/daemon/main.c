@@ -1,4 +1,4 @@
-/* The daemon's start and stop, step by step. Each step undoes itself when the next has ended. */
+/* The daemon's start and stop, step by step. */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,11 +11,16 @@
 #include "protocol/redis/front.h"
 #include "store/pool.h"
 
+/* What the start has set up so far. The stop undoes as much as there is. */
 struct start {
     struct mcr_options options;
     struct mcr_server_settings settings;
-    struct mcr_database database;
     struct mcr_pid_file pid_file;
+    bool has_pid_file;
+    struct mcr_database database;
+    bool has_database;
+    struct mcr_server *server;
+    struct mcr_replication *replication;
     int parent_fd; /* -1 in the foreground */
 };
 
@@ -38,72 +43,35 @@ static void log_addresses(const struct mcr_options *options)
     }
 }
 
-static bool start_listening(const struct start *start, struct mcr_error *error)
+static bool leave_terminal(struct start *start, struct mcr_error *error)
 {
-    for (size_t port = 0; port < MCR_PORTS; port++) {
-        int fd = start->settings.sockets[port];
-        if (fd >= 0 && !mcr_listen(fd, &start->options.addresses[port], error))
-            return false;
-    }
+    const char *const *given = start->options.given;
+    if (given[MCR_OPTION_VERBOSE])
+        mcr_log_be_verbose();
+    if (!given[MCR_OPTION_DAEMON])
+        return true;
+    if (!mcr_process_fork(&start->parent_fd, error))
+        return false;
+    if (!given[MCR_OPTION_VERBOSE])
+        mcr_log_to(MCR_LOG_SYSLOG_AND_WARNINGS);
     return true;
 }
 
-static bool serve(struct start *start, struct mcr_error *error)
-{
-    struct mcr_server *server = mcr_server_new(&start->database, &start->settings);
-    if (!server)
-        return MCR_FAIL(error, "cannot prepare for %zu connections: %s",
-                        start->settings.connections,
-                        errno == ENOMEM ? mcr_pool_shortage() : strerror(errno));
-    struct mcr_replication *replication =
-        mcr_replication_new(server, &start->database, &start->options.replication, error);
-    bool ok = replication && mcr_pid_file_write(&start->pid_file, error);
-    if (ok) {
-        log_addresses(&start->options);
-        if (start->parent_fd >= 0)
-            mcr_process_detach(start->parent_fd, start->options.given[MCR_OPTION_VERBOSE] != NULL);
-        sd_notify(0, "READY=1");
-        mcr_server_run(server);
-        sd_notify(0, "STOPPING=1");
-    }
-    /* A second signal must not cut the last save short. */
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    mcr_replication_free(replication);
-    mcr_server_free(server);
-    return ok;
-}
-
-static void close_sockets(struct start *start)
-{
-    int *sockets = start->settings.sockets;
-    if (sockets[MCR_PORT_UNIX] >= 0)
-        unlink(start->options.given[MCR_OPTION_SOCKET]);
-    for (size_t port = 0; port < MCR_PORTS; port++) {
-        if (sockets[port] >= 0)
-            close(sockets[port]);
-        sockets[port] = -1;
-    }
-}
-
-static bool load_and_serve(struct start *start, struct mcr_error *error)
+static void configure(struct start *start)
 {
     const struct mcr_options *options = &start->options;
-    if (!mcr_user_become(&options->user, error))
-        return false;
-    if (!mcr_pool_preallocate(options->initial_memory))
-        return MCR_FAIL(error, "cannot allocate the -m %s MB of memory: %m",
-                        options->given[MCR_OPTION_MEMORY]);
-    if (!mcr_database_open(&start->database, options->given[MCR_OPTION_DATA], options->journal,
-                           error))
-        return false;
-    struct mcr_error save_error;
-    bool served = start_listening(start, error) && serve(start, error);
-    /* A client that is refused during the save knows that its request did not run. */
-    close_sockets(start);
-    bool saved = mcr_database_close(&start->database, &save_error);
-    return served && (saved || MCR_FAIL(error, "the counters were not saved: %s", save_error.text));
+    start->settings = (struct mcr_server_settings){
+        .sockets = {-1, -1, -1, -1},
+        .fronts = {[MCR_PORT_NATIVE] = &mcr_native_front, [MCR_PORT_UNIX] = &mcr_native_front},
+        .connections = options->connections,
+        .max_memory = options->max_memory,
+        .max_client_memory = options->max_client_memory,
+        .password = &options->password,
+    };
+    if (options->addresses[MCR_PORT_REDIS].length > 0)
+        start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
+    mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);
+    mcr_process_fit_descriptors(options->connections);
 }
 
 static bool open_sockets(struct start *start, struct mcr_error *error)
@@ -123,31 +91,100 @@ static bool open_sockets(struct start *start, struct mcr_error *error)
            MCR_FAIL(error, "cannot give the socket %s to %s: %m", path, options->user.name);
 }
 
-static bool listen_and_serve(struct start *start, struct mcr_error *error)
+static bool open_pid_file(struct start *start, struct mcr_error *error)
+{
+    start->has_pid_file =
+        mcr_pid_file_open(&start->pid_file, start->options.given[MCR_OPTION_PID], error);
+    return start->has_pid_file;
+}
+
+static bool load(struct start *start, struct mcr_error *error)
 {
     const struct mcr_options *options = &start->options;
-    start->settings = (struct mcr_server_settings){
-        .sockets = {-1, -1, -1, -1},
-        .fronts = {[MCR_PORT_NATIVE] = &mcr_native_front, [MCR_PORT_UNIX] = &mcr_native_front},
-        .connections = options->connections,
-        .max_memory = options->max_memory,
-        .max_client_memory = options->max_client_memory,
-        .password = &options->password,
-    };
-    if (options->addresses[MCR_PORT_REDIS].length > 0)
-        start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
-    mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);
-    mcr_process_fit_descriptors(options->connections);
-    bool ok = open_sockets(start, error) &&
-              mcr_pid_file_open(&start->pid_file, options->given[MCR_OPTION_PID], error);
-    bool has_pid_file = ok;
-    ok = ok && load_and_serve(start, error);
+    if (!mcr_pool_preallocate(options->initial_memory))
+        return MCR_FAIL(error, "cannot allocate the -m %s MB of memory: %m",
+                        options->given[MCR_OPTION_MEMORY]);
+    start->has_database = mcr_database_open(&start->database, options->given[MCR_OPTION_DATA],
+                                            options->journal, error);
+    return start->has_database;
+}
 
+static bool start_listening(const struct start *start, struct mcr_error *error)
+{
+    for (size_t port = 0; port < MCR_PORTS; port++) {
+        int fd = start->settings.sockets[port];
+        if (fd >= 0 && !mcr_listen(fd, &start->options.addresses[port], error))
+            return false;
+    }
+    return true;
+}
+
+static bool make_server(struct start *start, struct mcr_error *error)
+{
+    start->server = mcr_server_new(&start->database, &start->settings);
+    if (!start->server)
+        return MCR_FAIL(error, "cannot prepare for %zu connections: %s",
+                        start->settings.connections,
+                        errno == ENOMEM ? mcr_pool_shortage() : strerror(errno));
+    start->replication =
+        mcr_replication_new(start->server, &start->database, &start->options.replication, error);
+    return start->replication != NULL;
+}
+
+static void serve(struct start *start)
+{
+    log_addresses(&start->options);
+    if (start->parent_fd >= 0)
+        mcr_process_detach(start->parent_fd, start->options.given[MCR_OPTION_VERBOSE] != NULL);
+    sd_notify(0, "READY=1");
+    mcr_server_run(start->server);
+    sd_notify(0, "STOPPING=1");
+}
+
+static void close_sockets(struct start *start)
+{
+    int *sockets = start->settings.sockets;
+    if (sockets[MCR_PORT_UNIX] >= 0)
+        unlink(start->options.given[MCR_OPTION_SOCKET]);
+    for (size_t port = 0; port < MCR_PORTS; port++)
+        if (sockets[port] >= 0)
+            close(sockets[port]);
+}
+
+/* False if the counters could not be saved. */
+static bool stop(struct start *start, struct mcr_error *error)
+{
+    /* A second signal must not cut the last save short. */
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    mcr_replication_free(start->replication);
+    if (start->server)
+        mcr_server_free(start->server);
+    /* A client that is refused during the save knows that its request did not run. */
     close_sockets(start);
+    bool saved = !start->has_database || mcr_database_close(&start->database, error);
     /* Last, so that whoever waits for it to go can start another daemon at once. */
-    if (has_pid_file)
+    if (start->has_pid_file)
         mcr_pid_file_close(&start->pid_file);
-    return ok;
+    return saved;
+}
+
+static bool run_daemon(struct start *start, struct mcr_error *error)
+{
+    if (!leave_terminal(start, error))
+        return false;
+    configure(start);
+    bool started = open_sockets(start, error) && open_pid_file(start, error) &&
+                   mcr_user_become(&start->options.user, error) && load(start, error) &&
+                   start_listening(start, error) && make_server(start, error) &&
+                   mcr_pid_file_write(&start->pid_file, error);
+    if (started)
+        serve(start);
+    struct mcr_error save_error;
+    bool saved = stop(start, &save_error);
+    return started &&
+           (saved || MCR_FAIL(error, "the counters were not saved: %s", save_error.text));
 }
 
 static bool run(struct start *start, int argc, char **argv, struct mcr_error *error)
@@ -167,14 +204,7 @@ static bool run(struct start *start, int argc, char **argv, struct mcr_error *er
         mcr_options_print(&start->options, stdout);
         return true;
     }
-
-    if (given[MCR_OPTION_VERBOSE])
-        mcr_log_be_verbose();
-    if (given[MCR_OPTION_DAEMON] && !mcr_process_fork(&start->parent_fd, error))
-        return false;
-    if (given[MCR_OPTION_DAEMON] && !given[MCR_OPTION_VERBOSE])
-        mcr_log_to(MCR_LOG_SYSLOG_AND_WARNINGS);
-    return listen_and_serve(start, error);
+    return run_daemon(start, error);
 }
 
 int main(int argc, char **argv)

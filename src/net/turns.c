@@ -37,9 +37,8 @@ static enum mcr_pause take_turn(struct mcr_connection *connection, struct mcr_te
 }
 
 /* Serves what the connection holds, or else `length` new bytes in the shared buffer. */
-static void serve(struct mcr_connection *connection, size_t length)
+static void serve(struct mcr_connections *pool, struct mcr_connection *connection, size_t length)
 {
-    struct mcr_connections *pool = connection->pool;
     struct mcr_buffer *held = &connection->input;
     bool is_held = held->length > 0;
     char *bytes = is_held ? held->data : pool->input;
@@ -99,7 +98,7 @@ void mcr_turns_on_readable(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short event
     }
     mcr_scheduler_read_clock(scheduler);
     mcr_scheduler_begin_turn(scheduler);
-    serve(connection, (size_t)MAX(count, 0));
+    serve(pool, connection, (size_t)MAX(count, 0));
 }
 
 /* Gives a long turn to each in the queue, once, for as long as the pass has time. */
@@ -107,9 +106,9 @@ static void serve_queue(struct mcr_connections *pool, struct mcr_queue *queue)
 {
     struct mcr_scheduler *scheduler = pool->service->scheduler;
     const struct mcr_connection *last = TAILQ_LAST(queue, mcr_queue);
-    for (bool more = last != NULL; more;) {
-        struct mcr_connection *connection = TAILQ_FIRST(queue);
-        more = connection != last;
+    for (struct mcr_connection *connection; last && (connection = TAILQ_FIRST(queue));) {
+        if (connection == last)
+            last = NULL;
         mcr_scheduler_begin_turn(scheduler);
         if (!mcr_scheduler_lengthen_turn(scheduler, true))
             return;
@@ -117,7 +116,7 @@ static void serve_queue(struct mcr_connections *pool, struct mcr_queue *queue)
         ssize_t count =
             connection->has_unread ? receive(connection, MCR_READ_SIZE - BUSY_READ_SIZE) : 0;
         mcr_scheduler_read_clock(scheduler);
-        serve(connection, (size_t)MAX(count, 0));
+        serve(pool, connection, (size_t)MAX(count, 0));
     }
 }
 
@@ -142,11 +141,11 @@ bool mcr_connections_retry(struct mcr_connections *pool)
     /* They keep the time that was tidied for: by a later one, more keys may be due. */
     mcr_scheduler_begin_pass(scheduler, false);
     const struct mcr_connection *last = TAILQ_LAST(waiting, mcr_queue);
-    for (bool more = last != NULL; more;) {
-        struct mcr_connection *connection = TAILQ_FIRST(waiting);
-        more = connection != last;
+    for (struct mcr_connection *connection; last && (connection = TAILQ_FIRST(waiting));) {
+        if (connection == last)
+            last = NULL;
         mcr_scheduler_begin_turn(scheduler);
-        serve(connection, 0);
+        serve(pool, connection, 0);
     }
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "net/connection.h"
 
-/* The callback of a connection's `readable`. */
-void mcr_turns_on_readable(evutil_socket_t fd, short events, void *connection);
+/* The callback of a connection's `readable`; the argument is that connection. */
+void mcr_turns_on_readable(evutil_socket_t fd, short events, void *argument);
 
 #endif

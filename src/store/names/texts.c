@@ -168,10 +168,18 @@ size_t mcr_texts_need(const struct mcr_texts *texts, size_t count, size_t longes
            MIN(count, pages) * mcr_pool_cost(sizeof(struct mcr_text_page)) + lists;
 }
 
+/* A block that moves leaves its spare room behind. */
 static struct mcr_text_block *move_block(struct mcr_text_block *block)
 {
     block->many_uses = mcr_pool_move(block->many_uses, MANY_USES_SIZE);
-    return mcr_pool_move(block, sizeof *block + block->capacity);
+    size_t size = sizeof *block + text_size(block);
+    struct mcr_text_block *moved = mcr_pool_should_move(block, size) ? mcr_pool_try(size) : NULL;
+    if (!moved)
+        return block;
+    memcpy(moved, block, size);
+    moved->capacity = (uint16_t)text_size(block);
+    mcr_pool_free(block, sizeof *block + block->capacity);
+    return moved;
 }
 
 bool mcr_texts_sweep(struct mcr_texts *texts, uint64_t *id)

@@ -156,9 +156,9 @@ struct mcr_command_spec {
     char arguments[5];
     enum mcr_op on_pattern; /* what it becomes if Either is a pattern */
     unsigned flags;
-    mcr_handler *run;
-    int64_t default_number;
     uint32_t default_limit;
+    int64_t default_number;
+    mcr_handler *run;
 };
 
 extern const struct mcr_command_spec mcr_commands[MCR_OPS];

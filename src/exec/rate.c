@@ -58,15 +58,33 @@ static struct flow reduce(struct flow flow)
     return (struct flow){flow.tokens / divisor, flow.time / divisor};
 }
 
+static mcr_uwide_t refill_in(uint64_t time, struct flow flow)
+{
+    return (mcr_uwide_t)time * flow.tokens / flow.time;
+}
+
 static mcr_uwide_t time_to_refill(uint64_t tokens, struct flow flow)
 {
     return howmany((mcr_uwide_t)tokens * flow.time, flow.tokens);
 }
 
+/*
+ * For a bucket that was stored under another LIMIT or SECONDS. What was taken stays so, even beyond
+ * the new size, and has come back at the faster of the two paces. The anchor moves to now, so that
+ * no time counts twice however often the settings change.
+ */
+static void change_pace(struct bucket *bucket, struct flow flow, int64_t now)
+{
+    uint64_t elapsed = (uint64_t)(now - bucket->anchor);
+    struct flow old = {bucket->taken, MAX(bucket->span, 1)};
+    mcr_uwide_t returned = MAX(refill_in(elapsed, old), refill_in(elapsed, flow));
+    bucket->taken -= (uint64_t)MIN(returned, bucket->taken);
+    bucket->anchor = now;
+}
+
 /* Moves the anchor as close to now as it can go by whole tokens. */
 static void catch_up(struct bucket *bucket, struct flow flow, int64_t now)
 {
-    bucket->anchor = MIN(bucket->anchor, now);
     uint64_t elapsed = (uint64_t)(now - bucket->anchor);
     if (elapsed >= time_to_refill(bucket->taken, flow)) {
         *bucket = (struct bucket){.anchor = now};
@@ -86,16 +104,19 @@ bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
         return mcr_stop(command, MCR_WRONG_KIND);
 
     uint64_t size = (uint64_t)command->number;
-    struct flow flow = reduce((struct flow){size, command->limit * UINT64_C(1000)});
+    int64_t window = command->limit * INT64_C(1000);
+    struct flow flow = reduce((struct flow){size, (uint64_t)window});
     struct bucket bucket =
         deadline ? unpack((uint64_t)value, deadline) : (struct bucket){.anchor = context->now};
-    /* Under another LIMIT or SECONDS, the tokens that were taken stay so, up to the new size. */
+    bucket.anchor = MIN(bucket.anchor, context->now);
+    /* No span is over two windows, unless it is from other settings. Those must lock nobody out. */
+    if (context->now - bucket.anchor >= 2 * window)
+        bucket.taken = 0;
     if (time_to_refill(bucket.taken, flow) != bucket.span)
-        bucket.taken = MIN(bucket.taken, size);
+        change_pace(&bucket, flow, context->now);
     catch_up(&bucket, flow, context->now);
 
-    uint64_t returned =
-        (uint64_t)((mcr_uwide_t)(context->now - bucket.anchor) * flow.tokens / flow.time);
+    uint64_t returned = (uint64_t)refill_in((uint64_t)(context->now - bucket.anchor), flow);
     mcr_wide_t left = (mcr_wide_t)size - bucket.taken + returned - command->cost;
     if (command->cost == 0)
         return mcr_answer(command, (int64_t)MAX(left, 0));

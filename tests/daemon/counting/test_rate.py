@@ -46,13 +46,27 @@ def test_a_full_bucket_takes_no_memory_and_a_failure_changes_nothing(client, clo
 
 @pytest.mark.parametrize("before, after, left, wait", [
     ("10 60 4", "100 60", 96, 3), ("10 60 4", "5 60", 1, 48), ("1000 60 900", "3 60", 0, 60),
-    ("3 86400 3", "3 1", 0, 1), ("3 1 3", "3 86400", 0, 1), ("7 86400 7", "9 2", 2, 2)])
+    ("3 86400 3", "3 1", 0, 1), ("3 1 3", "3 86400", 0, 1), ("7 86400 7", "9 2", 2, 2),
+    ("1000 86400 900", "3 60", 0, 120), ("86400 86400 5000", "1 1", 0, 2)])
 def test_new_settings_keep_the_debt_and_lock_nobody_out(client, clock, before, after, left, wait):
     client.ask(f"rate 1 {before}")
     assert client.ask(f"rate 1 {after} 0") == str(left)
     assert client.ask(f"rate 1 {after} {left + 1}") == "F"
     clock.advance(wait)
     assert client.ask(f"rate 1 {after} 0") == after.split()[0]
+
+
+@pytest.mark.parametrize("limits", [(7, 9), (10, 20), (3, 1000)])
+@pytest.mark.parametrize("pause", [1, 9, 25])
+def test_changing_the_limit_back_and_forth_gains_no_tokens(client, clock, limits, pause):
+    admitted = 0
+    for _ in range(600 // pause):
+        replies = client.pipeline(
+            f"rate 1 {limit} 60" for _ in range(3) for limit in limits
+            for _ in range(max(limits) // 20 + 4))
+        admitted += len(replies) - replies.count("F")
+        clock.advance(pause)
+    assert 8 * min(limits) <= admitted <= 11 * max(limits)
 
 
 def test_other_counters_are_no_buckets(client):

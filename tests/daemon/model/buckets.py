@@ -23,9 +23,13 @@ class Bucket:
     def __init__(self, value, deadline, now_ms, limit, seconds):
         self.token_ms = Fraction(1000 * seconds, limit)
         self.taken, span = unpack(value)
-        if self.span() != span:
-            self.taken = min(self.taken, limit)
         self.anchor = min(deadline - span, now_ms)
+        elapsed = now_ms - self.anchor
+        if elapsed >= 2000 * seconds:
+            self.taken = 0
+        if self.span() != span:
+            returned = max(elapsed * self.taken // max(span, 1), elapsed // self.token_ms)
+            self.anchor, self.taken = now_ms, max(self.taken - returned, 0)
         if now_ms - self.anchor >= self.span():
             self.anchor, self.taken = now_ms, 0
         periods = (now_ms - self.anchor) // self.token_ms.numerator

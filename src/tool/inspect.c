@@ -1,6 +1,7 @@
 /* The actions that change nothing: check and dump. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/decimal.h"
@@ -40,7 +41,8 @@ struct dump {
     int64_t now;
     uint64_t done;
     uint64_t total;
-    size_t length; /* of the line so far, in which each command ends in a semicolon */
+    uint64_t too_long; /* commands that no request can hold */
+    size_t length;     /* of the line so far, in which each command ends in a semicolon */
     char line[LINE_SIZE + COMMAND_MAX + MCR_PADDING];
 };
 
@@ -54,6 +56,19 @@ static bool print_line(struct dump *dump, size_t length)
     dump->length -= length;
     memmove(dump->line, dump->line + length, dump->length);
     return ok;
+}
+
+/* Shortens a command by the escapes that only a reply needs, and returns its new end. */
+static char *unescape_signs(char *command, const char *end)
+{
+    char *to = command;
+    for (const char *at = command; at < end; at++) {
+        unsigned long byte = *at == '\\' ? strtoul((char[]){at[2], at[3], 0}, NULL, 16) : 0;
+        bool is_sign = byte == ';' || byte == ',' || byte == '=';
+        *to++ = (char)(is_sign ? (char)byte : *at);
+        at += is_sign ? 3 : 0;
+    }
+    return to;
 }
 
 static bool dump_rows(void *context, const struct mcr_rows *rows)
@@ -71,8 +86,13 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
         *to++ = ' ';
         to = mcr_decimal_write_signed(to, value);
         *to++ = ';';
+        if (to - (dump->line + before) > MCR_CONN_RB_SIZE)
+            to = unescape_signs(dump->line + before, to);
+        dump->too_long += to - (dump->line + before) > MCR_CONN_RB_SIZE;
         dump->length = (size_t)(to - dump->line);
-        if (dump->length > LINE_SIZE && !print_line(dump, before ? before : dump->length))
+        if (dump->length > LINE_SIZE && !print_line(dump, before))
+            return false;
+        if (dump->length > LINE_SIZE && !print_line(dump, dump->length))
             return false;
     }
     dump->done += rows->count;
@@ -91,7 +111,12 @@ bool mcr_tool_dump(struct mcr_load *load, char **arguments)
     dump.total = totals.counters + totals.deadlines;
     bool ok = mcr_store_scan(load->store, MCR_EVERY_KEY, MCR_NO_KEY, dump_rows, &dump);
     dump.of_deadlines = true;
-    return (ok && mcr_store_scan_deadlines(load->store, dump_rows, &dump) &&
-            print_line(&dump, dump.length)) ||
-           MCR_FAIL(load->error, "cannot write the dump: %m");
+    if (!ok || !mcr_store_scan_deadlines(load->store, dump_rows, &dump) ||
+        !print_line(&dump, dump.length))
+        return MCR_FAIL(load->error, "cannot write the dump: %m");
+    return dump.too_long == 0 ||
+           MCR_FAIL(load->error,
+                    "the dump is whole, but %" PRIu64 " of its lines are too long for a request: "
+                    "only a build with a larger MCR_CONN_RB_SIZE can load them",
+                    dump.too_long);
 }

@@ -49,6 +49,20 @@ def test_a_dump_loads_back_to_the_same_store(daemon, client, make_daemon):
     assert 400 < int(copy.ask('ttl "views"-2')) <= 500
 
 
+def test_a_dump_fits_the_longest_keys_into_requests_or_says_that_it_cannot(daemon, make_daemon):
+    signs = "-".join(['"%s"' % (";,=;" * 256)] * 16)
+    assert daemon.ask(f"inc {signs};expire {signs} 500;inc 1;flush") == "1;500;1;2"
+    dump = process.run(build.TOOL, "dump", daemon.data_file)
+    copy = make_daemon().start().connect()
+    assert dump.returncode == 0 and len(copy.pipeline(dump.stdout.splitlines())) == 3
+    assert copy.ask(f"get {signs};keep {signs};count *") == "1;1;2"
+
+    zeros = "-".join(['"%s"' % ("\\x00" * size) for size in [1024] * 15 + [1011]])
+    assert daemon.ask(f"inc {zeros}") == "1" and daemon.ask("flush") == "3"
+    dump = process.run(build.TOOL, "dump", daemon.data_file)
+    assert dump.returncode == 1 and "1 of its lines are too long" in dump.stderr
+
+
 def salvage(daemon, content, survivor):
     files.put(daemon, content)
     assert tool("check", daemon.data_file).returncode == 1

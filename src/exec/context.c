@@ -13,6 +13,7 @@
 
 /* Spelling these out takes about as long as a slice. */
 #define INLINE_PAIRS_MAX 20000
+#define INLINE_NAME_BYTES_MAX (512 << 10)
 
 #define DAEMON_TIME_MAX MCR_SECOND
 #define CHILD_TIME_MAX (120 * MCR_SECOND)
@@ -38,6 +39,25 @@ static bool may_stop_unseen(const struct mcr_command *command, size_t *pairs_lef
     return mcr_only_scans(command) || command->op == MCR_OP_STATS;
 }
 
+/*
+ * A child carries a del out before it goes on, and so may give later new names other places than
+ * the daemon does. Returns a list that could then show them in the wrong order, or NULL.
+ */
+static const struct mcr_command *list_of_unplaced_names(const struct mcr_context *context)
+{
+    const struct mcr_command *end = context->request.commands + context->request.count;
+    bool has_removed = false;
+    bool has_named = false;
+    for (const struct mcr_command *command = context->command; command < end; command++) {
+        if (has_named && command->op == MCR_OP_LIST)
+            return command;
+        has_removed |= command->op == MCR_OP_DEL && !mcr_command_removes_key(command);
+        has_named |= has_removed && mcr_commands[command->op].flags & MCR_CREATES &&
+                     command->cursor.key.names;
+    }
+    return NULL;
+}
+
 /* Whether the daemon can tell which of the remaining writes to make, without the scans. */
 static bool may_skip_scans(struct mcr_context *context)
 {
@@ -57,7 +77,8 @@ static bool may_skip_scans(struct mcr_context *context)
             return false;
         }
     }
-    return true;
+    pace->obstacle = list_of_unplaced_names(context);
+    return !pace->obstacle;
 }
 
 void mcr_context_lacks_memory(struct mcr_context *context, const char *cause)
@@ -92,7 +113,8 @@ bool mcr_context_hand_off(struct mcr_context *context)
 
 void mcr_context_weigh_reply(struct mcr_context *context)
 {
-    if (MCR_PAIRS_MAX - context->pairs_left <= INLINE_PAIRS_MAX)
+    if (MCR_PAIRS_MAX - context->pairs_left <= INLINE_PAIRS_MAX &&
+        context->pair_names.used <= INLINE_NAME_BYTES_MAX)
         return;
     if (context->pace.mode == MCR_PACE_MAY_ABANDON)
         context->pace.mode = MCR_PACE_ABANDONED;
@@ -126,9 +148,10 @@ bool mcr_context_may_scan(struct mcr_context *context)
 
     if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_ABANDON)
         pace->mode = MCR_PACE_ABANDONED;
-    if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_HAND_OFF && mcr_only_scans(command) &&
-        mcr_context_hand_off(context))
-        return false;
+    /* Many short removals add up as scans do. The daemon then leaves them to the tidying. */
+    if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_HAND_OFF &&
+        mcr_commands[command->op].flags & MCR_ON_PATTERN && mcr_context_hand_off(context))
+        return !mcr_only_scans(command);
 
     switch (pace->mode) {
     case MCR_PACE_MAY_ABANDON:

@@ -32,6 +32,8 @@ struct mcr_scheduler {
     struct mcr_store_use use;
     unsigned awaited; /* a bit for each enum mcr_admission that a request was told */
     uint64_t flush_awaits_removal;
+    uint64_t ended_removal;   /* the last that had ended when waiting requests were looked at */
+    uint64_t awaited_removal; /* the last that was pending when one first had to wait; or 0 */
     bool is_batch_admitted;
     bool batch_may_get_overdue;
     bool is_contended;
@@ -157,6 +159,10 @@ bool mcr_scheduler_turn_is_over(const struct mcr_scheduler *scheduler)
 
 static enum mcr_verdict await(struct mcr_scheduler *scheduler, enum mcr_admission what)
 {
+    const struct mcr_store *store = scheduler->context.store;
+    if ((what == MCR_AWAITS_EXPIRY || what == MCR_AWAITS_REMOVALS) && !scheduler->awaited_removal &&
+        mcr_store_has_pending_removals(store))
+        scheduler->awaited_removal = mcr_store_last_removal(store);
     scheduler->awaited |= 1U << what;
     return MCR_MUST_WAIT;
 }
@@ -212,6 +218,20 @@ static void note_use(struct mcr_scheduler *scheduler, const struct mcr_demand *d
         scheduler->use.writes = true;
 }
 
+static bool awaits(const struct mcr_scheduler *scheduler, enum mcr_admission what)
+{
+    return scheduler->awaited & 1U << what;
+}
+
+/* Whether requests are still waiting after a removal that began behind them has ended. */
+static bool is_overtaken(const struct mcr_scheduler *scheduler)
+{
+    const struct mcr_store *store = scheduler->context.store;
+    return scheduler->awaited_removal && mcr_store_has_pending_removals(store) &&
+           mcr_store_last_ended_removal(store) > scheduler->awaited_removal &&
+           (awaits(scheduler, MCR_AWAITS_EXPIRY) || awaits(scheduler, MCR_AWAITS_REMOVALS));
+}
+
 /* Judges the context's request. A child does for itself what the daemon's requests wait for. */
 static enum mcr_verdict admit(struct mcr_scheduler *scheduler, const struct mcr_demand *demand)
 {
@@ -220,6 +240,9 @@ static enum mcr_verdict admit(struct mcr_scheduler *scheduler, const struct mcr_
     enum mcr_verdict verdict = uses_store(demand) ? pass_gate(scheduler, demand) : MCR_RAN;
     if (verdict != MCR_RAN)
         return verdict;
+    /* Long removals that follow each other with no gap must not keep those waiting for ever. */
+    if (demand->growth.removals > 0 && is_overtaken(scheduler))
+        return await(scheduler, MCR_AWAITS_REMOVALS);
     for (;;) {
         enum mcr_admission admission = mcr_admit(context, demand, scheduler->max_memory);
         if (admission == MCR_ADMITTED) {
@@ -380,21 +403,20 @@ void mcr_scheduler_commit(struct mcr_scheduler *scheduler)
         scheduler->synced_pass_time = MIN(4 * (mcr_clock_steady() - started), SYNCED_PASS_TIME_MAX);
 }
 
-static bool awaits(const struct mcr_scheduler *scheduler, enum mcr_admission what)
-{
-    return scheduler->awaited & 1U << what;
-}
-
 bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
 {
     const struct mcr_context *context = &scheduler->context;
+    if (scheduler->awaited_removal && !mcr_store_has_pending_removals(context->store))
+        scheduler->awaited_removal = 0;
     if (!scheduler->awaited)
         return false;
+    uint64_t ended_removal = mcr_store_last_ended_removal(context->store);
     bool retry =
         scheduler->has_gate_moved ||
         (awaits(scheduler, MCR_AWAITS_SNAPSHOT) && !mcr_database_is_flushing(context->database)) ||
         (awaits(scheduler, MCR_AWAITS_DISK) && !mcr_journal_is_behind(context->journal)) ||
-        (awaits(scheduler, MCR_AWAITS_EXPIRY) && !mcr_store_is_overdue(context->store)) ||
+        (awaits(scheduler, MCR_AWAITS_EXPIRY) &&
+         (!mcr_store_is_overdue(context->store) || ended_removal != scheduler->ended_removal)) ||
         (awaits(scheduler, MCR_AWAITS_REMOVALS) &&
          !mcr_store_has_pending_removals(context->store)) ||
         (awaits(scheduler, MCR_AWAITS_MEMORY) && mcr_store_is_tidy(context->store)) ||
@@ -404,6 +426,7 @@ bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
          mcr_children_have_room(&scheduler->children, MCR_FINISHER));
     if (retry)
         scheduler->awaited = 0;
+    scheduler->ended_removal = ended_removal;
     scheduler->has_gate_moved = false;
     return retry;
 }

@@ -2,9 +2,18 @@
 #ifndef MCR_STORE_INTERNAL_H
 #define MCR_STORE_INTERNAL_H
 
+#include <sys/queue.h>
+
 #include "store/deadlines.h"
 #include "store/names/names.h"
 #include "store/store.h"
+
+/* The pending removals by their stems: the single numbers and names that their patterns start with.
+ */
+struct mcr_stems {
+    LIST_HEAD(mcr_stem_list, mcr_pending) lists[256]; /* by a stem's hash */
+    unsigned longest;
+};
 
 /* Every key with a deadline is a counter or a branch. */
 struct mcr_store {
@@ -23,6 +32,7 @@ struct mcr_store {
     unsigned trees_swept; /* by the present round of defragmenting */
     struct mcr_sweep sweep;
     struct mcr_names_sweep names_sweep;
+    struct mcr_stems stems;
 };
 
 #endif

@@ -6,9 +6,9 @@
 enum {
     /* A new node, with the Judy array of its first children. */
     NODE_MAX = sizeof(struct mcr_node) + 2 * (size_t)MCR_HEAP_OVERHEAD + 64,
-    /* A pending removal keeps both ends of its pattern. */
+    /* A pending removal keeps its links and numbers, and both ends of its pattern. */
     PENDING_MAX =
-        sizeof(struct mcr_removal) + 2 * (size_t)MCR_HEAP_OVERHEAD +
+        sizeof(struct mcr_removal) + 6 * sizeof(uint64_t) + 2 * (size_t)MCR_HEAP_OVERHEAD +
         2 * (size_t)MCR_STORAGE_LEVELS_MAX * (sizeof(mcr_level_t) + sizeof(struct mcr_name)),
     FEW_PENDING_MAX = 256 << 10,
 };

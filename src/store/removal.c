@@ -9,6 +9,7 @@ enum {
 
 struct mcr_pending {
     struct mcr_pending *next;
+    LIST_ENTRY(mcr_pending) by_stem;
     uint64_t number;
     size_t size;
     uint64_t limit;
@@ -106,6 +107,38 @@ static bool has_its_names(const struct mcr_store *store, const struct mcr_patter
     return true;
 }
 
+static unsigned stem_length(const struct mcr_pattern *pattern)
+{
+    unsigned length = 0;
+    while (length < pattern->depth && pattern->low[length] == pattern->high[length])
+        length++;
+    return length;
+}
+
+/* The list for the stem that is a pattern's first `length` levels. */
+static size_t stem_list(const struct mcr_stems *stems, const struct mcr_pattern *pattern,
+                        unsigned length)
+{
+    uint64_t hash = 0;
+    for (unsigned level = 0; level < length; level++)
+        hash = (hash + pattern->low[level] + 1) * 0x9e3779b97f4a7c15;
+    return (size_t)((mcr_uwide_t)hash * MCR_COUNT(stems->lists) >> 64);
+}
+
+static void enqueue(struct mcr_store *store, struct mcr_pending *pending)
+{
+    struct mcr_stems *stems = &store->stems;
+    const struct mcr_pattern *pattern = &pending->removal.pattern;
+    unsigned length = stem_length(pattern);
+    LIST_INSERT_HEAD(&stems->lists[stem_list(stems, pattern, length)], pending, by_stem);
+    stems->longest = store->pending ? MAX(stems->longest, length) : length;
+    if (store->pending)
+        store->last_pending->next = pending;
+    else
+        store->pending = pending;
+    store->last_pending = pending;
+}
+
 static struct mcr_name copy_name(char **room, struct mcr_name name)
 {
     if (!name.text)
@@ -144,23 +177,18 @@ static void leave_pending(struct mcr_store *store, const struct mcr_removal *rem
     own->bounds = pending->bounds;
     own->bounds_depth = own->depth;
     use_names(store, own, 1);
-
-    if (store->pending)
-        store->last_pending->next = pending;
-    else
-        store->pending = pending;
-    store->last_pending = pending;
+    enqueue(store, pending);
 }
 
 bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit,
                              bool defers, uint64_t *removed)
 {
-    enum mcr_threat threat = mcr_pending_threat(store, pattern);
     /* One whole key is a leaf's rows or one node, which is quick whatever its size. */
     bool is_quick = limit == MCR_NO_LIMIT && mcr_pattern_is_key(&pattern);
     struct mcr_removal removal;
     mcr_removal_init(&removal, pattern, limit, is_quick ? INT64_MAX : STEPS_AT_ONCE);
-    bool is_done = threat == MCR_UNTHREATENED && (is_quick || !defers) &&
+    bool is_done = (is_quick || !defers) &&
+                   mcr_pending_threat(store, pattern) == MCR_UNTHREATENED &&
                    mcr_tree_carry_out(&store->counters, &removal);
     *removed = limit - removal.left;
     if (is_done || !has_its_names(store, &pattern))
@@ -178,6 +206,7 @@ static void advance(struct mcr_store *store, int64_t steps, uint64_t *removed)
         return;
     *removed = pending->limit - pending->removal.left;
     store->pending = pending->next;
+    LIST_REMOVE(pending, by_stem);
     use_names(store, &pending->removal.pattern, -1);
     mcr_pool_free(pending, pending->size);
 }
@@ -207,6 +236,11 @@ bool mcr_store_has_pending_removals(const struct mcr_store *store)
 uint64_t mcr_store_last_removal(const struct mcr_store *store)
 {
     return store->removals_left_pending;
+}
+
+uint64_t mcr_store_last_ended_removal(const struct mcr_store *store)
+{
+    return store->pending ? store->pending->number - 1 : store->removals_left_pending;
 }
 
 bool mcr_store_has_ended_removal(const struct mcr_store *store, uint64_t number)
@@ -263,19 +297,41 @@ bool mcr_store_count_removal(struct mcr_store *store, uint64_t *total, uint64_t 
     return true;
 }
 
+static enum mcr_threat threat_of(const struct mcr_store *store, const struct mcr_pending *pending,
+                                 const struct mcr_pattern *pattern, unsigned deepest)
+{
+    const struct mcr_pattern *own = &pending->removal.pattern;
+    if (own->depth > deepest || !patterns_meet(store, own, pattern))
+        return MCR_UNTHREATENED;
+    return pending->limit == MCR_NO_LIMIT ? MCR_THREATENED : MCR_THREATENED_IN_TURN;
+}
+
+/* From the removals whose patterns have at most `deepest` levels. */
 static enum mcr_threat threat_down_to(const struct mcr_store *store, struct mcr_pattern pattern,
                                       unsigned deepest)
 {
-    enum mcr_threat threat = MCR_UNTHREATENED;
-    for (const struct mcr_pending *pending = store->pending; pending; pending = pending->next) {
-        const struct mcr_pattern *own = &pending->removal.pattern;
-        if (own->depth > deepest || !patterns_meet(store, own, &pattern))
-            continue;
-        if (pending->limit != MCR_NO_LIMIT)
-            return MCR_THREATENED_IN_TURN;
-        threat = MCR_THREATENED;
+    enum mcr_threat gravest = MCR_UNTHREATENED;
+    if (!store->pending)
+        return gravest;
+    const struct mcr_stems *stems = &store->stems;
+    unsigned longest = MIN(stems->longest, deepest);
+    if (stem_length(&pattern) < longest) {
+        for (const struct mcr_pending *each = store->pending; each; each = each->next) {
+            enum mcr_threat threat = threat_of(store, each, &pattern, deepest);
+            gravest = MAX(gravest, threat);
+        }
+        return gravest;
     }
-    return threat;
+    /* Thousands may be pending, but only those whose stem starts the pattern can meet it. */
+    for (unsigned length = 0; length <= longest; length++) {
+        const struct mcr_stem_list *list = &stems->lists[stem_list(stems, &pattern, length)];
+        for (const struct mcr_pending *each = LIST_FIRST(list); each;
+             each = LIST_NEXT(each, by_stem)) {
+            enum mcr_threat threat = threat_of(store, each, &pattern, deepest);
+            gravest = MAX(gravest, threat);
+        }
+    }
+    return gravest;
 }
 
 enum mcr_threat mcr_pending_threat(const struct mcr_store *store, struct mcr_pattern pattern)

@@ -113,8 +113,9 @@ bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern
                              bool defers, uint64_t *removed);
 bool mcr_store_has_pending_removals(const struct mcr_store *store);
 
-/* Pending removals are numbered as they begin. These give the latest number, and look one up. */
+/* Pending removals are numbered from 1 as they begin, and end in that order. */
 uint64_t mcr_store_last_removal(const struct mcr_store *store);
+uint64_t mcr_store_last_ended_removal(const struct mcr_store *store);
 bool mcr_store_has_ended_removal(const struct mcr_store *store, uint64_t number);
 
 /*

@@ -1,5 +1,8 @@
 #include "exec/query/query.h"
 
+/* A few leaves may have megabytes of names, so copying those keeps the time too. */
+#define NAME_BYTES_PER_CHECK ((size_t)1 << 20)
+
 struct mcr_pattern mcr_query_pattern(const struct mcr_query *query, struct mcr_pattern_room *room)
 {
     struct mcr_pattern given = mcr_command_resolve(query->context->store, query->command);
@@ -67,6 +70,7 @@ static bool copy_name(struct mcr_query *query, uint64_t *level)
 {
     struct mcr_arena *arena = &query->context->pair_names;
     struct mcr_name name = mcr_store_name(query->context->store, *level);
+    size_t checks = arena->used / NAME_BYTES_PER_CHECK;
     if (arena->used >= MCR_PAIR_NAMES_MAX)
         return false;
     struct mcr_pair_name *copy = mcr_arena_alloc(arena, sizeof *copy + name.length);
@@ -76,7 +80,7 @@ static bool copy_name(struct mcr_query *query, uint64_t *level)
     copy->length = (uint16_t)name.length;
     memcpy(copy->text, name.text, name.length);
     *level = (uintptr_t)copy;
-    return true;
+    return arena->used / NAME_BYTES_PER_CHECK == checks || mcr_context_may_scan(query->context);
 }
 
 bool mcr_query_add_pair(struct mcr_query *query, struct mcr_key key, int64_t value)

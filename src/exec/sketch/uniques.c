@@ -27,9 +27,11 @@ struct merging {
 
 static bool is_word(const struct merging *merging, struct mcr_key key)
 {
-    return key.depth >= merging->shortest && key.names >> (key.depth - MCR_SKETCH_LEVELS) == 1 &&
-           key.levels[key.depth - MCR_SKETCH_LEVELS] == merging->mark &&
-           key.levels[key.depth - 1] < MCR_SKETCH_WORDS;
+    if (key.depth < merging->shortest)
+        return false;
+    unsigned mark = key.depth - MCR_SKETCH_LEVELS;
+    return mcr_set_has(key.names, mark) && key.levels[mark] == merging->mark &&
+           !mcr_set_has(key.names, mark + 1) && key.levels[mark + 1] < MCR_SKETCH_WORDS;
 }
 
 static struct merger *merger_at(const struct merging *merging, int64_t number)

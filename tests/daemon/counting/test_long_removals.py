@@ -1,6 +1,8 @@
 """A long del or a mass expiry takes effect at once, and holds up only what it covers."""
 
 import select
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -39,6 +41,54 @@ def test_an_unrelated_request_runs_before_a_long_del_is_through(daemon, client):
         seen.add(int(stats.split(",")[0].split("=")[1]))
     assert remover.read_line() == str(KEYS - VISITORS)
     assert any(VISITORS < counters < KEYS for counters in seen)
+
+
+def test_many_short_dels_do_not_add_up_before_an_unrelated_request(daemon):
+    dels = ";".join(f"del 5-{first}..{first + 19}-1..9" for first in range(0, VISITORS, 20))
+    remover, other = send_together(daemon, dels, "stats")
+    assert VISITORS < pairs(other.read_line())["counters"] <= KEYS
+    assert remover.read_line().split(";") == ["180"] * (VISITORS // 20)
+    assert daemon.kill_and_restart().ask("count *") == str(VISITORS)
+
+
+def test_each_of_thousands_of_pending_dels_hides_its_own_keys(daemon, client):
+    visitors = range(VISITORS - 3000, VISITORS)
+    remover = daemon.connect()
+    remover.send("del 5-0..20000-1..9;" + "".join(f"del 5-{one}-1..9;" for one in visitors) + "\n")
+    while not select.select([remover.socket], [], [], 0)[0]:
+        assert client.ask("get 5-0-0;get 5-25000-1") == "1;1"
+        begun = client.stats()["counters"] < KEYS
+        assert not begun or client.ask("get 5-29999-9") == "N"
+    assert remover.read_line() == "180009;" + "9;" * len(visitors)
+
+
+@pytest.mark.parametrize("request_, reply", [
+    ("flush", str(KEYS)), ("get 5-7-20;count 5-7", "N;10"), ("count 5", str(KEYS))])
+def test_dels_that_follow_each_other_keep_nobody_waiting_for_ever(daemon, client, request_, reply):
+    """They match nothing, but each takes long to find that out."""
+    done = threading.Event()
+
+    def remove(banner):
+        remover = daemon.connect()
+        while not done.is_set():
+            remover.ask(f"del 5-*-{banner};" * 50)
+
+    with ThreadPoolExecutor() as pool:
+        removers = [pool.submit(remove, banner) for banner in range(20, 26)]
+        try:
+            wait_until(lambda: client.stats()["query_forks_total"] > 12, "the dels to overlap")
+            assert [client.ask(request_) for _ in range(3)] == [reply] * 3
+        finally:
+            done.set()
+    assert [remover.result() for remover in removers] == [None] * 6
+
+
+def test_a_name_made_after_a_long_del_is_listed_in_its_place(make_daemon):
+    client = make_daemon().start().connect()
+    client.run_all((f'inc 1-{level}-"n{level}"' for level in range(50_000)), per_request=2000)
+    client.ask('inc 2-"n30000"')
+    assert client.ask('del 1-*-""*;inc 2-"new";list 2') == '50000;1;2-"n30000"=1,2-"new"=1'
+    assert client.ask('list 2 5 2-"new"') == "N"
 
 
 def test_nothing_sees_a_removal_half_done(daemon, client):

@@ -57,6 +57,19 @@ static bool counts_key(const struct mcr_command *command)
     return command->op == MCR_OP_COUNT && !command->high && command->cursor.key.depth > 0;
 }
 
+/* Fetches the deadlines that the located commands, from `first` on, will read or remove. */
+static void prefetch_deadlines(struct mcr_context *context, struct mcr_batch *batch, size_t first)
+{
+    struct mcr_cursor *cursors[MCR_LOCATE_MAX];
+    unsigned count = 0;
+    for (size_t i = first; i < batch->located; i++) {
+        struct mcr_command *command = &batch->commands[i];
+        if (mcr_commands[command->op].flags & MCR_USES_DEADLINE || mcr_command_removes_key(command))
+            cursors[count++] = &command->cursor;
+    }
+    mcr_store_prefetch_deadlines(context->store, cursors, count);
+}
+
 void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first)
 {
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
@@ -77,7 +90,7 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
         return;
     mcr_store_locate(context->store, cursors, count);
     if (all_flags & (MCR_USES_DEADLINE | MCR_REMOVES))
-        mcr_store_prefetch_deadlines(context->store, cursors, count);
+        prefetch_deadlines(context, batch, first);
     for (size_t i = first + 1; has_repeats && i < batch->located; i++)
         if (batch->commands[i].repeats_key)
             batch->commands[i].cursor = batch->commands[i - 1].cursor;

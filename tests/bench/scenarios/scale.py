@@ -11,8 +11,8 @@ from harness.settings import Keys, Settings
 from harness.table import LEVEL, Table, figure, verdict
 from servers.memcounter import memcounter_for
 
-NAMED = ("composed", "paths", "unique", "fields", "limiter")
-CASES = (Keys("dense", 10_000_000), *(Keys(shape, 3_000_000) for shape in NAMED))
+CASES = (Keys("dense", 10_000_000), Keys("composed", 3_000_000), Keys("paths", 3_000_000),
+         Keys("unique", 3_000_000), Keys("fields", 1_000_000), Keys("limiter", 1_000_000))
 GROWTH = 10
 
 

@@ -73,7 +73,8 @@ TEST(totals_are_exact_in_level_order_and_in_rank_order)
             for (size_t done = 0; done < used; done += MCR_ROWS_MAX)
                 mcr_ranking_offer(&ranking, &groups.slots[done],
                                   MIN(used - done, (size_t)MCR_ROWS_MAX));
-            mcr_ranking_sort(&ranking);
+            while (!mcr_ranking_sort_some(&ranking))
+                continue;
             assert_int_equal(ranking.count, MIN(ranking.limit, used));
             check_ranking(&ranking, levels_max, step);
         } else {

@@ -17,7 +17,7 @@
  *   3  expiry    (the shape is 0) a number, a time: whatever has a deadline up to then is removed
  *   6  is no change, but the tag of a record: see layout.h
  *   7  skew      (the shape is 0) a signed number: the wall clock has been set, and is now this
- * many ms ahead of the store's time, in which all other times are given
+ *                many ms ahead of the store's time, in which all other times are given
  *
  * An expiry precedes the first change after a deadline has passed, so replay reads no clock.
  * Version 1 has no names, and only kinds 0 to 3.

@@ -161,6 +161,15 @@ static void take_for_top(struct grouping *grouping, const struct mcr_group *grou
     mcr_ranking_offer(&grouping->ranking, groups, count);
 }
 
+/* False if time ran out. */
+static bool sort_ranking(struct grouping *grouping)
+{
+    while (!mcr_ranking_sort_some(&grouping->ranking))
+        if (!mcr_context_may_scan(grouping->query.context))
+            return false;
+    return true;
+}
+
 bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
 {
     struct mcr_group *heap = malloc(command->limit * sizeof *heap);
@@ -168,13 +177,9 @@ bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
         .query = {.context = context, .command = command, .lacks_memory = !heap},
         .take = take_for_top,
         .ranking = {.store = context->store, .heap = heap, .limit = command->limit}};
-    bool go_on;
-    if (heap && take_all(&grouping)) {
-        mcr_ranking_sort(&grouping.ranking);
-        go_on = mcr_answer_groups(&grouping.query, heap, grouping.ranking.count);
-    } else {
-        go_on = mcr_query_give_up(&grouping.query);
-    }
+    bool go_on = heap && take_all(&grouping) && sort_ranking(&grouping)
+                     ? mcr_answer_groups(&grouping.query, heap, grouping.ranking.count)
+                     : mcr_query_give_up(&grouping.query);
     free(heap);
     return go_on;
 }

@@ -5,6 +5,10 @@
 #include "base/bytes.h"
 #include "store/naming.h"
 
+enum {
+    GROUPS_PER_STEP = 1024
+};
+
 /* Stands for a group while it is sorted. The lead is a word that mostly decides its place. */
 struct ticket {
     uint64_t lead;
@@ -187,13 +191,16 @@ void mcr_ranking_offer(struct mcr_ranking *ranking, const struct mcr_group *grou
     }
 }
 
-void mcr_ranking_sort(struct mcr_ranking *ranking)
+bool mcr_ranking_sort_some(struct mcr_ranking *ranking)
 {
-    make_heap(ranking);
-    for (size_t end = ranking->count; end-- > 1;) {
+    if (ranking->sorted == 0)
+        make_heap(ranking);
+    for (unsigned step = 0; step < GROUPS_PER_STEP && ranking->sorted < ranking->count; step++) {
+        size_t end = ranking->count - ++ranking->sorted;
         struct mcr_group lowest = ranking->heap[0];
         ranking->heap[0] = ranking->heap[end];
         ranking->heap[end] = lowest;
         sift_down(ranking, end, 0);
     }
+    return ranking->sorted == ranking->count;
 }

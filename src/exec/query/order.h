@@ -13,18 +13,19 @@ MCR_CHECKED bool mcr_sort_by_level(const struct mcr_store *store, struct mcr_gro
 size_t mcr_count_outranking(const struct mcr_store *store, const struct mcr_group *groups,
                             size_t count, const struct mcr_group *other);
 
-/* The highest-ranking groups so far. `heap` has room for `limit`, and `count` starts at 0. */
+/* The highest-ranking groups so far. `heap` has room for `limit`, and the counts start at 0. */
 struct mcr_ranking {
     const struct mcr_store *store;
     struct mcr_group *heap;
     size_t limit;
     size_t count;
+    size_t sorted; /* how many of the lowest are in their final places */
 };
 
 /* Takes up to MCR_ROWS_MAX groups. */
 void mcr_ranking_offer(struct mcr_ranking *ranking, const struct mcr_group *groups, size_t count);
 
-/* Leaves the groups in the heap's place, the highest first. */
-void mcr_ranking_sort(struct mcr_ranking *ranking);
+/* Takes a short step in sorting the heap, the highest first. True once it is sorted. */
+MCR_CHECKED bool mcr_ranking_sort_some(struct mcr_ranking *ranking);
 
 #endif

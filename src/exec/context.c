@@ -62,7 +62,7 @@ static const struct mcr_command *list_of_unplaced_names(const struct mcr_context
 static bool may_skip_scans(struct mcr_context *context)
 {
     struct mcr_pace *pace = &context->pace;
-    if (pace->obstacle && context->command <= pace->obstacle)
+    if (!context->command || (pace->obstacle && context->command <= pace->obstacle))
         return false;
     pace->last_write = last_write(context->request);
     size_t pairs_left = context->pairs_left;
@@ -136,22 +136,23 @@ bool mcr_context_may_scan(struct mcr_context *context)
 {
     struct mcr_pace *pace = &context->pace;
     const struct mcr_command *command = context->command;
+    bool is_write = command && !mcr_only_scans(command);
     int64_t now = mcr_clock_steady();
     if (!pace->started)
         pace->started = now;
     int64_t elapsed = now - pace->started;
     if (!command || command == pace->counted)
         pace->leaves += MCR_LEAVES_PER_CHECK;
-    else if (mcr_only_scans(command))
+    else if (!is_write)
         pace->leaves++;
     pace->counted = command;
 
     if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_ABANDON)
         pace->mode = MCR_PACE_ABANDONED;
     /* Many short removals add up as scans do. The daemon then leaves them to the tidying. */
-    if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_HAND_OFF &&
+    if (elapsed >= SLICE_TIME && pace->mode == MCR_PACE_MAY_HAND_OFF && command &&
         mcr_commands[command->op].flags & MCR_ON_PATTERN && mcr_context_hand_off(context))
-        return !mcr_only_scans(command);
+        return is_write;
 
     switch (pace->mode) {
     case MCR_PACE_MAY_ABANDON:
@@ -160,10 +161,9 @@ bool mcr_context_may_scan(struct mcr_context *context)
     case MCR_PACE_ABANDONED:
         return false;
     case MCR_PACE_HANDED_OFF:
-        return !mcr_only_scans(command);
+        return is_write;
     case MCR_PACE_IN_CHILD:
-        /* The daemon has made the later writes, so the reply must not say that they were skipped.
-         */
+        /* The daemon has made the later writes, so the reply cannot call them skipped. */
         return elapsed < CHILD_TIME_MAX || (pace->last_write && command <= pace->last_write);
     case MCR_PACE_UNAIDED:
         return elapsed < DAEMON_TIME_MAX;

@@ -27,10 +27,11 @@ $result = ['views' => 0];
 foreach ([0, 1] as $day) {
     $date = gmdate('Ymd', $noon($day));
     for ($views = 0; ($missing = $aggregates - $client->count("9000-40-$date")) > 0;) {
-        for (; $missing > 0; $missing--) {
+        for ($calls = []; $missing > 0; $missing--) {
             [$id, $dimensions, $visitor] = view($values);
-            $analytics->record('post', $id, $dimensions, $visitor, "$date-" . $views++, $noon($day));
+            $calls[] = ['post', $id, $dimensions, $visitor, "$date-" . $views++, $noon($day)];
         }
+        $analytics->recordMany($calls);
     }
     $commands = [];
     foreach ($client->iterate("9000-40..71-$date") as $key => $value) {

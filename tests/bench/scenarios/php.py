@@ -25,6 +25,7 @@ WAYS = {"statements": "statements, aggregates only", "procedure": "procedure, ag
         "full": "procedure, the same work"}
 BYTES_TARGET = 25  # an aggregate
 DAYS, SAMPLE_DAYS = 365, 10
+YEAR, BIG_YEAR = 2_000_000, 20_000_000  # aggregates: of the reports, and of the sampled days' year
 
 # Reports that must find the same views.
 AGREEING = (("total", "daily", "compare, two half years", "breakdown by country",
@@ -95,8 +96,8 @@ def increments(settings: Settings) -> Table:
     return table
 
 
-def fill(server: Memcounter, memory: Table, name: str, days: int, a_day: int, *plans: str) -> Any:
-    """Adds the history's row to `memory`, and returns what fill.php says of it."""
+def weigh(server: Memcounter, memory: Table, name: str, days: int, a_day: int, *plans: str) -> None:
+    """Fills a history, and adds its row to `memory`."""
     before = server.resident_bytes()
     filled = php("fill", f"unix://{server.socket}", days, a_day, *plans)
     expect("aggregates", int(server.ask("count 9000-40")), days * a_day)
@@ -106,7 +107,6 @@ def fill(server: Memcounter, memory: Table, name: str, days: int, a_day: int, *p
                (server.resident_bytes() - before) / 1e6, live / (days * a_day),
                filled["bytes_a_marker"],
                None if plans else at_most(live / (days * a_day), BYTES_TARGET, " bytes"))
-    return filled
 
 
 def reports(server: Memcounter, views: int, aggregates: int) -> Table:
@@ -127,17 +127,20 @@ def reports(server: Memcounter, views: int, aggregates: int) -> Table:
 
 
 def history(settings: Settings) -> Iterator[Table]:
-    a_day = -(-(settings.counters or settings.size(20_000_000)) // DAYS)
+    a_day = -(-(settings.counters or settings.size(YEAR)) // DAYS)
+    with Memcounter(settings) as server:
+        filled = php("fill", f"unix://{server.socket}", DAYS, a_day)
+        server.settle()
+        yield reports(server, filled["views"], DAYS * a_day)
+
+    a_day = -(-(settings.counters or settings.size(BIG_YEAR)) // DAYS)
     memory = Table("Memory of analytics",
                    ["History", "Views", "Aggregates", "Counters", "Live MB", "Resident MB",
                     "Live bytes an aggregate", "Bytes a marker", "Target"])
-    with Memcounter(settings) as server:
-        filled = fill(server, memory, "a year", DAYS, a_day)
-        yield reports(server, filled["views"], DAYS * a_day)
     for name, plans in ((f"{SAMPLE_DAYS} days", ()),
                         ("the same with one more dimension", ("free", "pro", "team"))):
         with Memcounter(settings) as server:
-            fill(server, memory, name, SAMPLE_DAYS, a_day, *plans)
+            weigh(server, memory, name, SAMPLE_DAYS, a_day, *plans)
     yield memory
 
 

@@ -157,6 +157,33 @@ final class RequestTest extends TestCase
         $this->assertStringContainsString('memcounter: cannot', file_get_contents(ini_set('error_log', $log)));
     }
 
+    public function testAFailureNamesNoVisitorEvenInItsTrace(): void
+    {
+        $this->iniSet('zend.exception_ignore_args', '0');
+        $this->iniSet('zend.exception_string_param_max_len', '1000');
+        $heard = [];
+        $onFailure = function ($failure) use (&$heard): void {
+            $heard[] = (string) $failure;
+        };
+        foreach ([$this->nowhere(), $this->daemon()] as $target) {
+            $this->site($target, countryDatabase: __FILE__, onFailure: $onFailure)->recordRequest(self::request());
+        }
+        $this->assertCount(2, $heard);
+        $this->assertDoesNotMatchRegularExpression('/Mozilla|203\.0/', implode($heard));
+    }
+
+    public function testAReferrersLoginAndIpAddressAreNotStored(): void
+    {
+        $daemon = $this->daemon();
+        $referrers = ['https://ann.lee:pw@example.org/' => 'example.org', 'http://198.51.100.9:8080/' => 'other'];
+        foreach ($referrers as $referrer => $stored) {
+            $views = $this->site($daemon);
+            $views->recordRequest(self::request('/', ['Referer' => $referrer]));
+            $views->record('post', 1, ['source' => $referrer]);
+            $this->assertSame(['referral', $stored], [self::only($views)['source'], self::only($views)['referrer']]);
+        }
+    }
+
     public function testTheCallersArgumentsWin(): void
     {
         $views = self::analytics($this->daemon(), dimensions: [new CustomDimension('campaign', 1, ['mine'])]);

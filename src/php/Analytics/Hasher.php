@@ -41,9 +41,8 @@ final class Hasher
     }
 
     /**
-     * A sketch needs the same member on every day, but does not keep it. A marker is kept, so it
-     * differs by day and subject, and comes from the half of the MAC that is never sent. Nothing
-     * stored then links a visitor's visits.
+     * A sketch needs the same member on every day, but keeps few of its bits. A marker is kept whole,
+     * so it differs by day and subject, and comes from the half of the MAC that is never sent.
      */
     public function markVisitor(View $view, #[\SensitiveParameter] string $mac): void
     {

@@ -19,7 +19,8 @@ final class Origin
         'twitter' => 'x', 'organic' => 'search', 'newsletter' => 'email', 'cpc' => 'ads', 'rss' => 'feed',
     ];
 
-    private const HOST = '~^(?:([a-z-]+)://)?((?:[a-z0-9_-]{1,63}\.)+[a-z0-9_-]{1,63})\.?(?:$|[:/?#])~D';
+    private const HOST
+        = '~^(?:[a-z-]+://(?:[^/?#]*@)?+)?((?:[a-z0-9_-]{1,63}\.)+([a-z0-9_-]{1,63}))\.?(?:$|[:/?#])~D';
     private const HOST_MAX = 253;
 
     public function __construct(
@@ -32,8 +33,12 @@ final class Origin
     /** @param string $plain a trimmed, lower-case name of a source, or a referrer's address */
     public static function of(string $plain): self
     {
-        if (preg_match(self::HOST, $plain, $parts) === 1 && strlen($parts[2]) <= self::HOST_MAX) {
-            $domain = (string) preg_replace('/^(?:www\.(?=.*\.))+/', '', $parts[2]);
+        if (preg_match(self::HOST, $plain, $parts) === 1 && strlen($parts[1]) <= self::HOST_MAX) {
+            // An IP address may be a person's own.
+            if (strspn($parts[2], '0123456789') === strlen($parts[2])) {
+                return new self('referral', '', Vocabulary::OTHER);
+            }
+            $domain = (string) preg_replace('/^(?:www\.(?=.*\.))+/', '', $parts[1]);
             [$kind, $site] = Sites::find($domain);
             return new self($kind, $site, $domain);
         }

@@ -34,7 +34,7 @@ final class AgentParser
     }
 
     /** @return ?array{string, string, string} the values of device, browser and os; null for a bot */
-    public function parse(string $agent): ?array
+    public function parse(#[\SensitiveParameter] string $agent): ?array
     {
         if ($this->crawlers->isCrawler($agent)) {
             return null;

@@ -36,7 +36,7 @@ final class Agents
     }
 
     /** @return ?array<string, string> device, browser and os; null for a bot */
-    public function classify(string $agent): ?array
+    public function classify(#[\SensitiveParameter] string $agent): ?array
     {
         $agent = \substr($agent, 0, self::BYTES_MAX);
         if (!isset($this->seen[$agent])) {
@@ -48,7 +48,7 @@ final class Agents
         return $this->seen[$agent] ?: null;
     }
 
-    private function answer(string $agent): string
+    private function answer(#[\SensitiveParameter] string $agent): string
     {
         $hash = $this->store->hasher->keyed("agent:$agent");
         $route = '0-' . $hash % self::BUCKETS;

@@ -26,7 +26,7 @@ final class Countries
     }
 
     /** @return string the code, or '' */
-    public function find(string $address): string
+    public function find(#[\SensitiveParameter] string $address): string
     {
         if (\count($this->seen) === self::SEEN_MAX) {
             $this->seen = [];
@@ -34,14 +34,15 @@ final class Countries
         return $this->seen[$address] ??= filter_var($address, FILTER_VALIDATE_IP) ? $this->lookUp($address) : '';
     }
 
-    private function lookUp(string $address): string
+    private function lookUp(#[\SensitiveParameter] string $address): string
     {
         try {
             $this->reader ??= new Reader($this->file);
             $isCovered = $this->reader->metadata()->ipVersion === 6 || !str_contains($address, ':');
             $code = $isCovered ? $this->reader->get($address)['country']['iso_code'] ?? '' : '';
         } catch (\Exception $failure) {
-            throw new ConfigurationException("the country database $this->file is unusable: {$failure->getMessage()}");
+            $cause = str_replace($address, 'an address', $failure->getMessage());
+            throw new ConfigurationException("the country database $this->file is unusable: $cause");
         }
         return is_string($code) ? $code : '';
     }

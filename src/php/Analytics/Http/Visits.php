@@ -21,6 +21,8 @@ final class Visits
     /** The kinds of source that a link's utm_medium gives, whichever site the link is on. */
     private const MEDIA = ['ads', 'email', 'feed'];
 
+    private const HOST = '~^(?:[a-z-]+://(?:[^/?#]*@)?)?(?:www\.)?([^/:?#]*)~i';
+
     private readonly Agents $agents;
     private readonly ?Countries $countries;
 
@@ -79,12 +81,12 @@ final class Visits
     }
 
     /** @return ?array<string, string> device, browser and os; null for a bot */
-    public function software(string $agent): ?array
+    public function software(#[\SensitiveParameter] string $agent): ?array
     {
         return $this->agents->classify($agent);
     }
 
-    public function country(string $address): string
+    public function country(#[\SensitiveParameter] string $address): string
     {
         return $this->countries?->find($address) ?? '';
     }
@@ -114,7 +116,7 @@ final class Visits
     /** Takes an address or a host. A host without a dot, such as localhost, is a domain too. */
     private static function domain(string $address): string
     {
-        $host = \preg_match('~^(?:[a-z-]+://)?(?:www\.)?([^/:?#]*)~i', $address, $parts) === 1 ? $parts[1] : '';
+        $host = \preg_match(self::HOST, $address, $parts) === 1 ? $parts[1] : '';
         return \strtolower(\rtrim($host, '.'));
     }
 

@@ -105,7 +105,7 @@ final class AccessLog
     }
 
     /** @return bool whether it is in the format */
-    private function read(string $line): bool
+    private function read(#[\SensitiveParameter] string $line): bool
     {
         $time = \preg_match(self::LINE, $line, $fields) === 1 ? $this->minute($fields[3] . $fields[4]) : null;
         if ($time === null) {
@@ -130,7 +130,7 @@ final class AccessLog
      *
      * @param array<int, string> $fields
      */
-    private function view(array $fields, int $date, int $hour): ?View
+    private function view(#[\SensitiveParameter] array $fields, int $date, int $hour): ?View
     {
         [, $host, $address, , , $method, $target, $status, $referrer, $agent] = $fields;
         if ($method !== 'GET' || ($status[0] !== '2' && $status !== '304')) {
@@ -174,7 +174,7 @@ final class AccessLog
     }
 
     /** @return Visitor|array{} */
-    private function visitor(string $address, string $logged): array
+    private function visitor(#[\SensitiveParameter] string $address, #[\SensitiveParameter] string $logged): array
     {
         $agent = stripcslashes($logged);
         $software = $this->visits->software($agent);

@@ -82,6 +82,23 @@ final class MigrationTest extends TestCase
     }
 
     /** @dataProvider deployments */
+    public function testUntilItBeginsViewsAreWrittenAsTheOldReleaseWritesAndReadsThem(string $kind): void
+    {
+        $views = $this->open($kind);
+        $old = fn () => [...$this->askAll('list 9000-1..2'), ...$this->askAll('list 9000-10..31')];
+        $released = $old();
+        $this->askAll('del 9000-1..31');
+        $views->recordMany(self::read('calls'));
+        $this->assertSame($released, $old());
+
+        // What the old layout cannot hold goes into the new one.
+        $views->record('post', 'text', at: self::NOON);
+        $views->record('post', 1, ['campaign' => 'sale'], at: self::NOON);
+        $this->assertSame($released, $old());
+        $this->assertSame(2, array_sum($this->askAll('sum 9000-40')));
+    }
+
+    /** @dataProvider deployments */
     public function testARunThatFailsAtAnyStepCanBeResumed(string $kind): void
     {
         $views = $this->open($kind);

@@ -5,9 +5,11 @@ declare(strict_types=1);
 namespace Memcounter\Analytics;
 
 use Memcounter\Command;
+use Memcounter\Dimension\Dimensions;
+use Memcounter\Dimension\Origin;
 
 /**
- * Reads key layout 1, which release 1.0.0 wrote, and in which every level is a number.
+ * Key layout 1, which release 1.0.0 wrote, and in which every level is a number.
  *
  *     ROOT-0-1-0, ROOT-0-2-PLACE-0                the zone's CRC plus 1, and a custom dimension's name
  *     ROOT-1-0-METRIC-TYPE-SLOT-ID-HASH           an event's marker
@@ -26,7 +28,9 @@ final class LayoutOne
     public const VISITORS = 2;
     public const VIEWS = 10;
     public const DEDUPLICATED = 11;
-    public const SECTIONS = [self::VIEWS, self::DEDUPLICATED, 20, 21, 30, 31];
+    public const SUBJECTS = 20;
+    public const SLOT_TOTALS = 30;
+    public const SECTIONS = [self::VIEWS, self::DEDUPLICATED, self::SUBJECTS, 21, self::SLOT_TOTALS, 31];
     public const SLOTS = 997;
 
     /** In place of the zone. It is above every CRC, so release 1.0.0 refuses to record and to report. */
@@ -100,6 +104,26 @@ final class LayoutOne
         };
     }
 
+    /** The reverse of value(), but a source is an origin's text. Null if a custom value does not fit. */
+    public static function level(int $position, string $value): ?int
+    {
+        if ($position === Dimensions::ORIGIN) {
+            $origin = Origin::read($value);
+            $known = array_intersect([$origin->source(), $origin->kind], ['', 'other', ...self::TABLES[$position]]);
+            $value = array_values($known)[0] ?? 'referral';
+        }
+        [$language, $country] = explode('-', "$value-");
+        return match (true) {
+            $value === '' => 0,
+            $value === 'other' => 1,
+            $position === 0 => (array_search($language, self::LONG_LANGUAGES, true) ?: self::code($language))
+                + ($country === '' ? 0 : 1000 * self::code($country)),
+            $position === 1 => self::code($value),
+            isset(self::TABLES[$position]) => 2 + (int) array_search($value, self::TABLES[$position], true),
+            default => self::pack($value) === null ? null : self::pack($value) + 1,
+        };
+    }
+
     /** @return ?int null if layout 1 could not hold this name */
     public static function pack(string $name): ?int
     {
@@ -126,5 +150,10 @@ final class LayoutOne
     private static function letters(int $level): string
     {
         return self::ALPHABET[intdiv($level - 100, 26)] . self::ALPHABET[($level - 100) % 26];
+    }
+
+    private static function code(string $letters): int
+    {
+        return 100 + 26 * (int) stripos(self::ALPHABET, $letters[0]) + (int) stripos(self::ALPHABET, $letters[1]);
     }
 }

@@ -35,7 +35,7 @@ final class BatchWriter
     /** How many views the next batch gets, going by the length of the last. */
     private int $size = 100;
     private bool $isPrepared = false;
-    private ?OldMarkers $oldMarkers = null;
+    private ?OldLayout $oldLayout = null;
 
     /** @var array<string, bool> by the key of a value: whether it is admitted */
     private array $admitted = [];
@@ -59,6 +59,14 @@ final class BatchWriter
         if (!$this->isPrepared) {
             $this->prepare();
         }
+        $old = [];
+        foreach ($this->oldLayout === null ? [] : $views as $position => $view) {
+            if (($result = $this->oldLayout?->record($view)) !== null) {
+                $old[$position] = $result;
+                $this->hasWritten = true;
+                unset($views[$position]);
+            }
+        }
         $this->admit($views);
         $results = [];
         $positions = array_keys($views);
@@ -66,7 +74,7 @@ final class BatchWriter
         while (count($results) < count($views)) {
             array_push($results, ...$this->writeBatch(array_slice($views, count($results), $this->size)));
         }
-        return array_combine($positions, $results);
+        return $old + array_combine($positions, $results);
     }
 
     /** While layout 1 may have markers, the fingerprint is withheld, so that every view comes this way. */
@@ -75,8 +83,8 @@ final class BatchWriter
         $settings = $this->store->settings;
         if ($this->read(";get $settings->accepted") !== ['1']) {
             $settings->store($this->connection, $this->route);
-            $this->oldMarkers = OldMarkers::ifAny($this->store, $this->connection, $this->route);
-            if ($this->oldMarkers === null) {
+            $this->oldLayout = OldLayout::ifAny($this->store, $this->connection, $this->route);
+            if ($this->oldLayout === null) {
                 $this->connection->batch([Command::set($settings->accepted, 1)], $this->route);
             }
         }
@@ -156,7 +164,7 @@ final class BatchWriter
                 $this->size = intdiv(count($views), 2);
                 return [];
             }
-            $commands = $batch->plan($this->read($reads), $this->oldMarkers?->limits($views) ?? []);
+            $commands = $batch->plan($this->read($reads), $this->oldLayout?->limits($views) ?? []);
             $fitting = intdiv(count($views) * Replies::REQUEST_BYTES * 9, max(1, strlen($commands)) * 10);
             $this->size = max(1, min(self::VIEWS_MAX, $fitting));
             if (strlen($commands) > Replies::REQUEST_BYTES && count($views) > 1) {

@@ -6,6 +6,7 @@
 #define MCR_STORE_TREE_H
 
 #include "store/cursor.h"
+#include "store/names/names.h"
 #include "store/node.h"
 #include "store/pattern.h"
 
@@ -28,6 +29,8 @@ struct mcr_watcher {
 struct mcr_write_run {
     uint64_t start;                    /* the tree's `changes` before the first of them */
     uint64_t end;                      /* and after the last */
+    uint64_t names_ever;               /* how many the store had ever had, at the last write */
+    uint64_t named_at;                 /* `end` after the last write that found more of them */
     uint16_t stamps[MCR_WRITE_STAMPS]; /* the low bits of `end` after a write, by its leaf's hash */
 };
 
@@ -47,6 +50,11 @@ struct mcr_tree {
     void *context;
     struct mcr_write_run writes;
 };
+
+MCR_INLINE uint64_t mcr_tree_names_ever(const struct mcr_tree *tree)
+{
+    return tree->names ? tree->names->texts.count + tree->names->dropped : 0;
+}
 
 /* tree_seek.c */
 

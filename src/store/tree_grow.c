@@ -160,6 +160,9 @@ static void count_write(struct mcr_tree *tree, const struct mcr_leaf *leaf)
     if (!leaf)
         return;
     run->end = tree->changes;
+    if (run->names_ever != mcr_tree_names_ever(tree))
+        run->named_at = run->end;
+    run->names_ever = mcr_tree_names_ever(tree);
     *mcr_write_stamp(run, leaf) = (uint16_t)run->end;
 }
 

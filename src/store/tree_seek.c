@@ -65,7 +65,8 @@ static bool is_untouched(struct mcr_tree *tree, const struct mcr_cursor *cursor)
     if (run->end != tree->changes || cursor->version <= run->start || !cursor->leaf)
         return false;
     /* A name that was unknown may have been given its id. */
-    if (cursor->key.names && cursor->presence != MCR_COUNTER)
+    if (cursor->key.names && cursor->presence != MCR_COUNTER &&
+        (cursor->version <= run->named_at || run->names_ever != mcr_tree_names_ever(tree)))
         return false;
     uint64_t writes_since = tree->changes + 1 - cursor->version;
     uint16_t age_of_stamp = (uint16_t)(run->end - *mcr_write_stamp(run, cursor->leaf));

@@ -3,6 +3,8 @@
 #include "store/leaf_search.h"
 #include "store/names/names.h"
 
+#define PREFETCHED_SIZE_MAX ((size_t)4096)
+
 struct walker {
     struct mcr_tree *tree;
     const struct mcr_walk *walk;
@@ -233,6 +235,15 @@ static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child
     return go_on;
 }
 
+/* As mcr_node_next. If that is a leaf, it is taken to be as large as the one before it. */
+static mcr_child_t prefetch_next(const struct mcr_node *half, mcr_child_t leaf, mcr_level_t *start)
+{
+    mcr_child_t next = mcr_node_next(half, start);
+    if (next && !mcr_child_is_node(next))
+        mcr_prefetch(next, MIN(mcr_leaf_size(mcr_child_leaf(leaf)), PREFETCHED_SIZE_MAX));
+    return next;
+}
+
 /* Walks the children of one kind. Sets `*found` if there was one to walk. */
 static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded, bool *found)
 {
@@ -254,13 +265,23 @@ static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded
         start = low;
         child = mcr_node_next(half, &start);
     }
-    for (mcr_level_t prefetched = start; child && start <= high;
-         child = mcr_node_next(half, &start)) {
+    for (mcr_level_t first = start, prefetched = start; child && start <= high;) {
         *found = true;
         if (start > prefetched && mcr_child_is_node(child))
             prefetched = look_ahead(walker, half, start);
+        /* Many walks end in their first leaf, so only the later ones fetch their successor. */
+        bool peeks = start > first && !mcr_child_is_node(child);
+        mcr_level_t next_start = start;
+        mcr_child_t next = peeks ? prefetch_next(half, child, &next_start) : NULL;
+        uint64_t changes = walker->tree->changes;
         if (!walk_child(walker, half, child, bounded && start <= low))
             return false;
+        if (!peeks || walker->tree->changes != changes) {
+            next_start = start;
+            next = mcr_node_next(half, &next_start);
+        }
+        child = next;
+        start = next_start;
     }
     return true;
 }

@@ -78,6 +78,25 @@ final class ReportTest extends TestCase
         $this->assertSame([], $views->totals('post', []));
     }
 
+    public function testTotalsAreOfExactlyTheGivenSubjectsInTheirOrder(): void
+    {
+        $views = self::analytics($this->daemon());
+        $ids = [...range(0, 40), PHP_INT_MAX - 1, PHP_INT_MAX, '18446744073709551615', '-5', '042', '1..9', 'a'];
+        foreach ($ids as $n => $id) {
+            $views->record('post', $id, visitor: 'ann', at: self::NOON, count: $n + 1);
+        }
+        mt_srand(1);
+        for ($round = 0; $round < 50; $round++) {
+            $chosen = array_map(fn () => array_rand($ids), range(0, mt_rand(0, 12)));
+            $expected = [];
+            foreach ($chosen as $n) {
+                $expected[$ids[$n]] = self::figures($n + 1, 1);
+            }
+            $asked = [...array_map(fn ($n) => $ids[$n], $chosen), 41];
+            $this->assertSame($expected + [41 => self::figures(0, 0)], $views->totals('post', $asked));
+        }
+    }
+
     public function testWhatAHistoryHas(): void
     {
         $views = self::analytics($this->daemon());

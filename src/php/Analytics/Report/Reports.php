@@ -23,6 +23,12 @@ use Memcounter\Wire\Syntax;
  */
 final class Reports
 {
+    /** Reading past so many subjects costs about as much as seeking one. */
+    private const GAP_MAX = 8;
+
+    /** With the subjects in their gaps, and both figures, they fit the pairs of one reply. */
+    private const IDS_A_REQUEST = 5000;
+
     private readonly string $metric;
     private readonly string $type;
     private readonly string $id;
@@ -78,11 +84,13 @@ final class Reports
     public function totals(array $ids): array
     {
         $all = $this->selection($this->period);
-        $selections = [];
-        foreach (array_map(Views::id(...), $ids) as $id) {
-            $selections[Syntax::readLevel($id)] = $all->of($this->type, $id);
+        $totals = array_fill_keys(array_map(Syntax::readLevel(...), array_map(Views::id(...), $ids)), Sums::NOTHING);
+        $sums = new Sums(new Reader($this->store, isLong: false));
+        foreach (array_chunk(array_keys($totals), self::IDS_A_REQUEST) as $part) {
+            $found = $sums->bySubject(array_map(fn (string $span) => $all->of($this->type, $span), self::spans($part)));
+            $totals = array_replace($totals, array_intersect_key($found, array_flip($part)));
         }
-        return (new Sums(new Reader($this->store, isLong: false)))->totals($selections);
+        return $totals;
     }
 
     /** @return array<int|string, Figures> */
@@ -199,6 +207,29 @@ final class Reports
     private function reader(): Reader
     {
         return $this->reader ??= new Reader($this->store);
+    }
+
+    /**
+     * The daemon seeks each pattern once a day, so ids that lie close together share a range.
+     *
+     * @param list<int|string> $ids
+     * @return list<string> levels of patterns, which match each id once
+     */
+    private static function spans(array $ids): array
+    {
+        $numbers = array_filter($ids, static fn (int|string $id): bool => is_int($id) && $id >= 0);
+        $spans = array_map(Syntax::level(...), array_values(array_diff_key($ids, $numbers)));
+        sort($numbers);
+        $first = null;
+        foreach ($numbers as $position => $number) {
+            $first ??= $number;
+            $gap = (int) ($numbers[$position + 1] ?? PHP_INT_MAX) - (int) $number;
+            if ($gap > self::GAP_MAX || $position === count($numbers) - 1) {
+                $spans[] = "$first..$number";
+                $first = null;
+            }
+        }
+        return $spans;
     }
 
     private static function checkPage(int $limit, int $offset): void

@@ -56,6 +56,26 @@ final class Sums
     }
 
     /**
+     * @param list<Selection> $selections that share no subject
+     * @return array<int|string, Figures> by id, without those that have no views
+     */
+    public function bySubject(array $selections): array
+    {
+        $query = static fn (string $pattern): Command => Command::group($pattern, Layout::ID_DEPTH);
+        $queries = array_map(static fn (Selection $one): array => self::both($one, $query), $selections);
+        $totals = [];
+        foreach ($this->reader->daemons as $daemon) {
+            foreach ($this->reader->askInGroups($daemon, $queries) as $results) {
+                [$all, $repeats] = array_map(Replies::pairs(...), $results);
+                foreach ($all as $id => $views) {
+                    $totals[$id] = self::add($totals[$id] ?? self::NOTHING, self::figures($views, $repeats[$id] ?? 0));
+                }
+            }
+        }
+        return $totals;
+    }
+
+    /**
      * @param \Closure(string): (int|string) $label names the text of a level
      * @return array<int|string, Figures> by label, without those that have no views
      */

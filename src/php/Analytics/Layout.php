@@ -92,12 +92,13 @@ final class Layout
     /** The commands that put a view's visitor into the sketches, each after a semicolon. */
     public static function sightings(int $root, View $view): string
     {
-        $type = "$view->metric-$view->type";
-        $commands = ";see $root-" . self::TYPE_SKETCHES . "-$view->date-$type-0 $view->member"
-            . ";see $root-" . self::SUBJECT_SKETCHES . "-$view->date-$type-$view->id $view->member";
+        $see = ";see $root-";
+        $day = "-$view->date-$view->metric-$view->type-";
+        $member = " $view->member";
+        $commands = $see . self::TYPE_SKETCHES . "{$day}0$member$see" . self::SUBJECT_SKETCHES . "$day$view->id$member";
         if ($view->tick !== 0) {
             $tick = "$root-" . self::LIVE . "-$view->tick";
-            $commands .= ";see $tick-$type-$view->id $view->member;expire $tick " . self::LIVE_SECONDS;
+            $commands .= ";see $tick-$view->metric-$view->type-$view->id$member;expire $tick " . self::LIVE_SECONDS;
         }
         return $commands;
     }

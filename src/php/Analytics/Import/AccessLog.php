@@ -57,6 +57,9 @@ final class AccessLog
     /** @var array<int|string, Visitor|array{}> empty for a bot */
     private array $visitors = [];
 
+    /** @var array<string, array<int, string>> by software and country: the levels that many visitors share */
+    private array $levels = [];
+
     /** @var array<int|string, array{string, string}> */
     private array $origins = [];
 
@@ -178,11 +181,13 @@ final class AccessLog
     {
         $agent = stripcslashes($logged);
         $software = $this->visits->software($agent);
-        return self::keep($this->visitors, "$address $logged", $software === null ? [] : [
-            "$address $agent",
-            $this->hasher->ofVisitor("$address $agent"),
-            $this->dimensions->levels($software + ['country' => $this->visits->country($address)]),
-        ]);
+        if ($software === null) {
+            return self::keep($this->visitors, "$address $logged", []);
+        }
+        $values = $software + ['country' => $this->visits->country($address)];
+        $levels = $this->levels[implode('/', $values)] ??= $this->dimensions->levels($values);
+        $name = "$address $agent";
+        return self::keep($this->visitors, "$address $logged", [$name, $this->hasher->ofVisitor($name), $levels]);
     }
 
     /** @return array{string, string} the levels of the origin and the campaign */

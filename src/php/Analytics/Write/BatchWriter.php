@@ -98,12 +98,16 @@ final class BatchWriter
             $this->admitted = [];
         }
         $quotas = $this->store->quotas;
-        $needs = array_map($quotas->needs(...), $views);
+        $doubtful = [];
         $unknown = [];
-        foreach ($needs as $position => $keys) {
-            foreach ($keys as $kind => $key) {
-                if (!isset($this->admitted[$key])) {
-                    $unknown[$views[$position]->date][$kind][$key] = $key;
+        foreach ($views as $position => $view) {
+            foreach ($quotas->needs($view) as $kind => $key) {
+                $isAdmitted = $this->admitted[$key] ?? null;
+                if ($isAdmitted !== true) {
+                    $doubtful[$position][$kind] = $key;
+                }
+                if ($isAdmitted === null) {
+                    $unknown[$view->date][$kind][$key] = $key;
                 }
             }
         }
@@ -116,7 +120,7 @@ final class BatchWriter
                 }
             }
         }
-        foreach ($needs as $position => $keys) {
+        foreach ($doubtful as $position => $keys) {
             foreach ($keys as $kind => $key) {
                 if (!$this->admitted[$key]) {
                     $quotas->refuse($views[$position], $kind);

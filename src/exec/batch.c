@@ -2,26 +2,54 @@
 
 #include <stdlib.h>
 
-#include "base/pages.h"
-
 enum {
     TEXTS_MIN = 256 << 10 /* more than one read can bring */
 };
 
-bool mcr_batch_init(struct mcr_batch *batch, size_t commands, size_t levels)
+static bool allocate(struct mcr_batch *batch, struct mcr_batch_size size)
 {
-    *batch = (struct mcr_batch){.commands = calloc(commands, sizeof *batch->commands),
-                                .levels = calloc(levels, sizeof *batch->levels),
-                                .spellings = calloc(levels, sizeof *batch->spellings),
-                                .texts_size = MAX(levels, (size_t)TEXTS_MIN)};
-    batch->texts = malloc(batch->texts_size);
+    *batch = (struct mcr_batch){.commands = calloc(size.commands, sizeof *batch->commands),
+                                .levels = calloc(size.levels, sizeof *batch->levels),
+                                .spellings = calloc(size.levels, sizeof *batch->spellings),
+                                .texts = malloc(size.texts),
+                                .size = size};
     batch->levels_end = batch->levels;
     return batch->commands && batch->levels && batch->spellings && batch->texts;
 }
 
+bool mcr_batch_init(struct mcr_batch *batch, size_t commands, size_t levels)
+{
+    return allocate(batch,
+                    (struct mcr_batch_size){commands, levels, MAX(levels, (size_t)TEXTS_MIN)});
+}
+
+bool mcr_batch_enlarge(struct mcr_batch *batch, struct mcr_batch_size extra)
+{
+    struct mcr_batch *smaller = malloc(sizeof *smaller);
+    if (!smaller)
+        return false;
+    *smaller = *batch;
+    bool has_memory =
+        allocate(batch, (struct mcr_batch_size){smaller->size.commands + extra.commands,
+                                                smaller->size.levels + extra.levels,
+                                                smaller->size.texts + extra.texts});
+    batch->set_aside = smaller;
+    if (!has_memory)
+        mcr_batch_shrink(batch);
+    return has_memory;
+}
+
+void mcr_batch_shrink(struct mcr_batch *batch)
+{
+    struct mcr_batch *smaller = batch->set_aside;
+    mcr_batch_free(batch);
+    *batch = *smaller;
+    free(smaller);
+}
+
 struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name)
 {
-    if (name.length > batch->texts_size - batch->texts_used)
+    if (name.length > batch->size.texts - batch->texts_used)
         return (struct mcr_name){NULL, 0};
     char *copy = memcpy(batch->texts + batch->texts_used, name.text, name.length);
     batch->texts_used += name.length;
@@ -30,14 +58,8 @@ struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name)
 
 void mcr_batch_clear(struct mcr_batch *batch)
 {
-    /* A rare, huge transaction does not keep its memory. */
-    if (batch->count * sizeof *batch->commands > MCR_HUGE_PAGE) {
-        mcr_pages_release(batch->commands, batch->count * sizeof *batch->commands);
-        size_t levels = (size_t)(batch->levels_end - batch->levels);
-        mcr_pages_release(batch->levels, levels * sizeof *batch->levels);
-        mcr_pages_release(batch->spellings, levels * sizeof *batch->spellings);
-        mcr_pages_release(batch->texts, batch->texts_used);
-    }
+    while (batch->set_aside)
+        mcr_batch_shrink(batch);
     batch->count = batch->located = batch->texts_used = 0;
     batch->levels_end = batch->levels;
 }

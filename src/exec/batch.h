@@ -4,6 +4,12 @@
 
 #include "exec/command.h"
 
+struct mcr_batch_size {
+    size_t commands;
+    size_t levels;
+    size_t texts; /* in bytes */
+};
+
 struct mcr_batch {
     struct mcr_command *commands;
     size_t count;
@@ -12,8 +18,9 @@ struct mcr_batch {
     mcr_level_t *levels_end;
     struct mcr_name *spellings; /* one for each of the levels; only those of names are set */
     char *texts;                /* the names that are not in the input as they are */
-    size_t texts_size;
     size_t texts_used;
+    struct mcr_batch_size size;
+    struct mcr_batch *set_aside; /* what it was before it was enlarged, or NULL */
 };
 
 /* One request: a run of a batch's commands. */
@@ -26,6 +33,13 @@ struct mcr_request {
 MCR_CHECKED bool mcr_batch_init(struct mcr_batch *batch, size_t commands, size_t levels);
 void mcr_batch_clear(struct mcr_batch *batch);
 void mcr_batch_free(struct mcr_batch *batch);
+
+/*
+ * For a rare, huge message: sets the batch aside, and puts an empty one with more room in its place
+ * until it is shrunk or cleared. False, with nothing changed, if there is no memory.
+ */
+MCR_CHECKED bool mcr_batch_enlarge(struct mcr_batch *batch, struct mcr_batch_size extra);
+void mcr_batch_shrink(struct mcr_batch *batch);
 
 /* Where the text goes if one of the batch's levels is a name. That level starts as MCR_NO_NAME. */
 MCR_INLINE struct mcr_name *mcr_batch_spelling(const struct mcr_batch *batch,

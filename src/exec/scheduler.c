@@ -323,7 +323,7 @@ MCR_INLINE enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler,
         verdict = task->procedure(context, task->argument);
     else
         verdict = mcr_run_request(context, task->batch) ? MCR_RAN_FLUSH : MCR_RAN;
-    if (verdict == MCR_MUST_WAIT)
+    if (verdict == MCR_MUST_WAIT || verdict == MCR_MUST_YIELD)
         count_request(scheduler, task, -1);
     return verdict;
 }

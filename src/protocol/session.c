@@ -260,6 +260,7 @@ static enum mcr_pause answer(struct mcr_session *session, struct mcr_message *me
         hold_replies(session, message);
         return MCR_PAUSE_FLUSH;
     case MCR_MUST_YIELD:
+        session->output.length = before;
         return MCR_PAUSE_TURN;
     case MCR_MUST_WAIT:
         session->output.length = before;

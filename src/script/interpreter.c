@@ -9,7 +9,8 @@
 #include "script/memory.h"
 #include "script/watchdog.h"
 
-/* The text of world.lua. */
+/* The texts of json.lua and world.lua. */
+extern const char mcr_script_json[];
 extern const char mcr_script_world[];
 
 /* What world.lua returns stays at the bottom of the stack. */
@@ -55,17 +56,18 @@ static enum mcr_script_end fail(const char *prefix)
 
 static enum mcr_script_end start(MCR_UNUSED void *context)
 {
-    static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},
-                                         {LUA_STRLIBNAME, luaopen_string},
-                                         {LUA_TABLIBNAME, luaopen_table},
-                                         {LUA_MATHLIBNAME, luaopen_math},
-                                         {"bridge", mcr_bridge_open}};
+    static const luaL_Reg libraries[] = {
+        {LUA_GNAME, luaopen_base},       {LUA_STRLIBNAME, luaopen_string},
+        {LUA_TABLIBNAME, luaopen_table}, {LUA_MATHLIBNAME, luaopen_math},
+        {LUA_UTF8LIBNAME, luaopen_utf8}, {"bridge", mcr_bridge_open}};
     state = lua_newstate(mcr_script_memory_resize, NULL);
     for (size_t i = 0; i < MCR_COUNT(libraries); i++)
         luaL_requiref(state, libraries[i].name, libraries[i].func, true);
     lua_settop(state, 0);
     luaL_loadbufferx(state, mcr_script_world, strlen(mcr_script_world), "=world", "t");
-    lua_call(state, 0, RESERVED_SLOTS);
+    lua_pushlightuserdata(state, NULL);
+    luaL_loadbufferx(state, mcr_script_json, strlen(mcr_script_json), "=cjson", "t");
+    lua_call(state, 2, RESERVED_SLOTS);
     return MCR_SCRIPT_RETURNED;
 }
 

@@ -6,13 +6,13 @@ libmemcounter_a_SOURCES += \
 	src/script/memory.c src/script/memory.h \
 	src/script/script.h \
 	src/script/watchdog.c src/script/watchdog.h
-nodist_libmemcounter_a_SOURCES = src/script/world.c
+nodist_libmemcounter_a_SOURCES = src/script/json.c src/script/world.c
 endif
 
-EXTRA_DIST += src/script/world.lua
-CLEANFILES += src/script/world.c
+EXTRA_DIST += src/script/json.lua src/script/world.lua
+CLEANFILES += src/script/json.c src/script/world.c
 
-# The Lua source is built in, as one string.
-src/script/world.c: src/script/world.lua
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'const char mcr_script_world[] ='; \
+# Each Lua source is built in, as one string.
+.lua.c:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'const char mcr_script_$(*F)[] ='; \
 		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $<; echo ';'; } >$@.tmp && mv $@.tmp $@

@@ -1,7 +1,8 @@
 /*
- * Time is counted in ticks of a timer that each tick starts again. While the process has no CPU,
- * at most one tick passes, so a busy machine does not end a short script. The timer is left running
- * between scripts, which spares most of them a system call, and stops at the first idle tick.
+ * Time is counted at the ticks of a timer that each tick starts again. A tick adds the CPU time
+ * since the one before, and at most its own length, so neither a busy machine nor a slow system
+ * call ends a short script. The timer is left running between scripts, which spares most of them a
+ * system call, and stops at the first idle tick.
  */
 #include "script/watchdog.h"
 
@@ -18,27 +19,28 @@
 static timer_t timer;
 static bool has_timer;
 static sigjmp_buf way_out;
-static sig_atomic_t ticks_allowed;
+static int64_t time_allowed; /* in microseconds, as are the other times */
+static int64_t cpu_time_at_tick;
 
 static volatile sig_atomic_t is_ticking;
 static volatile sig_atomic_t is_watching;
 static volatile sig_atomic_t is_held;
-static volatile sig_atomic_t ticks;
-static volatile sig_atomic_t ticks_set_aside;
+static volatile sig_atomic_t time_used;
+static volatile sig_atomic_t time_set_aside;
 
 void mcr_script_limit_time(int64_t limit)
 {
-    ticks_allowed = (sig_atomic_t)(limit / TICK);
+    time_allowed = limit;
 }
 
 void mcr_script_set_aside(int64_t time)
 {
-    ticks_set_aside = (sig_atomic_t)(time / TICK);
+    time_set_aside = (sig_atomic_t)time;
 }
 
 bool mcr_script_is_late(void)
 {
-    return ticks + ticks_set_aside > ticks_allowed;
+    return time_used + time_set_aside > time_allowed;
 }
 
 void mcr_watchdog_abort(enum mcr_script_end reason)
@@ -59,7 +61,11 @@ static void on_tick(MCR_UNUSED int signal)
     is_ticking = false;
     if (!is_watching)
         return;
-    ticks++;
+    struct timespec clock;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
+    int64_t cpu_time = clock.tv_sec * MCR_SECOND + clock.tv_nsec / 1000;
+    time_used += (sig_atomic_t)MIN(cpu_time - cpu_time_at_tick, TICK);
+    cpu_time_at_tick = cpu_time;
     if (!mcr_script_is_late())
         start_tick();
     else if (!is_held)
@@ -91,7 +97,7 @@ enum mcr_script_end mcr_watchdog_run(mcr_watched *body, void *context, bool is_t
     default:
         return MCR_SCRIPT_STOPPED;
     }
-    ticks = ticks_set_aside = 0;
+    time_used = time_set_aside = 0;
     is_held = false;
     is_watching = is_timed;
     if (is_timed && !is_ticking)

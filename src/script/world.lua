@@ -1,6 +1,9 @@
 -- What a script can see. It gets only what is listed here, and can change none of it. Scripts are
 -- written for the Lua 5.1 of Redis, so this also restores what they expect of that version.
--- Returns the table of globals, and the function that compiles a script.
+-- Takes a value for JSON's null, and json.lua as a function. Returns the table of globals, and the
+-- function that compiles a script.
+
+local json_null, open_json = ...
 
 local globals = {}
 
@@ -53,6 +56,8 @@ function globals.setmetatable(target, metatable)
         end
         hidden[event] = handler
     end
+    -- A weak table could lose pairs between being counted and being written as a reply.
+    hidden.__mode = nil
     return bridge.set_metatable(target, hidden)
 end
 
@@ -218,8 +223,11 @@ globals.redis = view(copy({
 }, bridge, "call pcall setresp sha1hex"))
 globals.server = globals.redis
 
-local only_in_redis = { cjson = true, cmsgpack = true, struct = true, loadstring = true,
-                        load = true, coroutine = true, collectgarbage = true }
+local encode_json, decode_json = open_json(json_null)
+globals.cjson = view({ encode = encode_json, decode = decode_json, null = json_null })
+
+local only_in_redis = { cmsgpack = true, struct = true, loadstring = true, load = true,
+                        coroutine = true, collectgarbage = true }
 
 globals._G = view(setmetatable(globals, {
     __index = function(_, name)

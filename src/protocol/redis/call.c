@@ -9,7 +9,7 @@
 
 #define NOT_AN_INTEGER                                                                             \
     "ERR value is not an integer or out of range: counters hold whole numbers, such as 42 or -7"
-#define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and at most 4294967295 s"
+#define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and fit 64 bits in ms"
 
 enum {
     REPORT_LIMITS = 16
@@ -220,8 +220,10 @@ bool mcr_redis_read_deadline(struct mcr_redis_call *call, struct mcr_text word, 
         return mcr_redis_reject(call, BAD_LIFETIME, word);
     mcr_wide_t time = (mcr_wide_t)given * (form & MCR_REDIS_MILLISECONDS ? 1 : 1000) +
                       (form & MCR_REDIS_SINCE_1970 ? now - mcr_redis_wall_time(call) : now);
-    if (time > now + MCR_SECONDS_MAX * INT64_C(1000))
-        return mcr_redis_refuse(call, BAD_LIFETIME, word);
+    if (time > INT64_MAX)
+        return mcr_redis_reject(call, BAD_LIFETIME, word);
+    /* Programs say "never" with a huge lifetime, and a limiter's backoff soon reaches one. */
+    time = MIN(time, now + MCR_SECONDS_MAX * INT64_C(1000));
     *deadline = (int64_t)MAX(time, 1);
     return true;
 }

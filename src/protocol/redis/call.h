@@ -85,7 +85,8 @@ struct mcr_redis_call {
     bool may_wait;                        /* nothing before it in its request has had an effect */
 
     /* Set by the handler. */
-    bool must_wait; /* it has changed nothing; only if it may wait */
+    enum mcr_verdict
+        verdict; /* if it may wait, and has changed nothing: perhaps to wait or yield */
     bool lacks_memory;
 };
 

@@ -303,3 +303,48 @@ void mcr_redis_mset(struct mcr_redis_call *call)
     else
         mcr_redis_put_ok(call);
 }
+
+void mcr_redis_declare_rename(struct mcr_redis_call *call)
+{
+    if (!mcr_redis_declare_key(call, MCR_OP_REMOVE, call->words[0]))
+        return;
+    struct mcr_command *target = mcr_redis_declare_key(call, MCR_OP_REPLACE, call->words[1]);
+    if (target)
+        target->number = true; /* it may get a deadline */
+}
+
+/* On false it has answered with an error. */
+static bool find_source(struct mcr_redis_call *call, struct mcr_redis_item *source)
+{
+    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), source);
+    if (!mcr_redis_is_present(source->type))
+        return mcr_redis_fail(call, "ERR no such key");
+    return source->type == MCR_REDIS_COUNTER ||
+           mcr_redis_refuse(call, "ERR only a counter can be renamed here", MCR_NO_TEXT);
+}
+
+/* The parameter says whether it is RENAMENX. */
+void mcr_redis_rename(struct mcr_redis_call *call)
+{
+    bool only_if_missing = call->command->parameter;
+    struct mcr_redis_item source;
+    struct mcr_redis_item target;
+    if (!find_source(call, &source))
+        return;
+    struct options options = {.deadline = mcr_redis_deadline(call->context, source.cursor)};
+    struct mcr_cursor *key = mcr_redis_cursor(call, 1);
+    mcr_redis_look(call->context, key, &target);
+    bool is_same = target.type == MCR_REDIS_COUNTER &&
+                   mcr_key_shared(key->key, source.cursor->key) == key->key.depth;
+    bool moves = !is_same && !(only_if_missing && mcr_redis_is_present(target.type));
+    if (moves) {
+        if (!may_replace(call, key, &target))
+            return;
+        replace(call, key, &target, source.value, options);
+        mcr_redis_remove(call, source.cursor);
+    }
+    if (only_if_missing)
+        mcr_redis_put_integer(call, moves);
+    else
+        mcr_redis_put_ok(call);
+}

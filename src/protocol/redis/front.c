@@ -3,17 +3,19 @@
 
 #include <stdlib.h>
 
-#include "exec/sketch/registers.h"
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/limits.h"
+#include "protocol/redis/room.h"
 #include "protocol/redis/transactions.h"
-
-/* Of one command: a key for each word, and for PFMERGE each word of a sketch. */
-#define DECLARATIONS_MAX (MCR_REDIS_WORDS_MAX + MCR_SKETCH_WORDS)
 
 static bool is_exec(const struct mcr_redis_call *call)
 {
     return call->command && call->command->run == mcr_redis_exec;
+}
+
+static bool is_large(const struct mcr_redis_call *call)
+{
+    return call->count > MCR_REDIS_USUAL_WORDS;
 }
 
 static enum mcr_verdict run_on_store(struct mcr_session *session, struct mcr_message *base,
@@ -25,7 +27,7 @@ static enum mcr_verdict run_on_store(struct mcr_session *session, struct mcr_mes
     call->speaks_resp3 = mcr_redis_state(session)->speaks_resp3;
     call->may_wait = true;
     mcr_redis_run(call);
-    return call->must_wait ? MCR_MUST_WAIT : MCR_RAN;
+    return call->verdict;
 }
 
 /* A command that does not use the store runs when its reply is made. */
@@ -53,6 +55,8 @@ static void classify(struct mcr_redis_message *message)
         message->kind = MCR_REDIS_UNAUTHENTICATED;
     else if (!mcr_redis_is_sound(call))
         message->kind = MCR_REDIS_UNSOUND;
+    else if (is_large(call) && !mcr_redis_enlarge_for_command(call->session, call->count))
+        message->kind = MCR_REDIS_NO_ROOM;
     else if (mcr_redis_state(call->session)->transaction.is_open &&
              !(flags & MCR_REDIS_NEVER_QUEUED))
         mcr_transaction_measure(message);
@@ -87,6 +91,9 @@ static size_t parse(struct mcr_session *session, struct mcr_text input, struct m
     /* The queue is whole only when the commands before EXEC have been answered. */
     if (!is_first && is_exec(&message->call))
         return 0;
+    /* A larger batch would lack the messages before it. */
+    if (!is_first && is_large(&message->call))
+        return 0;
     if (!is_first && message[-1].kind == MCR_REDIS_COMMAND)
         message->call.last_key = message[-1].call.last_key;
     classify(message);
@@ -114,6 +121,10 @@ static void answer_rejected(struct mcr_redis_message *message)
         mcr_redis_explain(call);
     } else if (message->kind == MCR_REDIS_UNQUEUEABLE) {
         mcr_redis_reject(call, "ERR Command not allowed inside a transaction", MCR_NO_TEXT);
+    } else if (message->kind == MCR_REDIS_NO_ROOM) {
+        mcr_redis_fail(call, mcr_redis_verdict_error(MCR_REFUSED));
+        if (is_exec(call))
+            mcr_transaction_end(call->session);
     } else {
         mcr_session_count(call->session, MCR_STAT_AUTH_FAILURES);
         mcr_redis_fail(call, "NOAUTH Authentication required.");
@@ -173,11 +184,12 @@ static void free_state(struct mcr_session *session)
 const struct mcr_front mcr_redis_front = {
     .state_size = sizeof(struct mcr_redis_state),
     .message_size = sizeof(struct mcr_redis_message),
-    /* Beside a full transaction there must be room for one command more, as a script's. */
+    /* Beside a usual transaction there must be room for one command more, as a script's. */
     .room = {.parts = MCR_REDIS_QUEUE_MAX,
-             .commands = MCR_CONN_RB_SIZE / 4 + MCR_REDIS_NATIVE_COMMANDS_MAX + DECLARATIONS_MAX,
-             .levels = MCR_CONN_RB_SIZE + MCR_REDIS_LEVELS_MAX +
-                       (size_t)DECLARATIONS_MAX * MCR_STORAGE_LEVELS_MAX},
+             .commands =
+                 MCR_CONN_RB_SIZE / 4 + MCR_REDIS_USUAL_COMMANDS + MCR_REDIS_USUAL_DECLARATIONS,
+             .levels = MCR_CONN_RB_SIZE + MCR_REDIS_USUAL_LEVELS +
+                       (size_t)MCR_REDIS_USUAL_DECLARATIONS * MCR_STORAGE_LEVELS_MAX},
     .parse = parse,
     .reply = reply,
     .describe = mcr_resp_describe,

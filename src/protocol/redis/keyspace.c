@@ -4,7 +4,8 @@
 
 #define WRONG_TYPE "WRONGTYPE Operation against a key holding the wrong kind of value"
 #define BLOCKED                                                                                    \
-    "WRONGTYPE the key is a branch with counters under it, or lies under a native counter"
+    "WRONGTYPE the key is a branch with counters under it, or lies under a native counter; "       \
+    "keys never clash in databases 1 to 15"
 
 const char *mcr_redis_type_name(enum mcr_redis_type type)
 {

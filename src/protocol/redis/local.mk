@@ -18,6 +18,7 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/message.h \
 	src/protocol/redis/paging.c src/protocol/redis/paging.h \
 	src/protocol/redis/resp.c src/protocol/redis/resp.h \
+	src/protocol/redis/room.c src/protocol/redis/room.h \
 	src/protocol/redis/server.c \
 	src/protocol/redis/sketches.c \
 	src/protocol/redis/state.h \

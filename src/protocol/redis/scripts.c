@@ -4,6 +4,7 @@
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/keyspace.h"
 #include "protocol/redis/limits.h"
+#include "protocol/redis/room.h"
 #include "script/script.h"
 
 #define OUT_OF_TIME "ERR the script ran past its time limit (--script-time); nothing was applied"
@@ -67,6 +68,11 @@ static bool spell_words(const struct mcr_script_value *values, size_t count,
 static void admit_and_run(struct host *host, struct mcr_redis_call *call)
 {
     struct mcr_service *service = call->session->service;
+    bool is_large = call->count > MCR_REDIS_USUAL_WORDS;
+    if (is_large && !mcr_redis_enlarge_for_command(call->session, call->count)) {
+        host->verdict = MCR_REFUSED;
+        return;
+    }
     struct mcr_batch before = service->batch;
     if (call->database == host->eval->database)
         call->last_key = host->eval->last_key;
@@ -79,6 +85,8 @@ static void admit_and_run(struct host *host, struct mcr_redis_call *call)
         mcr_redis_run(call);
     host->database = call->database;
     service->batch = before;
+    if (is_large)
+        mcr_batch_shrink(&service->batch);
 }
 
 static bool call_command(struct mcr_script_host *base, const struct mcr_script_value *values,
@@ -208,6 +216,8 @@ static struct mcr_script *load(struct mcr_redis_call *call, struct mcr_text sour
         return NULL;
     }
     enum mcr_script_end end = mcr_script_load(source.at, source.length, &script);
+    if (end == MCR_SCRIPT_OUT_OF_TIME) /* perhaps through no fault of its own, as when it runs */
+        end = mcr_script_load(source.at, source.length, &script);
     if (end != MCR_SCRIPT_RETURNED)
         put_failure(call, end);
     return script;
@@ -241,12 +251,14 @@ static void end_script(struct host *host, enum mcr_script_end end)
     eval->output->length = host->from;
     if (end != MCR_SCRIPT_FAILED)
         mcr_undo_roll_back(&host->undo);
-    if (end != MCR_SCRIPT_STOPPED || host->verdict == MCR_RAN)
+    if (end == MCR_SCRIPT_OUT_OF_TIME && !mcr_redis_state(eval->session)->repeats_script)
+        eval->verdict = MCR_MUST_YIELD;
+    else if (end != MCR_SCRIPT_STOPPED || host->verdict == MCR_RAN)
         put_failure(eval, end);
     else if (host->verdict != MCR_MUST_WAIT)
         mcr_redis_fail(eval, mcr_redis_verdict_error(host->verdict));
     else if (may_try_again(eval, has_written))
-        eval->must_wait = true;
+        eval->verdict = MCR_MUST_WAIT;
     else
         mcr_redis_refuse(eval, CANNOT_WAIT, MCR_NO_TEXT);
 }
@@ -262,7 +274,7 @@ static void trim_room(void)
     }
 }
 
-static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t keys)
+static void attempt(struct mcr_redis_call *eval, struct mcr_script *script, size_t keys)
 {
     struct host host = {
         .base = {.call = call_command, .read = read_reply, .put = put_result, .lacks = report_lack},
@@ -287,6 +299,21 @@ static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t k
     mcr_undo_end(&host.undo);
     room.steps = host.undo.steps;
     trim_room();
+}
+
+/*
+ * Slow pages or another script's garbage may use up the time of a sound script, but not twice. So
+ * one that runs out of time gets a second attempt, after the other clients if it can wait for them.
+ */
+static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t keys)
+{
+    struct mcr_redis_state *state = mcr_redis_state(eval->session);
+    do {
+        eval->verdict = MCR_RAN;
+        attempt(eval, script, keys);
+        if (eval->verdict != MCR_MUST_WAIT)
+            state->repeats_script = eval->verdict == MCR_MUST_YIELD;
+    } while (eval->verdict == MCR_MUST_YIELD && !eval->may_wait);
 }
 
 void mcr_redis_eval_lua(struct mcr_redis_call *call)

@@ -97,6 +97,7 @@ static void describe_command(struct mcr_redis_call *call, const struct mcr_redis
     bool has_keys = keys != MCR_REDIS_NO_KEYS;
     bool has_many = keys == MCR_REDIS_KEYS || keys == MCR_REDIS_KEYS_AND_VALUES;
     int64_t words = (int64_t)command->words_min + 1;
+    int64_t last_of_many = command->words_max == MCR_REDIS_ANY_WORDS ? -1 : words - 1;
     mcr_redis_put_array(call, 7);
     mcr_redis_put_text(call, command->name);
     mcr_redis_put_integer(call, command->words_min == command->words_max ? words : -words);
@@ -105,7 +106,7 @@ static void describe_command(struct mcr_redis_call *call, const struct mcr_redis
         mcr_redis_put_status(call,
                              mcr_commands[command->use].flags & MCR_WRITES ? "write" : "readonly");
     mcr_redis_put_integer(call, has_keys);
-    mcr_redis_put_integer(call, has_many ? -1 : has_keys);
+    mcr_redis_put_integer(call, has_many ? last_of_many : has_keys);
     mcr_redis_put_integer(call, keys == MCR_REDIS_KEYS_AND_VALUES ? 2 : has_keys);
     mcr_redis_put_array(call, 0);
 }

@@ -9,7 +9,9 @@ struct mcr_transaction {
     size_t count;
     size_t native_commands; /* what they take of a batch */
     size_t levels;
-    unsigned database; /* as the queued commands leave it */
+    size_t native_bytes; /* of its native requests, whose names may have to be copied */
+    size_t most_words;   /* of one command */
+    unsigned database;   /* as the queued commands leave it */
     bool is_open;
     bool is_doomed;
 };
@@ -28,6 +30,7 @@ struct mcr_redis_state {
     char *name;            /* NULL until the client gives one */
     size_t checked_length; /* how much of an unfinished command is known to be sound */
     size_t unchecked_words;
+    bool repeats_script; /* its next script has run out of time once */
     struct mcr_transaction transaction;
 };
 

@@ -42,6 +42,8 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("getset", getset, 2, 2), ON(KEY, REPLACE)},
     {COMMAND("getdel", getdel, 1, 1), ON(KEY, REMOVE)},
     {COMMAND("getex", getex, 1, ANY), ON(KEY, RETIME)},
+    {COMMAND("rename", rename, 2, 2), ON(KEYS, REPLACE), BY(rename)},
+    {COMMAND("renamenx", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .parameter = true},
 
     {COMMAND("hincrby", hincrby, 3, 3), ON(FIELD, SET)},
     {COMMAND("hget", hget, 2, 2), ON(FIELD, GET)},

@@ -4,6 +4,7 @@
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/keyspace.h"
 #include "protocol/redis/limits.h"
+#include "protocol/redis/room.h"
 
 #define TOO_BIG "ERR the transaction is too big: at most 100000 commands, 500000 keys and 64 MB"
 
@@ -82,6 +83,8 @@ static const char *add_to_queue(const struct mcr_redis_message *message)
     transaction->count++;
     transaction->native_commands += message->call.declared.count;
     transaction->levels += message->queued_levels;
+    transaction->native_bytes += message->call.is_native ? source.length : 0;
+    transaction->most_words = MAX(transaction->most_words, message->call.count);
     transaction->database = message->call.database;
     if (transaction->count > MCR_REDIS_QUEUE_MAX ||
         transaction->queue.length + source.length > MCR_REDIS_QUEUE_SIZE_MAX ||
@@ -163,8 +166,8 @@ static enum mcr_verdict run_parts(struct mcr_session *session, struct mcr_messag
         call->speaks_resp3 = mcr_redis_state(session)->speaks_resp3;
         call->may_wait = may_wait;
         run_part(call);
-        if (call->must_wait)
-            return MCR_MUST_WAIT;
+        if (call->verdict != MCR_RAN)
+            return call->verdict;
         mcr_redis_check(&exec->call, !call->lacks_memory);
         may_wait = may_wait && !call->has_effects && !mcr_redis_writes(call);
     }
@@ -177,6 +180,10 @@ void mcr_transaction_parse(struct mcr_redis_message *exec)
     const struct mcr_transaction *transaction = transaction_of(session);
     if (!transaction->is_open || transaction->is_doomed || exec->call.count > 0)
         return;
+    if (!mcr_redis_enlarge_for_transaction(session)) {
+        exec->kind = MCR_REDIS_NO_ROOM;
+        return;
+    }
     struct mcr_text queue = queue_of(session);
     unsigned database = exec->call.database;
     exec->base.procedure = run_parts;

@@ -105,9 +105,19 @@ class Commands:
                                 ["MULTI", 1], ["DISCARD", 1], ["EXEC", 1], ["MULTI"], ["EXEC"],
                                 ["DISCARD"]])
 
+    def on_renaming(self):
+        """Only counters can be renamed, so the sources have keys of their own."""
+        rng, sources = self.rng, ["r", "r:1", "r:1:2", "6-1"]
+        key = rng.choice(sources)
+        return rng.choice([
+            ["SETEX", key, rng.randint(1, 9) * STEP, 5], ["INCR", key], ["TTL", key],
+            *([name, key, target] for name in ["RENAME", "RENAMENX"]
+              for target in [self.key(), rng.choice(sources)])])
+
     def one(self):
         kind, = self.rng.choices([self.on_counter, self.on_hash, self.on_sketch, self.on_any_key,
-                                  self.on_connection, self.mistake], [30, 25, 8, 30, 3, 2])
+                                  self.on_renaming, self.on_connection, self.mistake],
+                                 [30, 25, 8, 30, 10, 3, 2])
         command = kind()
         is_scripted = kind != self.mistake and self.rng.random() < 0.2
         return ["EVAL", CALL, 0, *command] if is_scripted else command

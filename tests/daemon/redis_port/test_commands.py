@@ -62,9 +62,9 @@ def test_a_branch_or_a_key_under_a_counter_is_missing_and_cannot_be_written(resp
     ("WATCH 1", "'WATCH'"), ("SET 1 1 IFEQ 5", "'IFEQ' is not supported"),
     ("SET 1 text", "not an integer"), ("HSET h a 1.5", "not an integer"),
     ("MSET 1 6 a text", "not an integer"), ("EXPIRE 1 5 SOON", "Unsupported option 'SOON'"),
-    ("EXPIRE 1 4294967296", "at most 4294967295"), ("SELECT 16", "databases are 0 to 15"),
+    ("SELECT 16", "databases are 0 to 15"),
     ("CLIENT TRACKING on", "'TRACKING'"), ("CONFIG SET save 1", "'SET'"),
-    ("HSCAN h 0 NOVALUES", "'NOVALUES'"), ("EVAL 'return cjson.encode(1)' 0", "'cjson'"),
+    ("HSCAN h 0 NOVALUES", "'NOVALUES'"), ("EVAL 'return struct.pack(1)' 0", "'struct'"),
     ("""EVAL "return redis.pcall('zadd', 'a', 1, 1)" 0""", "unknown command 'zadd'"),
     ("""EVAL "return redis.pcall('flushdb')" 0""", "not allowed from script")])
 def test_what_is_unsupported_is_answered_logged_and_counted(daemon, resp, client, command,

@@ -170,3 +170,25 @@ def test_a_hash_expires_whole(timed_daemon, clock, connect):
     assert resp.pipeline(["HSET h a 1", "EXPIRE h 10", "HSET h b 2", "INCR h:a"]) == [1, 1, 1, 1]
     clock.advance(10)
     assert resp.pipeline(["KEYS *", "HINCRBY h b 1", "TTL h"]) == [["h:a"], 1, -1]
+
+
+@pytest.mark.parametrize("first, second", [
+    ("1", "1:2"), ("1-2", "1:2"), ("42", "42:likes"), ("2026-10", "2026-10-24")])
+def test_keys_that_clash_with_a_numeric_one_fit_in_another_database(resp, first, second):
+    for one, other in (first, second), (second, first):
+        made, refused, _ = resp.pipeline([["INCR", one], ["INCR", other], ["DEL", one]])
+        assert made == 1 and "never clash in databases 1 to 15" in refused.text
+    assert resp.pipeline(["SELECT 1", ["INCR", first], ["INCR", second]])[1:] == [1, 1]
+
+
+def test_a_hash_or_a_sketch_is_not_renamed(resp):
+    resp.pipeline(["HSET h a 1", "PFADD u a"])
+    for key in "h", "u":
+        assert "only a counter" in resp.ask(["RENAME", key, "new"]).text
+    assert resp.pipeline(["EXISTS h u", "EXISTS new"]) == [2, 0]
+
+
+def test_a_lifetime_beyond_the_longest_is_the_longest(resp):
+    resp.pipeline(["INCR a", ["PEXPIRE", "a", 2**53 - 1], ["SET", "b", 1, "EXAT", 253402300799]])
+    for key in "a", "b":
+        assert 2**32 - 1000 < resp.ask(["TTL", key]) < 2**32

@@ -1,10 +1,14 @@
 """Lua: what a real Redis can vouch for, the sandbox, the limits, and what a script leaves."""
 
 import hashlib
+import os
+import random
+import signal
+import time
 
 import pytest
 
-from redis_port.resp import OK, PONG, Error
+from redis_port.resp import OK, PONG, Error, encode
 from support import build
 from support.wait import in_parallel
 
@@ -83,6 +87,29 @@ def test_scripts_get_the_replies_of_redis(resp, connect, redis_port, protocol):
         assert ours == theirs, script
 
 
+JSON_PARTS = ["[", "[", "]", "]", "{", "}", ",", ":", '{"k":', " ", "\n", "null", "true", "false",
+              "1", "-2.5e3", "0.1", "1798761600123", "[1,null,[]]", "{}", '"a/\xe9\x7f"', '"', "x",
+              r'"\"\\\n\u0001\u00e9\ud83d\ude00"', r'"\ud83d"', r'"\q"']
+
+
+def test_json_is_read_and_written_as_in_redis(resp, connect, redis_port):
+    rng = random.Random(1)
+    again = "return cjson.encode(cjson.decode(ARGV[1]))"
+    texts = ["".join(rng.choices(JSON_PARTS, k=rng.randint(0, 4))) for _ in range(500)]
+    commands = [["EVAL", again, 0, form % text]
+                for text in texts + JSON_PARTS for form in ["%s", "[%s]", '{"k":%s}']]
+    commands += [["EVAL", f"return {value}", 0] for value in [
+        "cjson.decode('[null, 2]')", "cjson.decode('null') == cjson.null", "cjson.decode(7)",
+        "cjson.decode(false)", "cjson.decode(('['):rep(1001) .. (']'):rep(1001))",
+        *(f"cjson.encode({value})" for value in [
+            "6 / 2", "1 / 3", "0 / 0", "nil", "type", "{[3] = 1}", "{[99] = 1}", "{[0.5] = 1}",
+            "{[true] = 1}"])]]
+    ours, theirs = (first_word(server.pipeline(commands)) for server in (resp, connect(redis_port)))
+    for command, own, other in zip(commands, ours, theirs):
+        assert own == other, command
+    assert sum(isinstance(reply, str) for reply in ours) > 100
+
+
 def test_the_cache_behaves_as_in_redis(resp, connect, redis_port):
     digest = hashlib.sha1(b"return 7").hexdigest()
     commands = [["EVALSHA", digest, 0], ["SCRIPT", "EXISTS", digest, "x"], "SCRIPT LOAD 'return 7'",
@@ -101,7 +128,7 @@ def test_integers_have_all_64_bits(resp):
 
 @pytest.mark.parametrize("name", [
     "io", "os", "package", "require", "dofile", "loadfile", "load", "loadstring", "debug", "print",
-    "collectgarbage", "coroutine", "bridge", "warn"])
+    "collectgarbage", "coroutine", "bridge", "warn", "utf8"])
 def test_a_script_reaches_nothing_outside(resp, name):
     assert f"nonexistent global variable '{name}'" in lua(resp, f"return {name}").text
 
@@ -115,7 +142,7 @@ def test_there_is_no_bytecode(resp):
     "planted = 1", "_G.planted = 1", "rawset(_G, 'planted', 1)", "redis.call = nil",
     "string.upper = nil", "rawset(string, 'upper', false)", "getmetatable('').__index = {}",
     "setmetatable(_G, nil)", "getmetatable(_G).__index.planted = 1", "table.insert(math, 1)",
-    "rawset(__joint, 'planted', 1)",
+    "rawset(__joint, 'planted', 1)", "cjson.decode = nil", "setmetatable(cjson.null, {})",
     "setmetatable({}, {__gc = function() redis.call('incr', 'planted') end})"])
 def test_a_script_cannot_change_the_world_of_another(resp, attempt):
     assert isinstance(lua(resp, attempt), Error)
@@ -146,13 +173,51 @@ def test_nothing_outlasts_a_run(resp):
     f"xpcall(error, function() {FOREVER} end)",
     "return ('a'):rep(200):find(('a*'):rep(50) .. 'b')", "return (''):rep(2^62)",
     "table.insert(setmetatable({}, {__len = function() return 2^62 end}), 1, 1)",
-    "while true do redis.pcall('get', 'a') end", "local t = {} t[1] = t t[2] = t return t"])
+    "while true do redis.pcall('get', 'a') end", "local t = {} t[1] = t t[2] = t return t",
+    "local t = {} for i = 1, 99 do t = {t, t} end return cjson.encode(t)"])
 def test_nothing_gets_round_the_time_limit(hurried, connect, script):
     resp = connect(hurried.redis_port)
     digest = resp.ask("SCRIPT LOAD 'return 7'")
     assert lua(resp, script).text.startswith("ERR the script ran past its time limit")
     assert resp.ask(["EVALSHA", digest, 0]) == 7
     hurried.wait_for_log("time limit")
+
+
+# The count of a command's calls is not undone, so it tells the attempts apart.
+SLOW_AT_FIRST = f"""redis.call('ping') local count = redis.call('incr', 'a')
+    if redis.call('info', 'commandstats'):find('ping:calls=%d*[13579],') then {FOREVER} end
+    return count"""
+
+
+def test_a_script_that_was_slow_once_gets_a_second_attempt(start_daemon, connect):
+    resp = connect(start_daemon("--script-time", 50).redis_port)
+    slow = ["EVAL", SLOW_AT_FIRST, 0]
+    assert resp.pipeline(["INCR a", slow, slow]) == [1, 2, 3]
+    assert resp.transaction(["GET a", slow, slow]) == ["3", 4, 5]
+
+
+def test_time_without_the_cpu_does_not_count(start_daemon, connect):
+    daemon = start_daemon("--script-time", 10)
+    resp = connect(daemon.redis_port)
+    script = "for i = 1, 50000 do end return redis.call('incr', 'a')"
+    resp.send(encode(["EVAL", script, 0]) * 100)
+    for _ in range(200):
+        os.kill(daemon.pid, signal.SIGSTOP)
+        time.sleep(0.002)
+        os.kill(daemon.pid, signal.SIGCONT)
+    assert [resp.read() for _ in range(100)] == list(range(1, 101))
+
+
+def test_a_weak_table_keeps_its_pairs(resp):
+    script = """local weak = setmetatable({}, {__mode = 'v'})
+        for i = 1, 20000 do weak[i] = {double = i + 0.5} end return {map = weak}"""
+    assert len(lua(resp, script)) == 40000
+
+
+def test_a_command_of_a_script_may_have_many_keys(resp):
+    script = ["EVAL", "return redis.call('exists', unpack(ARGV))", 0, *["a:b", "c"] * 40_000]
+    assert resp.pipeline(["INCR a:b", script, "INCR c"]) == [1, 40_000, 1]
+    assert resp.transaction(["INCR a:b", script, "INCR c"]) == [2, 80_000, 2]
 
 
 @pytest.mark.parametrize("script", [

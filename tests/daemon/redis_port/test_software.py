@@ -61,6 +61,11 @@ def test_rate_limiter_flexible(compare, node_clients):
     assert seen == [[1, 0, "refused", 1, True, None, "refused"]] * 2
 
 
+@pytest.mark.xdist_group("node")
+def test_fastify_rate_limit(compare, node_clients):
+    assert compare(script("node", node_clients / "fastify.mjs")) == [200] * 2 + [429] * 48
+
+
 def test_python_limits(compare):
     seen = compare(script(sys.executable, CLIENTS / "python_limits.py"))
     assert (seen["hits"], seen["reset"]) == ([True, True, False, False, False], 2)
@@ -85,10 +90,11 @@ def test_redis_cli_scan(compare, connect):
     assert [len(keys) for keys in compare(scan)] == [1000, 10]
 
 
-def test_redis_exporter(compare, connect, start_server, reserve_port):
+@pytest.mark.parametrize("fields", [2, 20_000])
+def test_redis_exporter(compare, connect, start_server, reserve_port, fields):
     def scrape(port):
-        connect(port).pipeline(["INCR a", "INCR a", "SETEX b 900 1", "HSET c x 1 y 2", "SELECT 1",
-                                "INCR d"])
+        connect(port).pipeline(["INCR a", "INCR a", "SETEX b 900 1",
+                                ["HSET", "c", *range(2 * fields)], "SELECT 1", "INCR d"])
         web = reserve_port()
         start_server(web, "prometheus-redis-exporter", "-redis.addr", f"127.0.0.1:{port}",
                      "-web.listen-address", f"127.0.0.1:{web}")

@@ -3,6 +3,7 @@
 import pytest
 
 from redis_port.resp import OK, QUEUED, Error
+from support import build
 from support.wait import in_parallel
 
 ABORTED = Error("EXECABORT Transaction discarded because of previous errors.")
@@ -70,3 +71,17 @@ def test_a_full_transaction_has_room_for_a_command_that_fails_on_its_last_key(re
     *found, bad = resp.transaction([["EXISTS", *keys]] * 5 + [["EXISTS", *keys[1:], "x" * 1025]])
     assert (found, bad.text[:15]) == ([0] * 5, "ERR invalid key")
     assert resp.ask("INCR 1") == 1
+
+
+@pytest.mark.skipif(build.sanitized(), reason="AddressSanitizer maps terabytes")
+def test_only_a_large_transaction_takes_address_space(start_daemon, connect):
+    resp = connect(start_daemon(prefix=["prlimit", f"--as={128 << 20}"]).redis_port)
+    assert resp.transaction([["GET", f"1-{i}"] for i in range(30_000)]) == [None] * 30_000
+    largest = [["EXISTS", *["a:b:c:d:e:f:g", "a:b:c:d:e:f:h"] * 2000]] * 120
+    assert resp.transaction(["INCR 2", *largest]).text.startswith("ERR EIN")
+    assert resp.pipeline(["GET 2", "INCR 2"]) == [None, 1]
+
+
+def test_a_transaction_has_room_for_all_its_escaped_names(resp):
+    request = ";".join([f'inc "{"a" * 1000}\\x00"'] * 50)
+    assert resp.transaction([["EVAL", request, 0]] * 200)[-1].endswith(";10000")

@@ -41,15 +41,17 @@ static bool may_stop_unseen(const struct mcr_command *command, size_t *pairs_lef
 
 /*
  * A child carries a del out before it goes on, and so may give later new names other places than
- * the daemon does. Returns a list that could then show them in the wrong order, or NULL.
+ * the daemon does. Returns a command that depends on those places, or NULL.
  */
-static const struct mcr_command *list_of_unplaced_names(const struct mcr_context *context)
+static const struct mcr_command *first_use_of_new_places(const struct mcr_context *context)
 {
     const struct mcr_command *end = context->request.commands + context->request.count;
     bool has_removed = false;
     bool has_named = false;
     for (const struct mcr_command *command = context->command; command < end; command++) {
-        if (has_named && command->op == MCR_OP_LIST)
+        bool uses_order =
+            command->op == MCR_OP_LIST || (command->op == MCR_OP_DEL && command->limit > 0);
+        if (has_named && uses_order)
             return command;
         has_removed |= command->op == MCR_OP_DEL && !mcr_command_removes_key(command);
         has_named |= has_removed && mcr_commands[command->op].flags & MCR_CREATES &&
@@ -77,7 +79,7 @@ static bool may_skip_scans(struct mcr_context *context)
             return false;
         }
     }
-    pace->obstacle = list_of_unplaced_names(context);
+    pace->obstacle = first_use_of_new_places(context);
     return !pace->obstacle;
 }
 

@@ -83,12 +83,15 @@ def test_dels_that_follow_each_other_keep_nobody_waiting_for_ever(daemon, client
     assert [remover.result() for remover in removers] == [None] * 6
 
 
-def test_a_name_made_after_a_long_del_is_listed_in_its_place(make_daemon):
+@pytest.mark.parametrize("rest, again", [
+    ("list 2", "list 2"), ('del 2 2;inc 2-"new"', 'get 2-"new"')])
+def test_a_name_made_after_a_long_del_has_one_place(make_daemon, rest, again):
     client = make_daemon().start().connect()
+    client.ask('inc 2-"first"')
     client.run_all((f'inc 1-{level}-"n{level}"' for level in range(50_000)), per_request=2000)
     client.ask('inc 2-"n30000"')
-    assert client.ask('del 1-*-""*;inc 2-"new";list 2') == '50000;1;2-"n30000"=1,2-"new"=1'
-    assert client.ask('list 2 5 2-"new"') == "N"
+    answers = client.ask(f'del 1-*-""*;inc 2-"new";{rest}').split(";")
+    assert answers[:2] == ["50000", "1"] and answers[-1] == client.ask(again)
 
 
 def test_nothing_sees_a_removal_half_done(daemon, client):

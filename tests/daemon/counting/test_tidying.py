@@ -103,6 +103,7 @@ def test_replies_and_files_are_as_if_all_had_been_tidied_at_once(
     twin_clock = Clock(tmp_path / "twin clock")
     twin = make_daemon(binary=build.RIGGED, env=twin_clock.env).start().connect()
     commands = Commands(seed)
+    handed_off = 0
     for _ in range(3):
         twin_clock.now_ms = clock.now_ms
         filling = [f"set 0-0;expire 0-0 {LIFETIME}", *commands.fill()]
@@ -115,8 +116,10 @@ def test_replies_and_files_are_as_if_all_had_been_tidied_at_once(
                 if command != "flush" and answer not in ("B", "S"):
                     assert twin.ask(command) == answer, (command, request)
 
+        handed_off += daemon.connect().stats()["query_forks_total"]
         twin_clock.now_ms = clock.now_ms
         live = state(daemon)
         assert live[0] == twin.counters()
         replayed = state(daemon.kill_and_restart())
         assert replayed == live and list(replayed[0]) == list(live[0])
+    assert handed_off > 0, "no removal was long"

@@ -25,8 +25,10 @@ use Memcounter\Wire\Syntax;
  * A visitor's marker is a hash of the old levels, so it cannot be converted. The markers stay where
  * they are instead, and are consulted until the last has expired.
  *
+ * A Subject is the levels METRIC, TYPE, SLOT and ID.
+ *
  * @internal
- * @phpstan-type Subject array{int, int, int, string} the levels METRIC, TYPE, SLOT and ID
+ * @phpstan-type Subject array{int, int, int, string}
  */
 final class OldLayout
 {

@@ -29,9 +29,12 @@ static const struct mcr_command *last_write(struct mcr_request request)
 /* Whether a command might stop the request, in a way that only running its scans would tell. */
 static bool may_stop_unseen(const struct mcr_command *command, size_t *pairs_left)
 {
-    if (command->op == MCR_OP_SUM || command->op == MCR_OP_COUNT)
+    bool is_list = command->op == MCR_OP_LIST && command->after_depth == 0;
+    if (command->op == MCR_OP_SUM || command->op == MCR_OP_COUNT || command->op == MCR_OP_RANK ||
+        command->op == MCR_OP_DISTINCT ||
+        (command->op == MCR_OP_UNIQUES && command->group_depth == 0))
         return false;
-    if (command->op == MCR_OP_LIST && command->after_depth == 0 && command->limit > 0 &&
+    if ((is_list || command->op == MCR_OP_TOP) && command->limit > 0 &&
         command->limit <= *pairs_left) {
         *pairs_left -= command->limit;
         return false;

@@ -44,11 +44,12 @@ def test_scans_of_a_large_store_stop_in_bounded_memory(daemon, client):
 
     assert client.ask("list *;" * SCANS) == "B;" + "S;" * (SCANS - 1)
     assert client.ask("group * 2;inc 3") == "B;S"
-    assert client.ask("top * 2 1;inc 3") == "B;S"
+    assert client.ask("below *-* 9000000;" * 100 + "inc 3").strip("0123456789;")[:3] == "B;S"
 
-    fields = client.ask("set 3;" + "top 2 2 1;" * SCANS + "del 1").split(";")
+    fields = client.ask("set 3;" + "group 2 3;" * SCANS + "del 1").split(";")
     done = fields.index("B")
-    assert fields == ["0"] + ["0=1"] * (done - 1) + ["B"] + ["S"] * (SCANS + 1 - done)
+    assert fields == ["0"] + ["0=150000,1=150000"] * (done - 1) + ["B"] + ["S"] * (SCANS + 1 - done)
 
     assert build.sanitized() or daemon.peak_resident_bytes() - before < 200_000_000
+    assert client.ask("top * 2 1;distinct * 2;rank * 2 5;uniques *;inc 3") == "0=2;2000100;6;0;1"
     assert client.ask("del 1") == "2000100"

@@ -9,6 +9,8 @@
  *    59 - w   the tokens taken
  *    w bits   the milliseconds from the anchor to the deadline
  */
+#include <assert.h>
+
 #include "exec/handlers.h"
 #include "exec/writes.h"
 
@@ -106,6 +108,7 @@ bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
     uint64_t size = (uint64_t)command->number;
     int64_t window = command->limit * INT64_C(1000);
     struct flow flow = reduce((struct flow){size, (uint64_t)window});
+    assert(flow.tokens > 0 && flow.time > 0);
     struct bucket bucket =
         deadline ? unpack((uint64_t)value, deadline) : (struct bucket){.anchor = context->now};
     bucket.anchor = MIN(bucket.anchor, context->now);

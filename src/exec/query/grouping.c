@@ -1,6 +1,7 @@
 /* The commands that add matches up by one of their levels: group, top, rank and distinct. */
 #include "exec/query/grouping.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "exec/query/order.h"
@@ -227,6 +228,7 @@ static void take_for_rank(struct grouping *grouping, const struct mcr_group *gro
 bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)
 {
     struct mcr_cursor level = mcr_command_after(command);
+    assert(level.key.depth == 1);
     struct grouping grouping = {
         .query = {.context = context, .command = command},
         .take = take_for_rank,

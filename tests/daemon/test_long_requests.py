@@ -105,7 +105,7 @@ def test_writes_do_not_wait_for_the_scans_before_them(daemon, client):
 
 
 def test_a_scan_that_could_stop_a_write_is_bounded(client):
-    fields = client.ask("inc 2;" + ENDLESS + "inc 2").split(";")
+    fields = client.ask("inc 2;" + "group 1 3;" * 6000 + "inc 2").split(";")
     assert fields[0] == "1" and "B" in fields and fields[-1] == "S"
     assert client.ask("get 2") == "1"
 

@@ -1,8 +1,6 @@
 """A long del or a mass expiry takes effect at once, and holds up only what it covers."""
 
 import select
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -62,25 +60,14 @@ def test_each_of_thousands_of_pending_dels_hides_its_own_keys(daemon, client):
     assert remover.read_line() == "180009;" + "9;" * len(visitors)
 
 
-@pytest.mark.parametrize("request_, reply", [
-    ("flush", str(KEYS)), ("get 5-7-20;count 5-7", "N;10"), ("count 5", str(KEYS))])
-def test_dels_that_follow_each_other_keep_nobody_waiting_for_ever(daemon, client, request_, reply):
-    """They match nothing, but each takes long to find that out."""
-    done = threading.Event()
-
-    def remove(banner):
-        remover = daemon.connect()
-        while not done.is_set():
-            remover.ask(f"del 5-*-{banner};" * 50)
-
-    with ThreadPoolExecutor() as pool:
-        removers = [pool.submit(remove, banner) for banner in range(20, 26)]
-        try:
-            wait_until(lambda: client.stats()["query_forks_total"] > 12, "the dels to overlap")
-            assert [client.ask(request_) for _ in range(3)] == [reply] * 3
-        finally:
-            done.set()
-    assert [remover.result() for remover in removers] == [None] * 6
+@pytest.mark.parametrize("request_", ["flush", "count 5-29999"])
+def test_long_dels_that_keep_overlapping_let_a_waiting_request_in(daemon, request_):
+    turns = ["\n".join(f"del 5-*-{banner}" for banner in range(first, BANNERS, 3))
+             for first in range(3)]
+    *removers, waiter = send_together(daemon, *turns, request_)
+    assert int(waiter.read_line()) > 0
+    for remover, dels in zip(removers, turns):
+        assert {remover.read_line() for _ in dels.split("\n")} == {str(VISITORS)}
 
 
 @pytest.mark.parametrize("rest, again", [

@@ -18,6 +18,7 @@ struct mcr_stems {
 /* Every key with a deadline is a counter or a branch. */
 struct mcr_store {
     struct mcr_tree counters;
+    struct mcr_write_run counter_writes;
     struct mcr_names names;
     struct mcr_pending *pending; /* the oldest removal that has yet to be carried out */
     struct mcr_pending *last_pending;

@@ -6,8 +6,10 @@
 static void init(struct mcr_store *store, uint64_t expired)
 {
     *store = (struct mcr_store){.expired = expired};
-    store->counters = (struct mcr_tree){
-        .names = &store->names, .watcher = &mcr_counters_watcher, .context = store};
+    store->counters = (struct mcr_tree){.names = &store->names,
+                                        .watcher = &mcr_counters_watcher,
+                                        .context = store,
+                                        .writes = &store->counter_writes};
     mcr_deadlines_init(&store->deadlines, &store->names);
 }
 

@@ -48,7 +48,7 @@ struct mcr_tree {
     const struct mcr_names *names; /* for patterns that need the texts */
     const struct mcr_watcher *watcher;
     void *context;
-    struct mcr_write_run writes;
+    struct mcr_write_run *writes; /* NULL in a tree whose cursors are not kept across writes */
 };
 
 MCR_INLINE uint64_t mcr_tree_names_ever(const struct mcr_tree *tree)

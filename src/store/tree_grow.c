@@ -153,11 +153,11 @@ static void insert(struct mcr_cursor *cursor, int64_t value)
 /* A write outside any leaf may stretch one that the cursor does not know, so it ends the run. */
 static void count_write(struct mcr_tree *tree, const struct mcr_leaf *leaf)
 {
-    struct mcr_write_run *run = &tree->writes;
-    if (run->end != tree->changes)
+    struct mcr_write_run *run = tree->writes;
+    if (run && run->end != tree->changes)
         run->start = tree->changes;
     tree->changes++;
-    if (!leaf)
+    if (!run || !leaf)
         return;
     run->end = tree->changes;
     if (run->names_ever != mcr_tree_names_ever(tree))

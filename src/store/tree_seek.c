@@ -61,8 +61,8 @@ void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
 
 static bool is_untouched(struct mcr_tree *tree, const struct mcr_cursor *cursor)
 {
-    struct mcr_write_run *run = &tree->writes;
-    if (run->end != tree->changes || cursor->version <= run->start || !cursor->leaf)
+    struct mcr_write_run *run = tree->writes;
+    if (!run || run->end != tree->changes || cursor->version <= run->start || !cursor->leaf)
         return false;
     /* A name that was unknown may have been given its id. */
     if (cursor->key.names && cursor->presence != MCR_COUNTER &&

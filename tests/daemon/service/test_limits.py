@@ -162,9 +162,10 @@ def cost_of_each(daemon, client, keys):
     deep_and_scattered, forking_at_every_level, deep_pairs, of_every_depth, spaced_by_bytes,
     descending, from_both_ends, bit_reversed])
 def test_the_worst_keys_cost_in_proportion(daemon, client, watch, shape):
+    empty = client.stats()["memory_bytes"]
     watch(daemon)
     time, memory = cost_of_each(daemon, client, shape(5_000))
     tenfold_time, tenfold_memory = cost_of_each(daemon, client, shape(50_000))
     assert tenfold_time < 4 * time
     assert tenfold_memory < min(2 * memory, 256)
-    wait_until(lambda: client.stats()["memory_bytes"] < 4096, "the memory to come back")
+    wait_until(lambda: client.stats()["memory_bytes"] < empty + 512, "the memory to come back")

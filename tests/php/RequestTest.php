@@ -246,6 +246,15 @@ final class RequestTest extends TestCase
         $this->assertSame(35, $views->forget('page', 'other'));
     }
 
+    public function testALongPathTakesAPlaceForEachHundredBytes(): void
+    {
+        $views = self::analytics($this->daemon(), pathsPerDay: 12);
+        $paths = array_map(fn ($bytes) => str_pad('/', $bytes, 'x'), [1000, 201, 101, 100]);
+        array_map(fn ($path) => $views->recordRequest(self::request($path)), $paths);
+        $top = array_column($views->top(...self::ALWAYS), 'views', 'id');
+        $this->assertSame(['other' => 2, $paths[2] => 1, $paths[0] => 1], $top);
+    }
+
     /** Each has a history of its own. */
     private function site(object $target, mixed ...$options): Analytics
     {

@@ -13,7 +13,7 @@ use Memcounter\Wire\Syntax;
  * Bounds the values that an outsider can make up. A day admits so many referrers, campaigns and
  * paths, in the order of their coming, and later ones are "other".
  *
- *     ROOT-QUOTAS-DATE-KIND-0-0        how many have been admitted
+ *     ROOT-QUOTAS-DATE-KIND-0-0        how many places are taken
  *     ROOT-QUOTAS-DATE-KIND-1-VALUE    one of them
  *
  * @internal
@@ -25,6 +25,9 @@ final class Quotas
     private const REFERRERS = 1;
     private const CAMPAIGNS = 2;
     private const PATHS = 3;
+
+    /** A path takes a place for each so many of its bytes, so that long ones cannot take more memory. */
+    private const PATH_BYTES = 100;
 
     private readonly string $section;
 
@@ -60,9 +63,17 @@ final class Quotas
     public function admission(int $date, int $kind, array $keys): string
     {
         $counter = $this->counter($date, $kind);
-        return ";below $counter " . ($this->limit($kind) - count($keys) + 1)
+        $places = array_sum(array_map(fn (string $key): int => $this->places($kind, $key), $keys));
+        return ";below $counter " . ($this->limit($kind) - $places + 1)
             . ';below ' . implode(' 1;below ', $keys) . ' 1;set ' . implode(' 1;set ', $keys) . ' 1'
-            . ";inc $counter " . count($keys) . ";expire $this->section-$date " . self::SECONDS;
+            . ";inc $counter $places;expire $this->section-$date " . self::SECONDS;
+    }
+
+    /** How much of the limit the value of this key takes. */
+    public function places(int $kind, string $key): int
+    {
+        $path = $kind === self::PATHS ? stripcslashes(trim((string) strstr($key, '"'), '"')) : '';
+        return max(1, (int) ceil(strlen($path) / self::PATH_BYTES));
     }
 
     public function counter(int $date, int $kind): string

@@ -143,8 +143,10 @@ final class BatchWriter
             $room = $quotas->limit($kind) - (int) array_shift($answers);
             $new = [];
             foreach ($keys as $position => $key) {
-                if ($answers[$position] === 'N' && count($new) < $room) {
+                $places = $quotas->places($kind, $key);
+                if ($answers[$position] === 'N' && $places <= $room) {
                     $new[] = $key;
+                    $room -= $places;
                 }
                 $this->admitted[$key] = $answers[$position] !== 'N' || end($new) === $key;
             }

@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <sys/socket.h>
 
+#include "base/pages.h"
 #include "net/connection.h"
 
 enum {
     SMALL_SEND_MAX = 4 << 10,
     SPARE_SIZE_MAX = 4 << 10,
     SEND_MAX = 256 << 10,
+    MOVE_MAX = 256 << 10,   /* unsent bytes that are moved to the front of their buffer */
     BIG_SENDS_MAX = 1 << 20 /* bytes in one round; the other big sends wait for the next */
 };
 
@@ -92,7 +94,11 @@ static bool transmit(struct mcr_connection *connection)
             return false;
         connection->sent += (size_t)MAX(count, 0);
     }
-    if (connection->sent >= output->length - connection->sent) {
+    if (connection->sent >= 2 * MCR_HUGE_PAGE) {
+        /* Freeing all of a huge reply at its end would make the other clients wait. */
+        mcr_pages_release(output->data + connection->sent - 2 * MCR_HUGE_PAGE, 2 * MCR_HUGE_PAGE);
+    }
+    if (output->length - connection->sent <= MIN(connection->sent, (size_t)MOVE_MAX)) {
         connection->hold.sendable -= connection->sent;
         connection->hold.next_sendable -= connection->sent;
         drop_sent(connection);

@@ -97,15 +97,25 @@ static bool list_words(void *context, const struct mcr_rows *rows)
 /* One sketch needs no merging, so a small one is counted in a time that suits its size. */
 static void count_one(struct mcr_redis_call *call)
 {
+    struct mcr_cursor *key = mcr_redis_cursor(call, 0);
     struct mcr_redis_item item;
     struct listing listing;
-    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), &item);
-    if (!mcr_redis_may_read(call, item.type, MCR_REDIS_SKETCH))
-        return;
     listing.count = 0;
-    if (item.type == MCR_REDIS_SKETCH)
+    if (key->key.depth + MCR_SKETCH_LEVELS <= MCR_NAMED_LEVELS_MAX) {
+        mcr_redis_place_at(&item.room, key);
+        mcr_redis_add_name(&item.room.cursor, MCR_SKETCH_MARK);
+        mcr_store_resolve(call->context->store, &item.room.cursor);
         mcr_store_scan(call->context->store, mcr_key_pattern(item.room.cursor.key), MCR_NO_KEY,
                        list_words, &listing);
+    }
+    /* Several words under a text key's mark prove its type, which spares searching for it. */
+    if (listing.count < 2 || !key->key.names) {
+        mcr_redis_look(call->context, key, &item);
+        if (!mcr_redis_may_read(call, item.type, MCR_REDIS_SKETCH))
+            return;
+        if (item.type != MCR_REDIS_SKETCH)
+            listing.count = 0;
+    }
     mcr_redis_put_integer(call, mcr_registers_estimate((uint64_t *)listing.words, listing.count));
 }
 

@@ -192,3 +192,10 @@ def test_a_lifetime_beyond_the_longest_is_the_longest(resp):
     resp.pipeline(["INCR a", ["PEXPIRE", "a", 2**53 - 1], ["SET", "b", 1, "EXAT", 253402300799]])
     for key in "a", "b":
         assert 2**32 - 1000 < resp.ask(["TTL", key]) < 2**32
+
+
+def test_a_huge_reply_arrives_whole_while_its_sent_pages_are_released(resp):
+    keys = [f"{'k' * 1000}:{i}" for i in range(20_000)]
+    assert resp.pipeline(["INCR", key] for key in keys) == [1] * len(keys)
+    first, second = resp.pipeline(["KEYS *", "KEYS *"])
+    assert sorted(first) == sorted(second) == sorted(keys)

@@ -12,6 +12,12 @@ enum mcr_access {
     MCR_ACCESS_READ_ONLY /* ERO */
 };
 
+/* The store's time as the primary keeps it, whatever this machine's wall clock says. */
+struct mcr_store_clock {
+    bool is_known;
+    int64_t offset; /* from mcr_clock_elapsed_ms */
+};
+
 struct mcr_gate {
     enum mcr_access reading; /* a request that uses the store, and writes nothing */
     enum mcr_access writing;
@@ -23,6 +29,7 @@ struct mcr_gate {
      * process, which removes them from its own copy.
      */
     bool (*sees_expired)(struct mcr_store *store, struct mcr_request request, int64_t now);
+    struct mcr_store_clock clock; /* with `sees_expired`; if not known, the wall clock is used */
 };
 
 #endif

@@ -86,13 +86,20 @@ void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, struct mcr_gate gat
 {
     struct mcr_gate old = scheduler->gate;
     scheduler->gate = gate;
-    if (old.sees_expired && !gate.sees_expired)
+    if (old.sees_expired && !gate.sees_expired && old.clock.is_known)
+        mcr_timekeeper_inherit(&scheduler->timekeeper, &scheduler->context, old.clock.offset);
+    else if (old.sees_expired && !gate.sees_expired)
         mcr_timekeeper_start(&scheduler->timekeeper, scheduler->context.store);
     if (gate.reading != old.reading || gate.writing != old.writing ||
         (scheduler->look_again_at && scheduler->context.now >= scheduler->look_again_at)) {
         scheduler->has_gate_moved = scheduler->awaited != 0;
         scheduler->look_again_at = 0;
     }
+}
+
+struct mcr_store_clock mcr_scheduler_clock(const struct mcr_scheduler *scheduler)
+{
+    return (struct mcr_store_clock){true, scheduler->timekeeper.offset};
 }
 
 struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler)
@@ -105,12 +112,15 @@ struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler)
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler)
 {
     struct mcr_context *context = &scheduler->context;
-    if (scheduler->gate.sees_expired)
-        context->now = MAX(mcr_store_time_at(context->store, mcr_clock_wall_ms()),
-                           mcr_store_time(context->store));
-    else
+    const struct mcr_gate *gate = &scheduler->gate;
+    if (!gate->sees_expired) {
         context->now =
             mcr_store_set_time(context->store, mcr_timekeeper_now(&scheduler->timekeeper));
+        return;
+    }
+    int64_t now = gate->clock.is_known ? mcr_clock_elapsed_ms() + gate->clock.offset
+                                       : mcr_store_time_at(context->store, mcr_clock_wall_ms());
+    context->now = MAX(now, mcr_store_time(context->store));
 }
 
 void mcr_scheduler_tick(struct mcr_scheduler *scheduler)

@@ -44,6 +44,9 @@ struct mcr_children *mcr_scheduler_children(struct mcr_scheduler *scheduler);
 
 void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, struct mcr_gate gate);
 
+/* The clock by which this daemon lets keys expire, while the gate leaves that to it. */
+struct mcr_store_clock mcr_scheduler_clock(const struct mcr_scheduler *scheduler);
+
 /* Whether a request has read the store, or written to it. */
 struct mcr_store_use {
     bool reads;

@@ -10,8 +10,12 @@ struct mcr_timekeeper {
     int64_t skew;   /* the last that was logged; the store's follows once it is journalled */
 };
 
-/* Takes the time from the wall clock, for a store that was loaded or that a primary has led. */
+/* Takes the time from the wall clock, for a store that was loaded. */
 void mcr_timekeeper_start(struct mcr_timekeeper *keeper, const struct mcr_store *store);
+
+/* Goes on with a former primary's time. Call between requests: it journals the new skew. */
+void mcr_timekeeper_inherit(struct mcr_timekeeper *keeper, struct mcr_context *context,
+                            int64_t offset);
 
 MCR_INLINE int64_t mcr_timekeeper_now(const struct mcr_timekeeper *keeper)
 {

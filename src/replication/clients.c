@@ -1,10 +1,14 @@
 #include "replication/clients.h"
 
-bool mcr_clients_lack_data(const struct mcr_replication *replication)
+const char *mcr_clients_lack_of_data(const struct mcr_replication *replication)
 {
     const struct mcr_node *node = &replication->node;
-    return !mcr_node_is_primary(node) && !mcr_history_exists(&node->history) &&
-           !mcr_node_has_counters(node);
+    if (node->is_unfit || node->role.gives_way)
+        return "this daemon has lost data that another has";
+    if (!mcr_node_is_primary(node) && !mcr_history_exists(&node->history) &&
+        !mcr_node_has_counters(node))
+        return "this replica has no copy of the store yet";
+    return NULL;
 }
 
 static bool is_out_of_patience(const struct mcr_replication *replication)
@@ -16,6 +20,9 @@ const char *mcr_clients_refusal(const struct mcr_replication *replication)
 {
     if (replication->node.is_unfit && mcr_node_is_primary(&replication->node))
         return "this primary has lost data that a replica has";
+    if (replication->duty == MCR_TAKING_OVER && is_out_of_patience(replication) &&
+        replication->takeover.source)
+        return "this new primary is still taking the writes that it lacks from another member";
     if (replication->duty == MCR_TAKING_OVER && is_out_of_patience(replication))
         return "too few members have answered this new primary to show that it has every write; "
                "REPLICAOF NO ONE lets it go on alone";
@@ -47,10 +54,11 @@ static bool sees_expired(struct mcr_store *store, struct mcr_request request, in
 static struct mcr_gate choose_gate(const struct mcr_replication *replication)
 {
     const struct mcr_node *node = &replication->node;
-    if (mcr_clients_lack_data(replication))
+    if (mcr_clients_lack_of_data(replication))
         return (struct mcr_gate){.reading = MCR_ACCESS_REFUSED,
-                                 .writing = MCR_ACCESS_READ_ONLY,
-                                 .cause = "this replica has no copy of the store yet"};
+                                 .writing = mcr_node_is_primary(node) ? MCR_ACCESS_REFUSED
+                                                                      : MCR_ACCESS_READ_ONLY,
+                                 .cause = mcr_clients_lack_of_data(replication)};
     if (!mcr_node_is_primary(node))
         return (struct mcr_gate){.writing = MCR_ACCESS_READ_ONLY};
     if (mcr_clients_refusal(replication))
@@ -69,8 +77,10 @@ void mcr_clients_set_gate(struct mcr_replication *replication)
     bool is_torn = replication->node.database->is_torn;
     if (is_torn)
         gate.reading = MCR_ACCESS_LATER;
-    if (!replication->owns_clock)
+    if (!replication->owns_clock) {
         gate.sees_expired = sees_expired;
+        gate.clock = replication->node.clock;
+    }
     replication->service->children->are_barred = is_torn;
     mcr_scheduler_set_gate(replication->service->scheduler, gate);
 }

@@ -9,8 +9,8 @@ void mcr_clients_set_gate(struct mcr_replication *replication);
 /* Call after a commit: lets go of the replies that need wait no longer. */
 void mcr_clients_release(struct mcr_replication *replication);
 
-/* Whether it is a replica that has yet to get its first copy. */
-bool mcr_clients_lack_data(const struct mcr_replication *replication);
+/* Why its counters must not be read or backed up, or NULL. */
+const char *mcr_clients_lack_of_data(const struct mcr_replication *replication);
 
 /* Why it refuses writes though it is the primary, or NULL. */
 const char *mcr_clients_refusal(const struct mcr_replication *replication);

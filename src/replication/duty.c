@@ -81,7 +81,9 @@ static bool change_role(struct mcr_replication *replication, struct mcr_role rol
     if (!mcr_node_set_role(&replication->node, &role, error))
         return false;
     mcr_replication_activate(replication);
-    replication->is_retiring |= replication->duty == MCR_LEADING && !goes_alone;
+    bool may_hold_replies = replication->duty == MCR_LEADING ||
+                            (replication->duty == MCR_CHANGING && replication->goes_alone);
+    replication->is_retiring |= may_hold_replies && !goes_alone;
     replication->goes_alone = goes_alone;
     replication->duty = MCR_CHANGING;
     mcr_clients_set_gate(replication);
@@ -116,12 +118,22 @@ static bool bid(struct mcr_replication *replication, uint64_t above, bool goes_a
     return change_role(replication, role, goes_alone, error);
 }
 
+/* Whether a promotion is under way, and may yet find writes that only another member has. */
+static bool is_gathering(const struct mcr_replication *replication)
+{
+    if (replication->duty == MCR_TAKING_OVER)
+        return replication->takeover.source || !mcr_clients_refusal(replication);
+    return replication->duty == MCR_CHANGING;
+}
+
 bool mcr_duty_promote(struct mcr_replication *replication, bool is_operator,
                       struct mcr_error *error)
 {
     struct mcr_node *node = &replication->node;
     if (!mcr_node_is_primary(node))
         return bid(replication, mcr_node_term(node), false, error);
+    if (is_gathering(replication))
+        return true;
     if (!mcr_history_exists(&node->history) && replication->leader.acks == 0 && !node->is_unfit)
         return true;
     /* Sentinel has chosen a primary that is stuck. It may bid anew if that takes another's word. */
@@ -193,9 +205,9 @@ static void check_for_loss(struct mcr_replication *replication, const struct mcr
         return;
     struct mcr_peer_text name = mcr_peer_format(&replica->caller);
     mcr_log(LOG_ERR,
-            "this daemon has lost data that its replica %s has. It refuses writes and fails PING, "
-            "so that Sentinel promotes a replica. Without Sentinel, send REPLICAOF NO ONE to a "
-            "replica",
+            "this daemon has lost data that its replica %s has. It refuses requests and fails "
+            "PING, so that Sentinel promotes a replica. Without Sentinel, send REPLICAOF NO ONE "
+            "to a replica",
             name.text);
     node->is_unfit = true;
 }
@@ -226,8 +238,8 @@ static void answer_callers(struct mcr_replication *replication)
         enum mcr_duty duty = replication->duty;
         if (feed->state != MCR_FEED_GREETED || feed->link.has_failed || duty == MCR_CHANGING)
             continue;
-        if (feed->greeting.purpose == MCR_TO_BACK_UP && mcr_clients_lack_data(replication))
-            mcr_link_refuse(&feed->link, "it has no copy of the store");
+        if (feed->greeting.purpose == MCR_TO_BACK_UP && mcr_clients_lack_of_data(replication))
+            mcr_link_refuse(&feed->link, mcr_clients_lack_of_data(replication));
         else if (feed->greeting.purpose == MCR_TO_BACK_UP)
             mcr_feeds_answer(&replication->feeds, feed, 0);
         else if (node->database->journal.mode == MCR_JOURNAL_OFF)

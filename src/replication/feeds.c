@@ -252,6 +252,14 @@ static bool is_snapshot_over(const struct mcr_database *database, const struct m
            database->journal.header.lineage.generation != feed->generation;
 }
 
+static void say_head(const struct mcr_node *node, struct mcr_link *link)
+{
+    char bytes[2 * MCR_NUMBER_MAX];
+    int64_t time = node->clock.is_known ? mcr_clock_elapsed_ms() + node->clock.offset : 0;
+    char *end = mcr_number_put(mcr_number_put(bytes, mcr_node_offset(node)), (uint64_t)time);
+    mcr_link_say(link, MCR_SAY_HEAD, bytes, (size_t)(end - bytes));
+}
+
 static bool send_to(struct mcr_node *node, struct mcr_feed *feed)
 {
     struct mcr_link *link = &feed->link;
@@ -260,11 +268,15 @@ static bool send_to(struct mcr_node *node, struct mcr_feed *feed)
     if (feed->state == MCR_FEED_COPYING)
         send_parts(node, feed);
     if (is_behind(node, feed) && mcr_link_unsent(link) < UNSENT_MAX / 2 &&
-        !mcr_backlog_read(&node->backlog, feed->next, send_changes, feed))
+        !mcr_backlog_read(&node->backlog, feed->next, send_changes, feed)) {
+        /* If a journal is damaged, the next call must get a full copy and not fail here again. */
+        if (mcr_backlog_has(&node->backlog, feed->next))
+            mcr_backlog_clear(&node->backlog);
         mcr_link_refuse(link, "the journals that it still needs are gone");
+    }
     if (feed->state > MCR_FEED_ANSWERED && node->now - feed->told_head_at >= MCR_HEARTBEAT &&
         mcr_link_unsent(link) < UNSENT_MAX) {
-        mcr_link_say_number(link, MCR_SAY_HEAD, mcr_node_offset(node));
+        say_head(node, link);
         feed->told_head_at = node->now;
     }
     mcr_link_flush(link);

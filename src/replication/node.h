@@ -2,6 +2,7 @@
 #ifndef MCR_REPLICATION_NODE_H
 #define MCR_REPLICATION_NODE_H
 
+#include "exec/gate.h"
 #include "replication/backlog.h"
 #include "replication/replication.h"
 #include "replication/role.h"
@@ -20,6 +21,7 @@ struct mcr_node {
     int acks_option; /* --replica-acks, or MCR_ACKS_UNSET */
     int64_t now;     /* the steady clock, read once in a loop pass */
 
+    struct mcr_store_clock clock; /* its own while it leads, else the primary's as last heard */
     struct mcr_role role;
     struct mcr_history history; /* the last record in the stream */
     struct mcr_backlog backlog;

@@ -143,6 +143,19 @@ static bool take_changes(struct mcr_puller *puller, struct mcr_source changes)
     return true;
 }
 
+/* A heartbeat that was held up tells too early a time, so one sets the clock back only by 1 ms. */
+static void take_head(struct mcr_puller *puller, struct mcr_source payload)
+{
+    struct mcr_store_clock *clock = &puller->node->clock;
+    puller->head = mcr_number_get(&payload);
+    uint64_t time = mcr_number_get(&payload);
+    if (time == 0 || time > MCR_TIME_MAX || mcr_source_overrun(&payload))
+        return;
+    int64_t offset = (int64_t)time - mcr_clock_elapsed_ms();
+    clock->offset = puller->has_heard_time ? MAX(offset, clock->offset - 1) : offset;
+    clock->is_known = puller->has_heard_time = true;
+}
+
 /* False if the message must wait. */
 static bool take_message(struct mcr_puller *puller, struct mcr_received message)
 {
@@ -153,7 +166,7 @@ static bool take_message(struct mcr_puller *puller, struct mcr_received message)
     if (is_stream)
         take_record(puller, message.payload);
     else if (message.type == MCR_SAY_HEAD)
-        puller->head = mcr_number_get(&message.payload);
+        take_head(puller, message.payload);
     else if (message.type == MCR_SAY_PART)
         take_part(puller, message.payload);
     else if (message.type != MCR_SAY_END || puller->copy_fd < 0)

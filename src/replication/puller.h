@@ -12,6 +12,7 @@ struct mcr_puller {
     bool needs_copy;       /* until one is loaded, the store's stream is not the source's */
     bool has_copied;       /* a full copy was begun on this link */
     bool is_blocked;       /* by its own disk */
+    bool has_heard_time;
     int copy_fd;
     uint64_t copy_size;
     uint64_t written_back; /* of the copy, so that its sync is short */

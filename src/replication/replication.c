@@ -42,6 +42,8 @@ static bool work(void *context)
     node->now = mcr_clock_steady();
     bool is_busy = mcr_duty_work(replication);
     mcr_clients_set_gate(replication);
+    if (replication->owns_clock)
+        node->clock = mcr_scheduler_clock(replication->service->scheduler);
     if (node->now >= replication->tick_at)
         replication->tick_at = node->now + TICK;
     if (node->now >= replication->chores_at) {

@@ -28,7 +28,7 @@ enum mcr_message_type {
     MCR_SAY_PART,     /* the next bytes of a data file */
     MCR_SAY_END,      /* nothing: the data file is whole */
     MCR_SAY_CHANGES,  /* the next bytes of the stream: whole requests, or one record */
-    MCR_SAY_HEAD,     /* a number: my stream ends here. It is the heartbeat of the one called */
+    MCR_SAY_HEAD,     /* numbers: my stream's end; the store's time, or 0. The callee's heartbeat */
     MCR_SAY_ACK,      /* a number: my journal has the stream up to here. The caller's heartbeat */
     MCR_SAY_BUSY,     /* nothing: the caller's heartbeat until it has loaded a full copy */
 };

@@ -2,6 +2,9 @@
 
 import shutil
 import threading
+import time
+
+import pytest
 
 from redis_port.resp import Error, OK, PONG
 from replication.node import PASSWORD
@@ -44,6 +47,48 @@ def test_a_promoted_replica_takes_what_only_its_sibling_has(primary, replica, si
     replica.start().promote()
     assert replica.ask("count 1;inc 2") == "20000;1"
     sibling.wait_to_equal(replica)
+
+
+def test_a_promotion_that_is_ordered_again_still_asks_the_others(primary, replica, sibling):
+    replica.stop()
+    assert primary.ask("inc 1") == "1"
+    primary.kill()
+    with sibling.frozen(), replica.start().connect_redis() as operator:
+        assert operator.pipeline(["REPLICAOF NO ONE"] * 2) == [OK, OK]
+        replica.wait_for_log("taking over")
+        assert operator.ask("REPLICAOF NO ONE") == OK
+    wait_until(lambda: replica.info()["accepts_writes"] == "1", "the new primary")
+    assert replica.ask("inc 1") == "2"
+
+
+def test_two_orders_at_once_leave_no_reply_held(primary, replica):
+    with replica.frozen(), primary.connect_redis() as operator:
+        writer = send_unconfirmed(primary, "inc 1")
+        orders = ["REPLICAOF NO ONE", ["REPLICAOF", *replica.redis_address]]
+        assert operator.pipeline(orders) == [OK, OK]
+        assert writer.read_to_end() == ""
+        assert primary.ask("get 2") == "N"
+
+
+@pytest.mark.parametrize("stepped, seconds", [("primary", -3600), ("replica", 3600)])
+def test_a_wrong_wall_clock_costs_no_lifetime_in_a_failover(make_node, clock, stepped, seconds):
+    clock.now_ms = round(time.time()) * 1000
+    rigged = {stepped: {"binary": build.RIGGED, "env": clock.env}}
+    primary = make_node(**rigged.get("primary", {})).start()
+    replica = make_node(of=primary, **rigged.get("replica", {})).start()
+    primary.wait_for_replicas(1)
+    assert primary.ask("once 1 1000") == "1"
+    clock.step(seconds)
+    if stepped == "primary":
+        primary.wait_for_log("the wall clock was set")
+    assert primary.ask("inc 2") == "1"
+    assert replica.ask("get 1") == "1"
+    primary.kill()
+    replica.promote()
+    assert replica.ask("once 1 1000;inc 2") == "F;S"
+    assert 800 < int(replica.ask("ttl 1")) <= 1001  # the time may have come a moment late
+    assert replica.stats()["clock_steps_total"] == 0
+    assert 800 < int(replica.restart().ask("ttl 1")) <= 1001
 
 
 def test_a_replica_that_was_left_far_behind_takes_a_copy_before_it_leads(primary, replica, sibling):
@@ -124,7 +169,8 @@ def test_a_replica_refuses_an_empty_primary_which_then_fails_ping(primary, repli
     primary.start()
     replica.wait_for_log("the primary is empty")
     assert isinstance(primary.redis("PING"), Error)
-    assert primary.ask("inc 2") == "EIN"
+    assert primary.ask("inc 2") == primary.ask("get 1") == "EIN"
+    assert "lost data" in back_up(primary, primary.folder / "backup").stderr
     assert replica.stats()["refuses_primary"] == 1 and replica.ask("get 1") == "1"
     replica.promote()
     primary.wait_to_equal(replica)

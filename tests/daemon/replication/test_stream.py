@@ -225,6 +225,18 @@ def test_a_replica_whose_changes_are_gone_gets_a_full_copy(primary, replica, sib
     assert replica.set_aside() == []
 
 
+def test_a_replica_whose_changes_were_damaged_gets_a_full_copy(primary, replica, sibling):
+    replica.stop()
+    fill(primary, 1000)
+    journal, = primary.data_dir.glob("*.journal*")
+    journal.write_bytes(b"")
+    primary.wait_for_log("safe again")
+    wait_until(lambda: primary.ask("inc 2") == "1", "a write")
+    replica.start()
+    wait_until(lambda: replica.stats()["full_copies_loaded_total"] == 1, "a full copy", 30)
+    replica.wait_to_equal(primary)
+
+
 def test_a_slow_replica_costs_the_primary_no_memory_and_no_copy(primary, replica, sibling):
     request = ";".join(f"set {'-'.join([str(2**60)] * 15)}-{key} 1" for key in range(50))
     with primary.connect() as client, replica.frozen():
@@ -244,9 +256,7 @@ def test_a_replica_hides_what_is_due_but_removes_only_by_the_stream(make_node, p
     replica = make_node(of=primary, binary=build.RIGGED, env=clock.env).start()
     primary.wait_for_replicas(1)
     assert primary.ask("inc 1-1;inc 1-2;expire 1-1 1000") == "1;1;1000"
-    replica.stop()
-    clock.now_ms = round(time.time() + 2000) * 1000
-    replica.start().wait_for_log("caught up")
+    clock.advance(2000)
     assert replica.ask("get 1-1;ttl 1-1;count 1;get 1-2") == "N;N;1;1"
     assert replica.redis("GET 1-1") is None
     assert primary.ask("keep 1-1") == "1"

@@ -58,7 +58,7 @@ struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name)
 
 void mcr_batch_clear(struct mcr_batch *batch)
 {
-    while (batch->set_aside)
+    if (batch->set_aside)
         mcr_batch_shrink(batch);
     batch->count = batch->located = batch->texts_used = 0;
     batch->levels_end = batch->levels;

@@ -196,6 +196,15 @@ static int set_metatable(lua_State *lua)
     return 1;
 }
 
+/* As in Lua 5.1, the base 10 is the same as none, so it also takes a number, a fraction or false.
+ */
+static int to_number(lua_State *lua)
+{
+    if (lua_tointeger(lua, 2) == 10)
+        lua_settop(lua, 1);
+    return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+}
+
 int mcr_bridge_open(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"call", redis_call},
@@ -207,6 +216,9 @@ int mcr_bridge_open(lua_State *lua)
                                          {"set_metatable", set_metatable},
                                          {NULL, NULL}};
     luaL_newlib(lua, functions);
+    lua_getglobal(lua, "tonumber");
+    lua_pushcclosure(lua, to_number, 1);
+    lua_setfield(lua, -2, "tonumber");
     return 1;
 }
 

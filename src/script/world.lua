@@ -29,8 +29,9 @@ local function copy(into, from, names)
     return into
 end
 
-copy(globals, _G, [[assert error getmetatable ipairs next pairs rawequal rawget select tonumber
-                    type xpcall _VERSION]])
+copy(globals, _G, [[assert error getmetatable ipairs next pairs rawequal rawget select type
+                    xpcall _VERSION]])
+globals.tonumber = bridge.tonumber
 
 function globals.rawset(target, key, value)
     if is_view[target] then

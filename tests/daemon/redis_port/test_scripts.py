@@ -25,6 +25,7 @@ AS_IN_REDIS = [
     "return redis.call('incrby', KEYS[1], 2 ^ 40)", "return redis.call('incrby', KEYS[1], 1.5)",
     "return {redis.call('get', 'none') == false, redis.call('ping').ok}",
     "return {math.max('9', '10'), math.min(ARGV[1], 30, '-2'), math.max(1), math.abs('-3')}",
+    "return {tonumber(5, 10), tonumber('2.5', 10) * 2, tonumber('ff', 16), tonumber(false, 10)}",
     "return math.max(1, 'x')", "redis.set_repl(redis.REPL_ALL) return redis.acl_check_cmd('ping')",
     "return redis.pcall('incrby', KEYS[1], 'x').err:sub(1, 9)", "return redis.call('nope')",
     "return type(select(2, pcall(redis.call, 'get')))", "return redis.call()",

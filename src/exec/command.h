@@ -5,7 +5,7 @@
 #include "store/naming.h"
 
 #define MCR_PAIRS_MAX 100000                  /* in one reply, and as a LIMIT */
-#define MCR_PAIR_NAMES_MAX ((size_t)64 << 20) /* the bytes of the names in one reply */
+#define MCR_PAIR_NAMES_MAX ((size_t)32 << 20) /* the bytes of the names in one reply */
 #define MCR_SKETCH_LEVELS 2                   /* that a sketch takes under its key */
 #define MCR_SECONDS_MAX UINT32_MAX
 

@@ -5,9 +5,9 @@
  * What has flowed back follows from the time since the anchor, so nothing is rounded and nothing
  * drifts. The deadline is when it will be full again, and the counter holds the rest:
  *
- *    5 bits   w - 12
- *    59 - w   the tokens taken
- *    w bits   the milliseconds from the anchor to the deadline
+ *    58 - w bits  the tokens taken
+ *    w bits       the milliseconds from the anchor to the deadline; w is 20, or as many as they
+ * need 5 bits       w - 20
  */
 #include <assert.h>
 
@@ -16,7 +16,7 @@
 
 enum {
     WIDTH_BITS = 5,
-    WIDTH_MIN = 12,
+    WIDTH_MIN = 20,
 };
 
 struct bucket {
@@ -31,21 +31,27 @@ struct flow {
     uint64_t time;
 };
 
-static struct bucket unpack(uint64_t word, int64_t deadline)
+static unsigned width_of(uint64_t span)
 {
-    unsigned width = WIDTH_MIN + (unsigned)(word >> (64 - WIDTH_BITS));
-    uint64_t span = word & mcr_mask(width);
-    return (struct bucket){deadline - (int64_t)span, (word & mcr_mask(64 - WIDTH_BITS)) >> width,
-                           span};
+    return MAX(mcr_bit_width(span), (unsigned)WIDTH_MIN);
+}
+
+/* False if `rate` cannot have stored that value, so that it is somebody's count. */
+static bool unpack(int64_t value, int64_t deadline, struct bucket *bucket)
+{
+    unsigned width = WIDTH_MIN + (unsigned)(value & (int64_t)mcr_mask(WIDTH_BITS));
+    uint64_t rest = (uint64_t)value >> WIDTH_BITS;
+    uint64_t span = rest & mcr_mask(width);
+    *bucket = (struct bucket){deadline - (int64_t)span, rest >> width, span};
+    return value > 0 && bucket->taken > 0 && span > 0 && width == width_of(span);
 }
 
 /* False if it does not fit a counter. */
 static bool pack(struct bucket bucket, int64_t *value)
 {
-    unsigned width = MAX(mcr_bit_width(bucket.span), (unsigned)WIDTH_MIN);
-    *value = (int64_t)((uint64_t)(width - WIDTH_MIN) << (64 - WIDTH_BITS) | bucket.taken << width |
-                       bucket.span);
-    return mcr_bit_width(bucket.taken) + width + WIDTH_BITS <= 64 && mcr_fits_counter(*value);
+    unsigned width = width_of(bucket.span);
+    *value = (int64_t)((bucket.taken << width | bucket.span) << WIDTH_BITS | (width - WIDTH_MIN));
+    return mcr_bit_width(bucket.taken) + width + WIDTH_BITS < 64 && mcr_fits_counter(*value);
 }
 
 /* The same flow in lowest terms: the shortest time in which only whole tokens come back. */
@@ -102,15 +108,14 @@ bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
     enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &value);
     int64_t deadline =
         presence == MCR_COUNTER ? mcr_store_deadline(context->store, command->cursor.key) : 0;
-    if (presence != MCR_MISSING && !deadline)
+    struct bucket bucket = {.anchor = context->now};
+    if (presence != MCR_MISSING && (!deadline || !unpack(value, deadline, &bucket)))
         return mcr_stop(command, MCR_WRONG_KIND);
 
     uint64_t size = (uint64_t)command->number;
     int64_t window = command->limit * INT64_C(1000);
     struct flow flow = reduce((struct flow){size, (uint64_t)window});
     assert(flow.tokens > 0 && flow.time > 0);
-    struct bucket bucket =
-        deadline ? unpack((uint64_t)value, deadline) : (struct bucket){.anchor = context->now};
     bucket.anchor = MIN(bucket.anchor, context->now);
     /* No span is over two windows, unless it is from other settings. Those must lock nobody out. */
     if (context->now - bucket.anchor >= 2 * window)

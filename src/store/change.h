@@ -18,9 +18,9 @@ enum mcr_change_kind {
 };
 
 struct mcr_change {
-    enum mcr_change_kind kind;
     struct mcr_pattern keys; /* a key is its low levels */
     uint64_t number;
+    enum mcr_change_kind kind;
     bool is_exact;    /* a removal takes exactly `number` */
     bool is_deferred; /* a removal may be left pending without having begun */
 };

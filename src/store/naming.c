@@ -106,13 +106,15 @@ void mcr_store_take_names(struct mcr_store *store, struct mcr_cursor *cursor)
     bool has_added = false;
     for (mcr_level_set_t left = cursor->key.names; left;) {
         unsigned level = mcr_set_pop(&left);
-        /* A key may have the same new name twice. */
-        if (levels[level] == MCR_NO_NAME && has_added)
-            levels[level] = mcr_names_find(names, cursor->spellings[level]);
         if (levels[level] == MCR_NO_NAME) {
-            levels[level] =
-                mcr_names_add(names, cursor->spellings[level], neighbour_of(cursor, level),
-                              family_of(cursor->key, level));
+            assert(cursor->spellings);
+            struct mcr_name name = cursor->spellings[level];
+            /* A key may have the same new name twice. */
+            uint32_t id = has_added ? mcr_names_find(names, name) : MCR_NO_NAME;
+            if (id == MCR_NO_NAME)
+                id = mcr_names_add(names, name, neighbour_of(cursor, level),
+                                   family_of(cursor->key, level));
+            levels[level] = id;
             has_added = true;
         }
         mcr_names_use(names, (uint32_t)levels[level], 1);

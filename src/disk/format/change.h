@@ -25,6 +25,8 @@
 #ifndef MCR_DISK_FORMAT_CHANGE_H
 #define MCR_DISK_FORMAT_CHANGE_H
 
+#include <assert.h>
+
 #include "disk/format/number.h"
 #include "store/change.h"
 
@@ -48,6 +50,7 @@ MCR_INLINE char *mcr_change_encode_long_remove(char *to, const struct mcr_change
     for (unsigned level = 0; level < pattern->depth; level++) {
         if (!mcr_pattern_is_span(pattern, level))
             continue;
+        assert(pattern->bounds);
         struct mcr_name last = pattern->bounds[pattern->bounds_depth + level];
         to = mcr_number_put(mcr_text_put(to, pattern->bounds[level]), last.text != NULL);
         if (last.text)
@@ -116,11 +119,13 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
     change->keys.high = levels + high_at;
     change->keys.bounds = texts;
     change->keys.bounds_depth = change->keys.depth;
-    for (size_t i = 0; i < high_at + key.depth; i++)
+    for (size_t i = 0; i < key.depth; i++)
         levels[i] = mcr_number_get(source);
-    for (size_t i = 0; i < high_at; i++)
+    for (size_t i = 0; high_at > 0 && i < key.depth; i++) {
+        levels[high_at + i] = mcr_number_get(source);
         if (levels[i] > levels[high_at + i])
             return MCR_MALFORMED;
+    }
     change->number = mcr_number_get(source);
     for (mcr_level_set_t left = kind == MCR_CHANGE_CREATE ? key.names : 0; left;)
         texts[mcr_set_pop(&left)] = mcr_text_get(source);

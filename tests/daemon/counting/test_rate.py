@@ -73,6 +73,14 @@ def test_other_counters_are_no_buckets(client):
     assert client.ask("set 1 5;inc 2-1;rate 1 9 9;get 1") == "5;1;I;S"
     assert [client.ask(f"rate {key} 9 9") for key in ("2", "1-1")] == ["I", "I"]
     assert client.ask("get 1") == "5"
+    for count in (0, 1, -1, 4096, 2**25 - 1, -2**62):
+        assert client.ask(f"set 3 {count};expire 3 50;rate 3 9 9") == f"{count};50;I"
+        assert client.ask("get 3") == str(count)
+
+
+def test_many_buckets_do_not_overflow_a_total(client):
+    client.run_all(f"rate 1-{level} 1000 86400 999" for level in range(10_000))
+    assert client.ask("sum *").isdigit()
 
 
 def test_any_value_with_a_deadline_gives_an_answer_within_the_limit(client):
@@ -82,7 +90,7 @@ def test_any_value_with_a_deadline_gives_an_answer_within_the_limit(client):
         limit = rng.getrandbits(rng.randint(1, 62)) + 1
         seconds = rng.getrandbits(rng.randint(1, 31)) + 1
         reply = client.ask(f"set 1 {value};expire 1 50;rate 1 {limit} {seconds}").split(";")[2]
-        assert reply in ("F", "O") or 0 <= int(reply) < limit
+        assert reply in ("F", "I", "O") or 0 <= int(reply) < limit
 
 
 def test_a_bucket_survives_a_kill(daemon, clock):

@@ -6,15 +6,20 @@ from fractions import Fraction
 
 def unpack(value):
     """(tokens taken, milliseconds from the anchor to the deadline)"""
-    extra_width, rest = divmod(value % 2**64, 2**59)
-    return divmod(rest, 2**(12 + extra_width))
+    rest, extra_width = divmod(value, 32)
+    return divmod(rest, 2**(20 + extra_width))
 
 
 def pack(taken, span):
-    """None if they do not fit 64 bits."""
-    width = max(span.bit_length(), 12)
-    word = (width - 12) << 59 | taken << width | span
-    return word - (word >> 63 << 64) if taken.bit_length() + width <= 59 else None
+    """None if they do not fit 63 bits."""
+    width = max(span.bit_length(), 20)
+    word = (taken << width | span) << 5 | width - 20
+    return word if word < 2**63 else None
+
+
+def is_bucket(value):
+    taken, span = unpack(value)
+    return taken > 0 and span > 0 and pack(taken, span) == value
 
 
 class Bucket:

@@ -223,7 +223,8 @@ class Model:
         return 1
 
     def do_rate(self, key, limit, seconds, cost=1):
-        if self.is_blocked(key) or (key in self.values and key not in self.deadlines):
+        if self.is_blocked(key) or (key in self.values and not (
+                key in self.deadlines and buckets.is_bucket(self.values[key]))):
             return "I"
         bucket = buckets.Bucket(self.values.get(key, 0), self.deadlines.get(key, self.now_ms),
                                 self.now_ms, limit, seconds)

@@ -1,0 +1,78 @@
+"""Replication beside the daemon's other parts: children, scripts, files and limits."""
+
+import shutil
+
+import pytest
+
+from redis_port.resp import PONG
+from replication.test_stream import fill, has_reply, send_unconfirmed
+from support import build
+from support.wait import wait_until
+
+LONG_SCAN = "group 1-* 2"  # its reply is too long for the daemon to spell itself
+
+
+@pytest.mark.parametrize("asked", [f"get 2;{LONG_SCAN}", f"inc 3;{LONG_SCAN};get 2", "get 2;flush"],
+                         ids=["reader", "hand-off", "flush"])
+def test_a_reply_from_a_child_waits_for_what_it_shows(primary, replica, asked):
+    fill(primary, 30_000)
+    client = primary.connect()
+    with replica.frozen():
+        writer = send_unconfirmed(primary, "inc 2")
+        before = primary.stats()
+        client.send(asked + "\n")
+
+        def has_ended():
+            now = primary.stats()
+            return not now["query_processes"] and any(
+                now[name] > before[name] for name in ("flushes_total", "query_forks_total"))
+        wait_until(has_ended, "the child to end")
+        for _ in range(20):
+            assert primary.redis("PING") == PONG
+        assert not has_reply(client)
+    assert writer.read_line() == "1"
+    replies = dict(zip(asked.split(";"), client.read_line().split(";")))
+    assert replies["get 2"] == "1"
+
+
+@pytest.mark.parametrize("commands", [
+    [["EVAL", "return redis.call('INCR', 'a')", 0]], ["MULTI", "INCR a", "EXEC"], ["FLUSHALL"]],
+    ids=["script", "transaction", "flushall"])
+def test_a_redis_write_that_no_replica_has_is_never_answered(primary, replica, commands):
+    assert primary.redis("INCR a") == 1
+    with replica.frozen(), primary.connect_redis() as client:
+        for command in commands[:-1]:
+            client.ask(command)
+        with pytest.raises(ConnectionError):
+            client.ask(commands[-1])
+
+
+def test_a_replica_takes_more_than_its_own_memory_limit(make_node, primary):
+    replica = make_node("--max-memory", 1, of=primary).start()
+    primary.wait_for_replicas(1)
+    fill(primary, 150_000)
+    replica.wait_to_equal(primary)
+    assert replica.stats()["memory_bytes"] > 1 << 20
+
+
+def test_a_replica_whose_files_are_removed_writes_them_again(primary, replica):
+    assert primary.ask("inc 1") == "1"
+    shutil.rmtree(replica.data_dir, ignore_errors=True)
+    replica.data_dir.mkdir(exist_ok=True)
+    replica.wait_for_log("safe again")
+    wait_until(lambda: primary.ask("inc 2") == "1", "a write")
+    wait_until((replica.data_dir / "memcounter.dat.role").exists, "the role file")
+    primary.kill()
+    replica.kill_and_restart().promote()
+    assert replica.ask("get 1;inc 2") == "1;2"
+
+
+def test_files_of_format_1_become_a_primary_and_its_replica(make_node):
+    primary = make_node()
+    for path in (build.SOURCE / "tests/daemon/durability/format1").glob("sample.dat*"):
+        shutil.copy(path, primary.data_dir / path.name.replace("sample", "memcounter"))
+    replica = make_node(of=primary.start()).start()
+    primary.wait_for_replicas(1)
+    assert primary.ask('inc "new"') == "1"
+    replica.kill_and_restart().wait_to_equal(primary)
+    assert len(replica.contents()) > 1

@@ -148,7 +148,7 @@ bool mcr_database_close(struct mcr_database *database, struct mcr_error *error)
 
 bool mcr_database_is_flushing(const struct mcr_database *database)
 {
-    return database->saver.child != 0 || !mcr_journal_is_settled(&database->journal);
+    return database->saver.child != 0 || mcr_journal_is_rotating(&database->journal);
 }
 
 static void measure_disk(struct mcr_database *database)
@@ -232,7 +232,7 @@ void mcr_database_commit(struct mcr_database *database)
 {
     mcr_journal_commit(&database->journal);
     /* A snapshot may hold half a request, so the journal with the rest must be safe first. */
-    if (database->install_is_held && mcr_journal_is_settled(&database->journal)) {
+    if (database->install_is_held && !mcr_journal_is_rotating(&database->journal)) {
         database->install_is_held = false;
         mcr_saver_install(&database->saver);
     }

@@ -351,9 +351,19 @@ bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_lineage lineage,
     return true;
 }
 
-bool mcr_journal_is_settled(const struct mcr_journal *journal)
+bool mcr_journal_is_rotating(const struct mcr_journal *journal)
 {
-    return journal->previous_fd < 0;
+    return journal->previous_fd >= 0;
+}
+
+void mcr_journal_leave_to_parent(struct mcr_journal *journal)
+{
+    journal->mode = MCR_JOURNAL_OFF;
+}
+
+bool mcr_journal_commit_will_sync(const struct mcr_journal *journal)
+{
+    return journal->mode == MCR_JOURNAL_ALWAYS && journal->frame.length > 0;
 }
 
 void mcr_journal_trim_previous(const struct mcr_journal *journal)

@@ -99,14 +99,18 @@ MCR_CHECKED bool mcr_journal_write_record(struct mcr_journal *journal, const cha
 void mcr_journal_listen(struct mcr_journal *journal, mcr_journal_listener *listener, void *context);
 
 void mcr_journal_commit(struct mcr_journal *journal);
+bool mcr_journal_commit_will_sync(const struct mcr_journal *journal);
+
+/* For a child process, whose changes to its own copy of the store must not be journalled. */
+void mcr_journal_leave_to_parent(struct mcr_journal *journal);
 
 /*
- * Begins the next generation, which also gets the changes not yet committed. The journal must be
- * settled, and is so again once both files have been synced.
+ * Begins the next generation, which also gets the changes not yet committed. The journal is then
+ * rotating until both files have been synced, and must not be rotated again meanwhile.
  */
 MCR_CHECKED bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_lineage lineage,
                                     struct mcr_error *error);
-bool mcr_journal_is_settled(const struct mcr_journal *journal);
+bool mcr_journal_is_rotating(const struct mcr_journal *journal);
 
 /* For a snapshot that failed: gives back the space that the journal before had reserved. */
 void mcr_journal_trim_previous(const struct mcr_journal *journal);

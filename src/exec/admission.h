@@ -61,7 +61,8 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
         demand.flags |= flags;
         if (flags & MCR_ON_PATTERN && !mcr_command_removes_key(&request.commands[i])) {
             demand.scans = true;
-            demand.growth.removals += flags & MCR_REMOVES ? 1 : 0;
+            if (flags & MCR_REMOVES)
+                demand.growth.removals++;
         }
         demand.levels += request.commands[i].cursor.key.depth;
         if (flags & MCR_WRITES)

@@ -103,7 +103,7 @@ static void fork_finisher(struct mcr_context *context)
         pace->mode = MCR_PACE_UNAIDED;
     } else if (context->children->self) {
         pace->mode = MCR_PACE_IN_CHILD;
-        context->journal->mode = MCR_JOURNAL_OFF;
+        mcr_journal_leave_to_parent(context->journal);
     } else {
         pace->mode = MCR_PACE_HANDED_OFF;
     }

@@ -15,7 +15,7 @@ MCR_INLINE bool run_command(struct mcr_context *context, struct mcr_command *com
 static void catch_up(void *argument, size_t last_flush)
 {
     struct mcr_context *context = argument;
-    context->journal->mode = MCR_JOURNAL_OFF;
+    mcr_journal_leave_to_parent(context->journal);
     context->pace.mode = MCR_PACE_UNLIMITED;
     for (struct mcr_command *command = context->first_flush;
          command < &context->request.commands[last_flush]; command++)

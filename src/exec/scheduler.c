@@ -406,8 +406,7 @@ bool mcr_scheduler_may_answer_flush(const struct mcr_scheduler *scheduler)
 void mcr_scheduler_commit(struct mcr_scheduler *scheduler)
 {
     const struct mcr_journal *journal = scheduler->context.journal;
-    int64_t started =
-        journal->mode == MCR_JOURNAL_ALWAYS && journal->frame.length > 0 ? mcr_clock_steady() : 0;
+    int64_t started = mcr_journal_commit_will_sync(journal) ? mcr_clock_steady() : 0;
     mcr_database_commit(scheduler->context.database);
     if (started)
         scheduler->synced_pass_time = MIN(4 * (mcr_clock_steady() - started), SYNCED_PASS_TIME_MAX);

@@ -83,7 +83,7 @@ struct mcr_connections {
     struct mcr_queue paused[MCR_PAUSES];
     struct mcr_queue heavy; /* those paused for a turn that are likely to use all of it */
     struct mcr_queue sending;
-    struct mcr_queue strangers;
+    struct mcr_queue awaiting_auth;
     struct mcr_queue held;
     uint64_t confirmed;
     struct mcr_worker workers[MCR_CHILDREN_MAX];

@@ -16,7 +16,7 @@ enum {
     BACKLOG_SHARE = 4
 };
 
-#define STRANGER_TIME (5 * MCR_SECOND)
+#define AUTH_TIME_MAX (5 * MCR_SECOND)
 
 void mcr_connection_close(struct mcr_connection *connection)
 {
@@ -126,7 +126,7 @@ void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_
     event_assign(&connection->writable, pool->base, fd, EV_WRITE, on_writable, connection);
     connection->session.accepted_at = connection->session.read_at = mcr_clock_steady();
     if (!connection->session.is_trusted)
-        mcr_connection_move(connection, MCR_BY_AGE, &pool->strangers);
+        mcr_connection_move(connection, MCR_BY_AGE, &pool->awaiting_auth);
     mcr_connection_pause(connection, MCR_PAUSE_NONE);
     if (!connection->is_watched)
         mcr_connection_close(connection);
@@ -135,9 +135,9 @@ void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_
 void mcr_connections_tick(struct mcr_connections *pool)
 {
     mcr_workers_tick(pool);
-    int64_t too_old = mcr_clock_steady() - STRANGER_TIME;
+    int64_t too_old = mcr_clock_steady() - AUTH_TIME_MAX;
     for (struct mcr_connection *oldest;
-         (oldest = TAILQ_FIRST(&pool->strangers)) && oldest->session.accepted_at < too_old;)
+         (oldest = TAILQ_FIRST(&pool->awaiting_auth)) && oldest->session.accepted_at < too_old;)
         mcr_connection_close(oldest);
 }
 
@@ -173,7 +173,7 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     TAILQ_INIT(&pool->free);
     TAILQ_INIT(&pool->heavy);
     TAILQ_INIT(&pool->sending);
-    TAILQ_INIT(&pool->strangers);
+    TAILQ_INIT(&pool->awaiting_auth);
     TAILQ_INIT(&pool->held);
     pool->confirmed = MCR_ALL_CONFIRMED;
     for (size_t i = 0; i < MCR_COUNT(pool->paused); i++)

@@ -65,7 +65,7 @@ static ssize_t receive(struct mcr_connection *connection, size_t wanted)
 {
     struct mcr_connections *pool = connection->pool;
     if (!connection->session.is_trusted)
-        wanted = MCR_STRANGER_INPUT_MAX;
+        wanted = MCR_INPUT_MAX_BEFORE_AUTH;
     ssize_t count = recv(connection->fd, pool->input, wanted, 0);
     connection->has_unread = count == BUSY_READ_SIZE && wanted == BUSY_READ_SIZE;
     if (count > 0 && connection->input.length > 0 &&

@@ -121,7 +121,7 @@ struct mcr_front {
 };
 
 /* Before it has given the password, a client may send no longer a message. */
-#define MCR_STRANGER_INPUT_MAX 1024
+#define MCR_INPUT_MAX_BEFORE_AUTH 1024
 
 /* A field that holds one number, with its separators. */
 #define MCR_SHORT_ANSWER_MAX 32

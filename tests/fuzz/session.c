@@ -185,9 +185,10 @@ void fuzz_session(const struct mcr_front *protocol, const uint8_t *data, size_t 
     struct mcr_buffer whole = converse(options, data + 1, size - 1, SIZE_MAX);
     steady_step = MCR_MILLISECOND;
     struct mcr_buffer split = converse(options, data + 1, size - 1, 1 + piece * piece);
-    /* A stranger's overlong line is refused as soon as it is seen, whatever it turns out to be. */
+    /* Before auth, an overlong line is refused as soon as it is seen, whatever it turns out to be.
+     */
     if (!may_differ &&
-        !(options & WITH_PASSWORD && size > MIN(MCR_STRANGER_INPUT_MAX, MCR_CONN_RB_SIZE)))
+        !(options & WITH_PASSWORD && size > MIN(MCR_INPUT_MAX_BEFORE_AUTH, MCR_CONN_RB_SIZE)))
         REQUIRE(whole.length == split.length &&
                 (whole.length == 0 || memcmp(whole.data, split.data, whole.length) == 0));
     mcr_buffer_free(&whole);

@@ -92,7 +92,7 @@ static enum kind parse_line(struct mcr_session *session, struct mcr_text line, b
 static size_t parse_unfinished(const struct mcr_session *session, struct mcr_text input,
                                struct message *message)
 {
-    if (!session->is_trusted && input.length >= MIN(MCR_STRANGER_INPUT_MAX, MCR_CONN_RB_SIZE)) {
+    if (!session->is_trusted && input.length >= MIN(MCR_INPUT_MAX_BEFORE_AUTH, MCR_CONN_RB_SIZE)) {
         message->kind = NO_AUTH;
         return input.length;
     }

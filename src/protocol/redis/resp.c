@@ -89,7 +89,7 @@ MCR_INLINE bool read_word(struct reader *reader, size_t size, size_t size_max,
 static bool read_words(struct reader *reader, struct mcr_session *session, const char *start,
                        size_t count)
 {
-    size_t size_max = session->is_trusted ? MCR_REDIS_COMMAND_SIZE_MAX : MCR_STRANGER_INPUT_MAX;
+    size_t size_max = session->is_trusted ? MCR_REDIS_COMMAND_SIZE_MAX : MCR_INPUT_MAX_BEFORE_AUTH;
     struct reader own = *reader;
     struct mcr_text *words = word_room;
     for (size_t i = 0; i < count; i++) {
@@ -116,7 +116,7 @@ static bool read_array(struct reader *reader, struct mcr_session *session, size_
 
 static bool read_inline(struct reader *reader, const struct mcr_session *session, size_t *count)
 {
-    size_t size_max = session->is_trusted ? MCR_REDIS_INLINE_SIZE_MAX : MCR_STRANGER_INPUT_MAX;
+    size_t size_max = session->is_trusted ? MCR_REDIS_INLINE_SIZE_MAX : MCR_INPUT_MAX_BEFORE_AUTH;
     size_t left = (size_t)(reader->end - reader->at);
     const char *at = reader->at;
     const char *end = memchr(at, '\n', MIN(left, size_max));

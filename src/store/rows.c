@@ -12,6 +12,7 @@ void mcr_rows_values(const struct mcr_rows *rows, int64_t *restrict values)
     if (leaf->value_bytes == sizeof *values &&
         rows->numbers[count - 1] + 1U - rows->numbers[0] == count) {
         const uint8_t *cell = mcr_leaf_row(leaf, rows->numbers[0]) + leaf->value_offset;
+#pragma GCC unroll 8
         for (size_t i = 0, stride = leaf->stride; i < count; i++)
             values[i] = (int64_t)mcr_load64(cell + i * stride);
         return;

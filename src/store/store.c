@@ -86,6 +86,19 @@ enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cur
     return mcr_tree_read(&store->counters, cursor, value);
 }
 
+bool mcr_store_is_beside_sibling(const struct mcr_cursor *cursor)
+{
+    const struct mcr_leaf *leaf = cursor->leaf;
+    struct mcr_key key = cursor->key;
+    if (!leaf)
+        return false;
+    unsigned row = cursor->row > 0 ? cursor->row - 1 : 0;
+    for (unsigned level = leaf->first; level < MIN(key.depth - 1, leaf->width); level++)
+        if (mcr_leaf_level(leaf, row, level) != key.levels[level])
+            return false;
+    return mcr_leaf_shape(leaf, row) == mcr_key_shape(key);
+}
+
 bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
 {
     int64_t value;

@@ -82,6 +82,9 @@ void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *co
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
                                  int64_t *value);
 
+/* For a cursor just read as missing: true shows, without a search, that its parent is a branch. */
+bool mcr_store_is_beside_sibling(const struct mcr_cursor *cursor);
+
 /* Whether the key is a counter or a branch, and so may have a deadline. */
 bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor);
 

@@ -20,8 +20,11 @@ void mcr_sketch_aim(struct mcr_batch *batch, struct mcr_command *see, struct mcr
 }
 
 /* Whether the key of a missing word leads through a sketch, or through nothing. */
-static bool may_hold_sketch(struct mcr_store *store, struct mcr_key word)
+static bool may_hold_sketch(struct mcr_store *store, const struct mcr_cursor *cursor)
 {
+    if (mcr_store_is_beside_sibling(cursor))
+        return true;
+    struct mcr_key word = cursor->key;
     int64_t value;
     struct mcr_cursor mark = {.key = mcr_key_prefix(word, word.depth - 1)};
     struct mcr_cursor owner = {.key = mcr_key_prefix(word, word.depth - MCR_SKETCH_LEVELS)};
@@ -36,7 +39,7 @@ bool mcr_run_see(struct mcr_context *context, struct mcr_command *command)
     int64_t old;
     enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &old);
     if (presence != MCR_COUNTER &&
-        (presence != MCR_MISSING || !may_hold_sketch(context->store, command->cursor.key)))
+        (presence != MCR_MISSING || !may_hold_sketch(context->store, &command->cursor)))
         return mcr_decline(command, MCR_WRONG_KIND);
     if (sizeof(mcr_int_t) < sizeof(uint64_t))
         return mcr_decline(command, MCR_OVERFLOW);

@@ -100,8 +100,8 @@ static bool are_words_of_one_sketch(const struct merging *merging, const struct 
            mcr_key_shared(first, last.key) >= first.depth - 1;
 }
 
-static void merge_leaf(uint64_t *words, const struct mcr_rows *rows, struct mcr_key first,
-                       mcr_level_t last_index)
+MCR_VECTORIZED static void merge_leaf(uint64_t *words, const struct mcr_rows *rows,
+                                      struct mcr_key first, mcr_level_t last_index)
 {
     uint64_t values[MCR_ROWS_MAX];
     mcr_rows_values(rows, (int64_t *)values);

@@ -98,7 +98,7 @@ def queries(settings: Settings, trials: Trials) -> None:
         for name, clients, requests in (
                 (f"3 clients each ask for 30 x `{top}` in one request ({keys})", 3,
                  [";".join([top] * 30)]),
-                ("8 clients each ask for 4 of them", 8, [";".join([top] * 4)]),
+                ("8 clients do the same", 8, [";".join([top] * 30)]),
                 ("one client pipelines 10 of them", 1, [top] * 10),
                 ("8 clients each pipeline 10 x `sum 7;inc 8`", 8, ["sum 7;inc 8"] * 10),
                 (f"400 clients each ask for {pairs.counters:,} pairs", 400, ["list 33"]),

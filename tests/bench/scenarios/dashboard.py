@@ -1,12 +1,13 @@
 """The dashboard's pages over a year of history, each made whole by one PHP process."""
 
+import subprocess
 from collections.abc import Iterator
 from statistics import median
 
 from harness.checks import expect
 from harness.settings import Settings
 from harness.table import Table, at_most
-from scenarios.php import DAYS, php
+from scenarios.php import DAYS, SCRIPTS, php
 from servers.memcounter import Memcounter
 
 TARGET = 500  # milliseconds
@@ -14,6 +15,7 @@ WHOLE = "the whole dashboard, a year"
 
 
 def run(settings: Settings) -> Iterator[Table]:
+    subprocess.run([SCRIPTS.parents[1] / "php" / "install"], check=True)
     a_day = -(-(settings.counters or settings.size(20_000_000)) // DAYS)
     with Memcounter(settings) as server:
         address = f"unix://{server.socket}"

@@ -11,6 +11,8 @@ MB = 1 << 20
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo", "--non-interactive", "--preserve-env"]
 # LeakSanitizer traces the process as it exits, which fails under strace or after a change of user.
 NO_LEAK_CHECK = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+# With many growing buffers, the sanitizer's freed blocks would hide the daemon's own peak.
+SMALL_QUARANTINE = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=32"}
 MANUAL = (build.SOURCE / "doc/operations.md").read_text()
 
 

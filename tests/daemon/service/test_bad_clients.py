@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from durability.rig import Call, Rig
-from service.outside import MB, assert_growth_below, assert_idle, descriptors
+from service.outside import SMALL_QUARANTINE, MB, assert_growth_below, assert_idle, descriptors
 from service.peers import fill, reset, send_until_blocked
 from support import build
 from support.wait import wait_until
@@ -58,7 +58,9 @@ def test_one_that_reads_late_gets_every_reply(daemon, client, watch):
     assert client.read_to_end() == ""
 
 
-def test_many_that_never_read_share_one_bound(daemon, client, watch):
+def test_many_that_never_read_share_one_bound(make_daemon, watch):
+    daemon = make_daemon(env=SMALL_QUARANTINE).start()
+    client = daemon.connect()
     bystander = watch(daemon)
     fill(client, 1000)
     before = daemon.resident_bytes()

@@ -3,11 +3,6 @@
 #include "exec/admission.h"
 #include "exec/handlers.h"
 
-MCR_INLINE bool run_command(struct mcr_context *context, struct mcr_command *command)
-{
-    return mcr_commands[command->op].run(context, command);
-}
-
 /*
  * In the snapshot child, which was forked at the first flush: repeats the writes up to the last
  * flush that the request reached. So a request forks once, however many flushes it has.
@@ -20,7 +15,7 @@ static void catch_up(void *argument, size_t last_flush)
     for (struct mcr_command *command = context->first_flush;
          command < &context->request.commands[last_flush]; command++)
         if (mcr_commands[command->op].flags & MCR_WRITES)
-            run_command(context, command);
+            mcr_commands[command->op].run(context, command);
 }
 
 bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
@@ -105,8 +100,7 @@ void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *comma
         mcr_store_finish_removals(context->store);
 }
 
-/* A child is working out the reply, and the daemon only makes the writes. False if it is needless.
- */
+/* A child works out the reply, so the daemon only makes the writes. False if it is needless. */
 static bool prepare_after_hand_off(struct mcr_context *context, struct mcr_command *command)
 {
     if (!context->pace.last_write || command > context->pace.last_write)
@@ -140,7 +134,8 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
         if (mcr_context_is_handed_off(context) && !prepare_after_hand_off(context, command))
             continue;
         if (running)
-            running = run_command(context, command) || mcr_context_skips(context, command);
+            running = mcr_commands[command->op].run(context, command) ||
+                      mcr_context_skips(context, command);
         else
             command->status = MCR_SKIPPED;
     }

@@ -92,11 +92,6 @@ const char *mcr_script_digest(const struct mcr_script *script)
     return script->digest;
 }
 
-size_t mcr_script_count(void)
-{
-    return script_count;
-}
-
 void mcr_script_flush(void)
 {
     mcr_interpreter_end();

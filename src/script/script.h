@@ -68,7 +68,6 @@ MCR_CHECKED enum mcr_script_end mcr_script_load(const char *source, size_t lengt
 struct mcr_script *mcr_script_find(const char *digest, size_t length);
 
 const char *mcr_script_digest(const struct mcr_script *script);
-size_t mcr_script_count(void);
 
 /* Empties the cache and ends the interpreter. */
 void mcr_script_flush(void);

@@ -25,6 +25,7 @@ MCR_LIBS="-pthread -lm"
 MCR_REQUIRE([event2/event.h], [event], [evhttp_set_bevcb], [libevent-dev])
 MCR_REQUIRE([Judy.h], [Judy], [JudyLIns], [libjudy-dev])
 MCR_REQUIRE([xxhash.h], [xxhash], [XXH3_64bits_withSeed], [libxxhash-dev])
+MCR_REQUIRE([liburing.h], [uring], [io_uring_submit], [liburing-dev])
 MCR_REQUIRE([systemd/sd-daemon.h], [systemd], [sd_notify], [libsystemd-dev])
 
 dnl Only memcounter-tool links this.

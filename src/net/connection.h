@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "net/connections.h"
+#include "net/sender.h"
 
 enum {
     MCR_READ_SIZE = 64 << 10,
@@ -66,6 +67,7 @@ struct mcr_worker {
 struct mcr_connections {
     struct event_base *base;
     struct mcr_service *service;
+    struct mcr_sender *sender;
     struct mcr_connection *slots;
     char *states; /* for each slot, room for its front's state */
     size_t size;

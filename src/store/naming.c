@@ -1,12 +1,9 @@
 #include "store/naming.h"
 
 #include <assert.h>
-#include <stdio.h>
 
 #include "store/internal.h"
 #include "store/names/bookmarks.h"
-
-#define LOST_PREFIX "lost name "
 
 /* A key or pattern with spellings lends its levels for the ids to be written into. */
 MCR_INLINE mcr_level_t *writable(const mcr_level_t *levels)
@@ -124,193 +121,61 @@ void mcr_store_take_names(struct mcr_store *store, struct mcr_cursor *cursor)
     assert(cursor->presence == MCR_MISSING);
 }
 
-static mcr_level_set_t named_levels(const struct mcr_table *table)
-{
-    uint64_t shapes = 0;
-    for (unsigned row = 0; row < table->count; row++)
-        shapes |= table->shapes[row];
-    return mcr_key_of_shape(NULL, shapes).names;
-}
-
-/* The end of the run of rows, from `row` on, that have the same shape and level in a column. */
-static unsigned end_of_run(const struct mcr_table *table, unsigned level, unsigned row)
-{
-    unsigned end = row + 1;
-    while (end < table->count && table->levels[level][end] == table->levels[level][row] &&
-           table->shapes[end] == table->shapes[row])
-        end++;
-    return end;
-}
-
-void mcr_store_use_names_of(struct mcr_store *store, const struct mcr_table *table)
-{
-    for (mcr_level_set_t left = named_levels(table); left;) {
-        unsigned level = mcr_set_pop(&left);
-        for (unsigned row = 0, end; row < table->count; row = end) {
-            end = end_of_run(table, level, row);
-            if (mcr_table_has_name(table, row, level))
-                mcr_names_use(&store->names, (uint32_t)table->levels[level][row], end - row);
-        }
-    }
-}
-
-static bool make_up_name(struct mcr_store *store, mcr_level_t id)
-{
-    char text[sizeof LOST_PREFIX + 20];
-    int length = snprintf(text, sizeof text, LOST_PREFIX "%ju", (uintmax_t)id);
-    return mcr_texts_has(&store->names.texts, id) ||
-           mcr_names_bind(&store->names, id, (struct mcr_name){text, (size_t)length});
-}
-
-bool mcr_store_has_names_of(struct mcr_store *store, const struct mcr_table *table, bool makes_up)
-{
-    for (mcr_level_set_t left = named_levels(table); left;) {
-        unsigned level = mcr_set_pop(&left);
-        for (unsigned row = 0; row < table->count; row = end_of_run(table, level, row)) {
-            mcr_level_t id = table->levels[level][row];
-            if (mcr_table_has_name(table, row, level) && !mcr_texts_has(&store->names.texts, id) &&
-                !(makes_up && make_up_name(store, id)))
-                return false;
-        }
-    }
-    return true;
-}
-
 void mcr_store_hold_names(struct mcr_store *store, struct mcr_key key, bool holds)
 {
     mcr_names_use_key(&store->names, key, holds ? 1 : -1);
 }
 
-void mcr_store_bookmark(struct mcr_store *store, struct mcr_key key)
+static void release_bookmarks(struct mcr_store *store, const struct mcr_cursor *after)
 {
-    for (mcr_level_set_t left = key.names; left;) {
-        mcr_level_t id = key.levels[mcr_set_pop(&left)];
-        mcr_bookmarks_add(store->names.bookmarks, mcr_name_hash(mcr_store_name(store, id)),
-                          (uint32_t)id);
-    }
+    for (mcr_level_set_t left = after->key.names; left;)
+        mcr_bookmarks_release(store->names.bookmarks,
+                              mcr_name_hash(after->spellings[mcr_set_pop(&left)]));
 }
 
-bool mcr_store_place(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_cursor *after)
+/* The id that a name had when a page ended on it, or MCR_NO_NAME if that is not known. */
+static mcr_level_t id_at_page_end(struct mcr_names *names, struct mcr_name name, int64_t now)
 {
-    struct mcr_names *names = &store->names;
-    bool ids_never_changed = names->dropped == 0 && !names->has_past;
+    if (names->dropped == 0 && !names->has_past)
+        return mcr_names_find(names, name);
+    /* In this order, since a child that moves the bookmark first puts it in doubt. */
+    uint64_t hash = mcr_name_hash(name);
+    uint32_t id = mcr_bookmarks_find(names->bookmarks, hash);
+    return mcr_bookmarks_is_in_doubt(names->bookmarks, hash, now) ? MCR_NO_NAME : id;
+}
+
+static bool spells_out(const struct mcr_pattern *pattern, unsigned level, struct mcr_name name)
+{
+    return mcr_set_has(pattern->names, level) && !mcr_pattern_is_span(pattern, level) &&
+           mcr_name_equals(pattern->bounds[level], name);
+}
+
+bool mcr_store_begin_page(struct mcr_store *store, struct mcr_pattern pattern,
+                          struct mcr_cursor *after, int64_t now)
+{
+    mcr_level_t *levels = writable(after->key.levels);
     for (mcr_level_set_t left = after->key.names; left;) {
         unsigned level = mcr_set_pop(&left);
-        struct mcr_name name = after->spellings[level];
-        mcr_level_t *id = &writable(after->key.levels)[level];
-        if (mcr_set_has(pattern.names, level) && !mcr_pattern_is_span(&pattern, level) &&
-            mcr_name_equals(pattern.bounds[level], name)) {
-            *id = pattern.low[level];
+        if (spells_out(&pattern, level, after->spellings[level])) {
+            levels[level] = pattern.low[level];
             continue;
         }
-        uint64_t hash = mcr_name_hash(name);
-        *id = ids_never_changed ? mcr_names_find(names, name)
-                                : mcr_bookmarks_find(names->bookmarks, hash);
-        if (*id == MCR_NO_NAME)
+        levels[level] = id_at_page_end(&store->names, after->spellings[level], now);
+        if (levels[level] == MCR_NO_NAME) {
+            release_bookmarks(store, after);
             return false;
-        mcr_bookmarks_pass(names->bookmarks, hash);
+        }
     }
     return true;
 }
 
-bool mcr_store_first_name_from(const struct mcr_store *store, mcr_level_t *id,
-                               struct mcr_name *name)
+void mcr_store_end_page(struct mcr_store *store, const struct mcr_cursor *after,
+                        struct mcr_key last, int64_t now)
 {
-    if (!mcr_texts_first_from(&store->names.texts, id))
-        return false;
-    *name = mcr_store_name(store, *id);
-    return true;
-}
-
-void mcr_store_expect_names(struct mcr_store *store, uint64_t count)
-{
-    if (!store->names.index.shards)
-        mcr_name_index_expect(&store->names.index, count);
-}
-
-void mcr_store_prefetch_binding(const struct mcr_store *store, struct mcr_name name)
-{
-    mcr_name_index_prefetch(&store->names.index, mcr_name_hash(name));
-}
-
-bool mcr_store_bind_name(struct mcr_store *store, mcr_level_t id, struct mcr_name name)
-{
-    return mcr_names_bind(&store->names, id, name);
-}
-
-void mcr_store_drop_unused_names(struct mcr_store *store)
-{
-    mcr_names_drop_unused(&store->names);
-}
-
-/* Does the tidying that is due, without moving the time. */
-static void tidy_fully(struct mcr_store *store)
-{
-    mcr_store_expire_until(store, store->now);
-}
-
-static void remove_keys_with(struct mcr_store *store, mcr_level_t id)
-{
-    mcr_level_t low[MCR_NAMED_LEVELS_MAX] = {0};
-    mcr_level_t high[MCR_NAMED_LEVELS_MAX];
-    for (unsigned level = 0; level < MCR_NAMED_LEVELS_MAX; level++) {
-        low[level] = high[level] = id;
-        struct mcr_pattern pattern = {.low = low,
-                                      .high = high,
-                                      .depth = (uint16_t)(level + 1),
-                                      .names = mcr_set_of(level),
-                                      .stars = mcr_set_of_first(level)};
-        mcr_store_remove(store, pattern, MCR_NO_LIMIT);
-        low[level] = 0;
-        high[level] = MCR_LEVEL_MAX;
+    release_bookmarks(store, after);
+    for (mcr_level_set_t left = last.names; left;) {
+        mcr_level_t id = last.levels[mcr_set_pop(&left)];
+        mcr_bookmarks_add(store->names.bookmarks, mcr_name_hash(mcr_store_name(store, id)),
+                          (uint32_t)id, now);
     }
-    tidy_fully(store);
-}
-
-/* The id or the name has gone to another, so the removal of its earlier keys must have been lost.
- */
-static void make_way(struct mcr_store *store, mcr_level_t id, struct mcr_name name)
-{
-    mcr_level_t other = mcr_store_find_name(store, name);
-    if (other != MCR_NO_NAME && other != id)
-        remove_keys_with(store, other);
-    if (other == id || !mcr_texts_has(&store->names.texts, id))
-        return;
-    struct mcr_name holder = mcr_store_name(store, id);
-    bool is_made_up = holder.length > strlen(LOST_PREFIX) &&
-                      memcmp(holder.text, LOST_PREFIX, strlen(LOST_PREFIX)) == 0;
-    if (is_made_up)
-        mcr_names_rename(&store->names, (uint32_t)id, name);
-    else
-        remove_keys_with(store, id);
-}
-
-bool mcr_store_try_to_bind_key(struct mcr_store *store, struct mcr_key key,
-                               const struct mcr_name *spellings)
-{
-    for (mcr_level_set_t left = key.names; left;) {
-        unsigned level = mcr_set_pop(&left);
-        mcr_level_t id = key.levels[level];
-        if (spellings ? mcr_store_bind_name(store, id, spellings[level]) : make_up_name(store, id))
-            continue;
-        struct mcr_key bound = mcr_key_prefix(key, level);
-        mcr_names_use_key(&store->names, bound, 1);
-        mcr_names_use_key(&store->names, bound, -1);
-        return false;
-    }
-    return true;
-}
-
-bool mcr_store_bind_key(struct mcr_store *store, struct mcr_key key,
-                        const struct mcr_name *spellings, bool force)
-{
-    if (mcr_store_try_to_bind_key(store, key, spellings))
-        return true;
-    /* The writer of the change may have been further with its tidying. */
-    tidy_fully(store);
-    for (mcr_level_set_t left = force && spellings ? key.names : 0; left;) {
-        unsigned level = mcr_set_pop(&left);
-        make_way(store, key.levels[level], spellings[level]);
-    }
-    return mcr_store_try_to_bind_key(store, key, spellings);
 }

@@ -29,17 +29,18 @@ void mcr_store_resolve_pattern(struct mcr_store *store, struct mcr_pattern patte
  */
 void mcr_store_hold_names(struct mcr_store *store, struct mcr_key key, bool holds);
 
-/* Notes where the names of a key stand, for a list that will go on after it. */
-void mcr_store_bookmark(struct mcr_store *store, struct mcr_key key);
-
 /*
- * Writes into a cursor's key the ids that its names had when a list of the pattern showed it.
- * False if those are no longer known.
+ * Writes into the key after which a list goes on the ids that its names had when a page ended on
+ * it. False if those are no longer known. `now` is the time of the request.
  */
-MCR_CHECKED bool mcr_store_place(struct mcr_store *store, struct mcr_pattern pattern,
-                                 struct mcr_cursor *after);
+MCR_CHECKED bool mcr_store_begin_page(struct mcr_store *store, struct mcr_pattern pattern,
+                                      struct mcr_cursor *after, int64_t now);
 
-/* Saving and loading, which keep the ids. */
+/* Notes that the list has moved from `after` to the stored key `last`. Either may be empty. */
+void mcr_store_end_page(struct mcr_store *store, const struct mcr_cursor *after,
+                        struct mcr_key last, int64_t now);
+
+/* Saving and loading, which keep the ids. These are in binding.c. */
 
 /* Moves `*id` to the first name from there on. False if there is none. */
 bool mcr_store_first_name_from(const struct mcr_store *store, mcr_level_t *id,

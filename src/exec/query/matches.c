@@ -75,11 +75,11 @@ bool mcr_run_list(struct mcr_context *context, struct mcr_command *command)
     struct listing listing = {.query = {.context = context, .command = command}};
     struct mcr_pattern pattern = mcr_command_resolve(context->store, command);
     struct mcr_cursor after = mcr_command_after(command);
-    if (!mcr_store_place(context->store, pattern, &after))
+    if (!mcr_store_begin_page(context->store, pattern, &after, context->now))
         return mcr_decline(command, MCR_WRONG_KIND);
     if (!mcr_query_scan(&listing.query, pattern, after.key, list_rows) && !listing.is_full)
         return mcr_query_give_up(&listing.query);
-    mcr_store_bookmark(context->store, listing.last.key);
+    mcr_store_end_page(context->store, &after, listing.last.key, context->now);
     return mcr_query_answer_pairs(&listing.query);
 }
 

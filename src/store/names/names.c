@@ -163,7 +163,7 @@ static uint32_t vacancy_from(const struct mcr_names *names, uint32_t id)
     if (mcr_texts_in_chunk(&names->texts, id / MCR_CHUNK_IDS) == MCR_CHUNK_IDS)
         return MCR_NO_NAME;
     do {
-        if (!mcr_texts_has(&names->texts, id) && !mcr_bookmarks_reserve(names->bookmarks, id))
+        if (!mcr_texts_has(&names->texts, id) && !mcr_bookmarks_keep_id(names->bookmarks, id))
             return id;
     } while (++id % MCR_CHUNK_IDS != 0);
     return MCR_NO_NAME;

@@ -5,7 +5,6 @@ libmemcounter_a_SOURCES += \
 	src/exec/command.c src/exec/command.h \
 	src/exec/context.c src/exec/context.h \
 	src/exec/counters.c \
-	src/exec/gate.h \
 	src/exec/handlers.h \
 	src/exec/query/grouping.c src/exec/query/grouping.h \
 	src/exec/query/groups.c src/exec/query/groups.h \
@@ -15,6 +14,11 @@ libmemcounter_a_SOURCES += \
 	src/exec/rate.c \
 	src/exec/run.c src/exec/run.h \
 	src/exec/scheduler.c src/exec/scheduler.h \
+	src/exec/scheduler_requests.c \
+	src/exec/scheduler_slices.c \
+	src/exec/scheduler_state.h \
+	src/exec/scheduler_tidying.c \
+	src/exec/scheduler_waits.c \
 	src/exec/sketch/registers.c src/exec/sketch/registers.h \
 	src/exec/sketch/see.c \
 	src/exec/sketch/sketch.h \

@@ -8,14 +8,14 @@
 #ifndef MCR_EXEC_SCHEDULER_H
 #define MCR_EXEC_SCHEDULER_H
 
-#include "exec/context.h"
-#include "exec/gate.h"
+#include "exec/admission.h"
+#include "exec/timekeeper.h"
 
 enum mcr_verdict {
     MCR_RAN,
     MCR_RAN_FLUSH,  /* its reply must wait until the database has stopped flushing */
     MCR_REFUSED,    /* nothing ran; the cause is logged */
-    MCR_READ_ONLY,  /* nothing ran; it writes, and this is a replica */
+    MCR_READ_ONLY,  /* nothing ran; it writes, and the gate lets only readers in */
     MCR_MUST_WAIT,  /* nothing ran; try again when mcr_scheduler_may_retry says so */
     MCR_MUST_YIELD, /* nothing ran; try again in a long turn */
     MCR_MUST_FORK,  /* it only reads, and for too long; run it in a child */
@@ -41,11 +41,21 @@ MCR_CHECKED struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *databas
 void mcr_scheduler_free(struct mcr_scheduler *scheduler);
 
 struct mcr_children *mcr_scheduler_children(struct mcr_scheduler *scheduler);
+struct mcr_timekeeper *mcr_scheduler_timekeeper(struct mcr_scheduler *scheduler);
 
-void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, struct mcr_gate gate);
+/* Lets an optional part of the daemon oversee the requests. The classic daemon has no gate. */
+struct mcr_gate {
+    /* If set, it is asked before admission, and any verdict but MCR_RAN stops the request. */
+    enum mcr_verdict (*check)(void *owner, struct mcr_context *context,
+                              const struct mcr_demand *demand);
+    /* If set, requests run at this time, and the scheduler leaves the store's own time alone. */
+    int64_t (*read_clock)(void *owner);
+    void *owner;
+};
 
-/* The clock by which this daemon lets keys expire, while the gate leaves that to it. */
-struct mcr_store_clock mcr_scheduler_clock(const struct mcr_scheduler *scheduler);
+/* The gate stays the caller's. Set it again when it changes, so that waiting requests are retried.
+ */
+void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, const struct mcr_gate *gate);
 
 /* Whether a request has read the store, or written to it. */
 struct mcr_store_use {

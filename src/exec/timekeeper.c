@@ -60,12 +60,3 @@ void mcr_timekeeper_check(struct mcr_timekeeper *keeper, struct mcr_context *con
     if (keeper->skew != mcr_store_skew(context->store))
         record_skew(context, keeper->skew);
 }
-
-void mcr_timekeeper_inherit(struct mcr_timekeeper *keeper, struct mcr_context *context,
-                            int64_t offset)
-{
-    struct reading now = read_both_clocks();
-    keeper->offset = offset;
-    keeper->skew = now.wall - (now.elapsed + offset);
-    mcr_timekeeper_check(keeper, context);
-}

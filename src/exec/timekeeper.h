@@ -13,10 +13,6 @@ struct mcr_timekeeper {
 /* Takes the time from the wall clock, for a store that was loaded. */
 void mcr_timekeeper_start(struct mcr_timekeeper *keeper, const struct mcr_store *store);
 
-/* Goes on with a former primary's time. Call between requests: it journals the new skew. */
-void mcr_timekeeper_inherit(struct mcr_timekeeper *keeper, struct mcr_context *context,
-                            int64_t offset);
-
 MCR_INLINE int64_t mcr_timekeeper_now(const struct mcr_timekeeper *keeper)
 {
     return mcr_clock_elapsed_ms() + keeper->offset;

@@ -42,47 +42,35 @@ bool mcr_clients_may_write(const struct mcr_replication *replication)
            !mcr_clients_refusal(replication);
 }
 
-static bool sees_expired(struct mcr_store *store, struct mcr_request request, int64_t now)
-{
-    for (size_t i = 0; i < request.count; i++)
-        if (mcr_commands[request.commands[i].op].flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
-            mcr_store_may_be_due(store, mcr_command_resolve(store, &request.commands[i]), now))
-            return true;
-    return false;
-}
-
-static struct mcr_gate choose_gate(const struct mcr_replication *replication)
+static struct mcr_rules choose_rules(const struct mcr_replication *replication)
 {
     const struct mcr_node *node = &replication->node;
     if (mcr_clients_lack_of_data(replication))
-        return (struct mcr_gate){.reading = MCR_ACCESS_REFUSED,
-                                 .writing = mcr_node_is_primary(node) ? MCR_ACCESS_REFUSED
-                                                                      : MCR_ACCESS_READ_ONLY,
-                                 .cause = mcr_clients_lack_of_data(replication)};
+        return (struct mcr_rules){.reading = MCR_ACCESS_REFUSED,
+                                  .writing = mcr_node_is_primary(node) ? MCR_ACCESS_REFUSED
+                                                                       : MCR_ACCESS_READ_ONLY,
+                                  .cause = mcr_clients_lack_of_data(replication)};
     if (!mcr_node_is_primary(node))
-        return (struct mcr_gate){.writing = MCR_ACCESS_READ_ONLY};
+        return (struct mcr_rules){.writing = MCR_ACCESS_READ_ONLY};
     if (mcr_clients_refusal(replication))
-        return (struct mcr_gate){.writing = MCR_ACCESS_REFUSED,
-                                 .cause = mcr_clients_refusal(replication)};
+        return (struct mcr_rules){.writing = MCR_ACCESS_REFUSED,
+                                  .cause = mcr_clients_refusal(replication)};
     if (!mcr_clients_may_write(replication))
-        return (struct mcr_gate){.reading = MCR_ACCESS_LATER, .writing = MCR_ACCESS_LATER};
+        return (struct mcr_rules){.reading = MCR_ACCESS_LATER, .writing = MCR_ACCESS_LATER};
     /* A write that has not run can be refused in the end, and leaves no doubt. */
-    return (struct mcr_gate){.writing = replication->leader.has_enough ? MCR_ACCESS_OPEN
-                                                                       : MCR_ACCESS_LATER};
+    return (struct mcr_rules){.writing = replication->leader.has_enough ? MCR_ACCESS_OPEN
+                                                                        : MCR_ACCESS_LATER};
 }
 
 void mcr_clients_set_gate(struct mcr_replication *replication)
 {
-    struct mcr_gate gate = choose_gate(replication);
+    struct mcr_rules rules = choose_rules(replication);
     bool is_torn = replication->node.database->is_torn;
     if (is_torn)
-        gate.reading = MCR_ACCESS_LATER;
-    if (!replication->owns_clock) {
-        gate.sees_expired = sees_expired;
-        gate.clock = replication->node.clock;
-    }
+        rules.reading = MCR_ACCESS_LATER;
+    rules.hides_due_keys = !replication->owns_clock;
     replication->service->children->are_barred = is_torn;
-    mcr_scheduler_set_gate(replication->service->scheduler, gate);
+    mcr_gatekeeper_enforce(&replication->gatekeeper, rules);
 }
 
 static void give_up(struct mcr_replication *replication, const char *why)

@@ -4,6 +4,7 @@
 
 #include "net/connections.h"
 #include "replication/follower.h"
+#include "replication/gate.h"
 #include "replication/leader.h"
 #include "replication/takeover.h"
 
@@ -25,6 +26,7 @@ struct mcr_replication {
     int64_t chores_at;
 
     struct mcr_node node;
+    struct mcr_gatekeeper gatekeeper;
     struct mcr_feeds feeds;
     struct mcr_follower follower;
     struct mcr_takeover takeover;

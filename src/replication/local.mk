@@ -5,6 +5,7 @@ libmemcounter_a_SOURCES += \
 	src/replication/duty.c src/replication/duty.h \
 	src/replication/feeds.c src/replication/feeds.h \
 	src/replication/follower.c src/replication/follower.h \
+	src/replication/gate.c src/replication/gate.h \
 	src/replication/leader.c src/replication/leader.h \
 	src/replication/node.c src/replication/node.h \
 	src/replication/puller.c src/replication/puller.h \

@@ -2,7 +2,6 @@
 #ifndef MCR_REPLICATION_NODE_H
 #define MCR_REPLICATION_NODE_H
 
-#include "exec/gate.h"
 #include "replication/backlog.h"
 #include "replication/replication.h"
 #include "replication/role.h"
@@ -13,6 +12,12 @@
 
 /* How long a daemon that may have lost the end of its stream waits for all the other members. */
 #define MCR_DOUBT_TIME (2 * MCR_SECOND)
+
+/* The store's time as the primary keeps it, whatever this machine's wall clock says. */
+struct mcr_store_clock {
+    bool is_known;
+    int64_t offset; /* from mcr_clock_elapsed_ms */
+};
 
 struct mcr_node {
     struct mcr_database *database;

@@ -42,8 +42,10 @@ static bool work(void *context)
     node->now = mcr_clock_steady();
     bool is_busy = mcr_duty_work(replication);
     mcr_clients_set_gate(replication);
-    if (replication->owns_clock)
-        node->clock = mcr_scheduler_clock(replication->service->scheduler);
+    if (replication->owns_clock) {
+        node->clock.is_known = true;
+        node->clock.offset = mcr_scheduler_timekeeper(replication->service->scheduler)->offset;
+    }
     if (node->now >= replication->tick_at)
         replication->tick_at = node->now + TICK;
     if (node->now >= replication->chores_at) {
@@ -157,6 +159,8 @@ struct mcr_replication *mcr_replication_new(struct mcr_server *server,
     replication->server = server;
     replication->service = mcr_server_service(server);
     replication->connections = mcr_server_connections(server);
+    replication->gatekeeper.node = node;
+    replication->gatekeeper.scheduler = replication->service->scheduler;
     replication->feeds.node = node;
     node->database = database;
     node->dialer = (struct mcr_dialer){mcr_server_base(server), replication->service->password,
@@ -177,6 +181,7 @@ void mcr_replication_free(struct mcr_replication *replication)
     if (!replication)
         return;
     mcr_duty_end(replication);
+    mcr_scheduler_set_gate(replication->service->scheduler, NULL);
     mcr_journal_listen(&replication->node.database->journal, NULL, NULL);
     mcr_feeds_free(&replication->feeds);
     mcr_backlog_clear(&replication->node.backlog);

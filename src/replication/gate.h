@@ -1,0 +1,40 @@
+/* Replication's hooks in the scheduler: which requests may run, and by whose clock. */
+#ifndef MCR_REPLICATION_GATE_H
+#define MCR_REPLICATION_GATE_H
+
+#include "replication/node.h"
+
+enum mcr_access {
+    MCR_ACCESS_OPEN,
+    MCR_ACCESS_LATER,    /* the request waits until the rules change */
+    MCR_ACCESS_REFUSED,  /* EIN */
+    MCR_ACCESS_READ_ONLY /* ERO */
+};
+
+/* What requests may do. All zeros lets everything in. */
+struct mcr_rules {
+    enum mcr_access reading; /* a request that uses the store, and writes nothing */
+    enum mcr_access writing;
+    const char *cause; /* of a refusal, for the log */
+
+    /*
+     * The store's time is not this daemon's to set, so keys may be there that are due by the
+     * node's clock. A request that might see one is answered by a child process, which removes
+     * them from its own copy.
+     */
+    bool hides_due_keys;
+};
+
+/* All zeros but for `node` and `scheduler` is ready for use. */
+struct mcr_gatekeeper {
+    struct mcr_node *node;
+    struct mcr_scheduler *scheduler;
+    struct mcr_gate gate;
+    struct mcr_rules rules;
+    int64_t retry_at; /* for requests that wait for the primary to expire a key; or 0 */
+};
+
+/* Call at least once a pass. Only between requests may `hides_due_keys` change. */
+void mcr_gatekeeper_enforce(struct mcr_gatekeeper *keeper, struct mcr_rules rules);
+
+#endif

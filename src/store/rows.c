@@ -4,21 +4,23 @@
 
 void mcr_rows_values(const struct mcr_rows *rows, int64_t *restrict values)
 {
-    unsigned count = rows->count;
-    if (count == 0)
-        return;
-    /* A run of neighbours with whole words, as in a sketch, needs no more than a copy. */
+    for (unsigned i = 0, count = rows->count; i < count; i++)
+        values[i] = mcr_leaf_value(rows->leaf, rows->numbers[i]);
+}
+
+bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_array *array)
+{
     const struct mcr_leaf *leaf = rows->leaf;
-    if (leaf->value_bytes == sizeof *values &&
-        rows->numbers[count - 1] + 1U - rows->numbers[0] == count) {
-        const uint8_t *cell = mcr_leaf_row(leaf, rows->numbers[0]) + leaf->value_offset;
-#pragma GCC unroll 8
-        for (size_t i = 0, stride = leaf->stride; i < count; i++)
-            values[i] = (int64_t)mcr_load64(cell + i * stride);
-        return;
-    }
-    for (unsigned i = 0; i < count; i++)
-        values[i] = mcr_leaf_value(leaf, rows->numbers[i]);
+    if (rows->count == 0 || leaf->value_bytes != sizeof(int64_t) || !mcr_rows_are_alike(rows))
+        return false;
+    /* With one column and a row for each of its possible levels, no row's key need be read. */
+    const struct mcr_column *column = &leaf->columns[0];
+    if (leaf->width != leaf->first + 1 || rows->count - 1 != mcr_mask(column->bits))
+        return false;
+    *array = (struct mcr_row_array){.first_level = column->base,
+                                    .values = mcr_leaf_row(leaf, 0) + leaf->value_offset,
+                                    .stride = leaf->stride};
+    return true;
 }
 
 unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *restrict levels)

@@ -17,6 +17,16 @@ typedef bool mcr_visitor(void *context, const struct mcr_rows *rows);
 
 void mcr_rows_values(const struct mcr_rows *rows, int64_t *values);
 
+/* Keys that differ only in their last level, which counts up by one, and their values in place. */
+struct mcr_row_array {
+    mcr_level_t first_level;
+    const uint8_t *values; /* each is eight little-endian bytes */
+    size_t stride;
+};
+
+/* False unless the matches are stored in that form, as those of a full sketch are. */
+MCR_CHECKED bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_array *array);
+
 /* One level, counted from 0, which every key must have. Returns 1 if all share it, else count. */
 unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *levels);
 

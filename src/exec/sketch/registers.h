@@ -34,8 +34,10 @@ MCR_INLINE void mcr_registers_merge(uint64_t *restrict words, const uint64_t *re
     uint8_t *own = (uint8_t *)words;
     const uint8_t *other = (const uint8_t *)others;
     for (size_t i = 0; i < 8 * count; i++) {
-        uint8_t ranks[] = {own[i] & MCR_RANK_BITS, other[i] & MCR_RANK_BITS};
-        own[i] = MAX(ranks[0], ranks[1]) | ((own[i] | other[i]) & (uint8_t)~MCR_RANK_BITS);
+        /* Once each has the other's flags, only their ranks can differ. */
+        uint8_t a = own[i] | (other[i] & (uint8_t)~MCR_RANK_BITS);
+        uint8_t b = other[i] | (own[i] & (uint8_t)~MCR_RANK_BITS);
+        own[i] = MAX(a, b);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Merging the sketches that a pattern matches: uniques and sketch. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
@@ -6,7 +7,8 @@
 #include "exec/sketch/sketch.h"
 
 enum {
-    FEW_WORDS_MAX = 256
+    FEW_WORDS_MAX = 256,
+    STEP = 4, /* the words that fill a vector */
 };
 
 /* A group's words. It lists them as they come while they are few, so small groups stay small. */
@@ -89,31 +91,43 @@ static bool add_to_merger(struct merger *merger, struct mcr_sketch_word word)
     return true;
 }
 
-/* Most leaves of a big sketch hold only its words, and so need no look at each row's key. */
-static bool are_words_of_one_sketch(const struct merging *merging, const struct mcr_rows *rows,
-                                    struct mcr_key first, mcr_level_t *last_index)
+/* Reads the values where they lie, since copying them out first would take longer than merging. */
+MCR_VECTORIZED static void merge_array(uint64_t *words, struct mcr_row_array array, unsigned count)
 {
-    struct mcr_entry last;
-    last.key = mcr_rows_get(rows, rows->count - 1, last.levels, &last.value);
-    *last_index = last.levels[last.key.depth - 1];
-    return mcr_rows_are_alike(rows) && is_word(merging, first) && is_word(merging, last.key) &&
-           mcr_key_shared(first, last.key) >= first.depth - 1;
+    assert(count % STEP == 0);
+    const uint8_t *at = array.values;
+    for (unsigned done = 0; done < count; done += STEP, at += STEP * array.stride) {
+        uint64_t __attribute__((vector_size(8 * STEP)))
+        values = {mcr_load64(at), mcr_load64(at + array.stride), mcr_load64(at + 2 * array.stride),
+                  mcr_load64(at + 3 * array.stride)};
+        mcr_registers_merge(&words[done], (const uint64_t *)&values, STEP);
+    }
 }
 
-MCR_VECTORIZED static void merge_leaf(uint64_t *words, const struct mcr_rows *rows,
-                                      struct mcr_key first, mcr_level_t last_index)
+/*
+ * Most leaves of a big sketch hold only its words, and so need no look at each row's key. False,
+ * with nothing merged, for any other leaf. The key of its first match is a word.
+ */
+static bool merge_leaf(uint64_t *words, const struct mcr_rows *rows, struct mcr_key first)
 {
-    uint64_t values[MCR_ROWS_MAX];
-    mcr_rows_values(rows, (int64_t *)values);
-    mcr_level_t first_index = first.levels[first.depth - 1];
-    if (last_index - first_index + 1 == rows->count) {
-        mcr_registers_merge(&words[first_index], values, rows->count);
-        return;
+    unsigned index_level = first.depth - 1;
+    struct mcr_row_array array;
+    if (rows->count % STEP == 0 && mcr_rows_as_array(rows, &array)) {
+        merge_array(&words[array.first_level], array, rows->count);
+        return true;
     }
+    struct mcr_entry last;
+    last.key = mcr_rows_get(rows, rows->count - 1, last.levels, &last.value);
+    if (!mcr_rows_are_alike(rows) || mcr_key_shared(first, last.key) < index_level ||
+        last.levels[index_level] >= MCR_SKETCH_WORDS)
+        return false;
+    int64_t values[MCR_ROWS_MAX];
     mcr_level_t indexes[MCR_ROWS_MAX];
-    mcr_rows_levels(rows, first.depth - 1, indexes);
+    mcr_rows_values(rows, values);
+    mcr_rows_levels(rows, index_level, indexes);
     for (unsigned i = 0; i < rows->count; i++)
-        mcr_registers_merge(&words[indexes[i]], &values[i], 1);
+        merge_word(words, (struct mcr_sketch_word){(uint64_t)values[i], (unsigned)indexes[i]});
+    return true;
 }
 
 static bool merge_rows(void *context, const struct mcr_rows *rows)
@@ -128,12 +142,8 @@ static bool merge_rows(void *context, const struct mcr_rows *rows)
         struct merger *merger = merging->words ? &whole : merger_for(merging, entry.key);
         if (!merger)
             return false;
-        mcr_level_t last_index;
-        if (i == 0 && merger->all &&
-            are_words_of_one_sketch(merging, rows, entry.key, &last_index)) {
-            merge_leaf(merger->all, rows, entry.key, last_index);
+        if (i == 0 && merger->all && merge_leaf(merger->all, rows, entry.key))
             break;
-        }
         struct mcr_sketch_word word = {(uint64_t)entry.value,
                                        (unsigned)entry.levels[entry.key.depth - 1]};
         merging->query.lacks_memory = !add_to_merger(merger, word);
@@ -213,7 +223,7 @@ bool mcr_run_uniques(struct mcr_context *context, struct mcr_command *command)
     if (command->group_depth > 0)
         return run_by_level(context, command);
     struct mcr_query query = {.context = context, .command = command};
-    uint64_t words[MCR_SKETCH_WORDS] = {0};
+    _Alignas(8 * STEP) uint64_t words[MCR_SKETCH_WORDS] = {0};
     if (!mcr_sketch_merge(&query, mcr_command_resolve(context->store, command), words))
         return mcr_query_give_up(&query);
     return mcr_answer(command, estimate_and_clear(words, NULL, 0));
@@ -222,7 +232,7 @@ bool mcr_run_uniques(struct mcr_context *context, struct mcr_command *command)
 bool mcr_run_sketch(struct mcr_context *context, struct mcr_command *command)
 {
     struct mcr_query query = {.context = context, .command = command};
-    uint64_t words[MCR_SKETCH_WORDS] = {0};
+    _Alignas(8 * STEP) uint64_t words[MCR_SKETCH_WORDS] = {0};
     if (!mcr_sketch_merge(&query, mcr_command_resolve(context->store, command), words))
         return mcr_query_give_up(&query);
     for (mcr_level_t index = 0; index < MCR_SKETCH_WORDS; index++)

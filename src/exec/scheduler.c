@@ -53,13 +53,6 @@ void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, const struct mcr_ga
     scheduler->waits.has_gate_changed = scheduler->waits.reasons != 0;
 }
 
-struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler)
-{
-    struct mcr_store_use use = scheduler->use;
-    scheduler->use = (struct mcr_store_use){false, false};
-    return use;
-}
-
 static bool keeps_own_time(const struct mcr_scheduler *scheduler)
 {
     return !scheduler->gate || !scheduler->gate->read_clock;

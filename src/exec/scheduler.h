@@ -48,6 +48,8 @@ struct mcr_gate {
     /* If set, it is asked before admission, and any verdict but MCR_RAN stops the request. */
     enum mcr_verdict (*check)(void *owner, struct mcr_context *context,
                               const struct mcr_demand *demand);
+    /* Is told of each request, or batch of them, that has been admitted. */
+    void (*admitted)(void *owner, const struct mcr_demand *demand);
     /* If set, requests run at this time, and the scheduler leaves the store's own time alone. */
     int64_t (*read_clock)(void *owner);
     void *owner;
@@ -56,15 +58,6 @@ struct mcr_gate {
 /* The gate stays the caller's. Set it again when it changes, so that waiting requests are retried.
  */
 void mcr_scheduler_set_gate(struct mcr_scheduler *scheduler, const struct mcr_gate *gate);
-
-/* Whether a request has read the store, or written to it. */
-struct mcr_store_use {
-    bool reads;
-    bool writes;
-};
-
-/* What the requests since the last call have done. */
-struct mcr_store_use mcr_scheduler_take_use(struct mcr_scheduler *scheduler);
 
 /* Sets the time at which the next requests run. */
 void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler);

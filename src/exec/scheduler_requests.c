@@ -7,19 +7,6 @@ enum {
     TIDYINGS_PER_ATTEMPT = 1024 /* of a child to admit its request */
 };
 
-static bool uses_store(const struct mcr_demand *demand)
-{
-    return demand->flags & (MCR_ON_KEY | MCR_ON_PATTERN | MCR_FLUSHES | MCR_WRITES);
-}
-
-static void note_use(struct mcr_scheduler *scheduler, const struct mcr_demand *demand)
-{
-    if (uses_store(demand))
-        scheduler->use.reads = true;
-    if (demand->flags & MCR_WRITES)
-        scheduler->use.writes = true;
-}
-
 /* Judges the context's request. A child does for itself what the daemon's requests wait for. */
 static enum mcr_verdict admit(struct mcr_scheduler *scheduler, const struct mcr_demand *demand)
 {
@@ -46,7 +33,8 @@ static enum mcr_verdict admit(struct mcr_scheduler *scheduler, const struct mcr_
         return MCR_REFUSED;
     if (admission != MCR_ADMITTED)
         return mcr_scheduler_await(scheduler, admission);
-    note_use(scheduler, demand);
+    if (gate)
+        gate->admitted(gate->owner, demand);
     return MCR_RAN;
 }
 
@@ -72,8 +60,8 @@ void mcr_scheduler_begin_batch(struct mcr_scheduler *scheduler, const struct mcr
     struct mcr_demand demand = mcr_demand_bound(context->request);
     scheduler->is_batch_admitted = mcr_admit_easily(context, &demand, scheduler->max_memory);
     scheduler->batch_may_get_overdue = demand.flags & (MCR_USES_DEADLINE | MCR_REMOVES);
-    if (scheduler->is_batch_admitted)
-        note_use(scheduler, &demand);
+    if (gate && scheduler->is_batch_admitted)
+        gate->admitted(gate->owner, &demand);
 }
 
 void mcr_scheduler_interrupt_batch(struct mcr_scheduler *scheduler)

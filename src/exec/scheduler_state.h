@@ -28,7 +28,6 @@ struct mcr_scheduler {
     struct mcr_timekeeper timekeeper;
     size_t max_memory;
     const struct mcr_gate *gate; /* usually NULL */
-    struct mcr_store_use use;
     bool is_batch_admitted;
     bool batch_may_get_overdue;
     struct mcr_slices slices;

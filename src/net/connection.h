@@ -18,34 +18,23 @@ enum mcr_queue_kind {
     MCR_BY_PAUSE, /* also the queue of free slots */
     MCR_BY_OUTPUT,
     MCR_BY_AGE,
-    MCR_BY_HOLD,
     MCR_QUEUE_KINDS
 };
 
 TAILQ_HEAD(mcr_queue, mcr_connection);
-
-/* Keeps replies back until replicas have the changes that they show. Offsets are the stream's. */
-struct mcr_hold {
-    struct mcr_store_use use; /* since its output was last looked at */
-    uint64_t shows;           /* all its output may leave once this offset is confirmed */
-    uint64_t wrote;           /* its own changes end here */
-    size_t sendable;          /* of the session's output */
-    size_t next_sendable;     /* and this much, once `next_shows` is confirmed */
-    uint64_t next_shows;
-};
 
 struct mcr_connection {
     struct mcr_session session; /* first, so that the service's hooks find the connection */
     struct mcr_connections *pool;
     int fd; /* -1 in a free slot */
     enum mcr_pause pause;
-    bool is_watched;         /* `readable` is pending */
-    bool has_unread;         /* its last read was cut short, to spare a full pass */
-    bool is_heavy;           /* its last long turn used all its time */
-    struct mcr_buffer input; /* what was read and not yet answered */
-    size_t sent;             /* of the session's output */
-    size_t backlog;          /* its share of the pool's */
-    struct mcr_hold hold;
+    bool is_watched;           /* `readable` is pending */
+    bool has_unread;           /* its last read was cut short, to spare a full pass */
+    bool is_heavy;             /* its last long turn used all its time */
+    struct mcr_buffer input;   /* what was read and not yet answered */
+    size_t sent;               /* of the session's output */
+    size_t released;           /* how much of that output may be sent */
+    size_t backlog;            /* its share of the pool's */
     struct mcr_worker *worker; /* the one that owes it a reply, if any */
     struct mcr_queue *queues[MCR_QUEUE_KINDS];
     TAILQ_ENTRY(mcr_connection) links[MCR_QUEUE_KINDS];
@@ -68,6 +57,7 @@ struct mcr_connections {
     struct event_base *base;
     struct mcr_service *service;
     struct mcr_sender *sender;
+    const struct mcr_companion *companion; /* usually NULL */
     struct mcr_connection *slots;
     char *states; /* for each slot, room for its front's state */
     size_t size;
@@ -86,8 +76,6 @@ struct mcr_connections {
     struct mcr_queue heavy; /* those paused for a turn that are likely to use all of it */
     struct mcr_queue sending;
     struct mcr_queue awaiting_auth;
-    struct mcr_queue held;
-    uint64_t confirmed;
     struct mcr_worker workers[MCR_CHILDREN_MAX];
     unsigned worker_count;
     struct event worker_timer;

@@ -24,10 +24,8 @@ void mcr_connection_close(struct mcr_connection *connection)
     mcr_workers_forget(connection);
     event_del(&connection->readable);
     event_del(&connection->writable);
-    struct mcr_session *session = &connection->session;
-    if (session->heir && !session->is_dropped && session->output.length == 0 && !pool->is_stopping)
-        session->heir(session, connection->fd);
-    else
+    const struct mcr_companion *companion = pool->companion;
+    if (!companion || !companion->end(companion->owner, &connection->session, connection->fd))
         close(connection->fd);
     connection->fd = -1;
     pool->backlog -= connection->backlog;
@@ -38,7 +36,6 @@ void mcr_connection_close(struct mcr_connection *connection)
     mcr_session_free(&connection->session);
     mcr_connection_move(connection, MCR_BY_OUTPUT, NULL);
     mcr_connection_move(connection, MCR_BY_AGE, NULL);
-    mcr_connection_move(connection, MCR_BY_HOLD, NULL);
     mcr_connection_move(connection, MCR_BY_PAUSE, &pool->free);
 }
 
@@ -132,6 +129,23 @@ void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_
         mcr_connection_close(connection);
 }
 
+void mcr_connections_set_companion(struct mcr_connections *pool,
+                                   const struct mcr_companion *companion)
+{
+    pool->companion = companion;
+}
+
+size_t mcr_connections_size(const struct mcr_connections *pool)
+{
+    return pool->size;
+}
+
+size_t mcr_connections_slot_of(const struct mcr_session *session)
+{
+    const struct mcr_connection *connection = (const struct mcr_connection *)session;
+    return (size_t)(connection - connection->pool->slots);
+}
+
 void mcr_connections_tick(struct mcr_connections *pool)
 {
     mcr_workers_tick(pool);
@@ -177,8 +191,6 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     TAILQ_INIT(&pool->heavy);
     TAILQ_INIT(&pool->sending);
     TAILQ_INIT(&pool->awaiting_auth);
-    TAILQ_INIT(&pool->held);
-    pool->confirmed = MCR_ALL_CONFIRMED;
     for (size_t i = 0; i < MCR_COUNT(pool->paused); i++)
         TAILQ_INIT(&pool->paused[i]);
     mcr_stats_set(service->stats, MCR_STAT_MAX_CONNECTIONS, size);

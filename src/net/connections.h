@@ -7,7 +7,7 @@
 
 #include <event2/event.h>
 
-#include "protocol/session.h"
+#include "net/companion.h"
 
 struct mcr_connections;
 
@@ -17,6 +17,13 @@ MCR_CHECKED struct mcr_connections *mcr_connections_new(struct event_base *base,
                                                         struct mcr_service *service, size_t size,
                                                         size_t buffer_bytes_max);
 void mcr_connections_free(struct mcr_connections *pool);
+
+void mcr_connections_set_companion(struct mcr_connections *pool,
+                                   const struct mcr_companion *companion);
+
+/* How many slots the pool has, and which of them a session is in. */
+size_t mcr_connections_size(const struct mcr_connections *pool);
+size_t mcr_connections_slot_of(const struct mcr_session *session);
 
 /* Takes over a socket. If the pool is full, tells the client so and closes it. */
 void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front);
@@ -28,17 +35,6 @@ void mcr_connections_begin_pass(struct mcr_connections *pool);
 void mcr_connections_resume(struct mcr_connections *pool);
 
 void mcr_connections_send(struct mcr_connections *pool);
-
-#define MCR_ALL_CONFIRMED UINT64_MAX
-
-/*
- * From now on a reply that used the store waits until the stream, as far as it went then, is
- * confirmed. At first it is MCR_ALL_CONFIRMED, and nothing waits.
- */
-void mcr_connections_confirm(struct mcr_connections *pool, uint64_t offset);
-
-/* Closes the connections whose writes are not confirmed, and says how many. Call after a commit. */
-size_t mcr_connections_close_doubtful(struct mcr_connections *pool);
 
 /* Call right after tidying: serves the requests that had to wait. False if it is too early. */
 bool mcr_connections_retry(struct mcr_connections *pool);

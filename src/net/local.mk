@@ -1,4 +1,5 @@
 libmemcounter_a_SOURCES += \
+	src/net/companion.h \
 	src/net/connection.h \
 	src/net/connections.c src/net/connections.h \
 	src/net/exposition.c src/net/exposition.h \

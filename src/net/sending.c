@@ -1,4 +1,4 @@
-/* Sending replies, holding them for replicas, and the cap on all clients' buffers together. */
+/* Sending replies, and the cap on all clients' buffers together. */
 #include <errno.h>
 
 #include "base/pages.h"
@@ -14,58 +14,17 @@ enum {
 
 static size_t unsent(const struct mcr_connection *connection)
 {
-    return connection->hold.sendable - connection->sent;
+    return connection->released - connection->sent;
 }
 
-/* Works out how much of the output may leave. The journal's stream ends at `offset`. */
-static void update_hold(struct mcr_connection *connection, uint64_t offset)
+/* Lets all the new output leave, unless a companion holds some back. */
+static void release(struct mcr_connection *connection)
 {
-    struct mcr_connections *pool = connection->pool;
-    struct mcr_hold *hold = &connection->hold;
-    size_t length = connection->session.output.length;
-    if (pool->confirmed != MCR_ALL_CONFIRMED) {
-        hold->shows = hold->use.reads ? offset : hold->shows;
-        hold->wrote = hold->use.writes ? offset : hold->wrote;
-    }
-    hold->use = (struct mcr_store_use){false, false};
-    if (hold->shows <= pool->confirmed) {
-        hold->sendable = hold->next_sendable = length;
-        hold->shows = hold->next_shows = 0;
-        mcr_connection_move(connection, MCR_BY_HOLD, NULL);
-    } else if (hold->next_shows <= pool->confirmed) {
-        hold->sendable = hold->next_sendable;
-        hold->next_sendable = length;
-        hold->next_shows = hold->shows;
-        mcr_connection_move(connection, MCR_BY_HOLD, &pool->held);
-    }
-}
-
-void mcr_connections_confirm(struct mcr_connections *pool, uint64_t offset)
-{
-    if (offset == pool->confirmed)
-        return;
-    pool->confirmed = offset;
-    struct mcr_connection *connection;
-    TAILQ_FOREACH(connection, &pool->held, links[MCR_BY_HOLD])
-    if (connection->hold.next_shows <= offset)
-        mcr_connection_touch(connection);
-    /* A new store's offsets may be lower, and the caller has dealt with what was in doubt. */
-    for (size_t i = 0; offset == MCR_ALL_CONFIRMED && i < pool->slots_used; i++)
-        pool->slots[i].hold.wrote = 0;
-}
-
-size_t mcr_connections_close_doubtful(struct mcr_connections *pool)
-{
-    size_t count = 0;
-    for (size_t i = 0; pool->confirmed != MCR_ALL_CONFIRMED && i < pool->slots_used; i++) {
-        struct mcr_connection *connection = &pool->slots[i];
-        if (connection->fd >= 0 &&
-            (connection->hold.wrote > pool->confirmed || connection->hold.use.writes)) {
-            mcr_connection_close(connection);
-            count++;
-        }
-    }
-    return count;
+    const struct mcr_companion *companion = connection->pool->companion;
+    size_t count = connection->session.output.length - connection->released;
+    if (companion)
+        count = companion->release(companion->owner, &connection->session, count);
+    connection->released += count;
 }
 
 static void drop_sent(struct mcr_connection *connection)
@@ -94,8 +53,7 @@ static bool advance(struct mcr_connection *connection, ssize_t result)
         mcr_pages_release(output->data + connection->sent - 2 * MCR_HUGE_PAGE, 2 * MCR_HUGE_PAGE);
     }
     if (output->length - connection->sent <= MIN(connection->sent, (size_t)MOVE_MAX)) {
-        connection->hold.sendable -= connection->sent;
-        connection->hold.next_sendable -= connection->sent;
+        connection->released -= connection->sent;
         drop_sent(connection);
         connection->sent = 0;
     }
@@ -185,7 +143,6 @@ void mcr_connections_send(struct mcr_connections *pool)
         return;
     struct mcr_stats *stats = pool->service->stats;
     int64_t now = mcr_clock_steady();
-    uint64_t offset = mcr_store_position(pool->service->database->store)->offset;
     size_t big_bytes = 0;
     struct round round;
     round.count = 0;
@@ -195,7 +152,7 @@ void mcr_connections_send(struct mcr_connections *pool)
         more = connection != last;
         mcr_stats_count_latency(stats, now - session->read_at, session->answered);
         session->answered = 0;
-        update_hold(connection, offset);
+        release(connection);
         bool is_big = unsent(connection) > SMALL_SEND_MAX;
         if (is_big && big_bytes >= BIG_SENDS_MAX) {
             weigh(connection);

@@ -29,7 +29,7 @@ struct mcr_server {
     struct event_base *base;
     struct mcr_connections *connections;
     struct mcr_metrics *metrics;
-    struct mcr_companion companion; /* all zeros if there is none */
+    const struct mcr_companion *companion; /* usually NULL */
     bool is_companion_busy;
     struct evconnlistener *listeners[MCR_PORT_METRICS];
     struct event *events[EVENTS_MAX];
@@ -171,9 +171,10 @@ struct mcr_server *mcr_server_new(struct mcr_database *database,
     return NULL;
 }
 
-void mcr_server_set_companion(struct mcr_server *server, struct mcr_companion companion)
+void mcr_server_set_companion(struct mcr_server *server, const struct mcr_companion *companion)
 {
     server->companion = companion;
+    mcr_connections_set_companion(server->connections, companion);
 }
 
 struct event_base *mcr_server_base(const struct mcr_server *server)
@@ -191,16 +192,12 @@ struct mcr_connections *mcr_server_connections(const struct mcr_server *server)
     return server->connections;
 }
 
-static bool call_companion(const struct mcr_server *server, bool (*step)(void *))
-{
-    return step && step(server->companion.context);
-}
-
 static bool may_stop(const struct mcr_server *server)
 {
     if (!server->stop_at)
         return false;
-    bool has_more = call_companion(server, server->companion.wind_up) ||
+    const struct mcr_companion *companion = server->companion;
+    bool has_more = (companion && companion->wind_up(companion->owner)) ||
                     mcr_connections_have_output(server->connections);
     return !mcr_database_is_flushing(server->database) &&
            (!has_more || mcr_clock_steady() >= server->stop_at);
@@ -209,7 +206,8 @@ static bool may_stop(const struct mcr_server *server)
 static void commit_and_send(struct mcr_server *server)
 {
     mcr_scheduler_commit(server->scheduler);
-    server->is_companion_busy |= call_companion(server, server->companion.send);
+    if (server->companion && server->companion->send(server->companion->owner))
+        server->is_companion_busy = true;
     mcr_connections_send(server->connections);
 }
 
@@ -219,7 +217,8 @@ void mcr_server_run(struct mcr_server *server)
         mcr_connections_begin_pass(server->connections);
         if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
             mcr_die("the event loop failed: %m");
-        server->is_companion_busy = call_companion(server, server->companion.work);
+        server->is_companion_busy =
+            server->companion && server->companion->work(server->companion->owner);
         /* Replies that are ready do not wait for the long turns. */
         commit_and_send(server);
         mcr_connections_resume(server->connections);

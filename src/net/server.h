@@ -3,7 +3,7 @@
 #define MCR_NET_SERVER_H
 
 #include "disk/database.h"
-#include "protocol/session.h"
+#include "net/companion.h"
 
 enum mcr_port {
     MCR_PORT_NATIVE,
@@ -28,15 +28,8 @@ struct mcr_server;
 MCR_CHECKED struct mcr_server *mcr_server_new(struct mcr_database *database,
                                               const struct mcr_server_settings *settings);
 
-/* What works beside the clients, if anything does: replication. True asks for another pass. */
-struct mcr_companion {
-    bool (*work)(void *context);    /* once a pass, when the sockets have been read */
-    bool (*send)(void *context);    /* after each commit, and before any reply leaves */
-    bool (*wind_up)(void *context); /* in each pass after a stop was asked for */
-    void *context;
-};
-
-void mcr_server_set_companion(struct mcr_server *server, struct mcr_companion companion);
+/* The companion stays the caller's. NULL takes it away again. */
+void mcr_server_set_companion(struct mcr_server *server, const struct mcr_companion *companion);
 
 /* What a companion works on. */
 struct event_base *mcr_server_base(const struct mcr_server *server);

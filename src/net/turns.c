@@ -26,9 +26,8 @@ static enum mcr_pause take_turn(struct mcr_connection *connection, struct mcr_te
     if (session->output.capacity == 0 && pool->spare_count > 0)
         session->output = pool->spares[--pool->spare_count];
     enum mcr_pause pause = mcr_session_serve(session, input);
-    struct mcr_store_use use = mcr_scheduler_take_use(scheduler);
-    connection->hold.use.reads |= use.reads;
-    connection->hold.use.writes |= use.writes;
+    if (pool->companion)
+        pool->companion->served(pool->companion->owner, session, false);
     if (mcr_scheduler_turn_is_over(scheduler))
         connection->is_heavy = true;
     else if (pause != MCR_PAUSE_TURN)

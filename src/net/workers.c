@@ -142,7 +142,9 @@ static void on_reply(evutil_socket_t fd, MCR_UNUSED short events, void *argument
             fail(worker, "the process for its query died");
         return;
     }
-    connection->hold.use.reads = true;
+    const struct mcr_companion *companion = connection->pool->companion;
+    if (companion)
+        companion->served(companion->owner, &connection->session, true);
     output->length += (size_t)count;
     worker->reply_left -= (size_t)count;
     if (worker->reply_left == 0)

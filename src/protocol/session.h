@@ -72,8 +72,6 @@ struct mcr_session {
     bool is_trusted;           /* it has given the password, or none is required */
     bool is_ending;            /* nothing more is read */
     bool is_dropped;           /* nothing more is sent either */
-    /* If set when it ends, this gets the socket once the replies have left, and must close it. */
-    void (*heir)(struct mcr_session *session, int fd);
     enum mcr_child_outcome child_outcome;
     int64_t waiting_since; /* when its next message was first tried; 0 if it has not had to wait */
     size_t answered;       /* messages, since their latency was last counted */

@@ -75,10 +75,10 @@ void mcr_clients_set_gate(struct mcr_replication *replication)
 
 static void give_up(struct mcr_replication *replication, const char *why)
 {
-    size_t count = mcr_connections_close_doubtful(replication->connections);
+    size_t count = mcr_holds_drop_doubtful(&replication->holds);
     if (count > 0)
         mcr_log(LOG_WARNING, "closed %zu connections whose writes are in doubt: %s", count, why);
-    mcr_connections_confirm(replication->connections, MCR_ALL_CONFIRMED);
+    mcr_holds_confirm(&replication->holds, MCR_ALL_CONFIRMED);
 }
 
 static void release_as_primary(struct mcr_replication *replication)
@@ -93,8 +93,8 @@ static void release_as_primary(struct mcr_replication *replication)
     }
     replication->has_given_up = must_give_up;
     if (!must_give_up)
-        mcr_connections_confirm(replication->connections,
-                                leader->acks > 0 ? leader->confirmed : MCR_ALL_CONFIRMED);
+        mcr_holds_confirm(&replication->holds,
+                          leader->acks > 0 ? leader->confirmed : MCR_ALL_CONFIRMED);
 }
 
 /*
@@ -108,7 +108,7 @@ static void release_as_retiring(struct mcr_replication *replication)
     bool is_pulling = replication->duty == MCR_FOLLOWING && follower->puller.link;
     if (is_pulling && !follower->puller.needs_copy && node->history.acks <= 1 &&
         mcr_history_term(&node->history) == follower->primary_term)
-        mcr_connections_confirm(replication->connections, MCR_ALL_CONFIRMED);
+        mcr_holds_confirm(&replication->holds, MCR_ALL_CONFIRMED);
     else if ((is_pulling && follower->puller.needs_copy) || is_out_of_patience(replication) ||
              replication->duty != MCR_FOLLOWING)
         give_up(replication, "this daemon is no longer the primary that ran them");

@@ -1,6 +1,7 @@
 #include "replication/commands.h"
 
 #include "protocol/redis/commands.h"
+#include "protocol/redis/front.h"
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/state.h"
 #include "replication/status.h"
@@ -166,17 +167,19 @@ static void publish(struct mcr_redis_call *call)
     mcr_redis_put_integer(call, count);
 }
 
-static void adopt(MCR_UNUSED struct mcr_session *session, int fd)
-{
-    mcr_replication_activate(replication);
-    mcr_feeds_adopt(&replication->feeds, fd);
-}
-
+/* Once the reply has left, the session ends and its socket becomes a link. */
 static void replicate(struct mcr_redis_call *call)
 {
-    call->session->heir = adopt;
+    mcr_replication_activate(replication);
+    mcr_redis_state(call->session)->type = MCR_REDIS_REPLICA_CLIENT;
     call->session->is_ending = true;
     mcr_redis_put_ok(call);
+}
+
+bool mcr_commands_has_asked_for_link(const struct mcr_session *session)
+{
+    return session->front == &mcr_redis_front &&
+           mcr_redis_state(session)->type == MCR_REDIS_REPLICA_CLIENT;
 }
 
 static void put_info(struct mcr_redis_call *call)

@@ -6,4 +6,7 @@
 
 void mcr_commands_register(struct mcr_replication *own);
 
+/* Whether the session has ended with REPLICATE. */
+bool mcr_commands_has_asked_for_link(const struct mcr_session *session);
+
 #endif

@@ -2,9 +2,8 @@
 #ifndef MCR_REPLICATION_DUTY_H
 #define MCR_REPLICATION_DUTY_H
 
-#include "net/connections.h"
 #include "replication/follower.h"
-#include "replication/gate.h"
+#include "replication/holds.h"
 #include "replication/leader.h"
 #include "replication/takeover.h"
 
@@ -18,7 +17,7 @@ enum mcr_duty {
 struct mcr_replication {
     struct mcr_server *server;
     struct mcr_service *service;
-    struct mcr_connections *connections;
+    struct mcr_companion companion;
     bool is_active;
     bool is_stopping;
     bool has_role_file;
@@ -27,6 +26,7 @@ struct mcr_replication {
 
     struct mcr_node node;
     struct mcr_gatekeeper gatekeeper;
+    struct mcr_holds holds;
     struct mcr_feeds feeds;
     struct mcr_follower follower;
     struct mcr_takeover takeover;

@@ -72,6 +72,22 @@ static enum mcr_verdict check(void *owner, struct mcr_context *context,
     }
 }
 
+static void record_use(void *owner, const struct mcr_demand *demand)
+{
+    struct mcr_gatekeeper *keeper = owner;
+    if (uses_store(demand))
+        keeper->use.reads = true;
+    if (demand->flags & MCR_WRITES)
+        keeper->use.writes = true;
+}
+
+struct mcr_store_use mcr_gatekeeper_take_use(struct mcr_gatekeeper *keeper)
+{
+    struct mcr_store_use use = keeper->use;
+    keeper->use = (struct mcr_store_use){0};
+    return use;
+}
+
 /* The primary's time; or the wall clock's, if no primary has been heard since the start. */
 static int64_t read_clock(void *owner)
 {
@@ -109,6 +125,7 @@ void mcr_gatekeeper_enforce(struct mcr_gatekeeper *keeper, struct mcr_rules rule
     bool is_open = rules.reading == MCR_ACCESS_OPEN && rules.writing == MCR_ACCESS_OPEN &&
                    !rules.hides_due_keys;
     keeper->gate = (struct mcr_gate){.check = is_open ? NULL : check,
+                                     .admitted = record_use,
                                      .read_clock = rules.hides_due_keys ? read_clock : NULL,
                                      .owner = keeper};
     keeper->retry_at = 0;

@@ -25,16 +25,26 @@ struct mcr_rules {
     bool hides_due_keys;
 };
 
+/* Whether requests have read the store, or written to it. A write counts as a read too. */
+struct mcr_store_use {
+    bool reads;
+    bool writes;
+};
+
 /* All zeros but for `node` and `scheduler` is ready for use. */
 struct mcr_gatekeeper {
     struct mcr_node *node;
     struct mcr_scheduler *scheduler;
     struct mcr_gate gate;
     struct mcr_rules rules;
+    struct mcr_store_use use;
     int64_t retry_at; /* for requests that wait for the primary to expire a key; or 0 */
 };
 
 /* Call at least once a pass. Only between requests may `hides_due_keys` change. */
 void mcr_gatekeeper_enforce(struct mcr_gatekeeper *keeper, struct mcr_rules rules);
+
+/* What the requests since the last call have done. */
+struct mcr_store_use mcr_gatekeeper_take_use(struct mcr_gatekeeper *keeper);
 
 #endif

@@ -6,6 +6,7 @@ libmemcounter_a_SOURCES += \
 	src/replication/feeds.c src/replication/feeds.h \
 	src/replication/follower.c src/replication/follower.h \
 	src/replication/gate.c src/replication/gate.h \
+	src/replication/holds.c src/replication/holds.h \
 	src/replication/leader.c src/replication/leader.h \
 	src/replication/node.c src/replication/node.h \
 	src/replication/puller.c src/replication/puller.h \

@@ -1,6 +1,7 @@
 /* Starting and stopping, and the calls from the loop. */
 #include <stdlib.h>
 
+#include "net/connections.h"
 #include "replication/clients.h"
 #include "replication/commands.h"
 #include "replication/status.h"
@@ -88,6 +89,34 @@ static bool wind_up(void *context)
     return false;
 }
 
+static void on_served(void *context, struct mcr_session *session, bool by_child)
+{
+    struct mcr_replication *replication = context;
+    struct mcr_store_use use = mcr_gatekeeper_take_use(&replication->gatekeeper);
+    /* A child shows the store as it was at the fork, which may be later than the request's turn. */
+    if (by_child)
+        use.reads = true;
+    mcr_holds_add_use(&replication->holds, session, use);
+}
+
+static size_t release_output(void *context, struct mcr_session *session, size_t waiting)
+{
+    struct mcr_replication *replication = context;
+    return mcr_holds_release(&replication->holds, session, waiting,
+                             mcr_node_offset(&replication->node));
+}
+
+static bool on_session_end(void *context, struct mcr_session *session, int fd)
+{
+    struct mcr_replication *replication = context;
+    mcr_holds_forget(&replication->holds, session);
+    bool becomes_link = mcr_commands_has_asked_for_link(session) && !session->is_dropped &&
+                        session->output.length == 0 && !replication->is_stopping;
+    if (becomes_link)
+        mcr_feeds_adopt(&replication->feeds, fd);
+    return becomes_link;
+}
+
 void mcr_replication_activate(struct mcr_replication *replication)
 {
     struct mcr_node *node = &replication->node;
@@ -96,8 +125,14 @@ void mcr_replication_activate(struct mcr_replication *replication)
     replication->is_active = true;
     node->now = mcr_clock_steady();
     mcr_journal_listen(&node->database->journal, on_frame, replication);
-    mcr_server_set_companion(replication->server,
-                             (struct mcr_companion){work, send_all, wind_up, replication});
+    replication->companion = (struct mcr_companion){.owner = replication,
+                                                    .work = work,
+                                                    .send = send_all,
+                                                    .wind_up = wind_up,
+                                                    .served = on_served,
+                                                    .release = release_output,
+                                                    .end = on_session_end};
+    mcr_server_set_companion(replication->server, &replication->companion);
 }
 
 /* --replica-of holds for as long as nobody has ordered another role. */
@@ -151,14 +186,15 @@ struct mcr_replication *mcr_replication_new(struct mcr_server *server,
                                             struct mcr_error *error)
 {
     struct mcr_replication *replication = calloc(1, sizeof *replication);
-    if (!replication) {
+    size_t connections = mcr_connections_size(mcr_server_connections(server));
+    if (!replication || !mcr_holds_init(&replication->holds, connections)) {
+        free(replication);
         mcr_error_set(error, "out of memory");
         return NULL;
     }
     struct mcr_node *node = &replication->node;
     replication->server = server;
     replication->service = mcr_server_service(server);
-    replication->connections = mcr_server_connections(server);
     replication->gatekeeper.node = node;
     replication->gatekeeper.scheduler = replication->service->scheduler;
     replication->feeds.node = node;
@@ -183,6 +219,8 @@ void mcr_replication_free(struct mcr_replication *replication)
     mcr_duty_end(replication);
     mcr_scheduler_set_gate(replication->service->scheduler, NULL);
     mcr_journal_listen(&replication->node.database->journal, NULL, NULL);
+    mcr_server_set_companion(replication->server, NULL);
+    mcr_holds_free(&replication->holds);
     mcr_feeds_free(&replication->feeds);
     mcr_backlog_clear(&replication->node.backlog);
     free(replication);

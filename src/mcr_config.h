@@ -25,7 +25,7 @@ typedef MCR_INT_TYPE mcr_int_t;
 #define MCR_CONN_WB_SIZE 65536
 #endif
 
-/* The journal is compacted past this many bytes, or past twice the store's size if that is more. */
+/* The least size in bytes at which the journal is compacted; see disk/compaction.c. */
 #ifndef MCR_JOURNAL_COMPACT_SIZE
 #define MCR_JOURNAL_COMPACT_SIZE (64 << 20)
 #endif

@@ -39,11 +39,22 @@ void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journa
     compaction->disk_is_short = compaction->disk_is_nearly_full || available < snapshot_max + bytes;
 }
 
+/*
+ * A snapshot costs in proportion to the store. At 16 bytes of journal for each of its bytes, that
+ * is little beside the cost of the writes. A large store gets less, to keep its replay short.
+ */
+static uint64_t size_limit(void)
+{
+    uint64_t store = mcr_pool_live_bytes();
+    uint64_t least = MCR_JOURNAL_COMPACT_SIZE;
+    uint64_t most = MAX(4 * least, 2 * store);
+    return MIN(MAX(16 * store, least), most);
+}
+
 bool mcr_compaction_is_due(const struct mcr_compaction *compaction,
                            const struct mcr_journal *journal)
 {
-    uint64_t bytes = mcr_journal_bytes(journal);
-    bool is_large = bytes > MCR_JOURNAL_COMPACT_SIZE && bytes > 2 * mcr_pool_live_bytes();
+    bool is_large = mcr_journal_bytes(journal) > size_limit();
     int64_t cost_limit = MIN(REPLAYS_PER_SNAPSHOT * compaction->last_duration, REPLAY_COST_MAX);
     bool is_slow = journal->mode != MCR_JOURNAL_OFF &&
                    compaction->replay_cost > MAX(cost_limit, REPLAY_COST_MIN);

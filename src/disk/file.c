@@ -104,6 +104,12 @@ void mcr_file_write_back(int fd, uint64_t offset, uint64_t length)
     sync_file_range(fd, (off_t)offset, (off_t)length, SYNC_FILE_RANGE_WRITE);
 }
 
+void mcr_file_evict(int fd, uint64_t start, uint64_t end)
+{
+    if (start < end)
+        posix_fadvise(fd, (off_t)start, (off_t)(end - start), POSIX_FADV_DONTNEED);
+}
+
 bool mcr_file_sync(int fd)
 {
     return fdatasync(fd) == 0;

@@ -38,6 +38,9 @@ MCR_CHECKED bool mcr_file_truncate(int fd, uint64_t size);
 /* Starts writing a range to the disk, to shorten a later sync. It promises nothing. */
 void mcr_file_write_back(int fd, uint64_t offset, uint64_t length);
 
+/* Lets the kernel drop the whole pages between two offsets from its cache. It promises nothing. */
+void mcr_file_evict(int fd, uint64_t start, uint64_t end);
+
 /* The first makes a file's bytes survive a power cut, the second the names in a directory. */
 MCR_CHECKED bool mcr_file_sync(int fd);
 MCR_CHECKED bool mcr_file_sync_directory(int fd);

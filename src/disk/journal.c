@@ -14,6 +14,8 @@ enum {
     RESERVE_STEP_MIN = 64 << 10,
     RESERVE_STEP_MAX = 4 << 20,
     REWRITE_STEP = 64 << 10,
+    ZEROING_STEP = 64 << 10,
+    EVICTION_STEP = 4 << 20,
     FRAME_KEPT = 4 << 20, /* a frame that has grown past this is written, and its memory freed */
 };
 
@@ -39,7 +41,7 @@ static bool write_header(const struct mcr_journal *journal, int fd)
 static void use_file(struct mcr_journal *journal, int fd, uint64_t length, uint64_t synced)
 {
     journal->fd = fd;
-    journal->length = journal->reserved = length;
+    journal->length = journal->reserved = journal->zeroed = length;
     journal->synced = synced;
     journal->noted = 0;
     journal->latest_frame = journal->checked_frame = (struct mcr_journal_probe){0};
@@ -255,6 +257,36 @@ static void note_syncs(struct mcr_journal *journal)
     journal->noted = journal->synced;
 }
 
+/*
+ * Writes zeros over the next stretch of reserved space. The kernel then caches that stretch as one
+ * large page, which costs half as much to fill, sync and free as the small pages that frames get.
+ */
+static void zero_ahead(struct mcr_journal *journal)
+{
+    static char zeros[ZEROING_STEP];
+    uint64_t start = roundup(journal->length, ZEROING_STEP);
+    uint64_t end = start + ZEROING_STEP;
+    if (start < journal->zeroed || end > journal->reserved)
+        return;
+    if (!mcr_file_write(journal->fd, zeros, sizeof zeros, start))
+        die(journal, "write", errno);
+    journal->zeroed = end;
+}
+
+/*
+ * Every few megabytes, the journal is synced and leaves the kernel's cache. It then cycles through
+ * the same few pages, and fresh ones are dear, above all in a virtual machine. What the loop will
+ * touch again stays: the header, and the two frames that mcr_journal_check_file reads.
+ */
+static void plan_eviction(const struct mcr_journal *journal, struct mcr_sync_job *job)
+{
+    job->evicts = journal->latest_frame.offset / EVICTION_STEP != journal->length / EVICTION_STEP;
+    job->unneeded[0].start = MCR_JOURNAL_START;
+    job->unneeded[0].end = journal->checked_frame.offset;
+    job->unneeded[1].start = journal->checked_frame.offset + MCR_FRAME_HEAD;
+    job->unneeded[1].end = journal->latest_frame.offset;
+}
+
 static void advance_position(struct mcr_journal *journal)
 {
     struct mcr_source payload = {journal->frame.data + MCR_FRAME_HEAD,
@@ -285,6 +317,11 @@ void mcr_journal_commit(struct mcr_journal *journal)
         if (journal->checked_frame.offset == 0)
             journal->checked_frame = journal->latest_frame;
         journal->length += frame->length;
+        /* A listener may read frames back, which must not make the loop wait for the disk. */
+        if (!journal->listener) {
+            zero_ahead(journal);
+            plan_eviction(journal, &job);
+        }
         advance_position(journal);
     }
     frame->length = 0;

@@ -45,6 +45,7 @@ struct mcr_journal {
     int spare_fd;    /* held so that the next journal always finds a descriptor */
     uint64_t length;
     uint64_t reserved;
+    uint64_t zeroed;
     uint64_t synced;
     uint64_t noted;         /* what the sync note says */
     uint64_t earlier_bytes; /* in older journals that no snapshot has replaced yet */

@@ -36,7 +36,16 @@ int mcr_sync_job_run(struct mcr_sync_job job)
 {
     bool ok = (job.previous_fd < 0 || mcr_file_sync(job.previous_fd)) && mcr_file_sync(job.fd) &&
               (job.directory_fd < 0 || mcr_file_sync_directory(job.directory_fd));
-    return ok ? 0 : errno;
+    if (!ok)
+        return errno;
+    for (size_t i = 0; job.evicts && i < MCR_COUNT(job.unneeded); i++)
+        mcr_file_evict(job.fd, job.unneeded[i].start, job.unneeded[i].end);
+    return 0;
+}
+
+static bool is_urgent(struct mcr_sync_job job)
+{
+    return job.previous_fd >= 0 || job.evicts;
 }
 
 static void merge(struct mcr_sync_job *earlier, struct mcr_sync_job later)
@@ -45,6 +54,7 @@ static void merge(struct mcr_sync_job *earlier, struct mcr_sync_job later)
         later.previous_fd = earlier->previous_fd;
         later.directory_fd = earlier->directory_fd;
     }
+    later.evicts |= earlier->evicts;
     *earlier = later;
 }
 
@@ -62,7 +72,7 @@ static void nap(struct mcr_syncer *syncer, int64_t time)
 /* False once there is nothing left to do before the stop. */
 static bool await_job(struct mcr_syncer *syncer)
 {
-    while (!syncer->is_stopping && syncer->waiting.previous_fd < 0) {
+    while (!syncer->is_stopping && !is_urgent(syncer->waiting)) {
         int64_t time_left = syncer->waiting_since + SYNC_AFTER - mcr_clock_steady();
         if (!syncer->waiting_since)
             pthread_cond_wait(&syncer->has_work, &syncer->mutex);
@@ -142,7 +152,7 @@ void mcr_syncer_submit(struct mcr_syncer *syncer, struct mcr_sync_job job)
     if (is_first)
         syncer->waiting_since = mcr_clock_steady();
     pthread_mutex_unlock(&syncer->mutex);
-    if (is_first || job.previous_fd >= 0)
+    if (is_first || is_urgent(job))
         pthread_cond_signal(&syncer->has_work);
 }
 

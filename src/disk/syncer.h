@@ -13,9 +13,13 @@ struct mcr_sync_job {
     int fd;
     int directory_fd;
     uint64_t length; /* how much of `fd` has been written */
+    bool evicts;     /* after the sync, the unneeded parts of `fd` leave the kernel's cache */
+    struct {
+        uint64_t start, end;
+    } unneeded[2];
 };
 
-#define MCR_NO_SYNC_JOB ((struct mcr_sync_job){-1, -1, -1, 0})
+#define MCR_NO_SYNC_JOB ((struct mcr_sync_job){.previous_fd = -1, .fd = -1, .directory_fd = -1})
 
 /* Runs a job in the calling thread. Returns its errno, or 0. */
 MCR_CHECKED int mcr_sync_job_run(struct mcr_sync_job job);
@@ -27,7 +31,7 @@ MCR_CHECKED struct mcr_syncer *mcr_syncer_start(struct mcr_error *error);
 
 /*
  * Call after each write. A job that has not begun takes in the later ones. One with a previous
- * journal is due at once, because a snapshot waits for it.
+ * journal is due at once, because a snapshot waits for it, and so is one that evicts.
  */
 void mcr_syncer_submit(struct mcr_syncer *syncer, struct mcr_sync_job job);
 

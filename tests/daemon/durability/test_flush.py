@@ -158,13 +158,13 @@ def test_journal_off_takes_in_a_journal_and_keeps_none(make_daemon):
     assert daemon.kill_and_restart().ask("get 1") == "2"
 
 
-def outgrow_the_data(client):
+def outgrow_the_data(client, limit=COMPACT_SIZE):
     """Increments one counter until a snapshot has been tried. Returns the largest journal seen."""
     requests = [";".join([f"inc {LONG_KEY}"] * 200)] * 50
     largest = 0
     while not ((stats := client.stats())["flushes_total"] or stats["flush_running"]):
         largest = stats["journal_bytes"]
-        assert largest <= COMPACT_SIZE
+        assert largest <= limit
         client.pipeline(requests)
     wait_until(lambda: client.stats()["flushes_total"], "the compaction")
     return largest
@@ -176,6 +176,15 @@ def test_the_journal_compacts_itself(daemon, client):
     assert list(files.take(daemon)) == [files.DATA, files.journal(2)]
     total = client.ask("sum *")
     assert daemon.kill_and_restart().ask("sum *") == total
+
+
+def test_a_larger_store_gets_a_longer_journal(daemon, client):
+    client.run_all((f"inc 5-{i << 40}-{i * 0x9e3779b97f4a7c15 % 2**64}" for i in range(400_000)),
+                   1000)
+    client.ask(f"inc {LONG_KEY}")
+    limit = 16 * client.stats()["memory_bytes"]
+    assert 1.1 * COMPACT_SIZE < limit < 4 * COMPACT_SIZE
+    assert outgrow_the_data(client, limit) > 0.95 * limit
 
 
 def test_a_failed_compaction_is_tried_again_later(make_rigged, rig):

@@ -13,6 +13,7 @@ use Memcounter\Analytics\Http\Visits;
 use Memcounter\Analytics\Import\AccessLog;
 use Memcounter\Analytics\Import\CsvFile;
 use Memcounter\Analytics\Import\JobWriter;
+use Memcounter\Analytics\Import\LoggedViews;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Quotas;
@@ -401,7 +402,8 @@ final class Analytics
     public function importLog(string $path, ?\Closure $subject = null, ?\Closure $progress = null): Imported
     {
         $subject ??= static fn (): bool => true;
-        $log = new AccessLog($this->store, $this->calendar, $this->dimensions, $this->views, $this->visits(), $subject);
+        $views = new LoggedViews($this->store->hasher, $this->dimensions, $this->views, $this->visits(), $subject);
+        $log = new AccessLog(new JobWriter($this->store), $this->calendar, $views);
         return self::inSteps(static fn (): Imported => $log->import($path, $progress ?? self::quiet(...)));
     }
 

@@ -17,31 +17,33 @@ final class Calendar
 {
     private readonly DateTime $clock;
     private ?int $lastTime = null;
-    private int $lastHour = 0;
+
+    /** @var array{int, int} */
+    private array $lastAnswer = [0, 0];
 
     public function __construct(string $zone)
     {
         $this->clock = new DateTime('now', Zone::open($zone));
     }
 
-    /** @return int YYYYMMDDHH */
-    public function hour(int $time): int
+    /** @return array{int, int} the date as YYYYMMDD, and the hour */
+    public function dateAndHour(int $time): array
     {
         if ($time !== $this->lastTime) {
-            $hour = (int) $this->clock->setTimestamp($time)->format('YmdH');
-            if ($hour < 1000_01_01_00 || $hour > 9999_12_31_23) {
+            $date = (int) $this->clock->setTimestamp($time)->format('Ymd');
+            if ($date < 1000_01_01 || $date > 9999_12_31) {
                 throw new InvalidArgumentException("the time $time is not in the years 1000 to 9999: is it seconds?");
             }
             $this->lastTime = $time;
-            $this->lastHour = $hour;
+            $this->lastAnswer = [$date, (int) $this->clock->format('G')];
         }
-        return $this->lastHour;
+        return $this->lastAnswer;
     }
 
     /** The day of an instant, in the form 2026-10-24. */
     public function day(int $time): string
     {
-        return Period::format(intdiv($this->hour($time), 100));
+        return Period::format($this->dateAndHour($time)[0]);
     }
 
     /** An instant stands for its day. */

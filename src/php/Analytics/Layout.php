@@ -21,7 +21,7 @@ final class Layout
     public const PROGRESS = '0-6';
     public const DAYS_WITHOUT_VISITORS = '0-7';
 
-    /** What expires. */
+    /** The sections whose keys expire. */
     public const EVENTS = 3;
     public const VISITORS = 4;
     public const QUOTAS = 5;
@@ -32,8 +32,17 @@ final class Layout
     public const AGGREGATES = 40;
     public const SUBJECTS = 50;
 
-    /** Totals without an ID, each by a few dimensions: their positions by section. The first is the smallest. */
-    public const SUMMARIES = [60 => [2, 3, 4], 62 => [0, 1], 64 => [5, 6, 7, 8, 9]];
+    /** Summaries are totals without an ID: by device, browser and os; by locale and country; and by the others. */
+    public const BY_SOFTWARE = 60;
+    public const BY_AUDIENCE = 62;
+    public const BY_REST = 64;
+
+    /** The positions of each summary's dimensions. The first summary is the smallest. */
+    public const SUMMARIES = [
+        self::BY_SOFTWARE => [2, 3, 4],
+        self::BY_AUDIENCE => [0, 1],
+        self::BY_REST => [5, 6, 7, 8, 9],
+    ];
 
     /**
      * Added to a section of views, it gives the twin that counts those of them that are not
@@ -44,6 +53,9 @@ final class Layout
     /** Sketches of visitors. That of a type has a part, 0 or 1, in place of the ID. */
     public const TYPE_SKETCHES = 70;
     public const SUBJECT_SKETCHES = 71;
+
+    /** Every section that a view adds to. */
+    public const COUNTERS = [self::AGGREGATES, self::SUBJECTS, self::BY_SOFTWARE, self::BY_AUDIENCE, self::BY_REST];
 
     public const DATE_DEPTH = 3;
     public const METRIC_DEPTH = 4;
@@ -64,42 +76,17 @@ final class Layout
     /** @return array<int, string> by section: the levels that follow it, in each counter that a view adds to */
     public static function counters(View $view): array
     {
-        $type = "$view->date-$view->metric-$view->type";
+        $day = $view->day;
         $levels = $view->dimensions;
         $audience = "$levels[0]-$levels[1]";
         $software = "$levels[2]-$levels[3]-$levels[4]";
         $rest = "$levels[5]-$levels[6]-$levels[7]-$levels[8]-$levels[9]";
         return [
-            self::AGGREGATES => "$type-$view->id-$audience-$software-$rest",
-            self::SUBJECTS => "$type-$view->id-$view->hour",
-            60 => "$type-$software",
-            62 => "$type-$audience",
-            64 => "$type-$rest",
+            self::AGGREGATES => "$day-$view->id-$audience-$software-$rest",
+            self::SUBJECTS => "$day-$view->id-$view->hour",
+            self::BY_SOFTWARE => "$day-$software",
+            self::BY_AUDIENCE => "$day-$audience",
+            self::BY_REST => "$day-$rest",
         ];
-    }
-
-    /** The branch of an event's marker. It has no date above it, since a retry can cross midnight. */
-    public static function event(int $root, View $view): string
-    {
-        return "$root-" . self::EVENTS . "-0-$view->metric-$view->type-$view->id-$view->eventHash";
-    }
-
-    public static function visitor(int $root, View $view): string
-    {
-        return "$root-" . self::VISITORS . "-$view->date-$view->metric-$view->type-$view->id-$view->visitorHash";
-    }
-
-    /** The commands that put a view's visitor into the sketches, each after a semicolon. */
-    public static function sightings(int $root, View $view): string
-    {
-        $see = ";see $root-";
-        $day = "-$view->date-$view->metric-$view->type-";
-        $member = " $view->member";
-        $commands = $see . self::TYPE_SKETCHES . "{$day}0$member$see" . self::SUBJECT_SKETCHES . "$day$view->id$member";
-        if ($view->tick !== 0) {
-            $tick = "$root-" . self::LIVE . "-$view->tick";
-            $commands .= ";see $tick-$view->metric-$view->type-$view->id$member;expire $tick " . self::LIVE_SECONDS;
-        }
-        return $commands;
     }
 }

@@ -36,44 +36,60 @@ final class Quotas
         $this->section = "$root-" . Layout::QUOTAS;
     }
 
-    /** @return array<int, string> by kind: the keys of the values of this view that need admission */
-    public function needs(View $view): array
+    /** @return array<int, string> by kind: the values of this view that need admission, each as a spelled level */
+    public function openValues(View $view): array
     {
-        $keys = [];
+        $values = [];
+        // The domain is what follows the last slash of "KIND/SITE/DOMAIN".
         $origin = $view->dimensions[Dimensions::ORIGIN];
-        if ($origin[-2] !== '/' && !\str_ends_with($origin, '/other"')) {
-            $domain = \substr($origin, (int) \strrpos($origin, '/') + 1);
-            $keys[self::REFERRERS] = "$this->section-$view->date-" . self::REFERRERS . "-1-\"$domain";
+        if (!\str_ends_with($origin, '/"') && !\str_ends_with($origin, '/other"')) {
+            $values[self::REFERRERS] = '"' . \substr($origin, (int) \strrpos($origin, '/') + 1);
         }
         $campaign = $view->dimensions[Dimensions::CAMPAIGN];
         if ($campaign !== Dimensions::UNKNOWN_LEVEL && $campaign !== Dimensions::OTHER_LEVEL) {
-            $keys[self::CAMPAIGNS] = "$this->section-$view->date-" . self::CAMPAIGNS . "-1-$campaign";
+            $values[self::CAMPAIGNS] = $campaign;
         }
         if ($view->hasOpenId) {
-            $keys[self::PATHS] = "$this->section-$view->date-" . self::PATHS . "-1-$view->id";
+            $values[self::PATHS] = $view->id;
         }
-        return $keys;
+        return $values;
+    }
+
+    /** The key that exists once the value is admitted. */
+    public function key(int $date, int $kind, string $value): string
+    {
+        return "$this->section-$date-$kind-1-$value";
     }
 
     /**
-     * The guarded commands that admit new values, each after a semicolon.
+     * The commands that admit new values, each after a semicolon. They do nothing if another writer
+     * has meanwhile admitted one of the values, or has taken the room.
      *
-     * @param list<string> $keys
+     * @param list<string> $values
      */
-    public function admission(int $date, int $kind, array $keys): string
+    public function admission(int $date, int $kind, array $values): string
     {
+        $guards = '';
+        $writes = '';
+        $places = 0;
+        foreach ($values as $value) {
+            $key = $this->key($date, $kind, $value);
+            $guards .= ";below $key 1";
+            $writes .= ";set $key 1";
+            $places += $this->places($kind, $value);
+        }
         $counter = $this->counter($date, $kind);
-        $places = array_sum(array_map(fn (string $key): int => $this->places($kind, $key), $keys));
-        return ";below $counter " . ($this->limit($kind) - $places + 1)
-            . ';below ' . implode(' 1;below ', $keys) . ' 1;set ' . implode(' 1;set ', $keys) . ' 1'
-            . ";inc $counter $places;expire $this->section-$date " . self::SECONDS;
+        $hasRoom = ";below $counter " . ($this->limit($kind) - $places + 1);
+        return "$hasRoom$guards$writes;inc $counter $places;expire $this->section-$date " . self::SECONDS;
     }
 
-    /** How much of the limit the value of this key takes. */
-    public function places(int $kind, string $key): int
+    /** How much of the limit a value takes. */
+    public function places(int $kind, string $value): int
     {
-        $path = $kind === self::PATHS ? stripcslashes(trim((string) strstr($key, '"'), '"')) : '';
-        return max(1, (int) ceil(strlen($path) / self::PATH_BYTES));
+        if ($kind !== self::PATHS) {
+            return 1;
+        }
+        return (int) ceil(strlen((string) Syntax::readLevel($value)) / self::PATH_BYTES);
     }
 
     public function counter(int $date, int $kind): string

@@ -24,6 +24,15 @@ final class Replies
         return is_int($result) || $result === null ? (int) $result : throw self::failure($result);
     }
 
+    /**
+     * @param array<mixed> $results
+     * @return list<int>
+     */
+    public static function numbers(array $results): array
+    {
+        return array_map(self::number(...), array_values($results));
+    }
+
     /** @return array<int|string, int> */
     public static function pairs(mixed $result): array
     {

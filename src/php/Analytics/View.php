@@ -31,20 +31,24 @@ final class View
     /** How many of them are deduplicated, where there is no visitor to decide it. */
     public int $deduplicated = 0;
 
-    /** For an import: the level that names its run of lines within the day, and its place in that run, from 1. */
+    /** For an import: the key that holds the progress of its job, and its place in that job, from 1. */
     public string $job = '';
     public int $ordinal = 0;
 
+    /** The levels DATE-METRIC-TYPE, which nearly every key has after its section. */
+    public readonly string $day;
+
     /** @param array<int, string> $dimensions */
     public function __construct(
-        public int $date,
+        public readonly int $date,
         public int $hour,
-        public string $metric,
-        public string $type,
+        public readonly string $metric,
+        public readonly string $type,
         public string $id,
         public array $dimensions,
         public int $count,
     ) {
+        $this->day = "$date-$metric-$type";
     }
 
     public function route(): string

@@ -53,10 +53,10 @@ final class Views
         }
         $now = \time();
         $time = $at instanceof DateTimeInterface ? $at->getTimestamp() : $at ?? $now;
-        $hour = $this->calendar->hour($time);
+        [$date, $hour] = $this->calendar->dateAndHour($time);
         $view = new View(
-            \intdiv($hour, 100),
-            $hour % 100,
+            $date,
+            $hour,
             $this->names[$metric] ?? $this->name($metric, 'metric'),
             $this->names[$type] ?? $this->name($type, 'subject type'),
             \is_int($id) && $id >= 0 ? "$id" : self::id($id),

@@ -34,7 +34,11 @@ final class Syntax
     private const LEADING_ZEROS = '/"[^"]*+"(*SKIP)(*FAIL)|\b0+(?=[0-9])/';
 
     /** What a reply escapes. Requests do the same, so that a key has one spelling. */
-    private const ESCAPED = '/["\\\\;,=\x00-\x1f\x7f]/';
+    private const ESCAPED_BYTES = '"\\\\;,=\x00-\x1f\x7f';
+    private const ESCAPED = '/[' . self::ESCAPED_BYTES . ']/';
+
+    /** Text that only needs quotes: it is no number, is short enough, and has no byte to escape. */
+    private const PLAIN_NAME = '/^(?![0-9]++$)[^' . self::ESCAPED_BYTES . ']{0,' . self::NAME_MAX . '}+$/D';
 
     /** @param int|string|array<mixed> $key the protocol's text, or levels */
     public static function key(int|string|array $key): string
@@ -74,7 +78,10 @@ final class Syntax
         if (\is_int($level)) {
             return $level >= 0 ? "$level" : "\"$level\"";
         }
-        $isNumber = \is_numeric($level) && ($level[0] !== '0' || $level === '0') && self::isLevel($level);
+        if (\preg_match(self::PLAIN_NAME, $level) === 1) {
+            return "\"$level\"";
+        }
+        $isNumber = self::isLevel($level) && ($level[0] !== '0' || $level === '0');
         return $isNumber ? $level : self::name($level);
     }
 
@@ -86,10 +93,8 @@ final class Syntax
                 self::quote($text) . ' has ' . strlen($text) . ' bytes, and a name at most ' . self::NAME_MAX
             );
         }
-        if (\preg_match(self::ESCAPED, $text) === 1) {
-            $text = preg_replace_callback(self::ESCAPED, static fn (array $byte) => '\x' . bin2hex($byte[0]), $text);
-        }
-        return "\"$text\"";
+        $escape = static fn (array $byte): string => '\x' . bin2hex($byte[0]);
+        return '"' . preg_replace_callback(self::ESCAPED, $escape, $text) . '"';
     }
 
     /** The reverse of level(), for a level that is known to be valid. */
@@ -189,18 +194,29 @@ final class Syntax
         }
         $spelled = [];
         foreach ($levels as $level) {
-            $spelled[] = match (true) {
-                \is_int($level) && $level >= 0 => $level,
-                \is_string($level), \is_int($level), $level instanceof \Stringable => self::level((string) $level),
-                $level instanceof Level => $isPattern
-                    ? $level->text
-                    : throw new InvalidArgumentException('this command takes a key, in which no Level can stand'),
-                default => throw new InvalidArgumentException(
-                    'a level is an int or a string, not ' . get_debug_type($level)
-                ),
-            };
+            if (\is_string($level)) {
+                $spelled[] = self::level($level);
+            } elseif (\is_int($level) && $level >= 0) {
+                $spelled[] = $level;
+            } else {
+                $spelled[] = self::rareLevel($level, $isPattern);
+            }
         }
         return \implode('-', $spelled);
+    }
+
+    private static function rareLevel(mixed $level, bool $isPattern): string
+    {
+        if (\is_int($level) || $level instanceof \Stringable) {
+            return self::level((string) $level);
+        }
+        if (!$level instanceof Level) {
+            throw new InvalidArgumentException('a level is an int or a string, not ' . get_debug_type($level));
+        }
+        if (!$isPattern) {
+            throw new InvalidArgumentException('this command takes a key, in which no Level can stand');
+        }
+        return $level->text;
     }
 
     /** @param \Closure(string): bool $accepts */

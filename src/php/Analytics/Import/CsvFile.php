@@ -54,8 +54,8 @@ final class CsvFile
             $digests[$view->date] = (($digests[$view->date] ?? 0) + $digest) % (1 << 60);
         }
         foreach ($this->read('imported', $progress) as $view) {
-            $job = $digests[$view->date] ?? throw new ImportException("$this->path changed while it was imported");
-            $writer->add($view, "$job");
+            $name = $digests[$view->date] ?? throw new ImportException("$this->path changed while it was imported");
+            $writer->add($view, $writer->job($view->date, "$name"));
         }
         $writer->finish();
         return new Imported($writer->views, $writer->known);

@@ -34,6 +34,7 @@ final class JobWriter
 
     /** @var array<int, BatchWriter> by the index of the shard */
     private array $writers = [];
+    private readonly ?int $onlyShard;
 
     /** @var array<int, list<View>> */
     private array $buffers = [];
@@ -41,7 +42,7 @@ final class JobWriter
     /** @var array<int|string, int> the index of each route's shard */
     private array $homes = [];
 
-    /** @var array<int, array<int|string, int>> by date and job: the last ordinal */
+    /** @var array<string, int> by job: the last ordinal */
     private array $ordinals = [];
 
     public function __construct(private readonly Store $store)
@@ -50,20 +51,29 @@ final class JobWriter
         foreach ($store->deployment->daemons as $daemon) {
             $this->writers[Label::of($daemon)->index] = new BatchWriter($store, $daemon->connection, '0');
         }
+        $this->onlyShard = count($this->writers) === 1 ? array_key_first($this->writers) : null;
+    }
+
+    /**
+     * @param string $name a spelled level, which tells the job from the others of its day
+     * @return string the key of the job's progress, by which the other methods know it
+     */
+    public function job(int $date, string $name): string
+    {
+        return "{$this->store->root}-" . Layout::PROGRESS . "-$date-$name";
     }
 
     /** Gives the next line of a job its number. A line that is no view takes one too. */
-    public function number(int $date, string $job): int
+    public function number(string $job): int
     {
-        return $this->ordinals[$date][$job] = ($this->ordinals[$date][$job] ?? 0) + 1;
+        return $this->ordinals[$job] = ($this->ordinals[$job] ?? 0) + 1;
     }
 
-    /** @param string $job a spelled level */
     public function add(View $view, string $job): void
     {
         $view->job = $job;
-        $view->ordinal = $this->number($view->date, $job);
-        $shard = \count($this->writers) === 1 ? (int) \array_key_first($this->writers) : $this->home($view->route());
+        $view->ordinal = $this->number($job);
+        $shard = $this->onlyShard ?? $this->home($view->route());
         $this->buffers[$shard][] = $view;
         if (\count($this->buffers[$shard]) === self::BUFFER) {
             $this->flush($shard);
@@ -73,16 +83,16 @@ final class JobWriter
     /** Writes what is left. Every shard then gets the same progress, so that resharding can copy it. */
     public function finish(): void
     {
-        array_map($this->flush(...), array_keys($this->buffers));
+        foreach (array_keys($this->buffers) as $shard) {
+            $this->flush($shard);
+        }
         $commands = [];
-        foreach ($this->ordinals as $date => $jobs) {
-            foreach ($jobs as $job => $last) {
-                $commands[] = Command::max("{$this->store->root}-" . Layout::PROGRESS . "-$date-$job", $last);
-            }
+        foreach ($this->ordinals as $job => $last) {
+            $commands[] = Command::max($job, $last);
         }
         foreach ($this->store->deployment->daemons as $daemon) {
             foreach (array_chunk($commands, 500) as $chunk) {
-                array_map(Replies::number(...), $daemon->batch($chunk));
+                Replies::numbers($daemon->batch($chunk));
             }
         }
         $this->ordinals = [];
@@ -104,7 +114,9 @@ final class JobWriter
     private function home(string $route): int
     {
         if (!isset($this->homes[$route])) {
-            $this->homes = count($this->homes) < self::ROUTES_MAX ? $this->homes : [];
+            if (count($this->homes) === self::ROUTES_MAX) {
+                $this->homes = [];
+            }
             $index = Label::from($this->store->deployment->writer->batch(Label::reads(), $route))->index;
             $this->homes[$route] = isset($this->writers[$index])
                 ? $index

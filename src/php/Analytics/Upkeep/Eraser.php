@@ -44,14 +44,15 @@ final class Eraser
     public function prune(int $before): int
     {
         $dates = '0..' . ($before - 1);
-        $sections = [
-            Layout::AGGREGATES, Layout::AGGREGATES + Layout::REPEATS, Layout::VISITORS, Layout::QUOTAS,
-            Layout::TYPE_SKETCHES, Layout::SUBJECT_SKETCHES, Layout::PROGRESS, Layout::DAYS_WITHOUT_VISITORS,
-            LayoutOne::VISITORS,
-        ];
-        foreach ([Layout::SUBJECTS, ...array_keys(Layout::SUMMARIES)] as $section) {
+        // The aggregates come first, since their count is the result.
+        $sections = [];
+        foreach (Layout::COUNTERS as $section) {
             array_push($sections, $section, $section + Layout::REPEATS);
         }
+        $sections = [
+            ...$sections, Layout::VISITORS, Layout::QUOTAS, Layout::TYPE_SKETCHES, Layout::SUBJECT_SKETCHES,
+            Layout::PROGRESS, Layout::DAYS_WITHOUT_VISITORS, LayoutOne::VISITORS,
+        ];
         $days = array_map(fn (int|string $section) => Command::del("$this->root-$section-$dates"), $sections);
         $events = Command::del("$this->root-" . Layout::EVENTS . "-0-*-*-*-*-$dates");
 
@@ -187,6 +188,6 @@ final class Eraser
                 throw new RequestException($result->reason(), true);
             }
         }
-        return array_values(array_map(Replies::number(...), $results));
+        return Replies::numbers($results);
     }
 }

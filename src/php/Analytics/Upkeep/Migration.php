@@ -49,10 +49,10 @@ final class Migration
         $this->close();
         $moved = 0;
         foreach ($this->store->deployment->daemons as $daemon) {
-            $job = Syntax::name('layout 1 of shard ' . Label::of($daemon)->index);
+            $name = Syntax::name('layout 1 of shard ' . Label::of($daemon)->index);
             while (($key = array_key_first($daemon->list("{$this->store->root}-" . LayoutOne::VIEWS, 1))) !== null) {
                 $date = explode('-', "$key")[self::DATE];
-                $moved += $this->moveDay($daemon, $date, $writer, $job);
+                $moved += $this->moveDay($daemon, $date, $writer, $writer->job((int) $date, $name));
                 ($this->progress)(Period::format($date) . " of {$daemon->connection->address}: $moved aggregates");
             }
         }
@@ -71,7 +71,7 @@ final class Migration
             $this->store->settings->store($daemon->connection, '0');
         }
         foreach ($daemons as $daemon) {
-            array_map(Replies::number(...), $daemon->batch(LayoutOne::close($this->store->root)));
+            Replies::numbers($daemon->batch(LayoutOne::close($this->store->root)));
         }
     }
 
@@ -93,7 +93,7 @@ final class Migration
         }
         $writer->finish();
         $deletions = array_map(static fn (int $section) => Command::del($branch($section)), LayoutOne::SECTIONS);
-        array_map(Replies::number(...), $daemon->connection->batch($deletions, '0', $this->store->patience));
+        Replies::numbers($daemon->connection->batch($deletions, '0', $this->store->patience));
         return $moved;
     }
 

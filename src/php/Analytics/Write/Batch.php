@@ -23,10 +23,7 @@ final class Batch
     /** @var array<string, string> by key: the command that reads it */
     private array $reads = [];
 
-    /** @var array<int, string> keys by the position of their view */
-    private array $jobs = [];
-
-    /** @var array<int, string> */
+    /** @var array<int, string> the keys of markers, by the position of their view */
     private array $events = [];
 
     /** @var array<int, string> */
@@ -40,20 +37,22 @@ final class Batch
     /** @var array<int, array<string, int>> amounts by section and further levels */
     private array $amounts = [];
 
+    /** @var array<int, int> */
+    private array $daysWithoutVisitors = [];
+
     /** @param array<int, View> $views */
-    public function __construct(private readonly int $root, private readonly array $views)
+    public function __construct(private readonly Spelling $spelling, private readonly array $views)
     {
         foreach ($views as $position => $view) {
             if ($view->job !== '') {
-                $this->jobs[$position] = $key = "$root-" . Layout::PROGRESS . "-$view->date-$view->job";
-                $this->reads[$key] ??= ";sum $key";
+                $this->reads[$view->job] ??= ";sum $view->job";
             }
             if ($view->event !== '') {
-                $this->events[$position] = $key = Layout::event($root, $view);
+                $this->events[$position] = $key = $spelling->event($view);
                 $this->reads[$key] = ";count $key";
             }
             if ($view->visitor !== '') {
-                $this->visitors[$position] = $key = Layout::visitor($root, $view);
+                $this->visitors[$position] = $key = $spelling->visitor($view);
                 $this->reads[$key] = ";get $key";
             }
         }
@@ -75,13 +74,12 @@ final class Batch
         $this->stored = array_combine(array_keys($this->reads), array_map(intval(...), $answers));
         $progress = [];
         foreach ($this->views as $position => $view) {
-            $job = $this->jobs[$position] ?? null;
-            if ($job !== null && $view->ordinal <= $this->stored[$job]) {
-                $this->results[$position] = Recorded::Retry;
-                continue;
-            }
-            if ($job !== null) {
-                $progress[$job] = $view->ordinal;
+            if ($view->job !== '') {
+                if ($view->ordinal <= $this->stored[$view->job]) {
+                    $this->results[$position] = Recorded::Retry;
+                    continue;
+                }
+                $progress[$view->job] = $view->ordinal;
             }
             $this->results[$position] = $this->add($position, $view, $limits[$position] ?? null);
         }
@@ -89,8 +87,11 @@ final class Batch
             $this->guard($job, $this->stored[$job] + 1);
             $this->writes .= ";set $job $ordinal";
         }
+        foreach ($this->daysWithoutVisitors as $date) {
+            $this->writes .= ";set {$this->spelling->root}-" . Layout::DAYS_WITHOUT_VISITORS . "-$date 1";
+        }
         foreach ($this->amounts as $section => $amounts) {
-            $increment = ";inc $this->root-$section-";
+            $increment = $this->spelling->increments[$section];
             foreach ($amounts as $levels => $amount) {
                 $this->writes .= $amount === 1 ? $increment . $levels : "$increment$levels $amount";
             }
@@ -113,12 +114,10 @@ final class Batch
             $this->writes .= ";once $visitor " . Layout::VISITOR_SECONDS;
         }
         if ($isNew || ($visitor !== null && $view->tick !== 0)) {
-            $this->writes .= Layout::sightings($this->root, $view);
+            $this->writes .= $this->spelling->sightings($view);
         }
         if ($view->hour === Layout::NO_HOUR) {
-            $day = "$this->root-" . Layout::DAYS_WITHOUT_VISITORS . "-$view->date";
-            $this->writes .= isset($this->stored[$day]) ? '' : ";set $day 1";
-            $this->stored[$day] = 1;
+            $this->daysWithoutVisitors[$view->date] = $view->date;
         }
 
         $isFirst = $isNew && $limit === null;

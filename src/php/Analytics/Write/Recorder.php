@@ -19,28 +19,20 @@ use Memcounter\RequestException;
  */
 final class Recorder
 {
-    private readonly int $root;
+    private readonly Spelling $spelling;
     private readonly bool $hasShards;
+
+    /** The guards that every request starts with: the daemon is the right one, and knows this configuration. */
     private readonly string $head;
     private readonly int $headCount;
 
-    /** @var array<int, string> by section: how an increment of its views starts, and one of its repeats */
-    private array $views = [];
-
-    /** @var array<int, string> */
-    private array $repeats = [];
-
     public function __construct(private readonly Store $store)
     {
-        $this->root = $store->root;
+        $this->spelling = new Spelling($store->root);
         $this->hasShards = count($store->deployment->daemons) > 1;
         $guards = [...$store->deployment->guards(), "atleast {$store->settings->accepted} 1"];
         $this->head = implode(';', $guards);
         $this->headCount = count($guards);
-        foreach ([Layout::AGGREGATES, Layout::SUBJECTS, ...array_keys(Layout::SUMMARIES)] as $section) {
-            $this->views[$section] = ";inc $this->root-$section-";
-            $this->repeats[$section] = ";inc $this->root-" . ($section + Layout::REPEATS) . '-';
-        }
     }
 
     public function record(View $view): Recorded
@@ -50,25 +42,26 @@ final class Recorder
         }
         $request = $this->head;
         $guardCount = $this->headCount;
-        foreach ($this->store->quotas->needs($view) as $admitted) {
-            $request .= ";atleast $admitted 1";
+        foreach ($this->store->quotas->openValues($view) as $kind => $value) {
+            $request .= ";atleast {$this->store->quotas->key($view->date, $kind, $value)} 1";
             $guardCount++;
         }
         if ($view->event !== '') {
             // A guard on a branch fails. The date lies below it so that pruning can find the marker.
-            $event = Layout::event($this->root, $view);
+            $event = $this->spelling->event($view);
             $request .= ";below $event 1;once $event-$view->date " . Layout::EVENT_SECONDS;
             $guardCount++;
         }
+        $increments = $this->spelling->increments;
         $repeats = '';
         foreach (Layout::counters($view) as $section => $levels) {
-            $request .= $this->views[$section] . $levels;
-            $repeats .= $this->repeats[$section] . $levels;
+            $request .= $increments[$section] . $levels;
+            $repeats .= $increments[$section + Layout::REPEATS] . $levels;
         }
         if ($view->visitor !== '') {
             // A visitor's first view stops at this last guard, before it counts as a repeat.
-            $marker = Layout::visitor($this->root, $view);
-            $request .= Layout::sightings($this->root, $view)
+            $marker = $this->spelling->visitor($view);
+            $request .= $this->spelling->sightings($view)
                 . ";inc $marker;expire $marker " . Layout::VISITOR_SECONDS . ";atleast $marker 2";
         }
 
@@ -78,7 +71,7 @@ final class Recorder
             $stop === null => Recorded::View,
             $stop[0] < $guardCount => $this->lookCloser($view),
             $stop[1] === 'F' => Recorded::FirstView,
-            default => throw Replies::notStored($this->root, $stop[1]),
+            default => throw Replies::notStored($this->store->root, $stop[1]),
         };
     }
 
@@ -100,7 +93,8 @@ final class Recorder
             try {
                 $results += $writer->write($alike);
             } catch (RequestException $failure) {
-                throw $results === [] && !$writer->hasWritten ? $failure : new RequestException($failure->reason, true);
+                $isPartlyWritten = $results !== [] || $writer->hasWritten;
+                throw $isPartlyWritten ? new RequestException($failure->reason, true) : $failure;
             }
         }
         ksort($results);

@@ -1,0 +1,60 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics\Write;
+
+use Memcounter\Analytics\Replies;
+use Memcounter\RequestException;
+use Memcounter\Sharding\Deployment;
+use Memcounter\Wire\Connection;
+
+/**
+ * The way to one daemon. Every request starts with the guards on its shard label, and throws if those fail.
+ * Callers put a semicolon before each command, and see only the fields of their own commands.
+ *
+ * @internal
+ */
+final class Channel
+{
+    /** @var list<string> */
+    private readonly array $guards;
+
+    /** @param string $route the key by which a proxy picks the daemon */
+    public function __construct(
+        private readonly Deployment $deployment,
+        public readonly Connection $connection,
+        public readonly string $route,
+    ) {
+        $this->guards = $deployment->guards();
+    }
+
+    /** @return list<string> the answers */
+    public function read(string $commands): array
+    {
+        try {
+            return $commands === '' ? [] : explode(';', $this->send($commands));
+        } catch (RequestException $failure) {
+            throw $failure->mayHaveBeenApplied ? new RequestException($failure->reason, false) : $failure;
+        }
+    }
+
+    /** @return ?array{int, string} the position and the letter of the first command that did nothing */
+    public function write(string $commands): ?array
+    {
+        return $commands === '' ? null : Replies::firstLetter($this->send($commands));
+    }
+
+    private function send(string $commands): string
+    {
+        $reply = $this->connection->request(implode(';', $this->guards) . $commands, $this->route);
+        $ofGuards = explode(';', $reply, count($this->guards) + 1);
+        $fields = (string) array_pop($ofGuards);
+        if (Replies::firstLetter(implode(';', $ofGuards)) !== null) {
+            $this->deployment->checkWriter($this->route);
+            $this->deployment->check();
+            throw new RequestException("the shard label behind {$this->connection->address} has just changed", false);
+        }
+        return $fields;
+    }
+}

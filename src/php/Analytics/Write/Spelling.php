@@ -1,0 +1,65 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics\Write;
+
+use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\View;
+
+/**
+ * Spells the keys and commands of a view under one root. Each command comes after a semicolon.
+ * A view has some twenty of them, so the parts that never change are put together once.
+ *
+ * @internal
+ */
+final class Spelling
+{
+    /** @var array<int, string> by section, also of repeats: an increment, up to the levels of Layout::counters() */
+    public readonly array $increments;
+
+    private readonly string $events;
+    private readonly string $visitors;
+    private readonly string $seeType;
+    private readonly string $seeSubject;
+    private readonly string $live;
+
+    public function __construct(public readonly int $root)
+    {
+        $increments = [];
+        foreach (Layout::COUNTERS as $section) {
+            $twin = $section + Layout::REPEATS;
+            $increments[$section] = ";inc $root-$section-";
+            $increments[$twin] = ";inc $root-$twin-";
+        }
+        $this->increments = $increments;
+        $this->events = "$root-" . Layout::EVENTS;
+        $this->visitors = "$root-" . Layout::VISITORS;
+        $this->seeType = ";see $root-" . Layout::TYPE_SKETCHES;
+        $this->seeSubject = ";see $root-" . Layout::SUBJECT_SKETCHES;
+        $this->live = "$root-" . Layout::LIVE;
+    }
+
+    /** The branch of an event's marker. It has no date above it, since a retry can cross midnight. */
+    public function event(View $view): string
+    {
+        return "$this->events-0-$view->metric-$view->type-$view->id-$view->eventHash";
+    }
+
+    public function visitor(View $view): string
+    {
+        return "$this->visitors-$view->day-$view->id-$view->visitorHash";
+    }
+
+    /** The commands that put a view's visitor into the sketches. */
+    public function sightings(View $view): string
+    {
+        $member = (string) $view->member;
+        $commands = "$this->seeType-$view->day-0 $member$this->seeSubject-$view->day-$view->id $member";
+        if ($view->tick !== 0) {
+            $tick = "$this->live-$view->tick";
+            $commands .= ";see $tick-$view->metric-$view->type-$view->id $member;expire $tick " . Layout::LIVE_SECONDS;
+        }
+        return $commands;
+    }
+}

@@ -4,12 +4,13 @@
 #include "store/pool.h"
 
 enum {
-    SETTLE_STEPS_PER_COMMAND = 8,
+    PURGE_STEPS = 2048, /* a request that would need more waits for the tidying instead */
+    PURGE_STEPS_PER_COMMAND = 8,
     TIME_INTERVAL_MS = 60000,
     MEMORY_MARGIN = 1 << 20, /* closer to --max-memory, each request is judged by itself */
 };
 
-#define SETTLE_TIME_MAX MCR_MILLISECOND
+#define PURGE_TIME_MAX MCR_MILLISECOND
 
 static enum mcr_admission refuse(struct mcr_context *context, enum mcr_shortage shortage,
                                  const char *cause)
@@ -18,22 +19,26 @@ static enum mcr_admission refuse(struct mcr_context *context, enum mcr_shortage 
     return MCR_DENIED;
 }
 
-bool mcr_settle_command(struct mcr_store *store, struct mcr_command *command, enum mcr_use key_use,
-                        unsigned *budget)
+bool mcr_purge_for_command(struct mcr_store *store, struct mcr_command *command,
+                           enum mcr_use key_use, struct mcr_effort *effort)
 {
     struct mcr_pattern pattern = mcr_command_resolve(store, command);
+    /* A procedure asks what is at the key, and the matches may be covered. */
+    if (effort->cannot_wait && mcr_command_counts_key(command) &&
+        !mcr_store_purge(store, pattern, key_use, effort))
+        return false;
     if (!(mcr_commands[command->op].flags & MCR_ON_KEY))
-        return mcr_store_settle(store, pattern, MCR_USE_MATCHES, budget);
+        return mcr_store_purge(store, pattern, MCR_USE_MATCHES, effort);
     /* Besides its word, a `see` depends on what else is at the sketch's own key. */
     if (command->op == MCR_OP_SEE && command->number != 0 &&
-        !mcr_store_settle(store, mcr_pattern_at_depth(pattern, pattern.depth - MCR_SKETCH_LEVELS),
-                          key_use, budget))
+        !mcr_store_purge(store, mcr_pattern_at_depth(pattern, pattern.depth - MCR_SKETCH_LEVELS),
+                         key_use, effort))
         return false;
-    return mcr_store_settle(store, pattern, key_use, budget);
+    return mcr_store_purge(store, pattern, key_use, effort);
 }
 
-/* Removes whatever has expired that the request could see. */
-static bool settle(struct mcr_context *context, unsigned all_flags)
+/* Removes whatever is overdue that the request could see. */
+static bool purge(struct mcr_context *context, unsigned all_flags)
 {
     int64_t started = all_flags & MCR_ON_PATTERN ? mcr_clock_steady() : 0;
     /* Mostly just a few keys are due, and removing them is quicker than searching a pattern. */
@@ -41,15 +46,18 @@ static bool settle(struct mcr_context *context, unsigned all_flags)
         mcr_store_tidy(context->store);
     struct mcr_request request = context->request;
     enum mcr_use key_use = all_flags & MCR_REMOVES ? MCR_USE_KEY_ANYHOW : MCR_USE_KEY;
-    unsigned budget = MCR_SETTLE_STEPS + SETTLE_STEPS_PER_COMMAND * (unsigned)request.count;
+    /* A script's commands are admitted one by one, perhaps after a long del of its transaction. */
+    struct mcr_effort effort = {.steps =
+                                    PURGE_STEPS + PURGE_STEPS_PER_COMMAND * (unsigned)request.count,
+                                .cannot_wait = context->pace.has_left_removal};
     for (size_t i = 0; i < request.count && mcr_store_is_overdue(context->store); i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         if (flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
-            !mcr_settle_command(context->store, &request.commands[i], key_use, &budget))
+            !mcr_purge_for_command(context->store, &request.commands[i], key_use, &effort))
             return false;
         /* A pattern may pass over any number of nodes without taking a step. */
         if (flags & MCR_ON_PATTERN && i + 1 < request.count &&
-            mcr_clock_steady() - started > SETTLE_TIME_MAX)
+            mcr_clock_steady() - started > PURGE_TIME_MAX)
             return false;
     }
     return true;
@@ -134,7 +142,7 @@ enum mcr_admission mcr_admit(struct mcr_context *context, const struct mcr_deman
         return MCR_AWAITS_SNAPSHOT;
     if (demand->flags & MCR_FLUSHES && mcr_store_has_pending_removals(context->store))
         return MCR_AWAITS_REMOVALS; /* its answer must not count their keys */
-    if (mcr_store_is_overdue(context->store) && !settle(context, demand->flags))
+    if (mcr_store_is_overdue(context->store) && !purge(context, demand->flags))
         return MCR_AWAITS_EXPIRY;
     return demand->flags & MCR_WRITES ? admit_writes(context, demand, max_memory) : MCR_ADMITTED;
 }

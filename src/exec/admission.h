@@ -63,6 +63,8 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
             demand.scans = true;
             if (flags & MCR_REMOVES)
                 demand.growth.removals++;
+        } else if (flags & MCR_REMOVES) {
+            demand.growth.key_removals++;
         }
         demand.levels += request.commands[i].cursor.key.depth;
         if (flags & MCR_WRITES)
@@ -93,12 +95,9 @@ MCR_INLINE struct mcr_demand mcr_demand_bound(struct mcr_request request)
     };
 }
 
-/* A request that would need more steps to settle waits for the tidying instead. */
-#define MCR_SETTLE_STEPS 2048
-
-/* As mcr_store_settle, for what one command uses. `key_use` is for a command on one key. */
-MCR_CHECKED bool mcr_settle_command(struct mcr_store *store, struct mcr_command *command,
-                                    enum mcr_use key_use, unsigned *budget);
+/* As mcr_store_purge, for what one command uses. `key_use` is for a command on one key. */
+bool mcr_purge_for_command(struct mcr_store *store, struct mcr_command *command,
+                           enum mcr_use key_use, struct mcr_effort *effort);
 
 /* Judges the context's request. `max_memory` is 0 for no limit. */
 MCR_CHECKED enum mcr_admission mcr_admit(struct mcr_context *context,

@@ -40,6 +40,7 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_STATS,
     MCR_OP_SUM_ATLEAST, /* the parser comes to these by way of their forms for a key */
     MCR_OP_SUM_BELOW,
+    MCR_OP_CLEAR, /* a del whose count nobody needs */
     /* These never run. They tell admission what a procedure may do to a key. */
     MCR_OP_REPLACE, /* it gives a deadline too, unless its `number` is 0 */
     MCR_OP_RETIME,
@@ -118,6 +119,12 @@ MCR_INLINE struct mcr_pattern mcr_command_resolve(struct mcr_store *store,
 MCR_INLINE bool mcr_command_removes_key(const struct mcr_command *command)
 {
     return command->op == MCR_OP_DEL && !command->high && command->limit == 0;
+}
+
+/* Whether it counts what is under one key. A procedure that reads a whole hash declares this. */
+MCR_INLINE bool mcr_command_counts_key(const struct mcr_command *command)
+{
+    return command->op == MCR_OP_COUNT && !command->high && command->cursor.key.depth > 0;
 }
 
 /* The key that follows its pattern, which may have no levels. */

@@ -42,27 +42,6 @@ static bool may_stop_unseen(const struct mcr_command *command, size_t *pairs_lef
     return mcr_only_scans(command) || command->op == MCR_OP_STATS;
 }
 
-/*
- * A child carries a del out before it goes on, and so may give later new names other places than
- * the daemon does. Returns a command that depends on those places, or NULL.
- */
-static const struct mcr_command *first_use_of_new_places(const struct mcr_context *context)
-{
-    const struct mcr_command *end = context->request.commands + context->request.count;
-    bool has_removed = false;
-    bool has_named = false;
-    for (const struct mcr_command *command = context->command; command < end; command++) {
-        bool uses_order =
-            command->op == MCR_OP_LIST || (command->op == MCR_OP_DEL && command->limit > 0);
-        if (has_named && uses_order)
-            return command;
-        has_removed |= command->op == MCR_OP_DEL && !mcr_command_removes_key(command);
-        has_named |= has_removed && mcr_commands[command->op].flags & MCR_CREATES &&
-                     command->cursor.key.names;
-    }
-    return NULL;
-}
-
 /* Whether the daemon can tell which of the remaining writes to make, without the scans. */
 static bool may_skip_scans(struct mcr_context *context)
 {
@@ -82,8 +61,7 @@ static bool may_skip_scans(struct mcr_context *context)
             return false;
         }
     }
-    pace->obstacle = first_use_of_new_places(context);
-    return !pace->obstacle;
+    return true;
 }
 
 void mcr_context_lacks_memory(struct mcr_context *context, const char *cause)

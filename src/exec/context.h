@@ -28,6 +28,8 @@ struct mcr_pace {
     const struct mcr_command *obstacle;   /* no hand-off is possible until it has run */
     const struct mcr_command *last_write; /* known from the hand-off on */
     struct mcr_child *child;
+    bool has_left_removal;         /* pending, so that admission has not seen all that is overdue */
+    struct mcr_command *uncounted; /* the del of the newest one, while it lacks its answer */
 };
 
 struct mcr_context {
@@ -45,7 +47,7 @@ struct mcr_context {
     struct mcr_pace pace;
     struct mcr_command *first_flush;
     struct mcr_command *last_flush;
-    uint64_t unremoved; /* counters that a del before a flush has left to the tidying */
+    uint64_t unremoved; /* stored counters that the request's dels cover */
     uint64_t *pairs;    /* room for the answers that are lists */
     uint64_t *pairs_end;
     size_t pairs_left;

@@ -3,6 +3,16 @@
 #include "exec/admission.h"
 #include "exec/handlers.h"
 
+void mcr_run_purge(struct mcr_context *context, struct mcr_command *command)
+{
+    if (!context->pace.has_left_removal ||
+        !(mcr_commands[command->op].flags & MCR_ON_KEY || mcr_command_counts_key(command)))
+        return;
+    uint64_t before = mcr_store_totals(context->store).counters;
+    mcr_purge_for_command(context->store, command, MCR_USE_KEY, &MCR_FULL_EFFORT);
+    context->unremoved -= before - mcr_store_totals(context->store).counters;
+}
+
 /*
  * In the snapshot child, which was forked at the first flush: repeats the writes up to the last
  * flush that the request reached. So a request forks once, however many flushes it has.
@@ -13,9 +23,12 @@ static void catch_up(void *argument, size_t last_flush)
     mcr_journal_leave_to_parent(context->journal);
     context->pace.mode = MCR_PACE_UNLIMITED;
     for (struct mcr_command *command = context->first_flush;
-         command < &context->request.commands[last_flush]; command++)
+         command < &context->request.commands[last_flush]; command++) {
+        if (!mcr_only_scans(command))
+            mcr_run_purge(context, command);
         if (mcr_commands[command->op].flags & MCR_WRITES)
             mcr_commands[command->op].run(context, command);
+    }
 }
 
 bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
@@ -47,11 +60,6 @@ bool mcr_run_stats(struct mcr_context *context, struct mcr_command *command)
                             MCR_STATS);
 }
 
-static bool counts_key(const struct mcr_command *command)
-{
-    return command->op == MCR_OP_COUNT && !command->high && command->cursor.key.depth > 0;
-}
-
 /* Fetches the deadlines that the located commands, from `first` on, will read or remove. */
 static void prefetch_deadlines(struct mcr_context *context, struct mcr_batch *batch, size_t first)
 {
@@ -78,7 +86,8 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
         all_flags |= flags;
         if (command->repeats_key && i > first)
             has_repeats = true;
-        else if (flags & MCR_ON_KEY || mcr_command_removes_key(command) || counts_key(command))
+        else if (flags & MCR_ON_KEY || mcr_command_removes_key(command) ||
+                 mcr_command_counts_key(command))
             cursors[count++] = &command->cursor;
     }
     if (count < 2)
@@ -91,21 +100,32 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
             batch->commands[i].cursor = batch->commands[i - 1].cursor;
 }
 
-void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *command)
+/*
+ * Gives a long del its answer, unless a child will. The daemon counts only if no child can take
+ * over. This waits until the store is about to change, since the scans in between may be what has
+ * kept the request from moving.
+ */
+static void count_removal(struct mcr_context *context)
 {
-    unsigned budget = MCR_SETTLE_STEPS;
-    bool is_on_key = mcr_commands[command->op].flags & MCR_ON_KEY;
-    if (is_on_key && command->op != MCR_OP_GET && mcr_store_has_pending_removals(context->store) &&
-        !mcr_settle_command(context->store, command, MCR_USE_KEY, &budget))
-        mcr_store_finish_removals(context->store);
+    struct mcr_command *del = context->pace.uncounted;
+    context->pace.uncounted = NULL;
+    if (!del || mcr_context_hand_off(context))
+        return;
+    struct mcr_removal_count count = mcr_store_count_removal(context->store);
+    del->answer = (int64_t)(count.taken + count.left);
+    context->unremoved += count.left;
 }
 
-/* A child works out the reply, so the daemon only makes the writes. False if it is needless. */
-static bool prepare_after_hand_off(struct mcr_context *context, struct mcr_command *command)
+/* For a request that has left a removal pending or been handed off. False skips the command. */
+static bool prepare_late_command(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!context->pace.last_write || command > context->pace.last_write)
+    const struct mcr_pace *pace = &context->pace;
+    if (!mcr_only_scans(command))
+        count_removal(context);
+    if (mcr_context_is_handed_off(context) && (!pace->last_write || command > pace->last_write))
         return false;
-    mcr_run_settle_again(context, command);
+    if (!mcr_only_scans(command))
+        mcr_run_purge(context, command);
     return true;
 }
 
@@ -131,14 +151,18 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
             unlocated = &batch->commands[batch->located];
         }
         context->command = command;
-        if (mcr_context_is_handed_off(context) && !prepare_after_hand_off(context, command))
-            continue;
-        if (running)
-            running = mcr_commands[command->op].run(context, command) ||
-                      mcr_context_skips(context, command);
-        else
+        if (!running) {
             command->status = MCR_SKIPPED;
+            continue;
+        }
+        if ((context->pace.has_left_removal || mcr_context_is_handed_off(context)) &&
+            !prepare_late_command(context, command))
+            continue;
+        running =
+            mcr_commands[command->op].run(context, command) || mcr_context_skips(context, command);
     }
+    if (context->pace.uncounted)
+        count_removal(context);
 }
 
 bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)

@@ -19,7 +19,10 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
 /* Locates the batch's keys from `first` on, past the end of the request too. */
 void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first);
 
-/* After a hand-off: the request itself may have left a removal pending, unforeseen by admission. */
-void mcr_run_settle_again(struct mcr_context *context, struct mcr_command *command);
+/*
+ * Call before each command, also one that a hand-off has made needless. If the request has left a
+ * removal pending, this purges the command's key of it, which admission could not do.
+ */
+void mcr_run_purge(struct mcr_context *context, struct mcr_command *command);
 
 #endif

@@ -22,12 +22,13 @@ MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor
 void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time);
 
 /*
- * Removes the first `limit` matches and says how many went. If that takes long, the request may be
- * handed off to a child. Only the child then gets the right count.
+ * Removes the first `limit` matches and sets how many went. False if that would take long: then the
+ * removal is left pending, and has taken effect, but its count is not known.
  */
-uint64_t mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit);
+bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit,
+                       uint64_t *removed);
 
-/* Removes a counter or a whole branch, which is quick, and never hands the request off. */
+/* Removes a counter or a whole branch, which is quick. */
 void mcr_write_key_removal(struct mcr_context *context, struct mcr_key key);
 
 #endif

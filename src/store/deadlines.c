@@ -126,10 +126,9 @@ struct step {
 static void attend_to(struct step *step, struct mcr_key key, int64_t time, int64_t horizon)
 {
     struct mcr_deadlines *deadlines = step->deadlines;
-    size_t ample_for_one = 4 * mcr_leaf_size_max(MCR_ROWS_MAX, MCR_TREE_LEVELS_MAX);
     if (time <= step->now && step->expire(step->context, key))
         return;
-    if (time > step->now && time <= horizon && mcr_pool_reserve(ample_for_one))
+    if (time > step->now && time <= horizon && mcr_pool_reserve(MCR_AMPLE_FOR_ONE_WRITE))
         enqueue(deadlines, key, time);
     else
         leave_unqueued(deadlines, time);

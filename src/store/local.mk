@@ -2,9 +2,10 @@ libmemcounter_a_SOURCES += \
 	src/store/binding.c \
 	src/store/change.h \
 	src/store/chunks.c src/store/chunks.h \
+	src/store/cover.c src/store/cover.h \
 	src/store/cursor.h \
 	src/store/deadlines.c src/store/deadlines.h \
-	src/store/expiry.c \
+	src/store/expiry.c src/store/expiry.h \
 	src/store/heap.c src/store/heap.h \
 	src/store/index.c src/store/index.h \
 	src/store/internal.h \
@@ -20,8 +21,10 @@ libmemcounter_a_SOURCES += \
 	src/store/naming.c src/store/naming.h \
 	src/store/node.c src/store/node.h \
 	src/store/pattern.h \
+	src/store/pending.c src/store/pending.h \
 	src/store/poison.h \
 	src/store/pool.c src/store/pool.h \
+	src/store/purge.c \
 	src/store/removal.c src/store/removal.h \
 	src/store/rows.c src/store/rows.h \
 	src/store/spelling.c src/store/spelling.h \

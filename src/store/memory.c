@@ -6,10 +6,7 @@
 enum {
     /* A new node, with the Judy array of its first children. */
     NODE_MAX = sizeof(struct mcr_node) + 2 * (size_t)MCR_HEAP_OVERHEAD + 64,
-    /* A pending removal keeps its links and numbers, and both ends of its pattern. */
-    PENDING_MAX =
-        sizeof(struct mcr_removal) + 6 * sizeof(uint64_t) + 2 * (size_t)MCR_HEAP_OVERHEAD +
-        2 * (size_t)MCR_STORAGE_LEVELS_MAX * (sizeof(mcr_level_t) + sizeof(struct mcr_name)),
+    PENDING_MAX = sizeof(struct mcr_pending) + 2 * (size_t)MCR_HEAP_OVERHEAD,
     FEW_PENDING_MAX = 256 << 10,
 };
 
@@ -28,6 +25,12 @@ static size_t write_max(unsigned depth)
 bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
 {
     size_t size = growth.counters * write_max(MAX(growth.depth, store->counters.deepest));
+    size_t removals = growth.removals;
+    /* Beside a pending removal, a new counter may be spared and any removal may be left pending. */
+    if (growth.removals > 0 || store->pending.oldest) {
+        size *= 2;
+        removals += growth.key_removals;
+    }
     if (growth.deadlines > 0) {
         unsigned queued_depth = MAX(growth.depth + 2, store->deadlines.queue.deepest);
         size += growth.deadlines * (write_max(growth.depth) + write_max(queued_depth));
@@ -35,7 +38,7 @@ bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
     if (growth.names > 0 && growth.counters > 0)
         size += mcr_names_need(&store->names, growth.names, growth.longest_name);
     /* A few fit into what the pool always keeps for removals, so they work when it is full. */
-    size_t pending = growth.removals * PENDING_MAX + growth.span_bytes;
+    size_t pending = removals * PENDING_MAX + growth.span_bytes;
     return mcr_pool_reserve(size + (pending > FEW_PENDING_MAX ? pending : 0));
 }
 

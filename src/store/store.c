@@ -1,4 +1,5 @@
 /* The store's life, and reading, writing and scanning its counters and deadlines. */
+#include "store/cover.h"
 #include "store/naming.h"
 #include "store/pool.h"
 #include "store/removal.h"
@@ -106,17 +107,19 @@ bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
     return presence == MCR_COUNTER || presence == MCR_BRANCH;
 }
 
-MCR_SLOW_PATH static void create_named(struct mcr_store *store, struct mcr_cursor *cursor,
-                                       int64_t value)
+MCR_SLOW_PATH static void create(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
-    mcr_store_take_names(store, cursor);
+    if (cursor->key.names)
+        mcr_store_take_names(store, cursor);
+    if (store->pending.oldest)
+        mcr_cover_spare(store, cursor->key);
     mcr_tree_write(&store->counters, cursor, value);
 }
 
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
-    if (cursor->presence == MCR_MISSING && cursor->key.names)
-        create_named(store, cursor, value);
+    if (cursor->presence == MCR_MISSING && (cursor->key.names || store->pending.oldest))
+        create(store, cursor, value);
     else
         mcr_tree_write(&store->counters, cursor, value);
 }
@@ -131,7 +134,7 @@ bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct 
                     mcr_visitor *visit, void *context)
 {
     struct mcr_walk walk = {.pattern = pattern, .after = after, .visit = visit, .context = context};
-    return mcr_walk(&store->counters, &walk);
+    return mcr_cover_walk(store, &walk);
 }
 
 struct tally {
@@ -144,7 +147,7 @@ static bool tally_rows(void *context, const struct mcr_rows *rows)
 {
     struct tally *tally = context;
     tally->count += rows->count;
-    return tally->visit(tally->context, rows);
+    return !tally->visit || tally->visit(tally->context, rows);
 }
 
 static bool tally_node(void *context, struct mcr_node *node)
@@ -153,35 +156,35 @@ static bool tally_node(void *context, struct mcr_node *node)
     return true;
 }
 
-static bool count_in(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t *count,
-                     mcr_visitor *visit, void *context)
+static struct mcr_walk counting_walk(struct mcr_pattern pattern, struct tally *tally)
 {
-    struct tally tally = {0, visit, context};
-    struct mcr_walk walk = {
-        .pattern = pattern, .visit = tally_rows, .take_node = tally_node, .context = &tally};
-    bool finished = mcr_walk(tree, &walk);
-    *count += tally.count;
-    return finished;
+    return (struct mcr_walk){
+        .pattern = pattern, .visit = tally_rows, .take_node = tally_node, .context = tally};
 }
 
 bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
                      mcr_visitor *visit, void *context)
 {
-    return count_in(&store->counters, pattern, count, visit, context);
+    struct tally tally = {0, visit, context};
+    struct mcr_walk walk = counting_walk(pattern, &tally);
+    bool finished = mcr_cover_walk(store, &walk);
+    *count += tally.count;
+    return finished;
 }
 
-static bool go_on(MCR_UNUSED void *context, MCR_UNUSED const struct mcr_rows *rows)
+static uint64_t count_stored(struct mcr_tree *tree, struct mcr_key key)
 {
-    return true;
+    struct tally tally = {0};
+    struct mcr_walk walk = counting_walk(mcr_key_pattern(key), &tally);
+    mcr_walk(tree, &walk);
+    return tally.count;
 }
 
 struct mcr_store_totals mcr_store_branch_totals(struct mcr_store *store, struct mcr_key key)
 {
-    struct mcr_store_totals totals = {0};
-    struct mcr_pattern pattern = mcr_key_pattern(key);
-    count_in(&store->counters, pattern, &totals.counters, go_on, NULL);
+    struct mcr_store_totals totals = {.counters = count_stored(&store->counters, key)};
     for (unsigned depth = key.depth; depth <= store->deadlines.deepest; depth++)
-        count_in(&store->deadlines.by_depth[depth - 1], pattern, &totals.deadlines, go_on, NULL);
+        totals.deadlines += count_stored(&store->deadlines.by_depth[depth - 1], key);
     return totals;
 }
 

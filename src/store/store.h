@@ -4,9 +4,9 @@
  * Changes end the process if memory runs out, so call mcr_store_reserve first. Times are
  * milliseconds since 1970.
  *
- * Expired keys, and the matches of a long removal, go a few at a time: that is tidying. While some
- * are still there, the store is overdue. A pattern must then be settled before it is used, which
- * removes those that it could notice.
+ * Expired keys, and those that a long removal covers, go a few at a time in the background: that is
+ * tidying. While some are still there, the store is overdue. A key or pattern must then be purged
+ * before it is used, which removes those of them that the use could notice.
  */
 #ifndef MCR_STORE_STORE_H
 #define MCR_STORE_STORE_H
@@ -54,15 +54,16 @@ struct mcr_position {
 
 struct mcr_position *mcr_store_position(struct mcr_store *store);
 
-/* What a request may write, at most. The removal of one key is not counted. */
+/* What a request may write, at most. */
 struct mcr_growth {
     size_t counters;
     size_t deadlines;
     unsigned depth; /* of its deepest key */
     size_t names;   /* the named levels of all its keys */
     size_t longest_name;
-    size_t removals;   /* by pattern, which may be left pending */
-    size_t span_bytes; /* of the names that bound their ranges */
+    size_t removals; /* by pattern, which may be left pending */
+    size_t key_removals;
+    size_t span_bytes; /* of the names that bound the ranges of those patterns */
 };
 
 /* Makes sure of the memory for the worst case of those writes, and for any removals. */
@@ -97,11 +98,17 @@ void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t
 /* Loads up to MCR_ROWS_MAX counters that follow all before them. The store has their names. */
 void mcr_store_append(struct mcr_store *store, const struct mcr_table *table);
 
-/* Visits the matches after a key, or after MCR_NO_KEY. False if the visitor ended it. */
+/*
+ * Visits the matches after a key, or after MCR_NO_KEY, but none that a pending removal covers.
+ * False if the visitor ended it.
+ */
 bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_key after,
                     mcr_visitor *visit, void *context);
 
-/* As a scan, but adds the matches to `*count`, and visits no branch that matches whole. */
+/*
+ * As a scan, but adds the matches to `*count`, and visits no branch that matches whole.
+ * `visit` may be NULL.
+ */
 bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
                      mcr_visitor *visit, void *context);
 
@@ -121,11 +128,16 @@ uint64_t mcr_store_last_removal(const struct mcr_store *store);
 uint64_t mcr_store_last_ended_removal(const struct mcr_store *store);
 bool mcr_store_has_ended_removal(const struct mcr_store *store, uint64_t number);
 
+struct mcr_removal_count {
+    uint64_t taken;
+    uint64_t left;
+};
+
 /*
- * Counts what the newest pending removal takes in all, and how much of that it has yet to take.
- * That is far quicker than carrying it out. False if an older one may take some of the same.
+ * Counts what the newest pending removal has taken and has yet to take, which is about as quick as
+ * mcr_store_count. Nothing may have been purged since it began.
  */
-MCR_CHECKED bool mcr_store_count_removal(struct mcr_store *store, uint64_t *total, uint64_t *left);
+struct mcr_removal_count mcr_store_count_removal(struct mcr_store *store);
 
 /* Carries out all that are pending. Returns how many counters the newest of them took in all. */
 uint64_t mcr_store_finish_removals(struct mcr_store *store);
@@ -154,13 +166,25 @@ enum mcr_use {
     MCR_USE_KEY_ANYHOW, /* the same, after any counters have been removed */
 };
 
+/* How much a purge may do. */
+struct mcr_effort {
+    unsigned steps; /* that are left, each a fraction of a microsecond */
+    /*
+     * No pending removal makes the purge fail. It scans past their counters instead, however many
+     * they are, and takes no steps for that.
+     */
+    bool cannot_wait;
+};
+
+/* With this, a purge always succeeds. */
+#define MCR_FULL_EFFORT ((struct mcr_effort){.steps = UINT32_MAX, .cannot_wait = true})
+
 /*
- * Removes the overdue keys that the use could notice. False if the use must wait for the tidying:
- * a pending removal covers it, or it would take more steps, each a fraction of a microsecond, than
- * are left in `*budget`.
+ * Removes the overdue keys that the use could notice. False if the use must wait for the tidying,
+ * because that would take more than the effort, or because a pending removal meets the matches.
  */
-bool mcr_store_settle(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
-                      unsigned *budget);
+bool mcr_store_purge(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
+                     struct mcr_effort *effort);
 
 /* Changes nothing. False only if no deadline above, at or under the matches is due by `time`. */
 bool mcr_store_may_be_due(struct mcr_store *store, struct mcr_pattern pattern, int64_t time);

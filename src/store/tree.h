@@ -9,6 +9,7 @@
 #include "store/names/names.h"
 #include "store/node.h"
 #include "store/pattern.h"
+#include "store/rows.h"
 
 /* Hears of what leaves a tree. */
 struct mcr_watcher {
@@ -82,6 +83,9 @@ MCR_INLINE enum mcr_presence mcr_tree_read(struct mcr_tree *tree, struct mcr_cur
 
 /* tree_grow.c */
 
+/* What to reserve for a single write in any tree. */
+#define MCR_AMPLE_FOR_ONE_WRITE (4 * mcr_leaf_size_max(MCR_ROWS_MAX, MCR_TREE_LEVELS_MAX))
+
 /* The part of mcr_tree_write that moves rows. */
 void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value);
 
@@ -128,8 +132,21 @@ MCR_INLINE void mcr_removal_init(struct mcr_removal *removal, struct mcr_pattern
     removal->reached.key = MCR_NO_KEY;
 }
 
-/* Removes matches in key order. Big branches become garbage. False if it stopped early. */
-bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal);
+/* Keeps a removal from some of its matches. */
+struct mcr_filter {
+    /* Narrows the matches in a leaf to those that may go. `kept` is room for their numbers. */
+    void (*narrow)(const void *context, struct mcr_rows *rows, uint8_t *kept);
+    /* Whether all of a branch that matches may go. */
+    bool (*passes_branch)(const void *context, struct mcr_key branch);
+    const void *context;
+};
+
+/*
+ * Removes matches in key order. Big branches become garbage. False if it stopped early. The filter
+ * may be NULL.
+ */
+bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
+                        const struct mcr_filter *filter);
 
 /* Removes the first `limit` matches, and says how many went. */
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit);

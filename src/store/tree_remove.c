@@ -30,6 +30,7 @@ struct mcr_garbage {
 struct cutting {
     struct mcr_tree *tree;
     struct mcr_removal *removal;
+    const struct mcr_filter *filter;
     struct mcr_entry reached;
 };
 
@@ -122,7 +123,12 @@ static bool remove_rows(void *context, const struct mcr_rows *rows)
     struct cutting *cutting = context;
     struct mcr_removal *removal = cutting->removal;
     struct mcr_rows doomed = *rows;
-    doomed.count = (unsigned)MIN(rows->count, removal->left);
+    uint8_t kept[MCR_ROWS_MAX];
+    if (cutting->filter)
+        cutting->filter->narrow(cutting->filter->context, &doomed, kept);
+    if (doomed.numbers == kept)
+        removal->steps -= rows->count; /* the filter has looked at each */
+    doomed.count = (unsigned)MIN(doomed.count, removal->left);
     bool reports = doomed.count > 0 && is_watched(cutting->tree, rows->leaf);
     removal->left -= doomed.count;
     removal->steps -= STEPS_PER_LEAF + (doomed.count > 0 ? STEPS_PER_REPACKING : 0) +
@@ -136,12 +142,18 @@ static bool remove_rows(void *context, const struct mcr_rows *rows)
     return removal->left > 0 && removal->steps > 0;
 }
 
+static bool passes_filter(const struct mcr_filter *filter, const struct mcr_node *node)
+{
+    mcr_level_t levels[MCR_TREE_LEVELS_MAX];
+    return !filter || filter->passes_branch(filter->context, mcr_node_key(node, levels));
+}
+
 static bool remove_node(void *context, struct mcr_node *node)
 {
     struct cutting *cutting = context;
     struct mcr_tree *tree = cutting->tree;
     struct mcr_removal *removal = cutting->removal;
-    if (node->count > removal->left || removal->steps <= 0)
+    if (node->count > removal->left || removal->steps <= 0 || !passes_filter(cutting->filter, node))
         return false;
     removal->left -= node->count;
     removal->steps -= STEPS_PER_BRANCH;
@@ -227,11 +239,13 @@ static bool remove_one(struct cutting *cutting)
     return true;
 }
 
-bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal)
+bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
+                        const struct mcr_filter *filter)
 {
     struct cutting cutting;
     cutting.tree = tree;
     cutting.removal = removal;
+    cutting.filter = filter;
     if (mcr_pattern_is_key(&removal->pattern) && remove_one(&cutting))
         return true;
     struct mcr_walk walk = {.pattern = removal->pattern,
@@ -256,7 +270,7 @@ uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint
 {
     struct mcr_removal removal;
     mcr_removal_init(&removal, pattern, limit, INT64_MAX);
-    mcr_tree_carry_out(tree, &removal);
+    mcr_tree_carry_out(tree, &removal, NULL);
     return limit - removal.left;
 }
 

@@ -130,21 +130,39 @@ static void keep_run(struct mcr_rows *rows, const struct mcr_walk *walk, bool bo
     rows->count = walk->pattern.depth <= leaf->width ? to - from : 0;
 }
 
+/* Narrows the rows by the pattern's levels from `from` on. There are none if it is too deep. */
+MCR_INLINE void keep_matches(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
+                             unsigned from)
+{
+    const struct mcr_pattern *pattern = &walker->walk->pattern;
+    const struct mcr_leaf *leaf = rows->leaf;
+    for (unsigned level = from; level < pattern->depth && rows->count > 0; level++)
+        keep_range(rows, kept, level, pattern->low[level], pattern->high[level]);
+    if (leaf->shape_bytes > 0 && pattern->depth > leaf->first + 1U)
+        keep_deep(rows, kept, pattern->depth);
+    if (leaf->names | pattern->names)
+        keep_by_names(walker, rows, kept);
+}
+
 static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_leaf *leaf,
                       bool bounded)
 {
     const struct mcr_walk *walk = walker->walk;
-    const struct mcr_pattern *pattern = &walk->pattern;
     struct mcr_rows rows = {.path = walker->path, .leaf = leaf, .node = node};
     uint8_t kept[MCR_ROWS_MAX];
     keep_run(&rows, walk, bounded);
-    for (unsigned level = leaf->first + 1U; level < pattern->depth && rows.count > 0; level++)
-        keep_range(&rows, kept, level, pattern->low[level], pattern->high[level]);
-    if (leaf->shape_bytes > 0 && pattern->depth > leaf->first + 1U)
-        keep_deep(&rows, kept, pattern->depth);
-    if (leaf->names | pattern->names)
-        keep_by_names(walker, &rows, kept);
+    keep_matches(walker, &rows, kept, leaf->first + 1U);
     return walk->visit(walk->context, &rows);
+}
+
+void mcr_walk_narrow(struct mcr_tree *tree, struct mcr_pattern pattern, struct mcr_rows *rows,
+                     uint8_t *kept)
+{
+    struct mcr_walk walk = {.pattern = pattern};
+    struct walker walker = {.tree = tree, .walk = &walk, .hidden = MCR_NO_NAME};
+    if (pattern.depth > rows->leaf->width)
+        rows->count = 0;
+    keep_matches(&walker, rows, kept, rows->leaf->first);
 }
 
 /* Whether every key under a node matches, given that the path to it does. */

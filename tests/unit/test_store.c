@@ -29,6 +29,7 @@ static struct mcr_store *store;
 static struct model model;
 static int64_t now;
 static int64_t pace; /* at 1 deadlines are queued at once, and at 100 they wait for a survey */
+static unsigned impatience; /* how many of 4 purges cannot wait */
 
 static void choose_shape(bool has_names)
 {
@@ -127,11 +128,12 @@ static struct mcr_pattern random_pattern(void)
     return pattern;
 }
 
-/* Only a pending removal may make a use with an ample budget wait. */
-static void settle(struct mcr_pattern pattern, enum mcr_use use)
+/* Only a pending removal may make a use with ample steps wait, and only one that can wait. */
+static void purge(struct mcr_pattern pattern, enum mcr_use use)
 {
-    for (unsigned budget = UINT_MAX; !mcr_store_settle(store, pattern, use, &budget);) {
-        assert_true(mcr_store_has_pending_removals(store));
+    struct mcr_effort effort = {.steps = UINT_MAX, .cannot_wait = random_below(4) < impatience};
+    while (!mcr_store_purge(store, pattern, use, &effort)) {
+        assert_true(mcr_store_has_pending_removals(store) && !effort.cannot_wait);
         mcr_store_tidy(store);
     }
 }
@@ -165,8 +167,7 @@ static void write_some(void)
         else
             nearby_key(&keys[i]);
         cursors[i] = &keys[i].cursor;
-        settle(mcr_key_pattern(cursors[i]->key),
-               random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
+        purge(mcr_key_pattern(cursors[i]->key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     }
     if (count > 1)
         mcr_store_locate(store, cursors, count);
@@ -213,19 +214,14 @@ static bool compare_rows(void *context, const struct mcr_rows *rows)
     return true;
 }
 
-static bool go_on(MCR_UNUSED void *context, MCR_UNUSED const struct mcr_rows *rows)
-{
-    return true;
-}
-
 static void compare_scan(struct mcr_pattern pattern, struct mcr_key after)
 {
     struct comparison comparison = {pattern, after, 0, 0};
     uint64_t count = 0;
-    settle(pattern, MCR_USE_MATCHES);
+    purge(pattern, MCR_USE_MATCHES);
     assert_true(mcr_store_scan(store, pattern, after, compare_rows, &comparison));
     assert_null(next_expected(&comparison));
-    assert_true(mcr_store_count(store, pattern, &count, go_on, NULL));
+    assert_true(mcr_store_count(store, pattern, &count, NULL, NULL));
     assert_true(after.depth > 0 || count == comparison.count);
 }
 
@@ -246,13 +242,19 @@ static void remove_some(void)
 {
     struct mcr_pattern pattern = random_pattern();
     uint64_t limit = random_below(8) ? 1 + random_below(random_below(4) ? 20 : 1000) : MCR_NO_LIMIT;
-    settle(pattern, MCR_USE_MATCHES);
+    purge(pattern, MCR_USE_MATCHES);
     do {
         uint64_t expected = model_remove(&model, pattern, limit);
         uint64_t removed;
-        if (mcr_store_begin_removal(store, pattern, limit, random_below(2), &removed))
+        if (mcr_store_begin_removal(store, pattern, limit, random_below(2), &removed)) {
             assert_int_equal(removed, expected);
-        else if (random_below(4) == 0)
+            continue;
+        }
+        if (random_below(2)) {
+            struct mcr_removal_count count = mcr_store_count_removal(store);
+            assert_int_equal(count.taken + count.left, expected);
+        }
+        if (random_below(8) == 0)
             assert_int_equal(mcr_store_finish_removals(store), expected);
     } while (random_below(4) == 0);
 }
@@ -261,7 +263,7 @@ static void set_a_deadline(void)
 {
     struct spelled own;
     struct mcr_key key = nearby_key(&own);
-    settle(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
+    purge(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     assert_int_equal(mcr_store_deadline(store, key), model_get(&model.deadlines, key));
     enum mcr_presence presence = model_presence(&model, key);
     if (presence != MCR_COUNTER && presence != MCR_BRANCH)
@@ -378,6 +380,7 @@ TEST(agrees_with_the_model_and_leaks_nothing)
         model.store = store = mcr_store_create();
         now = mcr_store_set_time(store, 1000);
         pace = seed % 4 == 1 ? 1 : 100;
+        impatience = seed % 5;
         for (unsigned i = 0; i < STEPS; i++)
             step(seed % 2);
         reload();

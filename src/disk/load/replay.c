@@ -12,7 +12,7 @@ enum manner {
 };
 
 enum {
-    SETTLE_STEPS = 2048,
+    PURGE_STEPS = 2048,
     TIDYINGS_PER_CHANGE = 32
 };
 
@@ -88,10 +88,11 @@ static bool is_ready_for(struct mcr_store *store, const struct mcr_change *chang
         change->number <= (uint64_t)mcr_store_time(store) &&
         mcr_store_set_time(store, (int64_t)change->number - 1) >= (int64_t)change->number)
         return false;
-    unsigned budget = SETTLE_STEPS;
+    /* The primary's clients wait for the stream, so it must not stop for a long removal. */
+    struct mcr_effort effort = {.steps = PURGE_STEPS, .cannot_wait = true};
     enum mcr_use use = change->kind == MCR_CHANGE_REMOVE ? MCR_USE_MATCHES : MCR_USE_KEY;
     if (change->kind != MCR_CHANGE_EXPIRY && change->kind != MCR_CHANGE_SKEW &&
-        mcr_store_is_overdue(store) && !mcr_store_settle(store, change->keys, use, &budget))
+        mcr_store_is_overdue(store) && !mcr_store_purge(store, change->keys, use, &effort))
         return false;
     return change->kind != MCR_CHANGE_CREATE || mcr_store_is_tidy(store) ||
            mcr_store_try_to_bind_key(store, mcr_pattern_key(change->keys), change->keys.bounds);

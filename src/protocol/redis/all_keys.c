@@ -88,9 +88,9 @@ void mcr_redis_declare_flush(struct mcr_redis_call *call)
         if (database != call->database && !call->command->parameter)
             continue;
         if (database > 0)
-            declare_closing(call, MCR_OP_DEL, 0, database);
+            declare_closing(call, MCR_OP_CLEAR, 0, database);
         for (int parts = 1; database == 0 && parts <= MCR_REDIS_PARTS_MAX; parts++)
-            declare_closing(call, MCR_OP_DEL, (unsigned)parts, 0);
+            declare_closing(call, MCR_OP_CLEAR, (unsigned)parts, 0);
     }
 }
 

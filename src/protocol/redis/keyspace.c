@@ -14,6 +14,18 @@ const char *mcr_redis_type_name(enum mcr_redis_type type)
     return mcr_redis_is_present(type) ? "string" : "none";
 }
 
+static bool has_no_rows(MCR_UNUSED void *context, const struct mcr_rows *rows)
+{
+    return rows->count == 0;
+}
+
+/* Whether a long del covers all of a branch. Admission has looked only at the declared keys. */
+static bool is_deleted(struct mcr_store *store, struct mcr_key branch)
+{
+    return mcr_store_has_pending_removals(store) &&
+           mcr_store_scan(store, mcr_key_pattern(branch), MCR_NO_KEY, has_no_rows, NULL);
+}
+
 /* Whether there is a branch of that name under the key. `place` is left at it. */
 static bool has_branch(struct mcr_store *store, const struct mcr_cursor *key, struct mcr_name name,
                        struct mcr_redis_place *place)
@@ -23,7 +35,8 @@ static bool has_branch(struct mcr_store *store, const struct mcr_cursor *key, st
         return false;
     mcr_redis_place_at(place, key);
     mcr_redis_add_name(&place->cursor, name);
-    return mcr_store_read(store, &place->cursor, &value) == MCR_BRANCH;
+    return mcr_store_read(store, &place->cursor, &value) == MCR_BRANCH &&
+           !is_deleted(store, place->cursor.key);
 }
 
 /* A numeric key is a sketch only if it holds nothing else, since DEL would take that too. */
@@ -69,6 +82,8 @@ enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context,
                              .names_dropped = inner->names_dropped};
     struct mcr_redis_item item;
     mcr_redis_look(context, &key, &item);
+    if (item.type == MCR_REDIS_HASH && is_deleted(context->store, item.cursor->key))
+        return MCR_REDIS_NONE;
     return item.type;
 }
 
@@ -114,7 +129,9 @@ void mcr_redis_set_deadline(struct mcr_redis_call *call, struct mcr_cursor *curs
 uint64_t mcr_redis_count(struct mcr_context *context, struct mcr_cursor *cursor)
 {
     mcr_store_resolve(context->store, cursor);
-    return mcr_store_branch_totals(context->store, cursor->key).counters;
+    uint64_t count = 0;
+    mcr_store_count(context->store, mcr_key_pattern(cursor->key), &count, NULL, NULL);
+    return count;
 }
 
 bool mcr_redis_may_scan(struct mcr_redis_call *call)

@@ -137,12 +137,10 @@ static void run_part(struct mcr_redis_call *call)
             mcr_redis_run(call);
         return;
     }
-    if (mcr_context_is_handed_off(context)) {
-        if (!mcr_redis_writes(call))
-            return;
-        for (size_t i = 0; i < declared.count; i++)
-            mcr_run_settle_again(context, &declared.commands[i]);
-    }
+    for (size_t i = 0; i < declared.count; i++)
+        mcr_run_purge(context, &declared.commands[i]);
+    if (mcr_context_is_handed_off(context) && !mcr_redis_writes(call))
+        return;
     context->command = declared.count > 0 ? declared.commands : NULL;
     mcr_redis_run(call);
 }

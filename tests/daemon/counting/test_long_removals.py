@@ -119,6 +119,54 @@ def test_others_run_before_a_long_del_with_a_flush_is_through(daemon):
     assert remover.read_line() == "270000;30000"
 
 
+@pytest.mark.parametrize("rest, answers, left", [
+    ("inc 5-29999-8", "1", 30_001),
+    ("below 5-29999-8 1;once 5-29999-8;ttl 5-29999-8;atleast 5-29999-7 1;inc 6", "0;1;N;F;S",
+     30_001),
+    ("inc 5-29999-8-1;del 5-29999-8;inc 5-29999-8", "1;1;1", 30_001),
+    ("group 5-29999 3;inc 6", "0=1;1", 30_001),
+    ("below 5-29999-* 2;inc 5-29999-8;list 5-29999;inc 6", "1;1;5-29999-0=1,5-29999-8=1;1", 30_002),
+    ('inc 6-"a";list 6', '1;6-"a"=1', 30_001),
+    ('inc 6-"a";del 6 1', "1;1", 30_000),
+    ("flush;inc 6", "30000;1", 30_001),
+    ("inc 5-29999-8;flush;inc 5-29999-7;del 5-29998;flush", "1;30001;1;1;30001", 30_001)])
+def test_others_run_before_a_long_del_is_through_whatever_follows_it(daemon, rest, answers, left):
+    remover, other = send_together(daemon, f"del 5-*-1..9;{rest}", "stats")
+    assert KEYS / 2 < pairs(other.read_line())["counters"] < KEYS
+    assert remover.read_line() == f"270000;{answers}"
+    assert remover.ask("count *") == daemon.kill_and_restart().ask("count *") == str(left)
+
+
+def test_others_run_before_a_long_del_with_a_limit_is_through(daemon):
+    request = "del 5-*-1..9 100000;inc 5-11111-1;inc 5-11111-2"
+    remover, other = send_together(daemon, request, "stats")
+    assert KEYS - 50_000 < pairs(other.read_line())["counters"] < KEYS
+    assert remover.read_line() == "100000;1;2"
+    assert remover.ask("count *") == daemon.kill_and_restart().ask("count *") == "200001"
+
+
+def test_others_run_before_a_long_del_after_a_flush_is_through(daemon):
+    remover, other = send_together(daemon, "flush;del 5-*-1..9", "stats")
+    assert KEYS / 2 < pairs(other.read_line())["counters"] < KEYS
+    assert remover.read_line() == "300000;270000"
+
+
+def test_another_client_counts_on_a_covered_key_before_the_del_is_through(daemon):
+    remover, other = send_together(daemon, "del 5-*-1..9", "inc 5-29999-8;ttl 5-29999-8;stats")
+    *answers, stats = other.read_line().split(";")
+    assert answers == ["1", "N"] and KEYS / 2 < pairs(stats)["counters"] < KEYS
+    assert remover.read_line() == "270000"
+    assert remover.ask("get 5-29999-8") == daemon.kill_and_restart().ask("get 5-29999-8") == "1"
+
+
+@pytest.mark.parametrize("survivor, ttl", [("", "N"), ("5-29999-20", "5000")])
+def test_a_branch_keeps_its_deadline_only_if_a_counter_outlives_a_long_del(
+        daemon, client, survivor, ttl):
+    client.ask("expire 5 5000" + (f";inc {survivor}" if survivor else ""))
+    assert client.ask("del 5-*-0..9;inc 5-7-7;ttl 5") == f"{KEYS};1;{ttl}"
+    assert daemon.kill_and_restart().ask("ttl 5;count 5") == f"{ttl};{2 if survivor else 1}"
+
+
 def test_a_snapshot_in_mid_removal_has_it_whole(daemon, client):
     remover, flusher = send_together(daemon, "del 5-*-1..9", "get 6\nflush")
     assert remover.read_line() == "270000" and flusher.read_line() == "N"

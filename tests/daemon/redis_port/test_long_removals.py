@@ -1,0 +1,72 @@
+"""A long removal in a transaction holds up nobody, and the commands after it see it done."""
+
+import random
+
+import pytest
+
+from redis_port.resp import OK, Resp
+from support.client import pairs
+
+KEYS = 100_000
+SCRIPT = "redis.call('DEL', KEYS[1]) return redis.call('HINCRBY', 'k:' .. ARGV[1], 'f', 1)"
+
+
+@pytest.fixture
+def start(make_daemon, reserve_port):
+    def start_one():
+        redis = ("127.0.0.1", reserve_port())
+        daemon = make_daemon("--redis", "%s:%d" % redis)
+        daemon.redis = redis
+        return daemon.start()
+    return start_one
+
+
+@pytest.mark.parametrize("commands, replies", [
+    (["FLUSHDB", "INCR k:99999", "DBSIZE"], [OK, 1, 1]),
+    (["SELECT 0", "FLUSHDB", "HSET k:99999 f 1", "HLEN k:99998"], [OK, OK, 1, 0]),
+    (["FLUSHDB", ["EVAL", SCRIPT, 1, "k:99998", 99999]], [OK, 1]),
+    ([["EVAL", 'del "k"-*-":"', 0], ["EVAL", SCRIPT, 1, "k:99998", 99999]], [str(KEYS), 1])])
+def test_others_run_before_it_is_through(start, commands, replies):
+    daemon = start()
+    other = daemon.connect()
+    other.run_all((f'inc "k"-{key}-":"' for key in range(KEYS)), per_request=2000)
+    with Resp(daemon.redis) as client:
+        client.pipeline(["MULTI", *commands])
+        with daemon.frozen():
+            client.send("*1\r\n$4\r\nEXEC\r\n")
+            other.send("stats\n")
+        assert KEYS / 2 < pairs(other.read_line())["counters"] < KEYS
+        assert client.read() == replies
+    assert other.ask("count *") == daemon.kill_and_restart().ask("count *") == "1"
+
+
+def command(draw):
+    key, other = (f"k:{draw.randrange(2990, 3000)}" for _ in range(2))
+    return draw.choice((
+        f"INCR {key}", f"SET {key} 5", f"GET {key}", f"DEL {key} {other}", f"TYPE {key}",
+        f"HINCRBY {key} f 1", f"HINCRBY {key} g 1", f"HDEL {key} f", f"HLEN {key}",
+        f"HVALS {key}", f"PFADD {key} ann", f"PFCOUNT {key}", f"EXPIRE {key} 5000",
+        f"PERSIST {key}", f"RENAME {key} {other}", f"EXISTS {key}", f"MSET {key} 1 {other} 2",
+        "DBSIZE", ["EVAL", SCRIPT, 1, key, other[2:]],
+        ["EVAL", "return redis.call('HLEN', ARGV[1])", 0, key]))
+
+
+def plain(reply):
+    return sorted(reply) if isinstance(reply, list) else repr(reply)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_transaction_answers_as_its_commands_do_one_by_one(start, seed):
+    draw = random.Random(seed)
+    together, apart = start(), start()
+    for _ in range(8):
+        before = [command(draw) for _ in range(30)]
+        removal = draw.choice(("FLUSHDB", ["EVAL", 'del "k"-*-":"-"f"', 0]))
+        after = [command(draw) for _ in range(draw.choice((4, 40)))]
+        with Resp(together.redis) as one, Resp(apart.redis) as other:
+            for daemon, client in ((together, one), (apart, other)):
+                daemon.connect().run_all(f'inc "k"-{key}-":"-"f"' for key in range(2990))
+                client.pipeline(before)
+            assert list(map(plain, one.transaction([removal, *after]))) == \
+                list(map(plain, other.pipeline([removal, *after])))
+        assert together.kill_and_restart().connect().counters() == apart.connect().counters()

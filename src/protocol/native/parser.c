@@ -92,19 +92,19 @@ MCR_INLINE bool read_level(struct parser *parser, struct mcr_key *key)
  * Reads the levels of up to eight digits with which a key starts. Their ends are found all at once,
  * so that none waits for the one before it. True if they are the whole key.
  */
-MCR_INLINE bool read_short_numbers(struct parser *parser, struct mcr_key *key)
+MCR_INLINE bool read_short_numbers(const char **at, mcr_level_t *levels, unsigned *depth)
 {
-    const char *start = parser->at;
-    mcr_level_t *levels = parser->batch->levels_end;
+    const char *start = *at;
     for (uint64_t ends = mcr_decimal_stops(start); ends; ends &= ends - 1) {
         const char *end = start + (unsigned)__builtin_ctzll(ends);
-        size_t digits = (size_t)(end - parser->at);
-        if (digits < 1 || digits > 8 || key->depth == MCR_STORAGE_LEVELS_MAX - 1)
+        size_t digits = (size_t)(end - *at);
+        if (digits < 1 || digits > 8 || *depth == MCR_STORAGE_LEVELS_MAX - 1)
             break;
-        levels[key->depth++] = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
-        parser->at = end;
-        if (!accept(parser, '-'))
+        levels[(*depth)++] = mcr_decimal_fold(mcr_decimal_load(*at), (unsigned)digits);
+        *at = end;
+        if (*end != '-')
             return true;
+        ++*at;
     }
     return false;
 }
@@ -122,7 +122,9 @@ MCR_INLINE bool end_level(struct parser *parser, struct mcr_key *key, bool *is_l
 MCR_INLINE bool read_key(struct parser *parser, struct mcr_key *result)
 {
     struct mcr_key key = {parser->batch->levels_end, 0, 0};
-    for (bool is_last = *parser->at != '"' && read_short_numbers(parser, &key); !is_last;)
+    bool is_last = *parser->at != '"' &&
+                   read_short_numbers(&parser->at, parser->batch->levels_end, &key.depth);
+    while (!is_last)
         if (!read_level(parser, &key) || !end_level(parser, &key, &is_last))
             return false;
     parser->batch->levels_end += key.depth;
@@ -353,11 +355,32 @@ MCR_INLINE bool read_command(struct parser *parser, const char *line)
     return true;
 }
 
+/* Takes the commands from `at` on that are `inc` of short numbers with a semicolon after them. */
+__attribute__((noinline)) static const char *read_plain_increments(struct mcr_batch *restrict batch, const char *at)
+{
+    struct mcr_batch own = *batch;
+    while (memcmp(at, "inc ", 4) == 0) {
+        const char *end = at + 4;
+        unsigned depth = 0;
+        if (!read_short_numbers(&end, own.levels_end, &depth) || *end != ';')
+            break;
+        mcr_batch_add(&own, MCR_OP_INC)->cursor.key = (struct mcr_key){own.levels_end, depth, 0};
+        own.levels_end += depth;
+        at = end + 1;
+    }
+    batch->count = own.count;
+    batch->levels_end = own.levels_end;
+    return at;
+}
+
 struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line, size_t length)
 {
     struct parser parser = {line, batch, "EBS"};
     struct mcr_batch before = *batch;
     const char *end = line + length;
+    parser.at = read_plain_increments(batch, line);
+    if (parser.at == end && length > 0)
+        return (struct mcr_syntax_error){NULL, 0};
     while (read_command(&parser, line) && (parser.at == end || accept(&parser, ';'))) {
         if (parser.at == end)
             return (struct mcr_syntax_error){NULL, 0};

@@ -46,21 +46,7 @@ void mcr_store_resolve(struct mcr_store *store, struct mcr_cursor *cursor)
 void mcr_store_resolve_all(struct mcr_store *store, struct mcr_cursor *const *cursors,
                            unsigned count)
 {
-    struct mcr_name_query queries[MCR_LOCATE_MAX * MCR_NAMED_LEVELS_MAX];
-    size_t asked = 0;
-    for (unsigned i = 0; i < count; i++) {
-        struct mcr_cursor *cursor = cursors[i];
-        if (!cursor->key.names || !cursor->spellings)
-            continue;
-        for (mcr_level_set_t left = cursor->key.names; left;) {
-            unsigned level = mcr_set_pop(&left);
-            queries[asked++] = (struct mcr_name_query){&cursor->spellings[level],
-                                                       &writable(cursor->key.levels)[level]};
-        }
-        cursor->names_dropped = store->names.dropped;
-    }
-    if (asked > 0)
-        mcr_names_find_all(&store->names, queries, asked);
+    mcr_names_resolve_all(&store->names, cursors, count);
 }
 
 void mcr_store_resolve_pattern(struct mcr_store *store, struct mcr_pattern pattern)

@@ -1,5 +1,5 @@
 /*
- * From a name's text to its id: a hash table that holds only the id and one byte of the hash.
+ * From a name's text to its id: a hash table that holds only the id and some bits of the hash.
  * It is cut into shards of a few thousand names, so that growing never takes long.
  */
 #ifndef MCR_STORE_NAMES_INDEX_H
@@ -9,7 +9,7 @@
 
 /* All zeros is empty. */
 struct mcr_name_index {
-    struct mcr_shard **shards; /* by a hash's first `bits` bits; neighbours may share a shard */
+    struct mcr_shard *shards; /* the directory, by a hash's first `bits` bits */
     unsigned bits;
 };
 
@@ -20,9 +20,20 @@ uint64_t mcr_name_hash(struct mcr_name name);
 uint32_t mcr_name_index_find(const struct mcr_name_index *index, const struct mcr_texts *texts,
                              struct mcr_name name, uint64_t hash);
 
-/* For many names at once: prefetch for all, then guess for all. A guess may be another's id. */
+/* A name to find, and where its id goes. */
+struct mcr_name_query {
+    const struct mcr_name *name;
+    mcr_level_t *id;
+};
+
+#define MCR_NAME_QUERIES_MAX 128
+
+/* Finds up to MCR_NAME_QUERIES_MAX side by side, so that their cache misses overlap. */
+void mcr_name_index_find_all(const struct mcr_name_index *index, const struct mcr_texts *texts,
+                             const struct mcr_name_query *queries, size_t count);
+
+/* Makes finding or adding that hash quick, a moment later. */
 void mcr_name_index_prefetch(const struct mcr_name_index *index, uint64_t hash);
-uint32_t mcr_name_index_guess(const struct mcr_name_index *index, uint64_t hash);
 
 /* `texts` must have every id that the index has. */
 void mcr_name_index_add(struct mcr_name_index *index, const struct mcr_texts *texts, uint32_t id,

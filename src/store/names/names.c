@@ -10,7 +10,6 @@
 enum {
     SHORT_MAX = 16,
     CACHE_BITS = 10,
-    GROUP = 128, /* the names that are found side by side */
 };
 
 /* A short name in a form that compares at once, and its id. */
@@ -45,18 +44,18 @@ MCR_INLINE struct short_name shorten(struct mcr_name name)
     return own;
 }
 
-MCR_INLINE struct short_name *cache_entry(const struct mcr_names *names, struct short_name name)
+MCR_INLINE size_t entry_number(struct short_name name)
 {
     uint64_t hash = (name.head + name.tail * 0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15;
-    return &names->cache->entries[hash >> (64 - CACHE_BITS)];
+    return hash >> (64 - CACHE_BITS);
 }
 
-MCR_INLINE uint32_t recall(const struct mcr_names *names, struct mcr_name name)
+MCR_INLINE uint32_t recall(const struct mcr_name_cache *cache, struct mcr_name name)
 {
     if (name.length > SHORT_MAX)
         return MCR_NO_NAME;
     struct short_name own = shorten(name);
-    const struct short_name *entry = cache_entry(names, own);
+    const struct short_name *entry = &cache->entries[entry_number(own)];
     bool same =
         ((entry->head ^ own.head) | (entry->tail ^ own.tail) | (entry->size ^ own.size)) == 0;
     return same ? entry->id : MCR_NO_NAME;
@@ -68,7 +67,7 @@ MCR_INLINE uint32_t remember(struct mcr_names *names, struct mcr_name name, uint
     if (name.length <= SHORT_MAX) {
         struct short_name own = shorten(name);
         own.id = id;
-        *cache_entry(names, own) = own;
+        names->cache->entries[entry_number(own)] = own;
     }
     return id;
 }
@@ -77,55 +76,48 @@ uint32_t mcr_names_find(struct mcr_names *names, struct mcr_name name)
 {
     if (names->texts.count == 0)
         return MCR_NO_NAME;
-    uint32_t id = recall(names, name);
+    uint32_t id = recall(names->cache, name);
     if (id != MCR_NO_NAME)
         return id;
     id = mcr_name_index_find(&names->index, &names->texts, name, mcr_name_hash(name));
     return remember(names, name, id);
 }
 
-static void find_group(struct mcr_names *names, const struct mcr_name_query *queries, size_t count)
+static void find_and_remember(struct mcr_names *names, const struct mcr_name_query *queries,
+                              size_t count)
 {
-    struct mcr_name_query missed[GROUP];
-    uint64_t hashes[GROUP];
-    uint32_t guesses[GROUP];
-    size_t misses = 0;
-    for (size_t i = 0; i < count; i++) {
-        *queries[i].id = recall(names, *queries[i].name);
-        if (*queries[i].id != MCR_NO_NAME)
-            continue;
-        missed[misses] = queries[i];
-        hashes[misses++] = mcr_name_hash(*queries[i].name);
-    }
-    /* Each of these waits for its shard's header, so a loop of their own lets the waits overlap. */
-    for (size_t i = 0; i < misses; i++)
-        mcr_name_index_prefetch(&names->index, hashes[i]);
-    for (size_t i = 0; i < misses; i++) {
-        guesses[i] = mcr_name_index_guess(&names->index, hashes[i]);
-        if (guesses[i] != MCR_NO_NAME)
-            mcr_texts_prefetch_place(&names->texts, guesses[i]);
-    }
-    for (size_t i = 0; i < misses; i++)
-        if (guesses[i] != MCR_NO_NAME)
-            mcr_texts_prefetch_text(&names->texts, guesses[i]);
-    for (size_t i = 0; i < misses; i++) {
-        struct mcr_name name = *missed[i].name;
-        uint32_t id = guesses[i];
-        if (id == MCR_NO_NAME || !mcr_name_equals(mcr_names_text(names, id), name))
-            id = mcr_name_index_find(&names->index, &names->texts, name, hashes[i]);
-        *missed[i].id = remember(names, name, id);
-    }
+    mcr_name_index_find_all(&names->index, &names->texts, queries, count);
+    for (size_t i = 0; i < count; i++)
+        remember(names, *queries[i].name, (uint32_t)*queries[i].id);
 }
 
-void mcr_names_find_all(struct mcr_names *names, const struct mcr_name_query *queries, size_t count)
+void mcr_names_resolve_all(struct mcr_names *names, struct mcr_cursor *const *cursors,
+                           unsigned count)
 {
-    if (names->texts.count == 0) {
-        for (size_t i = 0; i < count; i++)
-            *queries[i].id = MCR_NO_NAME;
-        return;
+    struct mcr_name_query missed[MCR_NAME_QUERIES_MAX];
+    size_t misses = 0;
+    const struct mcr_name_cache *cache = names->cache;
+    for (unsigned i = 0; i < count; i++) {
+        struct mcr_cursor *cursor = cursors[i];
+        const struct mcr_name *spellings = cursor->spellings;
+        if (!cursor->key.names || !spellings)
+            continue;
+        mcr_level_t *levels = (mcr_level_t *)cursor->key.levels;
+        for (mcr_level_set_t left = cursor->key.names; left;) {
+            unsigned level = mcr_set_pop(&left);
+            uint32_t id = cache ? recall(cache, spellings[level]) : MCR_NO_NAME;
+            levels[level] = id;
+            if (id == MCR_NO_NAME && cache)
+                missed[misses++] = (struct mcr_name_query){&spellings[level], &levels[level]};
+        }
+        cursor->names_dropped = names->dropped;
+        if (misses > MCR_NAME_QUERIES_MAX - MCR_NAMED_LEVELS_MAX) {
+            find_and_remember(names, missed, misses);
+            misses = 0;
+        }
     }
-    for (size_t done = 0; done < count; done += GROUP)
-        find_group(names, queries + done, MIN(count - done, (size_t)GROUP));
+    if (misses > 0)
+        find_and_remember(names, missed, misses);
 }
 
 static void enter(struct mcr_names *names, uint32_t id, struct mcr_name name, uint64_t hash)

@@ -5,6 +5,7 @@
 #ifndef MCR_STORE_NAMES_NAMES_H
 #define MCR_STORE_NAMES_NAMES_H
 
+#include "store/cursor.h"
 #include "store/names/index.h"
 
 #define MCR_NAME_FAMILIES 64
@@ -27,15 +28,9 @@ struct mcr_names {
 /* MCR_NO_NAME if it is not there. */
 uint32_t mcr_names_find(struct mcr_names *names, struct mcr_name name);
 
-/* A name to find, and where its id goes. */
-struct mcr_name_query {
-    const struct mcr_name *name;
-    mcr_level_t *id;
-};
-
-/* Finds many side by side, so that their cache misses overlap. */
-void mcr_names_find_all(struct mcr_names *names, const struct mcr_name_query *queries,
-                        size_t count);
+/* Writes the ids into the keys of the cursors that have spellings. Their cache misses overlap. */
+void mcr_names_resolve_all(struct mcr_names *names, struct mcr_cursor *const *cursors,
+                           unsigned count);
 
 /*
  * Adds a name that is not there, with no uses yet, and returns its id. Names that will share a

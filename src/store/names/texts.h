@@ -71,7 +71,12 @@ MCR_INLINE struct mcr_name mcr_texts_get(const struct mcr_texts *texts, uint32_t
     return (struct mcr_name){block->text + start[0], (size_t)(start[1] - start[0])};
 }
 
-/* Reading a text waits for memory twice. For many ids, call the first for all, then the second. */
+/* Reading a text waits for memory three times. For many ids, call each of these for all in turn. */
+MCR_INLINE void mcr_texts_prefetch_block(const struct mcr_texts *texts, uint32_t id)
+{
+    __builtin_prefetch(&texts->pages[id / MCR_PAGE_IDS]->blocks[id % MCR_PAGE_IDS / MCR_BLOCK_IDS]);
+}
+
 MCR_INLINE void mcr_texts_prefetch_place(const struct mcr_texts *texts, uint32_t id)
 {
     const uint16_t *start = &mcr_texts_block(texts, id)->starts[id % MCR_BLOCK_IDS];
@@ -83,7 +88,8 @@ MCR_INLINE void mcr_texts_prefetch_text(const struct mcr_texts *texts, uint32_t 
 {
     struct mcr_name name = mcr_texts_get(texts, id);
     __builtin_prefetch(name.text);
-    __builtin_prefetch(name.text + name.length);
+    /* memcmp waits for a whole vector's worth of bytes, even if the text is shorter. */
+    __builtin_prefetch(name.text + MAX(name.length, 32) - 1);
 }
 
 #endif

@@ -47,15 +47,6 @@ void mcr_batch_shrink(struct mcr_batch *batch)
     free(smaller);
 }
 
-struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name)
-{
-    if (name.length > batch->size.texts - batch->texts_used)
-        return (struct mcr_name){NULL, 0};
-    char *copy = memcpy(batch->texts + batch->texts_used, name.text, name.length);
-    batch->texts_used += name.length;
-    return (struct mcr_name){copy, name.length};
-}
-
 void mcr_batch_clear(struct mcr_batch *batch)
 {
     if (batch->set_aside)

@@ -49,7 +49,14 @@ MCR_INLINE struct mcr_name *mcr_batch_spelling(const struct mcr_batch *batch,
 }
 
 /* A copy that lasts as long as the batch's commands. Its text is NULL if there is no room. */
-struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name);
+MCR_INLINE struct mcr_name mcr_batch_keep(struct mcr_batch *batch, struct mcr_name name)
+{
+    if (name.length > batch->size.texts - batch->texts_used)
+        return (struct mcr_name){NULL, 0};
+    char *copy = memcpy(batch->texts + batch->texts_used, name.text, name.length);
+    batch->texts_used += name.length;
+    return (struct mcr_name){copy, name.length};
+}
 
 MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_op op)
 {

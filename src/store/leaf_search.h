@@ -69,7 +69,9 @@ MCR_INLINE void mcr_prefetch(const void *from, size_t size)
 
 MCR_INLINE void mcr_leaf_prefetch(const struct mcr_leaf *leaf, struct mcr_aim aim)
 {
-    mcr_prefetch(mcr_leaf_row(leaf, aim.from), (size_t)aim.count * leaf->stride);
+    /* The last row's value is read as a whole word. */
+    size_t size = (aim.count - (aim.count > 0)) * (size_t)leaf->stride + leaf->value_offset + 7;
+    mcr_prefetch(mcr_leaf_row(leaf, aim.from), size);
 }
 
 /* The first row whose head is not below the aim's. It has no branch that depends on a row. */

@@ -92,19 +92,19 @@ MCR_INLINE bool read_level(struct parser *parser, struct mcr_key *key)
  * Reads the levels of up to eight digits with which a key starts. Their ends are found all at once,
  * so that none waits for the one before it. True if they are the whole key.
  */
-MCR_INLINE bool read_short_numbers(const char **at, mcr_level_t *levels, unsigned *depth)
+MCR_INLINE bool read_short_numbers(struct parser *parser, struct mcr_key *key)
 {
-    const char *start = *at;
+    const char *start = parser->at;
+    mcr_level_t *levels = parser->batch->levels_end;
     for (uint64_t ends = mcr_decimal_stops(start); ends; ends &= ends - 1) {
         const char *end = start + (unsigned)__builtin_ctzll(ends);
-        size_t digits = (size_t)(end - *at);
-        if (digits < 1 || digits > 8 || *depth == MCR_STORAGE_LEVELS_MAX - 1)
+        size_t digits = (size_t)(end - parser->at);
+        if (digits < 1 || digits > 8 || key->depth == MCR_STORAGE_LEVELS_MAX - 1)
             break;
-        levels[(*depth)++] = mcr_decimal_fold(mcr_decimal_load(*at), (unsigned)digits);
-        *at = end;
-        if (*end != '-')
+        levels[key->depth++] = mcr_decimal_fold(mcr_decimal_load(parser->at), (unsigned)digits);
+        parser->at = end;
+        if (!accept(parser, '-'))
             return true;
-        ++*at;
     }
     return false;
 }
@@ -122,9 +122,7 @@ MCR_INLINE bool end_level(struct parser *parser, struct mcr_key *key, bool *is_l
 MCR_INLINE bool read_key(struct parser *parser, struct mcr_key *result)
 {
     struct mcr_key key = {parser->batch->levels_end, 0, 0};
-    bool is_last = *parser->at != '"' &&
-                   read_short_numbers(&parser->at, parser->batch->levels_end, &key.depth);
-    while (!is_last)
+    for (bool is_last = *parser->at != '"' && read_short_numbers(parser, &key); !is_last;)
         if (!read_level(parser, &key) || !end_level(parser, &key, &is_last))
             return false;
     parser->batch->levels_end += key.depth;
@@ -258,7 +256,8 @@ static bool read_after(struct parser *parser, struct mcr_command *command, bool 
 }
 
 /* The arguments that are rarer than a key and a value. */
-static bool read_other(struct parser *parser, struct mcr_command *command, char kind)
+__attribute__((noinline)) static bool read_other(struct parser *parser, struct mcr_command *command,
+                                                 char kind)
 {
     uint64_t number = 0;
     bool ok;
@@ -309,20 +308,18 @@ MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command
     if (kind == 'v')
         return read_value(parser, &command->number);
     /* Through a copy, so that the parser of the common path can stay in registers. */
-    struct parser copy = *parser;
+    struct mcr_batch batch = *parser->batch;
+    struct parser copy = {parser->at, &batch, parser->code};
     bool ok = read_other(&copy, command, kind);
-    *parser = copy;
+    *parser->batch = batch;
+    parser->at = copy.at;
+    parser->code = copy.code;
     return ok;
 }
 
 /* A command's name is no longer than a word, so it is compared as one. MCR_OPS if it is unknown. */
 MCR_INLINE enum mcr_op read_op(struct parser *parser)
 {
-    /* By far the commonest, and finding a name's length is a tenth of the time of parsing it. */
-    if (memcmp(parser->at, "inc ", 4) == 0) {
-        parser->at += 3;
-        return MCR_OP_INC;
-    }
     uint64_t word = mcr_load64(parser->at);
     for (unsigned op = 0; op <= MCR_OP_STATS; op++) {
         uint64_t name = mcr_load64(mcr_commands[op].name);
@@ -335,6 +332,13 @@ MCR_INLINE enum mcr_op read_op(struct parser *parser)
     return MCR_OPS;
 }
 
+MCR_INLINE struct mcr_command *add_command(struct parser *parser, enum mcr_op op)
+{
+    struct mcr_command *command = mcr_batch_add(parser->batch, op);
+    command->cursor.spellings = mcr_batch_spelling(parser->batch, parser->batch->levels_end);
+    return command;
+}
+
 MCR_INLINE bool read_command(struct parser *parser, const char *line)
 {
     const char *start = parser->at;
@@ -343,8 +347,7 @@ MCR_INLINE bool read_command(struct parser *parser, const char *line)
         parser->at = start;
         return fail(parser, "EBC");
     }
-    struct mcr_command *command = mcr_batch_add(parser->batch, op);
-    command->cursor.spellings = mcr_batch_spelling(parser->batch, parser->batch->levels_end);
+    struct mcr_command *command = add_command(parser, op);
     const char *kinds = mcr_commands[op].arguments;
     for (const char *kind = kinds; *kind; kind++) {
         if (!accept(parser, ' '))
@@ -355,36 +358,27 @@ MCR_INLINE bool read_command(struct parser *parser, const char *line)
     return true;
 }
 
-/* Takes the commands from `at` on that are `inc` of short numbers with a semicolon after them. */
-__attribute__((noinline)) static const char *read_plain_increments(struct mcr_batch *restrict batch, const char *at)
+/* The same for `inc`. It is by far the commonest, and a third quicker to read without the table. */
+MCR_INLINE bool read_increment(struct parser *parser)
 {
-    struct mcr_batch own = *batch;
-    while (memcmp(at, "inc ", 4) == 0) {
-        const char *end = at + 4;
-        unsigned depth = 0;
-        if (!read_short_numbers(&end, own.levels_end, &depth) || *end != ';')
-            break;
-        mcr_batch_add(&own, MCR_OP_INC)->cursor.key = (struct mcr_key){own.levels_end, depth, 0};
-        own.levels_end += depth;
-        at = end + 1;
-    }
-    batch->count = own.count;
-    batch->levels_end = own.levels_end;
-    return at;
+    struct mcr_command *command = add_command(parser, MCR_OP_INC);
+    parser->at += strlen("inc ");
+    return read_key(parser, &command->cursor.key) &&
+           (!accept(parser, ' ') || read_value(parser, &command->number));
 }
 
 struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line, size_t length)
 {
-    struct parser parser = {line, batch, "EBS"};
-    struct mcr_batch before = *batch;
+    /* The parser works on a copy, which stays in registers, and is dropped if the line is bad. */
+    struct mcr_batch grown = *batch;
+    struct parser parser = {line, &grown, "EBS"};
     const char *end = line + length;
-    parser.at = read_plain_increments(batch, line);
-    if (parser.at == end && length > 0)
-        return (struct mcr_syntax_error){NULL, 0};
-    while (read_command(&parser, line) && (parser.at == end || accept(&parser, ';'))) {
-        if (parser.at == end)
-            return (struct mcr_syntax_error){NULL, 0};
-    }
-    *batch = before;
-    return (struct mcr_syntax_error){parser.code, (size_t)(parser.at - line)};
+    do {
+        bool is_sound = MCR_LIKELY(memcmp(parser.at, "inc ", 4) == 0) ? read_increment(&parser)
+                                                                      : read_command(&parser, line);
+        if (!is_sound || (parser.at != end && !accept(&parser, ';')))
+            return (struct mcr_syntax_error){parser.code, (size_t)(parser.at - line)};
+    } while (parser.at != end);
+    *batch = grown;
+    return (struct mcr_syntax_error){NULL, 0};
 }

@@ -146,6 +146,25 @@ def removals(settings: Settings, trials: Trials) -> float:
     return replay
 
 
+def resets(settings: Settings, trials: Trials) -> None:
+    """A long `del` with more after it. In the last two, the daemon itself scans its matches."""
+    visitors = Keys("dense", settings.size(10_000_000) // BANNERS)
+    with Memcounter(settings) as ours:
+        load.fill(ours, PROBED)
+        for first in range(0, BANNERS, BANNERS // 4):
+            counts = ";".join(f"inc 5-%k-{first + banner}" for banner in range(BANNERS // 4))
+            load.run(ours.endpoint, in_order(visitors, counts))
+        for name, request in (
+                ("an `inc` of a key that it deleted", "del 5-33-*-0;inc 5-33-7-0"),
+                ("a `group` and an `inc`", "del 5-33-*-1;group 5-33-7 4;inc 6"),
+                ("a `flush` and an `inc`", "del 5-33-*-2;flush;inc 6"),
+                ("an `inc` in the branch with a deadline that it emptied",
+                 f"expire 5 {DAY};del 5-33-*-0..{BANNERS};inc 5-33-7-0")):
+            trials.add(f"`del` among {visitors.counters * BANNERS:,} keys, then {name}", ours,
+                       partial(crowd, ours, 1, [request]))
+        expect("the counter that is left", ours.ask("count 5;ttl 5"), "1;N")
+
+
 def doom(ours: Memcounter, keys: Keys) -> int:
     """Makes counters under 10 that all lapse in the second after the time that is returned."""
     deadline = math.ceil(time.time() + 1.5 + keys.counters * 1.2e-6)
@@ -190,6 +209,7 @@ def run(settings: Settings) -> Iterator[Table]:
         trials = Trials(floor)
         queries(settings, trials)
         replay = removals(settings, trials)
+        resets(settings, trials)
         expiry(settings, trials)
     yield trials.table
     table = Table("Seconds until the answer", ["Request", "Seconds"])

@@ -11,26 +11,21 @@ const char *mcr_clients_lack_of_data(const struct mcr_replication *replication)
     return NULL;
 }
 
-static bool is_out_of_patience(const struct mcr_replication *replication)
-{
-    return replication->node.now - replication->duty_since > MCR_PATIENCE;
-}
-
 const char *mcr_clients_refusal(const struct mcr_replication *replication)
 {
     if (replication->node.is_unfit && mcr_node_is_primary(&replication->node))
         return "this primary has lost data that a replica has";
-    if (replication->duty == MCR_TAKING_OVER && is_out_of_patience(replication) &&
+    if (replication->duty == MCR_TAKING_OVER && mcr_duty_is_out_of_patience(replication) &&
         replication->takeover.source)
         return "this new primary is still taking the writes that it lacks from another member";
-    if (replication->duty == MCR_TAKING_OVER && is_out_of_patience(replication))
+    if (replication->duty == MCR_TAKING_OVER && mcr_duty_is_out_of_patience(replication))
         return "too few members have answered this new primary to show that it has every write; "
                "REPLICAOF NO ONE lets it go on alone";
     if (replication->duty != MCR_LEADING)
         return NULL;
     if (replication->leader.is_lacking)
         return "this primary lacks its replicas; REPLICAOF NO ONE lets it go on alone";
-    if (replication->leader.needs_epoch && is_out_of_patience(replication) &&
+    if (replication->leader.needs_epoch && mcr_duty_is_out_of_patience(replication) &&
         mcr_history_exists(&replication->node.history))
         return "this primary cannot write to its journal";
     return NULL;
@@ -109,8 +104,8 @@ static void release_as_retiring(struct mcr_replication *replication)
     if (is_pulling && !follower->puller.needs_copy && node->history.acks <= 1 &&
         mcr_history_term(&node->history) == follower->primary_term)
         mcr_holds_confirm(&replication->holds, MCR_ALL_CONFIRMED);
-    else if ((is_pulling && follower->puller.needs_copy) || is_out_of_patience(replication) ||
-             replication->duty != MCR_FOLLOWING)
+    else if ((is_pulling && follower->puller.needs_copy) ||
+             mcr_duty_is_out_of_patience(replication) || replication->duty != MCR_FOLLOWING)
         give_up(replication, "this daemon is no longer the primary that ran them");
     else
         return;

@@ -20,6 +20,11 @@ static void set_duty(struct mcr_replication *replication, enum mcr_duty duty)
     replication->duty_since = replication->node.now;
 }
 
+bool mcr_duty_is_out_of_patience(const struct mcr_replication *replication)
+{
+    return replication->node.now - replication->duty_since > MCR_PATIENCE;
+}
+
 static void lead(struct mcr_replication *replication, enum mcr_accession accession)
 {
     set_duty(replication, MCR_LEADING);
@@ -47,6 +52,7 @@ void mcr_duty_resume(struct mcr_replication *replication)
     struct mcr_node *node = &replication->node;
     bool has_members = replication->has_role_file && mcr_history_exists(&node->history);
     node->is_doubted = has_members && mcr_node_is_primary(node);
+    node->is_unfit = has_members && node->role.gives_way;
     if (!mcr_node_is_primary(node))
         follow(replication);
     else if (has_members && node->role.term > mcr_history_term(&node->history))
@@ -122,7 +128,7 @@ static bool bid(struct mcr_replication *replication, uint64_t above, bool goes_a
 static bool is_gathering(const struct mcr_replication *replication)
 {
     if (replication->duty == MCR_TAKING_OVER)
-        return replication->takeover.source || !mcr_clients_refusal(replication);
+        return replication->takeover.source || !mcr_duty_is_out_of_patience(replication);
     return replication->duty == MCR_CHANGING;
 }
 

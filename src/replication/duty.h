@@ -50,6 +50,9 @@ MCR_CHECKED bool mcr_duty_follow(struct mcr_replication *replication,
 MCR_CHECKED bool mcr_duty_promote(struct mcr_replication *replication, bool is_operator,
                                   struct mcr_error *error);
 
+/* Whether its present duty began more than MCR_PATIENCE ago. */
+bool mcr_duty_is_out_of_patience(const struct mcr_replication *replication);
+
 /* Begins the duty that the role gives after a start. */
 void mcr_duty_resume(struct mcr_replication *replication);
 

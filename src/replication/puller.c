@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <systemd/sd-daemon.h>
 
 #include "disk/file.h"
 #include "disk/format/layout.h"
@@ -75,13 +76,28 @@ static void take_part(struct mcr_puller *puller, struct mcr_source part)
     }
 }
 
-static void load_copy(struct mcr_puller *puller)
+/* The loop stands still for as long as the data needs, which systemd must not take for a hang. */
+static bool replace_store(const struct mcr_puller *puller, struct mcr_error *error)
 {
     struct mcr_node *node = puller->node;
     struct mcr_path path = copy_path(puller);
+    uint64_t watchdog_time;
+    bool has_watchdog = sd_watchdog_enabled(0, &watchdog_time) > 0;
+    if (has_watchdog)
+        sd_notify(0, "WATCHDOG_USEC=0");
+    bool is_replaced = mcr_database_replace(node->database, path.text, puller->sets_aside, error);
+    if (has_watchdog)
+        sd_notifyf(0, "WATCHDOG_USEC=%" PRIu64, watchdog_time);
+    node->now = mcr_clock_steady();
+    return is_replaced;
+}
+
+static void load_copy(struct mcr_puller *puller)
+{
+    struct mcr_node *node = puller->node;
     struct mcr_error error;
     mcr_backlog_clear(&node->backlog);
-    bool is_loaded = mcr_database_replace(node->database, path.text, puller->sets_aside, &error);
+    bool is_loaded = replace_store(puller, &error);
     drop_copy(puller);
     if (!is_loaded)
         give_up(puller, &error);
@@ -92,7 +108,7 @@ static void load_copy(struct mcr_puller *puller)
     node->copies_loaded++;
     puller->needs_copy = puller->sets_aside = false;
     puller->acked = UINT64_MAX;
-    puller->link->heard_at = mcr_clock_steady();
+    puller->link->heard_at = node->now;
 }
 
 static _Noreturn void die_of_stream(const struct mcr_node *node)

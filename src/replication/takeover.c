@@ -178,13 +178,19 @@ static bool is_believed(const struct mcr_takeover *takeover, const struct mcr_su
                                                   recency(&node->history, mcr_node_offset(node));
 }
 
+static bool believes_itself(const struct mcr_takeover *takeover)
+{
+    const struct mcr_node *node = takeover->node;
+    return !node->is_unfit && (!node->is_doubted || age(takeover) >= MCR_DOUBT_TIME);
+}
+
 static bool has_quorum(const struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
     const struct mcr_history *history = &node->history;
     bool is_member = mcr_history_has_member(history, &node->role.self);
-    size_t answered = is_member;
-    size_t believed = is_member && (!node->is_doubted || age(takeover) >= MCR_DOUBT_TIME);
+    size_t answered = is_member ? 1 : 0;
+    size_t believed = is_member && believes_itself(takeover) ? 1 : 0;
     for (size_t i = 0; i < takeover->count; i++) {
         const struct mcr_summons *summons = &takeover->summonses[i];
         if (!summons->has_answered && !summons->was_tried && age(takeover) < COURTESY_TIME)

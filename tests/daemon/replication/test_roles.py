@@ -242,6 +242,34 @@ def test_an_operator_can_take_all_daemons_back_to_a_backup(primary, replica, tmp
     assert dump(*replica.set_aside()) == ["set 1 2"]
 
 
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize("promoted", ["the loser", "the sibling"])
+def test_a_daemon_that_has_lost_data_is_no_witness_in_a_promotion(
+        primary, replica, sibling, tmp_path, promoted, restarts):
+    assert primary.ask("inc 1;flush") == "1;1"
+    shutil.copy(primary.data_file, tmp_path / "backup")
+    sibling.wait_to_equal(primary)
+    sibling.stop()
+    assert primary.ask("inc 1") == "2"
+    primary.stop()
+    assert process.run(build.TOOL, "restore", tmp_path / "backup",
+                       primary.data_file).returncode == 0
+    primary.start().wait_for_log("has lost data")
+    replica.stop()
+    primary.follow(sibling)
+    if restarts:
+        primary.restart()
+    sibling.start()
+
+    candidate = primary if promoted == "the loser" else sibling
+    candidate.promote()
+    time.sleep(2.5)  # for so long, any restarted primary is doubted
+    assert candidate.info()["accepts_writes"] == "0"
+    replica.start()
+    wait_until(lambda: candidate.info()["accepts_writes"] == "1", "the new primary")
+    assert candidate.ask("get 1") == "2"
+
+
 def test_a_copy_taken_within_a_request_can_seed_a_replica(make_node, primary, replica):
     assert primary.ask("inc 1-1;inc 1-2;del 1-1;flush;del 1-2;inc 2") == "1;1;1;1;1;1"
     seeded = make_node(of=primary)

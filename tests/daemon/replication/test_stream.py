@@ -2,6 +2,7 @@
 
 import random
 import select
+import socket
 import threading
 import time
 
@@ -10,7 +11,7 @@ import pytest
 from redis_port.resp import Error, OK, PONG
 from replication.node import PASSWORD
 from support import build, process
-from support.wait import wait_until
+from support.wait import PATIENCE, wait_until
 
 
 def fill(node, count, branch=1):
@@ -48,6 +49,19 @@ def test_a_new_replica_gets_a_copy_and_then_the_stream(make_node, primary):
     assert replica.set_aside() == []
     replica.kill_and_restart().wait_to_equal(primary)
     assert primary.stats()["full_copies_sent_total"] == 1
+
+
+def test_the_watchdog_is_off_while_a_copy_is_loaded(make_node, primary, tmp_path):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(tmp_path / "notify"))
+        systemd.settimeout(PATIENCE)
+        replica = make_node(of=primary)
+        replica.launch(NOTIFY_SOCKET=systemd.getsockname(), WATCHDOG_USEC="60000000")
+        notices = (notice for notice in iter(lambda: systemd.recv(100), b"")
+                   if notice != b"WATCHDOG=1")
+        assert [next(notices) for _ in range(3)] == [
+            b"READY=1", b"WATCHDOG_USEC=0", b"WATCHDOG_USEC=60000000"]
+        assert replica.stats()["full_copies_loaded_total"] == 1
 
 
 def test_a_replica_refuses_writes_and_applies_nothing(primary, replica):

@@ -3,7 +3,7 @@
 const char *mcr_clients_lack_of_data(const struct mcr_replication *replication)
 {
     const struct mcr_node *node = &replication->node;
-    if (node->is_unfit || node->role.gives_way)
+    if (node->has_lost_data || node->role.gives_way)
         return "this daemon has lost data that another has";
     if (!mcr_node_is_primary(node) && !mcr_history_exists(&node->history) &&
         !mcr_node_has_counters(node))
@@ -13,7 +13,7 @@ const char *mcr_clients_lack_of_data(const struct mcr_replication *replication)
 
 const char *mcr_clients_refusal(const struct mcr_replication *replication)
 {
-    if (replication->node.is_unfit && mcr_node_is_primary(&replication->node))
+    if (replication->node.has_lost_data && mcr_node_is_primary(&replication->node))
         return "this primary has lost data that a replica has";
     if (replication->duty == MCR_TAKING_OVER && mcr_duty_is_out_of_patience(replication) &&
         replication->takeover.source)
@@ -79,7 +79,7 @@ static void give_up(struct mcr_replication *replication, const char *why)
 static void release_as_primary(struct mcr_replication *replication)
 {
     const struct mcr_leader *leader = &replication->leader;
-    bool must_give_up = leader->is_lacking || replication->node.is_unfit;
+    bool must_give_up = leader->is_lacking || replication->node.has_lost_data;
     if (must_give_up && !replication->has_given_up) {
         mcr_log(LOG_ERR, "refusing writes: %s", mcr_clients_refusal(replication));
         give_up(replication, "no replica has confirmed them");
@@ -96,7 +96,7 @@ static void release_as_primary(struct mcr_replication *replication)
  * A demoted primary's last writes are safe once the new primary has begun its term after them, and
  * this daemon's journal has that beginning too. So a planned handover leaves no client in doubt.
  */
-static void release_as_retiring(struct mcr_replication *replication)
+static void release_after_demotion(struct mcr_replication *replication)
 {
     const struct mcr_node *node = &replication->node;
     const struct mcr_follower *follower = &replication->follower;
@@ -109,15 +109,15 @@ static void release_as_retiring(struct mcr_replication *replication)
         give_up(replication, "this daemon is no longer the primary that ran them");
     else
         return;
-    replication->is_retiring = false;
+    replication->is_stepping_down = false;
 }
 
 void mcr_clients_release(struct mcr_replication *replication)
 {
     if (replication->duty == MCR_CHANGING)
         return;
-    if (replication->is_retiring)
-        release_as_retiring(replication);
+    if (replication->is_stepping_down)
+        release_after_demotion(replication);
     if (replication->duty == MCR_LEADING)
         release_as_primary(replication);
     else

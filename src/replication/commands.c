@@ -101,7 +101,7 @@ static void role(struct mcr_redis_call *call)
 /* Sentinel takes any other answer than PONG to mean that a daemon is down. */
 static void ping(struct mcr_redis_call *call)
 {
-    if (replication->node.is_unfit)
+    if (replication->node.has_lost_data)
         mcr_redis_fail(call, "ERR this daemon has lost data that a replica has");
     else
         mcr_redis_ping(call);

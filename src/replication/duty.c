@@ -25,10 +25,10 @@ bool mcr_duty_is_out_of_patience(const struct mcr_replication *replication)
     return replication->node.now - replication->duty_since > MCR_PATIENCE;
 }
 
-static void lead(struct mcr_replication *replication, enum mcr_accession accession)
+static void lead(struct mcr_replication *replication, enum mcr_lead_cause cause)
 {
     set_duty(replication, MCR_LEADING);
-    mcr_leader_begin(&replication->leader, &replication->node, &replication->feeds, accession);
+    mcr_leader_begin(&replication->leader, &replication->node, &replication->feeds, cause);
 }
 
 static void follow(struct mcr_replication *replication)
@@ -51,8 +51,8 @@ void mcr_duty_resume(struct mcr_replication *replication)
 {
     struct mcr_node *node = &replication->node;
     bool has_members = replication->has_role_file && mcr_history_exists(&node->history);
-    node->is_doubted = has_members && mcr_node_is_primary(node);
-    node->is_unfit = has_members && node->role.gives_way;
+    node->may_have_lost_data = has_members && mcr_node_is_primary(node);
+    node->has_lost_data = has_members && node->role.gives_way;
     if (!mcr_node_is_primary(node))
         follow(replication);
     else if (has_members && node->role.term > mcr_history_term(&node->history))
@@ -67,7 +67,7 @@ static void act_on_role(struct mcr_replication *replication)
     mcr_duty_end(replication);
     if (replication->goes_alone) {
         mcr_log(LOG_WARNING, "going on without the replicas that are away, as ordered");
-        node->is_unfit = false;
+        node->has_lost_data = false;
         lead(replication, MCR_BY_ORDER);
         return;
     }
@@ -89,7 +89,8 @@ static bool change_role(struct mcr_replication *replication, struct mcr_role rol
     mcr_replication_activate(replication);
     bool may_hold_replies = replication->duty == MCR_LEADING ||
                             (replication->duty == MCR_CHANGING && replication->goes_alone);
-    replication->is_retiring |= may_hold_replies && !goes_alone;
+    if (may_hold_replies && !goes_alone)
+        replication->is_stepping_down = true;
     replication->goes_alone = goes_alone;
     replication->duty = MCR_CHANGING;
     mcr_clients_set_gate(replication);
@@ -100,8 +101,10 @@ static bool change_role(struct mcr_replication *replication, struct mcr_role rol
 static struct mcr_role role_under(const struct mcr_node *node, const struct mcr_peer *primary)
 {
     struct mcr_role role = node->role;
-    role.has_synced &= mcr_peer_equals(&role.primary, primary);
-    role.gives_way |= node->is_unfit;
+    if (!mcr_peer_equals(&role.primary, primary))
+        role.has_synced = false;
+    if (node->has_lost_data)
+        role.gives_way = true;
     role.primary = *primary;
     return role;
 }
@@ -117,6 +120,7 @@ bool mcr_duty_follow(struct mcr_replication *replication, const struct mcr_peer 
     return node->role.is_ordered || mcr_node_set_role(node, &role, error);
 }
 
+/* Makes this daemon the candidate for the next term after `above`. */
 static bool bid(struct mcr_replication *replication, uint64_t above, bool goes_alone,
                 struct mcr_error *error)
 {
@@ -140,10 +144,11 @@ bool mcr_duty_promote(struct mcr_replication *replication, bool is_operator,
         return bid(replication, mcr_node_term(node), false, error);
     if (is_gathering(replication))
         return true;
-    if (!mcr_history_exists(&node->history) && replication->leader.acks == 0 && !node->is_unfit)
+    if (!mcr_history_exists(&node->history) && replication->leader.acks == 0 &&
+        !node->has_lost_data)
         return true;
     /* Sentinel has chosen a primary that is stuck. It may bid anew if that takes another's word. */
-    bool may_bid = mcr_clients_refusal(replication) && !node->is_unfit &&
+    bool may_bid = mcr_clients_refusal(replication) && !node->has_lost_data &&
                    node->history.member_count > node->history.acks + 1;
     uint64_t term = MAX(mcr_node_term(node), replication->highest_term_seen);
     return (!is_operator && !may_bid) || bid(replication, term, is_operator, error);
@@ -161,7 +166,7 @@ static bool is_same_store(const struct mcr_node *node, const struct mcr_greeting
  */
 static bool seems_to_have_lost_store(const struct mcr_node *node, bool follows_the_caller)
 {
-    return node->is_unfit || node->role.gives_way ||
+    return node->has_lost_data || node->role.gives_way ||
            (!mcr_history_exists(&node->history) &&
             (mcr_node_is_primary(node) || follows_the_caller));
 }
@@ -184,7 +189,8 @@ static void answer_candidate(struct mcr_replication *replication, struct mcr_fee
     struct mcr_role role = role_under(node, &candidate->caller);
     struct mcr_error error;
     role.term = candidate->term;
-    role.gives_way |= has_lost_store;
+    if (has_lost_store)
+        role.gives_way = true;
     bool is_change = !is_following || node->role.term != role.term;
     if (is_change && !change_role(replication, role, false, &error)) {
         mcr_log_limited(&replication->feeds.log, "cannot hand over: %s", error.text);
@@ -197,17 +203,24 @@ static void answer_candidate(struct mcr_replication *replication, struct mcr_fee
 }
 
 /* A replica that has had more from this address than is here now shows that data was lost. */
+static bool shows_loss(const struct mcr_replication *replication,
+                       const struct mcr_greeting *replica, enum mcr_relation relation)
+{
+    bool has_synced = replica->traits & MCR_HAS_SYNCED;
+    if (relation == MCR_AHEAD)
+        return replication->duty == MCR_LEADING &&
+               (has_synced || replication->node.may_have_lost_data);
+    return relation == MCR_UNRELATED && has_synced && replica->traits & MCR_HAS_COUNTERS &&
+           mcr_history_exists(&replica->history);
+}
+
 static void check_for_loss(struct mcr_replication *replication, const struct mcr_greeting *replica,
-                           enum mcr_kinship kinship)
+                           enum mcr_relation relation)
 {
     struct mcr_node *node = &replication->node;
-    bool is_leading = replication->duty == MCR_LEADING;
-    bool has_synced = replica->traits & MCR_HAS_SYNCED;
-    bool is_lost = kinship == MCR_AHEAD ? is_leading && (has_synced || node->is_doubted)
-                                        : kinship == MCR_UNRELATED && has_synced &&
-                                              replica->traits & MCR_HAS_COUNTERS &&
-                                              mcr_history_exists(&replica->history);
-    if (!is_lost || node->is_unfit || (is_leading && replication->leader.accession == MCR_BY_ORDER))
+    bool is_overruled =
+        replication->duty == MCR_LEADING && replication->leader.cause == MCR_BY_ORDER;
+    if (node->has_lost_data || is_overruled || !shows_loss(replication, replica, relation))
         return;
     struct mcr_peer_text name = mcr_peer_format(&replica->caller);
     mcr_log(LOG_ERR,
@@ -215,7 +228,7 @@ static void check_for_loss(struct mcr_replication *replication, const struct mcr
             "PING, so that Sentinel promotes a replica. Without Sentinel, send REPLICAOF NO ONE "
             "to a replica",
             name.text);
-    node->is_unfit = true;
+    node->has_lost_data = true;
 }
 
 static void answer_replica(struct mcr_replication *replication, struct mcr_feed *feed)
@@ -223,14 +236,14 @@ static void answer_replica(struct mcr_replication *replication, struct mcr_feed 
     struct mcr_node *node = &replication->node;
     const struct mcr_greeting *replica = &feed->greeting;
     mcr_database_commit(node->database);
-    enum mcr_kinship kinship = mcr_history_compare(&replica->history, replica->offset,
-                                                   &node->history, mcr_node_offset(node));
-    check_for_loss(replication, replica, kinship);
-    if (kinship != MCR_UNRELATED)
+    enum mcr_relation relation = mcr_history_compare(&replica->history, replica->offset,
+                                                     &node->history, mcr_node_offset(node));
+    check_for_loss(replication, replica, relation);
+    if (relation != MCR_UNRELATED)
         replication->highest_term_seen = MAX(replication->highest_term_seen, replica->term);
     /* It made a promise to a candidate that came to nothing, and was then sent back here. */
     struct mcr_error error;
-    if (replication->duty == MCR_LEADING && kinship == MCR_PREFIX && !node->is_unfit &&
+    if (replication->duty == MCR_LEADING && relation == MCR_PREFIX && !node->has_lost_data &&
         replica->term > mcr_node_term(node) && bid(replication, replica->term, false, &error))
         return;
     mcr_feeds_answer(&replication->feeds, feed, 0);
@@ -261,7 +274,7 @@ static void work_as_primary(struct mcr_replication *replication)
 {
     struct mcr_node *node = &replication->node;
     struct mcr_leader *leader = &replication->leader;
-    mcr_takeover_summon_the_rest(&replication->takeover);
+    mcr_takeover_call_absentees(&replication->takeover);
     mcr_leader_work(leader);
     for (size_t i = 0; i < leader->count; i++) {
         if (leader->voters[i].has_left)
@@ -283,7 +296,7 @@ bool mcr_duty_work(struct mcr_replication *replication)
     if (replication->duty == MCR_TAKING_OVER && mcr_takeover_work(&replication->takeover)) {
         lead(replication,
              mcr_takeover_has_followers(&replication->takeover) ? MCR_BY_TAKEOVER : MCR_AS_FOUNDER);
-        replication->node.is_unfit = false;
+        replication->node.has_lost_data = false;
     }
     /* The term's first record must be in the stream before the waiting replicas are answered. */
     if (replication->duty == MCR_LEADING)

@@ -1,4 +1,7 @@
-/* What the daemon is doing in its role, and the changes of role. */
+/*
+ * The changes of role. The role says whether the daemon is the primary, and is stored. The duty is
+ * what it is doing about that just now.
+ */
 #ifndef MCR_REPLICATION_DUTY_H
 #define MCR_REPLICATION_DUTY_H
 
@@ -38,7 +41,7 @@ struct mcr_replication {
     bool goes_alone;            /* the change is an operator's word to a primary */
     bool owns_clock;            /* it decides when keys expire */
     bool has_given_up;          /* on the writes that lack their replicas */
-    bool is_retiring;           /* it was the primary, and still holds replies */
+    bool is_stepping_down;      /* it was the primary, and still holds replies */
 };
 
 /* replication.c: makes the loop call it from now on. */

@@ -132,7 +132,7 @@ static void log_end(struct mcr_feeds *feeds, const struct mcr_feed *feed)
     struct mcr_peer_text name = mcr_peer_format(&feed->greeting.caller);
     if (feed->state == MCR_FEED_NEW)
         mcr_log_limited(&feeds->log, "a call for replication failed: %s", feed->link.failure.text);
-    else if (feed->greeting.purpose == MCR_TO_FOLLOW && feed->state > MCR_FEED_ANSWERED)
+    else if (feed->greeting.purpose == MCR_TO_FOLLOW && mcr_feed_has_asked(feed))
         mcr_log(LOG_WARNING, "lost the replica %s: %s", name.text, feed->link.failure.text);
     else if (feed->greeting.purpose == MCR_TO_FOLLOW && mcr_node_is_primary(feeds->node))
         mcr_log_limited(&feeds->log, "%s does not follow: %s", name.text, feed->link.failure.text);
@@ -147,7 +147,7 @@ void mcr_feeds_listen(struct mcr_feeds *feeds)
             take_message(feeds, feed, message);
         }
         mcr_link_expect_word(&feed->link,
-                             feed->state > MCR_FEED_ANSWERED ? SILENCE_MAX : GREETING_TIME_MAX);
+                             mcr_feed_has_asked(feed) ? SILENCE_MAX : GREETING_TIME_MAX);
         if (feed->link.has_failed) {
             log_end(feeds, feed);
             drop(feeds, i);
@@ -186,10 +186,12 @@ static void begin_snapshot(struct mcr_feeds *feeds)
         if (feed->state != MCR_FEED_WANTS_SNAPSHOT ||
             (feed->greeting.purpose != MCR_TO_BACK_UP && !mcr_history_exists(&node->history)))
             continue;
-        if (!is_asked && !mcr_database_may_snapshot(node->database))
-            return;
-        has_begun = is_asked ? has_begun : mcr_database_snapshot(node->database);
-        is_asked = true;
+        if (!is_asked) {
+            if (!mcr_database_may_snapshot(node->database))
+                return;
+            has_begun = mcr_database_snapshot(node->database);
+            is_asked = true;
+        }
         feed->state = MCR_FEED_AWAITS_SNAPSHOT;
         feed->next = mcr_node_offset(node);
         feed->generation = has_begun ? node->database->journal.header.lineage.generation : 0;
@@ -274,7 +276,7 @@ static bool send_to(struct mcr_node *node, struct mcr_feed *feed)
             mcr_backlog_clear(&node->backlog);
         mcr_link_refuse(link, "the journals that it still needs are gone");
     }
-    if (feed->state > MCR_FEED_ANSWERED && node->now - feed->told_head_at >= MCR_HEARTBEAT &&
+    if (mcr_feed_has_asked(feed) && node->now - feed->told_head_at >= MCR_HEARTBEAT &&
         mcr_link_unsent(link) < UNSENT_MAX) {
         say_head(node, link);
         feed->told_head_at = node->now;
@@ -288,7 +290,8 @@ bool mcr_feeds_send(struct mcr_feeds *feeds)
 {
     bool has_more = false;
     for (size_t i = 0; i < feeds->count; i++)
-        has_more |= feeds->all[i]->link.has_failed || send_to(feeds->node, feeds->all[i]);
+        if (feeds->all[i]->link.has_failed || send_to(feeds->node, feeds->all[i]))
+            has_more = true;
     begin_snapshot(feeds);
     return has_more;
 }
@@ -296,7 +299,7 @@ bool mcr_feeds_send(struct mcr_feeds *feeds)
 void mcr_feeds_dismiss(struct mcr_feeds *feeds, const char *reason)
 {
     for (size_t i = 0; i < feeds->count; i++)
-        if (feeds->all[i]->state >= MCR_FEED_ANSWERED &&
+        if ((feeds->all[i]->state == MCR_FEED_ANSWERED || mcr_feed_has_asked(feeds->all[i])) &&
             feeds->all[i]->greeting.purpose != MCR_TO_BACK_UP)
             mcr_link_refuse(&feeds->all[i]->link, reason);
 }
@@ -311,7 +314,7 @@ uint64_t mcr_feeds_wanted(const struct mcr_feeds *feeds)
 {
     uint64_t wanted = UINT64_MAX;
     for (size_t i = 0; i < feeds->count; i++)
-        if (feeds->all[i]->state >= MCR_FEED_AWAITS_SNAPSHOT)
+        if (mcr_feed_has_asked(feeds->all[i]) && feeds->all[i]->state != MCR_FEED_WANTS_SNAPSHOT)
             wanted = MIN(wanted, feeds->all[i]->next);
     return wanted;
 }

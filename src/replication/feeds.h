@@ -1,4 +1,5 @@
-/* The sending end: a full copy, the stream, or both, for each daemon or tool that has called. */
+/* The sending end. A feed gives one daemon or tool that has called a full copy, the stream, or
+ * both. */
 #ifndef MCR_REPLICATION_FEEDS_H
 #define MCR_REPLICATION_FEEDS_H
 
@@ -64,10 +65,17 @@ void mcr_feeds_free(struct mcr_feeds *feeds);
 /* The earliest offset that some feed has yet to send. */
 uint64_t mcr_feeds_wanted(const struct mcr_feeds *feeds);
 
+/* Whether the caller has asked for the stream or for a full copy. */
+MCR_INLINE bool mcr_feed_has_asked(const struct mcr_feed *feed)
+{
+    return feed->state == MCR_FEED_WANTS_SNAPSHOT || feed->state == MCR_FEED_AWAITS_SNAPSHOT ||
+           feed->state == MCR_FEED_COPYING || feed->state == MCR_FEED_STREAMING;
+}
+
 /* Whether it is a replica that has accepted this daemon as its primary. */
 MCR_INLINE bool mcr_feed_is_replica(const struct mcr_feed *feed)
 {
-    return feed->state > MCR_FEED_ANSWERED && feed->greeting.purpose == MCR_TO_FOLLOW &&
+    return mcr_feed_has_asked(feed) && feed->greeting.purpose == MCR_TO_FOLLOW &&
            !feed->link.has_failed;
 }
 

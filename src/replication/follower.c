@@ -20,18 +20,18 @@ void mcr_follower_end(struct mcr_follower *follower)
 
 /* Why following that primary would throw data away, or NULL. */
 static const char *objection(const struct mcr_node *node, const struct mcr_greeting *primary,
-                             enum mcr_kinship kinship)
+                             enum mcr_relation relation)
 {
-    if (kinship == MCR_UNRELATED && mcr_node_has_counters(node) && !node->role.gives_way)
+    if (relation == MCR_UNRELATED && mcr_node_has_counters(node) && !node->role.gives_way)
         return primary->traits & MCR_HAS_COUNTERS
                    ? "the primary is another store, and following it would throw away this "
                      "replica's counters"
                    : "the primary is empty, and following it would throw away this replica's "
                      "counters";
-    if (kinship == MCR_AHEAD)
+    if (relation == MCR_AHEAD)
         return "the primary has gone back in time without a failover: it lacks changes that this "
                "replica has";
-    if (primary->traits & MCR_IS_UNFIT)
+    if (primary->traits & MCR_HAS_LOST_DATA)
         return "the primary has lost data that another replica has";
     return NULL;
 }
@@ -53,27 +53,27 @@ static void take_answer(struct mcr_follower *follower, const struct mcr_greeting
 {
     struct mcr_node *node = follower->node;
     struct mcr_link *link = &follower->link;
-    enum mcr_kinship kinship = mcr_history_compare(&node->history, mcr_node_offset(node),
-                                                   &primary->history, primary->offset);
-    const char *reason = objection(node, primary, kinship);
+    enum mcr_relation relation = mcr_history_compare(&node->history, mcr_node_offset(node),
+                                                     &primary->history, primary->offset);
+    const char *reason = objection(node, primary, relation);
     struct mcr_error error;
     follower->is_refusing = reason && primary->traits & MCR_IS_PRIMARY;
     if (!(primary->traits & MCR_IS_PRIMARY)) {
         mcr_link_fail(link, "it is a replica itself");
     } else if (reason) {
         mcr_link_refuse(link, reason);
-    } else if (kinship != MCR_UNRELATED && primary->term < mcr_node_term(node)) {
+    } else if (relation != MCR_UNRELATED && primary->term < mcr_node_term(node)) {
         mcr_link_refuse(link, "the primary was replaced by a later one");
     } else if (!accept_primary(node, primary, &error)) {
         follower->is_blocked = true;
         mcr_link_refuse(link, error.text);
     } else {
         follower->primary_term = primary->term;
-        mcr_puller_begin(&follower->puller, node, link, kinship, primary->offset);
+        mcr_puller_begin(&follower->puller, node, link, relation, primary->offset);
     }
 }
 
-static void note_progress(struct mcr_follower *follower)
+static void track_progress(struct mcr_follower *follower)
 {
     struct mcr_node *node = follower->node;
     struct mcr_puller *puller = &follower->puller;
@@ -97,7 +97,7 @@ static void note_progress(struct mcr_follower *follower)
     follower->synced_at = follower->link.heard_at;
     follower->down_since = follower->copy_pause = 0;
     follower->was_up = true;
-    follower->is_blocked = node->is_doubted = node->is_unfit = false;
+    follower->is_blocked = node->may_have_lost_data = node->has_lost_data = false;
     follower->last_logged.text[0] = '\0';
 }
 
@@ -112,7 +112,8 @@ static void hang_up(struct mcr_follower *follower)
                 failure->text);
         follower->last_logged = *failure;
     }
-    follower->is_blocked |= follower->puller.is_blocked;
+    if (follower->puller.is_blocked)
+        follower->is_blocked = true;
     int64_t pause = follower->is_refusing || follower->is_blocked ? REFUSAL_PAUSE : CALL_PAUSE;
     /* A replica that cannot keep up must not make the primary write snapshots without end. */
     if (follower->puller.has_copied && follower->down_since) {
@@ -147,7 +148,7 @@ void mcr_follower_send(struct mcr_follower *follower)
 {
     if (follower->puller.link) {
         mcr_puller_acknowledge(&follower->puller);
-        note_progress(follower);
+        track_progress(follower);
     }
     mcr_link_flush(&follower->link);
 }

@@ -30,7 +30,8 @@ void mcr_holds_add_use(struct mcr_holds *holds, struct mcr_session *session,
     struct mcr_hold *hold = hold_of(holds, session);
     hold->session = session;
     hold->use.reads = true;
-    hold->use.writes |= use.writes;
+    if (use.writes)
+        hold->use.writes = true;
     if (!hold->is_listed)
         TAILQ_INSERT_TAIL(&holds->listed, hold, link);
     hold->is_listed = true;

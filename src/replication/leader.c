@@ -9,23 +9,23 @@
 #define ARRIVAL_TIME MCR_SECOND
 
 void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct mcr_feeds *feeds,
-                      enum mcr_accession accession)
+                      enum mcr_lead_cause cause)
 {
     const struct mcr_history *history = &node->history;
     *leader = (struct mcr_leader){.node = node,
                                   .feeds = feeds,
-                                  .accession = accession,
+                                  .cause = cause,
                                   .needs_epoch = mcr_history_exists(history),
                                   .began_at = node->now};
-    bool inherits = accession == MCR_BY_RESTART || accession == MCR_BY_TAKEOVER;
+    bool inherits = cause == MCR_BY_RESTART || cause == MCR_BY_TAKEOVER;
     for (size_t i = 0; inherits && i < history->member_count; i++)
         if (!mcr_peer_equals(&history->members[i], &node->role.self) &&
             leader->count < MCR_REPLICAS_MAX)
             leader->voters[leader->count++].peer = history->members[i];
-    if (node->acks_option != MCR_ACKS_UNSET && accession != MCR_BY_ORDER)
+    if (node->acks_option != MCR_ACKS_UNSET && cause != MCR_BY_ORDER)
         leader->acks = (size_t)node->acks_option;
     else
-        leader->acks = leader->count > 0;
+        leader->acks = leader->count > 0 ? 1 : 0;
     leader->has_enough = leader->had_enough = leader->acks == 0;
 }
 
@@ -43,7 +43,8 @@ static void track_voters(struct mcr_leader *leader)
     for (struct mcr_voter *voter = leader->voters; voter < leader->voters + leader->count;
          voter++) {
         const struct mcr_feed *feed = find_feed(leader->feeds, &voter->peer);
-        voter->has_left |= voter->is_attached && !feed;
+        if (voter->is_attached && !feed)
+            voter->has_left = true;
         voter->is_attached = feed && feed->state == MCR_FEED_STREAMING;
         voter->acked = feed ? feed->acked : 0;
         voter->synced_at = MAX(voter->synced_at, feed ? feed->synced_at : 0);
@@ -89,7 +90,8 @@ static size_t count_replicas(const struct mcr_feeds *feeds)
 {
     size_t count = 0;
     for (size_t i = 0; i < feeds->count; i++)
-        count += mcr_feed_is_replica(feeds->all[i]);
+        if (mcr_feed_is_replica(feeds->all[i]))
+            count++;
     return count;
 }
 
@@ -99,11 +101,12 @@ static size_t count_replicas(const struct mcr_feeds *feeds)
  */
 static bool may_begin_epoch(const struct mcr_leader *leader)
 {
-    if (leader->accession != MCR_BY_RESTART || leader->acks == 0)
+    if (leader->cause != MCR_BY_RESTART || leader->acks == 0)
         return true;
     size_t accepted = 0;
     for (size_t i = 0; i < leader->count; i++)
-        accepted += find_feed(leader->feeds, &leader->voters[i].peer) != NULL;
+        if (find_feed(leader->feeds, &leader->voters[i].peer))
+            accepted++;
     return count_replicas(leader->feeds) >= leader->acks &&
            (accepted == leader->count || leader->node->now - leader->began_at >= MCR_DOUBT_TIME);
 }
@@ -111,9 +114,9 @@ static bool may_begin_epoch(const struct mcr_leader *leader)
 static void begin_epoch(struct mcr_leader *leader)
 {
     struct mcr_node *node = leader->node;
-    if (node->is_unfit || !may_begin_epoch(leader) || !publish(leader))
+    if (node->has_lost_data || !may_begin_epoch(leader) || !publish(leader))
         return;
-    leader->needs_epoch = node->is_doubted = false;
+    leader->needs_epoch = node->may_have_lost_data = false;
     mcr_log(LOG_NOTICE, "leading term %" PRIu64 " from offset %" PRIu64, mcr_node_term(node),
             mcr_node_offset(node));
 }
@@ -126,7 +129,7 @@ static bool is_voter(const struct mcr_leader *leader, const struct mcr_peer *pee
     return false;
 }
 
-static void admit(struct mcr_leader *leader, const struct mcr_feed *feed)
+static void add_voter(struct mcr_leader *leader, const struct mcr_feed *feed)
 {
     struct mcr_node *node = leader->node;
     struct mcr_error error;
@@ -141,7 +144,7 @@ static void admit(struct mcr_leader *leader, const struct mcr_feed *feed)
                                 .acked = feed->acked,
                                 .synced_at = feed->synced_at};
     next.acks = node->acks_option == MCR_ACKS_UNSET ? 1 : (size_t)node->acks_option;
-    if (leader->accession == MCR_BY_ORDER)
+    if (leader->cause == MCR_BY_ORDER)
         next.acks = MIN(next.acks, next.count);
     if (!publish(&next)) {
         leader->log = next.log;
@@ -158,14 +161,14 @@ static void admit(struct mcr_leader *leader, const struct mcr_feed *feed)
             leader->acks, leader->count);
 }
 
-static void admit_newcomers(struct mcr_leader *leader)
+static void add_new_voters(struct mcr_leader *leader)
 {
     for (size_t i = 0; i < leader->feeds->count && leader->count < MCR_REPLICAS_MAX; i++) {
         const struct mcr_feed *feed = leader->feeds->all[i];
         if (mcr_feed_is_replica(feed) && feed->synced_at &&
             leader->node->now - feed->synced_at < CAUGHT_UP_LAG &&
             !is_voter(leader, &feed->greeting.caller))
-            admit(leader, feed);
+            add_voter(leader, feed);
     }
 }
 
@@ -180,7 +183,7 @@ static bool is_away(const struct mcr_leader *leader, const struct mcr_voter *vot
  * Each member that is away is one more that a candidate must do without. The last replica of two
  * members may take over with nobody's word, so with --replica-acks three never become two.
  */
-static void dismiss_absentee(struct mcr_leader *leader)
+static void remove_absent_voter(struct mcr_leader *leader)
 {
     size_t kept = leader->node->acks_option == MCR_ACKS_UNSET ? 1 : leader->acks + 1;
     if (leader->count <= kept || !leader->has_enough || leader->is_lacking)
@@ -206,31 +209,50 @@ static bool counts(const struct mcr_leader *leader, const struct mcr_voter *vote
     return voter->counts_from <= leader->confirmed;
 }
 
+/* How many of the voters that count have the stream up to that offset. */
+static size_t count_holders(const struct mcr_leader *leader, uint64_t offset)
+{
+    size_t holders = 0;
+    for (size_t i = 0; i < leader->count; i++)
+        if (counts(leader, &leader->voters[i]) && leader->voters[i].acked >= offset)
+            holders++;
+    return holders;
+}
+
 static void confirm(struct mcr_leader *leader)
 {
-    const struct mcr_voter *end = leader->voters + leader->count;
-    size_t attached = 0;
-    size_t recent = 0;
-    leader->in_step = 0;
     uint64_t confirmed = leader->confirmed;
-    for (const struct mcr_voter *voter = leader->voters; voter < end; voter++) {
-        if (!counts(leader, voter))
-            continue;
-        attached += voter->is_attached;
-        bool is_recent = voter->synced_at && leader->node->now - voter->synced_at <= MCR_PATIENCE;
-        recent += is_recent;
-        leader->in_step += is_recent && voter->is_attached;
-        size_t as_far = 0;
-        for (const struct mcr_voter *other = leader->voters; other < end; other++)
-            as_far += counts(leader, other) && other->acked >= voter->acked;
-        if (as_far >= leader->acks)
+    for (size_t i = 0; i < leader->count; i++) {
+        const struct mcr_voter *voter = &leader->voters[i];
+        if (counts(leader, voter) && count_holders(leader, voter->acked) >= leader->acks)
             confirmed = MAX(confirmed, voter->acked);
     }
     leader->confirmed = confirmed;
+}
+
+/* Works out whether there are enough voters to take writes. */
+static void count_voters(struct mcr_leader *leader)
+{
+    int64_t now = leader->node->now;
+    size_t attached = 0;
+    size_t recent = 0;
+    leader->in_step = 0;
+    for (size_t i = 0; i < leader->count; i++) {
+        const struct mcr_voter *voter = &leader->voters[i];
+        if (!counts(leader, voter))
+            continue;
+        bool is_recent = voter->synced_at && now - voter->synced_at <= MCR_PATIENCE;
+        if (voter->is_attached)
+            attached++;
+        if (is_recent)
+            recent++;
+        if (is_recent && voter->is_attached)
+            leader->in_step++;
+    }
     leader->has_enough = attached >= leader->acks;
-    leader->had_enough |= leader->has_enough;
-    leader->is_lacking =
-        recent < leader->acks && leader->node->now - leader->began_at > MCR_PATIENCE;
+    if (leader->has_enough)
+        leader->had_enough = true;
+    leader->is_lacking = recent < leader->acks && now - leader->began_at > MCR_PATIENCE;
 }
 
 void mcr_leader_work(struct mcr_leader *leader)
@@ -241,11 +263,12 @@ void mcr_leader_work(struct mcr_leader *leader)
     if (leader->needs_epoch)
         begin_epoch(leader);
     track_voters(leader);
-    if (!leader->needs_epoch && !node->is_unfit) {
-        admit_newcomers(leader);
-        dismiss_absentee(leader);
+    if (!leader->needs_epoch && !node->has_lost_data) {
+        add_new_voters(leader);
+        remove_absent_voter(leader);
     }
     confirm(leader);
+    count_voters(leader);
     /* The members that a newcomer waited for are gone, and it is all that there is. */
     for (size_t i = 0; leader->is_lacking && i < leader->count; i++)
         leader->voters[i].counts_from = 0;

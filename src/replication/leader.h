@@ -5,13 +5,14 @@
 #include "replication/feeds.h"
 
 /* Why a daemon begins to lead. */
-enum mcr_accession {
+enum mcr_lead_cause {
     MCR_BY_RESTART,  /* with the members that it had, once they have accepted its stream */
     MCR_BY_TAKEOVER, /* with the members that its predecessor had */
     MCR_AS_FOUNDER,  /* with no members */
     MCR_BY_ORDER     /* the same, and whatever --replica-acks says, it need not wait for any */
 };
 
+/* A replica that has caught up, so that its acknowledgements can confirm writes. */
 struct mcr_voter {
     struct mcr_peer peer;
     bool is_attached;
@@ -24,7 +25,7 @@ struct mcr_voter {
 struct mcr_leader {
     struct mcr_node *node;
     struct mcr_feeds *feeds;
-    enum mcr_accession accession;
+    enum mcr_lead_cause cause;
     bool needs_epoch; /* nothing may be written before it has begun one */
     size_t acks;
     size_t count;
@@ -40,7 +41,7 @@ struct mcr_leader {
 };
 
 void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct mcr_feeds *feeds,
-                      enum mcr_accession accession);
+                      enum mcr_lead_cause cause);
 
 /* Call after the feeds have listened. It may put a record into the stream. */
 void mcr_leader_work(struct mcr_leader *leader);

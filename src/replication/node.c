@@ -32,8 +32,8 @@ void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
                                       .history = node->history};
     greeting->traits = (mcr_node_is_primary(node) ? MCR_IS_PRIMARY : 0) |
                        (mcr_node_has_counters(node) ? MCR_HAS_COUNTERS : 0) |
-                       (node->is_doubted ? MCR_IS_DOUBTED : 0) |
-                       (node->is_unfit ? MCR_IS_UNFIT : 0) |
+                       (node->may_have_lost_data ? MCR_MAY_HAVE_LOST_DATA : 0) |
+                       (node->has_lost_data ? MCR_HAS_LOST_DATA : 0) |
                        (node->role.has_synced ? MCR_HAS_SYNCED : 0);
 }
 

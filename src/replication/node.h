@@ -30,8 +30,8 @@ struct mcr_node {
     struct mcr_role role;
     struct mcr_history history; /* the last record in the stream */
     struct mcr_backlog backlog;
-    bool is_doubted; /* see enum mcr_trait */
-    bool is_unfit;
+    bool may_have_lost_data; /* it restarted as a primary, and no replica has vouched for it yet */
+    bool has_lost_data;      /* a replica has shown that it had more */
     uint64_t copies_sent;
     uint64_t copies_loaded;
 };

@@ -32,13 +32,13 @@ static void drop_copy(struct mcr_puller *puller)
 }
 
 void mcr_puller_begin(struct mcr_puller *puller, struct mcr_node *node, struct mcr_link *link,
-                      enum mcr_kinship kinship, uint64_t head)
+                      enum mcr_relation relation, uint64_t head)
 {
-    bool is_empty = kinship == MCR_UNRELATED && !mcr_node_has_counters(node);
+    bool is_empty = relation == MCR_UNRELATED && !mcr_node_has_counters(node);
     *puller = (struct mcr_puller){.node = node,
                                   .link = link,
-                                  .sets_aside = kinship != MCR_PREFIX && !is_empty,
-                                  .needs_copy = kinship != MCR_PREFIX,
+                                  .sets_aside = relation != MCR_PREFIX && !is_empty,
+                                  .needs_copy = relation != MCR_PREFIX,
                                   .copy_fd = -1,
                                   .head = head,
                                   .acked = mcr_node_offset(node)};

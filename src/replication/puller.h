@@ -23,7 +23,7 @@ struct mcr_puller {
 
 /* Asks for what the store lacks, given how its stream stands to the one that ends at `head`. */
 void mcr_puller_begin(struct mcr_puller *puller, struct mcr_node *node, struct mcr_link *link,
-                      enum mcr_kinship kinship, uint64_t head);
+                      enum mcr_relation relation, uint64_t head);
 
 /* Call before the commit. True if there is more to do at once. */
 bool mcr_puller_work(struct mcr_puller *puller);

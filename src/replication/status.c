@@ -81,8 +81,8 @@ static void print_replica(const struct mcr_replication *replication, struct mcr_
     const struct mcr_node *node = &replication->node;
     const struct mcr_follower *follower = &replication->follower;
     bool is_up = mcr_status_link_is_up(replication);
-    bool is_fit = mcr_history_exists(&node->history) && !node->role.gives_way && !node->is_unfit &&
-                  !follower->is_blocked;
+    bool is_fit = mcr_history_exists(&node->history) && !node->role.gives_way &&
+                  !node->has_lost_data && !follower->is_blocked;
     mcr_redis_print(call,
                     "role:slave\r\nmaster_host:%s\r\nmaster_port:%u\r\nmaster_link_status:%s\r\n",
                     node->role.primary.host, node->role.primary.port, is_up ? "up" : "down");
@@ -106,7 +106,8 @@ void mcr_status_print_info(const struct mcr_replication *replication, struct mcr
         print_replica(replication, call);
     size_t listed = 0;
     for (size_t i = 0; i < replication->feeds.count; i++)
-        listed += mcr_status_is_listed(replication->feeds.all[i]);
+        if (mcr_status_is_listed(replication->feeds.all[i]))
+            listed++;
     mcr_redis_print(call, "connected_slaves:%zu\r\n", listed);
     for (size_t i = 0, number = 0; i < replication->feeds.count; i++) {
         const struct mcr_feed *feed = replication->feeds.all[i];

@@ -5,10 +5,10 @@
 #define CALL_PAUSE (50 * MCR_MILLISECOND)
 
 /* How long it waits for members that it could do without. A living primary answers in this time. */
-#define COURTESY_TIME (250 * MCR_MILLISECOND)
+#define GRACE_TIME (250 * MCR_MILLISECOND)
 
 /* After this, an address may have gone to some other daemon. */
-#define SUMMONS_TIME_MAX (600 * MCR_SECOND)
+#define CALLING_TIME_MAX (600 * MCR_SECOND)
 
 void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, bool may_outbid)
 {
@@ -27,7 +27,7 @@ void mcr_takeover_end(struct mcr_takeover *takeover)
 {
     stop_pulling(takeover);
     while (takeover->count > 0)
-        mcr_link_close(&takeover->summonses[--takeover->count].link);
+        mcr_link_close(&takeover->calls[--takeover->count].link);
 }
 
 static int64_t age(const struct mcr_takeover *takeover)
@@ -36,15 +36,15 @@ static int64_t age(const struct mcr_takeover *takeover)
 }
 
 /* Adds one for the peer if there is none. NULL if there is no room. */
-static struct mcr_summons *summons_for(struct mcr_takeover *takeover, const struct mcr_peer *peer)
+static struct mcr_member_call *call_to(struct mcr_takeover *takeover, const struct mcr_peer *peer)
 {
     for (size_t i = 0; i < takeover->count; i++)
-        if (mcr_peer_equals(peer, &takeover->summonses[i].peer))
-            return &takeover->summonses[i];
-    if (takeover->count == MCR_COUNT(takeover->summonses))
+        if (mcr_peer_equals(peer, &takeover->calls[i].peer))
+            return &takeover->calls[i];
+    if (takeover->count == MCR_COUNT(takeover->calls))
         return NULL;
-    takeover->summonses[takeover->count] = (struct mcr_summons){.peer = *peer};
-    return &takeover->summonses[takeover->count++];
+    takeover->calls[takeover->count] = (struct mcr_member_call){.peer = *peer};
+    return &takeover->calls[takeover->count++];
 }
 
 /* What is pulled may name more members, so this is done in every pass. */
@@ -53,28 +53,28 @@ static void list_members(struct mcr_takeover *takeover)
     const struct mcr_node *node = takeover->node;
     for (size_t i = 0; i < node->history.member_count; i++)
         if (!mcr_peer_equals(&node->history.members[i], &node->role.self))
-            summons_for(takeover, &node->history.members[i]);
+            call_to(takeover, &node->history.members[i]);
 }
 
-static void call_again(const struct mcr_node *node, struct mcr_summons *summons, int64_t pause)
+static void call_again(const struct mcr_node *node, struct mcr_member_call *call, int64_t pause)
 {
-    mcr_link_close(&summons->link);
-    summons->has_answered = false;
-    summons->was_tried = true;
-    summons->call_at = node->now + pause;
+    mcr_link_close(&call->link);
+    call->has_answered = false;
+    call->was_tried = true;
+    call->call_at = node->now + pause;
 }
 
 /* True when an answer has just come. */
-static bool summon(struct mcr_node *node, struct mcr_summons *summons)
+static bool pursue_call(struct mcr_node *node, struct mcr_member_call *call)
 {
-    if (summons->has_answered || node->now < summons->call_at)
+    if (call->has_answered || node->now < call->call_at)
         return false;
-    if (!summons->link.is_open)
-        mcr_node_call(node, &summons->link, &summons->peer, MCR_TO_TAKE_OVER);
-    summons->has_answered = mcr_link_await_greeting(&summons->link, &summons->answer);
-    if (!summons->has_answered && summons->link.has_failed)
-        call_again(node, summons, CALL_PAUSE);
-    return summons->has_answered;
+    if (!call->link.is_open)
+        mcr_node_call(node, &call->link, &call->peer, MCR_TO_TAKE_OVER);
+    call->has_answered = mcr_link_await_greeting(&call->link, &call->answer);
+    if (!call->has_answered && call->link.has_failed)
+        call_again(node, call, CALL_PAUSE);
+    return call->has_answered;
 }
 
 /* A member has promised a term as high as ours. All promises must then be had again. */
@@ -94,22 +94,22 @@ static void hear_members(struct mcr_takeover *takeover)
 {
     struct mcr_node *node = takeover->node;
     for (size_t i = 0; i < takeover->count; i++) {
-        struct mcr_summons *summons = &takeover->summonses[i];
-        const struct mcr_greeting *answer = &summons->answer;
-        if (!summon(node, summons) || answer->traits & MCR_HAS_YIELDED)
+        struct mcr_member_call *call = &takeover->calls[i];
+        const struct mcr_greeting *answer = &call->answer;
+        if (!pursue_call(node, call) || answer->traits & MCR_HAS_YIELDED)
             continue;
-        call_again(node, summons, MCR_SECOND);
+        call_again(node, call, MCR_SECOND);
         if (takeover->may_outbid && age(takeover) < MCR_PATIENCE &&
             answer->history.stream_id == node->history.stream_id && answer->term >= node->role.term)
             outbid(takeover, answer->term);
     }
 }
 
-static bool has_the_store(const struct mcr_node *node, const struct mcr_summons *summons)
+static bool has_the_store(const struct mcr_node *node, const struct mcr_member_call *call)
 {
-    return summons->has_answered && !(summons->answer.traits & MCR_IS_UNFIT) &&
-           mcr_history_exists(&summons->answer.history) &&
-           summons->answer.history.stream_id == node->history.stream_id;
+    return call->has_answered && !(call->answer.traits & MCR_HAS_LOST_DATA) &&
+           mcr_history_exists(&call->answer.history) &&
+           call->answer.history.stream_id == node->history.stream_id;
 }
 
 /* Streams are ordered by their last term, then by their length. */
@@ -118,23 +118,23 @@ static mcr_uwide_t recency(const struct mcr_history *history, uint64_t offset)
     return (mcr_uwide_t)mcr_history_term(history) << 64 | offset;
 }
 
-static struct mcr_summons *find_newer(struct mcr_takeover *takeover)
+static struct mcr_member_call *find_newer(struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
-    struct mcr_summons *newest = NULL;
+    struct mcr_member_call *newest = NULL;
     mcr_uwide_t best = recency(&node->history, mcr_node_offset(node));
     for (size_t i = 0; i < takeover->count; i++) {
-        struct mcr_summons *summons = &takeover->summonses[i];
-        mcr_uwide_t offered = recency(&summons->answer.history, summons->answer.offset);
-        if (has_the_store(node, summons) && offered > best) {
+        struct mcr_member_call *call = &takeover->calls[i];
+        mcr_uwide_t offered = recency(&call->answer.history, call->answer.offset);
+        if (has_the_store(node, call) && offered > best) {
             best = offered;
-            newest = summons;
+            newest = call;
         }
     }
     return newest;
 }
 
-static void begin_pulling(struct mcr_takeover *takeover, struct mcr_summons *source)
+static void begin_pulling(struct mcr_takeover *takeover, struct mcr_member_call *source)
 {
     struct mcr_node *node = takeover->node;
     const struct mcr_greeting *answer = &source->answer;
@@ -151,7 +151,7 @@ static void begin_pulling(struct mcr_takeover *takeover, struct mcr_summons *sou
 
 static void pull(struct mcr_takeover *takeover)
 {
-    struct mcr_summons *source = takeover->source;
+    struct mcr_member_call *source = takeover->source;
     if (mcr_puller_work(&takeover->puller))
         return;
     mcr_database_commit(takeover->node->database);
@@ -168,11 +168,11 @@ static void pull(struct mcr_takeover *takeover)
 }
 
 /* A restarted primary may have lost what only a silent member has. If it is behind, it has. */
-static bool is_believed(const struct mcr_takeover *takeover, const struct mcr_summons *summons)
+static bool is_believed(const struct mcr_takeover *takeover, const struct mcr_member_call *call)
 {
     const struct mcr_node *node = takeover->node;
-    const struct mcr_greeting *answer = &summons->answer;
-    if (!(answer->traits & MCR_IS_DOUBTED))
+    const struct mcr_greeting *answer = &call->answer;
+    if (!(answer->traits & MCR_MAY_HAVE_LOST_DATA))
         return true;
     return age(takeover) >= MCR_DOUBT_TIME && recency(&answer->history, answer->offset) >=
                                                   recency(&node->history, mcr_node_offset(node));
@@ -181,7 +181,7 @@ static bool is_believed(const struct mcr_takeover *takeover, const struct mcr_su
 static bool believes_itself(const struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
-    return !node->is_unfit && (!node->is_doubted || age(takeover) >= MCR_DOUBT_TIME);
+    return !node->has_lost_data && (!node->may_have_lost_data || age(takeover) >= MCR_DOUBT_TIME);
 }
 
 static bool has_quorum(const struct mcr_takeover *takeover)
@@ -192,13 +192,15 @@ static bool has_quorum(const struct mcr_takeover *takeover)
     size_t answered = is_member ? 1 : 0;
     size_t believed = is_member && believes_itself(takeover) ? 1 : 0;
     for (size_t i = 0; i < takeover->count; i++) {
-        const struct mcr_summons *summons = &takeover->summonses[i];
-        if (!summons->has_answered && !summons->was_tried && age(takeover) < COURTESY_TIME)
+        const struct mcr_member_call *call = &takeover->calls[i];
+        if (!call->has_answered && !call->was_tried && age(takeover) < GRACE_TIME)
             return false;
-        if (!mcr_history_has_member(history, &summons->peer))
+        if (!mcr_history_has_member(history, &call->peer))
             continue;
-        answered += summons->has_answered;
-        believed += has_the_store(node, summons) && is_believed(takeover, summons);
+        if (call->has_answered)
+            answered++;
+        if (has_the_store(node, call) && is_believed(takeover, call))
+            believed++;
     }
     /* A primary that waits for nobody has promised nothing. */
     return history->acks == 0 || answered == history->member_count ||
@@ -214,7 +216,7 @@ bool mcr_takeover_work(struct mcr_takeover *takeover)
     list_members(takeover);
     hear_members(takeover);
     list_members(takeover); /* again, if it has had to outbid */
-    struct mcr_summons *newer = find_newer(takeover);
+    struct mcr_member_call *newer = find_newer(takeover);
     if (newer)
         begin_pulling(takeover, newer);
     return !newer && has_quorum(takeover);
@@ -223,7 +225,7 @@ bool mcr_takeover_work(struct mcr_takeover *takeover)
 bool mcr_takeover_has_followers(const struct mcr_takeover *takeover)
 {
     for (size_t i = 0; i < takeover->count; i++)
-        if (has_the_store(takeover->node, &takeover->summonses[i]))
+        if (has_the_store(takeover->node, &takeover->calls[i]))
             return true;
     return false;
 }
@@ -232,23 +234,24 @@ void mcr_takeover_add_absentee(struct mcr_takeover *takeover, struct mcr_node *n
                                const struct mcr_peer *peer)
 {
     mcr_takeover_begin(takeover, node, false);
-    struct mcr_summons *summons = summons_for(takeover, peer);
-    if (summons)
-        call_again(node, summons, CALL_PAUSE);
+    struct mcr_member_call *call = call_to(takeover, peer);
+    if (call)
+        call_again(node, call, CALL_PAUSE);
 }
 
-void mcr_takeover_summon_the_rest(struct mcr_takeover *takeover)
+void mcr_takeover_call_absentees(struct mcr_takeover *takeover)
 {
     stop_pulling(takeover);
     size_t answered = 0;
     for (size_t i = 0; i < takeover->count; i++) {
-        struct mcr_summons *summons = &takeover->summonses[i];
-        summon(takeover->node, summons);
-        if (summons->has_answered)
-            mcr_link_close(&summons->link);
-        answered += summons->has_answered;
+        struct mcr_member_call *call = &takeover->calls[i];
+        pursue_call(takeover->node, call);
+        if (call->has_answered) {
+            mcr_link_close(&call->link);
+            answered++;
+        }
     }
-    if (answered == takeover->count || age(takeover) > SUMMONS_TIME_MAX)
+    if (answered == takeover->count || age(takeover) > CALLING_TIME_MAX)
         mcr_takeover_end(takeover);
 }
 
@@ -257,5 +260,5 @@ void mcr_takeover_send(struct mcr_takeover *takeover)
     if (takeover->source)
         mcr_puller_acknowledge(&takeover->puller);
     for (size_t i = 0; i < takeover->count; i++)
-        mcr_link_flush(&takeover->summonses[i].link);
+        mcr_link_flush(&takeover->calls[i].link);
 }

@@ -9,7 +9,8 @@
 
 #include "replication/puller.h"
 
-struct mcr_summons {
+/* The call that asks one member to follow this daemon. It is repeated until it is answered. */
+struct mcr_member_call {
     struct mcr_peer peer;
     struct mcr_link link;
     int64_t call_at;
@@ -23,9 +24,9 @@ struct mcr_takeover {
     int64_t began_at;
     bool may_outbid; /* the order is fresh, so no later promotion can have overtaken it */
     size_t count;
-    struct mcr_summons summonses[2 * MCR_MEMBERS_MAX];
+    struct mcr_member_call calls[2 * MCR_MEMBERS_MAX];
     struct mcr_puller puller;
-    struct mcr_summons *source; /* of the puller */
+    struct mcr_member_call *source; /* of the puller */
 };
 
 void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, bool may_outbid);
@@ -45,7 +46,7 @@ bool mcr_takeover_has_followers(const struct mcr_takeover *takeover);
  */
 void mcr_takeover_add_absentee(struct mcr_takeover *takeover, struct mcr_node *node,
                                const struct mcr_peer *peer);
-void mcr_takeover_summon_the_rest(struct mcr_takeover *takeover);
+void mcr_takeover_call_absentees(struct mcr_takeover *takeover);
 
 /* Call after the commit. */
 void mcr_takeover_send(struct mcr_takeover *takeover);

@@ -27,8 +27,8 @@ bool mcr_history_has_member(const struct mcr_history *history, const struct mcr_
     return false;
 }
 
-enum mcr_kinship mcr_history_compare(const struct mcr_history *own, uint64_t own_offset,
-                                     const struct mcr_history *other, uint64_t other_offset)
+enum mcr_relation mcr_history_compare(const struct mcr_history *own, uint64_t own_offset,
+                                      const struct mcr_history *other, uint64_t other_offset)
 {
     if (!mcr_history_exists(own) || !mcr_history_exists(other) ||
         own->stream_id != other->stream_id)

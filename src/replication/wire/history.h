@@ -38,7 +38,7 @@ struct mcr_history {
 };
 
 /* How one stream stands to another that it is to follow. */
-enum mcr_kinship {
+enum mcr_relation {
     MCR_PREFIX,     /* the other has all of it */
     MCR_SUPERSEDED, /* it has more, but the other went through a promotion since */
     MCR_AHEAD,      /* it has more, and no promotion explains that */
@@ -58,8 +58,8 @@ void mcr_history_begin_epoch(struct mcr_history *history, uint64_t term, uint64_
 
 bool mcr_history_has_member(const struct mcr_history *history, const struct mcr_peer *peer);
 
-enum mcr_kinship mcr_history_compare(const struct mcr_history *own, uint64_t own_offset,
-                                     const struct mcr_history *other, uint64_t other_offset);
+enum mcr_relation mcr_history_compare(const struct mcr_history *own, uint64_t own_offset,
+                                      const struct mcr_history *other, uint64_t other_offset);
 
 char *mcr_history_encode(char *to, const struct mcr_history *history);
 MCR_CHECKED bool mcr_history_decode(struct mcr_source *source, struct mcr_history *history);

@@ -43,10 +43,11 @@ enum mcr_purpose {
 enum mcr_trait {
     MCR_IS_PRIMARY = 1,
     MCR_HAS_COUNTERS = 2,
-    MCR_IS_DOUBTED = 4,   /* it restarted as a primary, so it may have lost the end of its stream */
-    MCR_IS_UNFIT = 8,     /* it is known to have lost data */
-    MCR_HAS_SYNCED = 16,  /* in a call: it has had data from the daemon at this address */
-    MCR_HAS_YIELDED = 32, /* in an answer to a takeover: it now follows the caller */
+    MCR_MAY_HAVE_LOST_DATA =
+        4, /* it restarted as a primary, so it may have lost the end of its stream */
+    MCR_HAS_LOST_DATA = 8, /* it is known to have lost data */
+    MCR_HAS_SYNCED = 16,   /* in a call: it has had data from the daemon at this address */
+    MCR_HAS_YIELDED = 32,  /* in an answer to a takeover: it now follows the caller */
 };
 
 /* Encoded: the version and the first four fields as numbers, the peer, and the history. */

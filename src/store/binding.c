@@ -6,10 +6,11 @@
 
 #define LOST_PREFIX "lost name "
 
-static mcr_level_set_t named_levels(const struct mcr_table *table)
+MCR_VECTORIZED static mcr_level_set_t named_levels(const struct mcr_table *table)
 {
     uint64_t shapes = 0;
-    for (unsigned row = 0; row < table->count; row++)
+#pragma GCC unroll 4
+    for (size_t row = 0; row < table->count; row++)
         shapes |= table->shapes[row];
     return mcr_key_of_shape(NULL, shapes).names;
 }
@@ -26,6 +27,8 @@ static unsigned end_of_run(const struct mcr_table *table, unsigned level, unsign
 
 void mcr_store_use_names_of(struct mcr_store *store, const struct mcr_table *table)
 {
+    if (store->names.texts.count == 0)
+        return;
     for (mcr_level_set_t left = named_levels(table); left;) {
         unsigned level = mcr_set_pop(&left);
         for (unsigned row = 0, end; row < table->count; row = end) {

@@ -72,8 +72,10 @@ static void measure_columns(struct mcr_leaf *leaf, const struct mcr_table *table
     }
 
     uint64_t magnitude = 1;
-    for (const int64_t *value = &table->values[from]; count > 0; count--)
-        magnitude |= mcr_zigzag(*value++);
+    const int64_t *values = &table->values[from];
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        magnitude |= mcr_zigzag(values[row]);
     leaf->value_bytes = (uint8_t)howmany(mcr_bit_width(magnitude), 8);
 }
 
@@ -114,6 +116,7 @@ static void scatter(struct mcr_leaf *leaf, unsigned offset, unsigned bytes, cons
     size_t count = leaf->count;
     uint8_t *cells = mcr_leaf_row(leaf, 0) + offset;
     if (bytes == 8 || (bytes > 0 && offset == 0)) {
+#pragma GCC unroll 4
         for (size_t row = 0; row < count; row++)
             mcr_store64(&cells[row * stride], words[row]);
         return;
@@ -123,24 +126,45 @@ static void scatter(struct mcr_leaf *leaf, unsigned offset, unsigned bytes, cons
             cells[row * stride + byte] = (uint8_t)(words[row] >> 8 * byte);
 }
 
-static void write_keys(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
+/* Adds one level's column to the word of each row. */
+static void add_column(const struct mcr_leaf *leaf, unsigned level, const mcr_level_t *levels,
+                       uint64_t *restrict words)
+{
+    struct mcr_column column = leaf->columns[level - leaf->first];
+    size_t count = column.bits > 0 ? leaf->count : 0;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        words[row] |= (levels[row] ^ column.base) << column.shift;
+}
+
+static void write_long_rows(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
 {
     uint64_t words[MCR_ROWS_MAX];
-    unsigned count = leaf->count;
     for (unsigned level = leaf->first; level < leaf->width;) {
         unsigned offset = leaf->columns[level - leaf->first].offset;
         unsigned bits = 0;
-        memset(words, 0, count * sizeof *words);
+        memset(words, 0, leaf->count * sizeof *words);
         for (; level < leaf->width && leaf->columns[level - leaf->first].offset == offset;
              level++) {
-            struct mcr_column column = leaf->columns[level - leaf->first];
-            const mcr_level_t *levels = &table->levels[level][from];
-            for (unsigned row = 0; column.bits > 0 && row < count; row++)
-                words[row] |= (levels[row] ^ column.base) << column.shift;
-            bits += column.bits;
+            add_column(leaf, level, &table->levels[level][from], words);
+            bits += leaf->columns[level - leaf->first].bits;
         }
         scatter(leaf, offset, howmany(bits, 8), words);
     }
+    scatter(leaf, leaf->value_offset - leaf->shape_bytes, leaf->shape_bytes, &table->shapes[from]);
+    scatter(leaf, leaf->value_offset, leaf->value_bytes, (const uint64_t *)&table->values[from]);
+}
+
+/* The usual case, in which a row's key and value fit into one word. */
+static void write_short_rows(struct mcr_leaf *leaf, const struct mcr_table *table, unsigned from)
+{
+    uint64_t words[MCR_ROWS_MAX];
+    const int64_t *values = &table->values[from];
+    for (size_t row = 0, count = leaf->count; row < count; row++)
+        words[row] = (uint64_t)values[row] << 8 * leaf->value_offset;
+    for (unsigned level = leaf->first; level < leaf->width; level++)
+        add_column(leaf, level, &table->levels[level][from], words);
+    scatter(leaf, 0, leaf->stride, words);
 }
 
 MCR_VECTORIZED struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from,
@@ -155,9 +179,10 @@ MCR_VECTORIZED struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, uns
     lay_out(&draft.leaf, of_both_kinds);
 
     struct mcr_leaf *leaf = allocate_like(&draft.leaf, spare_rows);
-    write_keys(leaf, table, from);
-    scatter(leaf, leaf->value_offset - leaf->shape_bytes, leaf->shape_bytes, &table->shapes[from]);
-    scatter(leaf, leaf->value_offset, leaf->value_bytes, (const uint64_t *)&table->values[from]);
+    if (leaf->narrow && leaf->stride <= sizeof(uint64_t))
+        write_short_rows(leaf, table, from);
+    else
+        write_long_rows(leaf, table, from);
     return leaf;
 }
 

@@ -14,7 +14,7 @@
 struct mcr_table {
     unsigned count;
     unsigned width;
-    uint64_t shapes[MCR_TABLE_ROWS]; /* see mcr_key_shape */
+    _Alignas(64) uint64_t shapes[MCR_TABLE_ROWS]; /* see mcr_key_shape */
     int64_t values[MCR_TABLE_ROWS];
     mcr_level_t levels[MCR_TREE_LEVELS_MAX][MCR_TABLE_ROWS];
 };

@@ -35,8 +35,10 @@ static void burst(struct mcr_node *parent, const struct mcr_table *table, unsign
     struct mcr_node *node = mcr_node_create(parent, table->levels[parent->depth][from],
                                             mcr_table_has_name(table, from, depth));
     node->count = to - from;
+    int64_t latest = 0;
     for (unsigned row = from; row < to; row++)
-        node->latest = MAX(node->latest, table->values[row]);
+        latest = MAX(latest, table->values[row]);
+    node->latest = latest;
     unsigned middle = end_of_kind(table, depth, from, to);
     place(node, 0, table, from, middle);
     if (middle < to) {

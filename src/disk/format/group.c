@@ -7,6 +7,8 @@ enum {
 
 #define VALUE_BIAS (UINT64_C(1) << 63)
 
+typedef uint64_t four_cells __attribute__((vector_size(4 * sizeof(uint64_t))));
+
 /* Bits on their way into bytes. */
 struct packer {
     char *to;
@@ -86,19 +88,37 @@ static void unpack_cells(uint64_t *restrict cells, const char *restrict from, si
                          size_t bits, uint64_t base)
 {
     uint64_t mask = mcr_mask((unsigned)bits);
+    /* Eight cells end with a whole byte, so each run of eight is read with the same shifts. */
+    const four_cells low_shifts = {0, bits, 2 * bits, 3 * bits};
+    const four_cells high_shifts = low_shifts + 4 * bits % 8;
+    size_t in_runs = 4 * bits <= PACKED_MAX ? count / 8 * 8 : 0;
     size_t i = 0;
-    for (; 4 * bits <= PACKED_MAX && i + 4 <= count; i += 4) {
-        uint64_t four = mcr_load64(from + i * bits / 8) >> i * bits % 8;
-        for (size_t next = 0; next < 4; next++)
-            cells[i + next] = base + (four >> next * bits & mask);
+    for (const char *run = from; i < in_runs; i += 8, run += bits) {
+        four_cells low = base + (mcr_load64(run) >> low_shifts & mask);
+        four_cells high = base + (mcr_load64(run + 4 * bits / 8) >> high_shifts & mask);
+        memcpy(&cells[i], &low, sizeof low);
+        memcpy(&cells[i + 4], &high, sizeof high);
     }
     for (; i < count; i++)
         cells[i] = base + (mcr_load64(from + i * bits / 8) >> i * bits % 8 & mask);
 }
 
-/* Returns the column's form; above COUNTING if it is malformed. */
-static uint64_t decode_column(struct mcr_source *source, uint64_t *restrict cells, size_t count,
-                              uint64_t bias)
+static void fill_cells(uint64_t *cells, size_t count, uint64_t first, uint64_t step)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, first += step)
+        cells[i] = first;
+}
+
+/* What a column's form and base alone say about its cells. */
+struct outline {
+    unsigned varying; /* all cells are the same above this many low bits */
+    bool ascends;
+};
+
+/* False if it is malformed. */
+static bool decode_column(struct mcr_source *source, uint64_t *restrict cells, size_t count,
+                          uint64_t bias, struct outline *outline)
 {
     uint64_t form = mcr_number_get(source);
     uint64_t base = mcr_number_get(source) - bias;
@@ -106,15 +126,18 @@ static uint64_t decode_column(struct mcr_source *source, uint64_t *restrict cell
     size_t size = howmany(count * bits, 8);
     const char *from = source->at;
     if (form > COUNTING || (bits > PACKED_MAX && bits < 64) || source->end - from < (ptrdiff_t)size)
-        return COUNTING + 1;
-    uint64_t step = form == COUNTING;
+        return false;
     if (bits == 0)
-        for (size_t i = 0; i < count; i++, base += step)
-            cells[i] = base;
+        fill_cells(cells, count, base, form == COUNTING);
     else
         unpack_cells(cells, from, count, bits, base);
     source->at += size;
-    return form;
+
+    uint64_t top = base + (form == COUNTING ? count - 1 : mcr_mask((unsigned)bits));
+    bool wraps = top < base;
+    outline->varying = wraps ? 64 : mcr_bit_width(base ^ top);
+    outline->ascends = form == COUNTING && !wraps;
+    return true;
 }
 
 static bool shapes_are_sound(const struct mcr_table *table)
@@ -145,16 +168,18 @@ static bool keys_ascend(const struct mcr_table *table)
 
 /*
  * A quick proof of the same, for keys of one shape: the bits that vary in their first levels, as
- * many as fit into a word, ascend. The columns with form 0 do not vary.
+ * many as fit into a word, ascend.
  */
-static bool heads_ascend(const struct mcr_table *table, const uint64_t *forms)
+static bool heads_ascend(const struct mcr_table *table, const struct outline *outlines)
 {
     uint64_t heads[MCR_ROWS_MAX];
     size_t count = table->count;
     unsigned head_bits = 0;
     for (unsigned level = 0; level < table->width; level++) {
         const mcr_level_t *cells = table->levels[level];
-        unsigned bits = forms[level] ? mcr_bit_width(mcr_varying_bits(cells, count)) : 0;
+        unsigned bits = outlines[level].varying;
+        if (head_bits == 0 && outlines[level].ascends)
+            return true;
         if (head_bits + bits > 64)
             break;
         uint64_t mask = mcr_mask(bits);
@@ -166,8 +191,11 @@ static bool heads_ascend(const struct mcr_table *table, const uint64_t *forms)
                 heads[row] = heads[row] << bits | (cells[row] & mask);
         head_bits += bits;
     }
+    if (head_bits == 0)
+        return count == 1;
     size_t ascending = 0;
-    for (size_t row = 1; head_bits > 0 && row < count; row++)
+#pragma GCC unroll 4
+    for (size_t row = 1; row < count; row++)
         ascending += heads[row - 1] < heads[row];
     return ascending + 1 == count;
 }
@@ -184,23 +212,15 @@ MCR_VECTORIZED enum mcr_decoding mcr_group_decode(struct mcr_source *source,
     table->count = (unsigned)count;
     table->width = (unsigned)width;
 
-    uint64_t shape_form = decode_column(source, table->shapes, count, 0);
-    bool sound = shape_form <= COUNTING;
-    uint64_t forms[MCR_STORAGE_LEVELS_MAX] = {0};
-    unsigned shared = 0;
-    bool counts_up = false; /* the first column that varies does so, which proves the order */
-    for (unsigned level = 0; level < width; level++) {
-        uint64_t form = forms[level] = decode_column(source, table->levels[level], count, 0);
-        sound = sound && form <= COUNTING;
-        counts_up |= shared == level && form == COUNTING && table->levels[level][0] <= -count;
-        shared += shared == level && form == 0;
-    }
-    if (!sound || decode_column(source, (uint64_t *)table->values, count, VALUE_BIAS) > COUNTING)
+    struct outline shapes, levels[MCR_STORAGE_LEVELS_MAX], values;
+    bool sound = decode_column(source, table->shapes, count, 0, &shapes);
+    for (unsigned level = 0; sound && level < width; level++)
+        sound = decode_column(source, table->levels[level], count, 0, &levels[level]);
+    if (!sound || !decode_column(source, (uint64_t *)table->values, count, VALUE_BIAS, &values))
         return MCR_MALFORMED;
-    bool is_even = shape_form == 0 && mcr_key_of_shape(NULL, table->shapes[0]).depth == width;
-    if (is_even)
+    if (shapes.varying == 0 && mcr_key_of_shape(NULL, table->shapes[0]).depth == width)
         sound = mcr_shape_is_sound(table->shapes[0]) &&
-                (counts_up || heads_ascend(table, forms) || keys_ascend(table));
+                (heads_ascend(table, levels) || keys_ascend(table));
     else
         sound = shapes_are_sound(table) && keys_ascend(table);
     return sound ? MCR_DECODED : MCR_MALFORMED;

@@ -157,6 +157,18 @@ final class ReportTest extends TestCase
         $this->assertCount(120_001, $views->breakdown('campaign', self::DAY, '2027-12-31'));
     }
 
+    public function testSourcesAndReferrersShareOneScan(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        $views->record('post', 1, ['source' => 'https://www.google.de/', 'device' => 'mobile'], at: self::NOON);
+        $reports = $views->select(self::DAY, self::DAY, dimensions: ['device' => 'mobile']);
+        $this->assertSame(['google' => self::figures(1, 0)], $reports->breakdown('source', null, 0));
+        $this->assertSame(0, $daemon->requestsDuring(
+            fn () => $this->assertSame(['google.de' => self::figures(1, 0)], $reports->breakdown('referrer', null, 0)),
+        ));
+    }
+
     public function testAHungDaemonIsNoticedWithinTheClientsTimeout(): void
     {
         $daemon = $this->daemon();

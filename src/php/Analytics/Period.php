@@ -17,6 +17,10 @@ use Memcounter\Wire\Syntax;
  */
 final class Period
 {
+    /** The ends of all time. */
+    public const FIRST = '1000-01-01';
+    public const LAST = '9999-12-31';
+
     private const DAY = 86400;
     private const SERIES_MAX = 36_600;
 
@@ -33,15 +37,10 @@ final class Period
         return $period;
     }
 
-    public static function always(): self
-    {
-        return self::between('1000-01-01', '9999-12-31');
-    }
-
     /** @param int|string $date YYYYMMDD */
     public static function format(int|string $date): string
     {
-        return vsprintf('%s%s-%s-%s', str_split("$date", 2));
+        return substr("$date", 0, 4) . '-' . substr("$date", 4, 2) . '-' . substr("$date", 6);
     }
 
     public static function dayAfter(string $date, int $days = 1): string
@@ -59,10 +58,11 @@ final class Period
     /** @return ?array{self, self} null if it is a single day */
     public function halves(): ?array
     {
+        if ($this->first === $this->last) {
+            return null;
+        }
         $middle = $this->first + intdiv($this->last - $this->first, 2 * self::DAY) * self::DAY;
-        return $this->first === $this->last
-            ? null
-            : [new self($this->first, $middle), new self($middle + self::DAY, $this->last)];
+        return [new self($this->first, $middle), new self($middle + self::DAY, $this->last)];
     }
 
     /** Its dates as a level of a pattern. */
@@ -96,7 +96,8 @@ final class Period
         return $dates;
     }
 
-    private static function midnight(string $date): int
+    /** The Unix time at which a date begins in UTC. It throws unless the text is a date. */
+    public static function midnight(string $date): int
     {
         $day = preg_match('/^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}$/D', $date) === 1
             ? DateTimeImmutable::createFromFormat('!Y-m-d', $date, new DateTimeZone('UTC'))

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics;
 
+use InvalidArgumentException;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Dimension\Origin;
 use Memcounter\Dimension\Vocabulary;
@@ -21,6 +22,7 @@ use Memcounter\Wire\Syntax;
 final class Quotas
 {
     private const SECONDS = 48 * 3600;
+    private const VALUES_PER_DAY_MAX = 1000;
 
     private const REFERRERS = 1;
     private const CAMPAIGNS = 2;
@@ -33,6 +35,14 @@ final class Quotas
 
     public function __construct(int $root, private readonly int $valuesPerDay, private readonly int $pathsPerDay)
     {
+        if ($valuesPerDay < 0 || $valuesPerDay > self::VALUES_PER_DAY_MAX) {
+            throw new InvalidArgumentException(
+                'valuesPerDay must be from 0 to ' . self::VALUES_PER_DAY_MAX . ", not $valuesPerDay"
+            );
+        }
+        if ($pathsPerDay < 0) {
+            throw new InvalidArgumentException("pathsPerDay cannot be $pathsPerDay");
+        }
         $this->section = "$root-" . Layout::QUOTAS;
     }
 

@@ -6,7 +6,9 @@ namespace Memcounter\Dashboard;
 
 use DateTimeImmutable;
 use DateTimeZone;
+use InvalidArgumentException;
 use Memcounter\Analytics;
+use Memcounter\Analytics\Period;
 
 /**
  * The days that the page shows, both ends included, as 2026-10-24.
@@ -47,7 +49,9 @@ final class Dates
     /** The two dates may come in either order. */
     public static function chosen(string $one, string $other): self
     {
-        if (self::day($one)->diff(self::day($other))->days >= self::DAYS_MAX) {
+        self::check($one);
+        self::check($other);
+        if (self::daysBetween($one, $other) >= self::DAYS_MAX) {
             throw new QueryException('Those dates are more than 100 years apart. Is there a slip in one of the years?');
         }
         return new self(min($one, $other), max($one, $other), null);
@@ -67,7 +71,7 @@ final class Dates
 
     public function days(): int
     {
-        return 1 + (int) self::day($this->from)->diff(self::day($this->to))->days;
+        return 1 + self::daysBetween($this->from, $this->to);
     }
 
     /** @return array<string, string> */
@@ -76,14 +80,17 @@ final class Dates
         return $this->period === null ? ['from' => $this->from, 'to' => $this->to] : ['period' => $this->period];
     }
 
-    private static function day(string $date): DateTimeImmutable
+    private static function daysBetween(string $one, string $other): int
     {
-        $day = preg_match('/^[1-9]\d{3}-\d\d-\d\d$/D', $date) === 1
-            ? DateTimeImmutable::createFromFormat('!Y-m-d', $date, new DateTimeZone('UTC'))
-            : false;
-        if ($day === false || $day->format('Y-m-d') !== $date) {
+        return intdiv(abs(Period::midnight($one) - Period::midnight($other)), 86400);
+    }
+
+    private static function check(string $date): void
+    {
+        try {
+            Period::midnight($date);
+        } catch (InvalidArgumentException) {
             throw new QueryException("“{$date}” is not a date. Write the year, month and day, as in 2026-10-24.");
         }
-        return $day;
     }
 }

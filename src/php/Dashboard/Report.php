@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Memcounter\Dashboard;
 
 use Memcounter\Analytics;
+use Memcounter\Analytics\Report\Reports;
 use Memcounter\Exactly;
 
 /**
@@ -20,30 +21,27 @@ final class Report
     /** @var array{views: int, deduplicated: int} */
     private readonly array $total;
 
-    /** @var array{from: string, to: string, type: ?string, id: ?string, metric: string} what visitors are known by */
-    private readonly array $subject;
-
-    /** @var array{from: string, to: string, type: ?string, id: ?string, metric: string, dimensions: array<string, Exactly>} */
-    private readonly array $selection;
-
     /** @var array{from: string, to: string, views: int, deduplicated: int} */
     public readonly array $previous;
+
+    private readonly Reports $reports;
+    private readonly ?string $visitorsKnownFrom;
 
     public function __construct(
         private readonly Analytics $analytics,
         public readonly Query $query,
         private readonly Labels $labels,
     ) {
-        $this->subject = [
-            'from' => $query->dates->from,
-            'to' => $query->dates->to,
-            'type' => $query->type,
-            'id' => $query->id,
-            'metric' => $query->metric,
-        ];
-        $exactly = static fn (string $value): Exactly => new Exactly($value);
-        $this->selection = $this->subject + ['dimensions' => array_map($exactly, $query->where)];
-        ['current' => $this->total, 'previous' => $this->previous] = $analytics->compare(...$this->selection);
+        $this->reports = $analytics->select(
+            $query->dates->from,
+            $query->dates->to,
+            $query->type,
+            $query->id,
+            array_map(static fn (string $value): Exactly => new Exactly($value), $query->where),
+            $query->metric,
+        );
+        ['current' => $this->total, 'previous' => $this->previous] = $this->reports->compare();
+        $this->visitorsKnownFrom = $this->hasVisitorsAndHours() ? $analytics->visitorsKnownFrom() : null;
     }
 
     public function timezone(): string
@@ -62,22 +60,21 @@ final class Report
         return $this->query->where === [];
     }
 
-    /** The first day with visitors, if the period begins before it. Migrated and imported totals have none. */
-    private function visitorsBegin(): ?string
+    /** Migrated and imported totals have no visitors. */
+    private function knowsVisitorsOf(string $date): bool
     {
-        $first = $this->analytics->visitorsKnownFrom();
-        return $first > $this->query->dates->from ? $first : null;
+        return $this->visitorsKnownFrom === null || $date >= $this->visitorsKnownFrom;
     }
 
     public function liveVisitors(): int
     {
-        return $this->analytics->liveVisitors($this->query->type, $this->query->id, $this->query->metric);
+        return $this->reports->liveVisitors();
     }
 
     /** @return list<string> */
     public function metrics(): array
     {
-        $recorded = $this->analytics->metrics($this->query->dates->from, $this->query->dates->to);
+        $recorded = $this->reports->metrics();
         return array_values(array_unique([Query::DEFAULT_METRIC, ...$recorded, $this->query->metric]));
     }
 
@@ -93,22 +90,23 @@ final class Report
         if (!$this->hasVisitorsAndHours()) {
             return $totals;
         }
-        $before = $previous !== [] && $this->analytics->visitorsKnownFrom() <= $previous['from']
-            ? $this->analytics->visitors(...['from' => $previous['from'], 'to' => $previous['to']] + $this->subject)
-            : null;
-        $begins = $this->visitorsBegin();
-        $visitors = $begins > $this->query->dates->to ? null : $this->analytics->visitors(...$this->subject);
+        $dates = $this->query->dates;
+        $visitors = $this->knowsVisitorsOf($dates->to) ? $this->reports->visitors() : null;
+        $isComparable = $previous !== [] && $this->knowsVisitorsOf($previous['from']);
+        $before = $isComparable ? $this->reports->previous()->visitors() : null;
+        $begins = $this->knowsVisitorsOf($dates->from) ? null : $this->visitorsKnownFrom;
         return ['visitors' => new Total('Visitors', $visitors, $before, $begins)] + $totals;
     }
 
     /** @return array<array{views: int, deduplicated: int, visitors?: int}> by date */
     public function days(): array
     {
-        $days = $this->analytics->daily(...$this->selection);
+        $days = $this->reports->daily();
         if ($this->hasVisitorsAndHours()) {
-            $first = $this->visitorsBegin();
-            foreach ($this->analytics->dailyVisitors(...$this->subject) as $date => $visitors) {
-                $days[$date] += $date >= $first ? ['visitors' => $visitors] : [];
+            foreach ($this->reports->dailyVisitors() as $date => $visitors) {
+                if ($this->knowsVisitorsOf($date)) {
+                    $days[$date] += ['visitors' => $visitors];
+                }
             }
         }
         return $days;
@@ -117,11 +115,10 @@ final class Report
     /** @return ?array<array{views: int, deduplicated: int}> by hour; null unless it is one day whose views all have an hour */
     public function hours(): ?array
     {
-        $query = $this->query;
-        if ($query->dates->days() > 1 || !$this->hasVisitorsAndHours()) {
+        if ($this->query->dates->days() > 1 || !$this->hasVisitorsAndHours()) {
             return null;
         }
-        $hours = $this->analytics->hourly($query->dates->from, $query->type, $query->id, $query->metric);
+        $hours = $this->reports->hourly();
         return isset($hours['unknown']) ? null : $hours;
     }
 
@@ -149,12 +146,13 @@ final class Report
     /** @return list<Table> the first rows of each table that has something to add */
     public function tables(int $limit): array
     {
-        $dimensions = array_unique([...array_keys(Labels::DIMENSIONS), ...$this->analytics->dimensions()]);
-        $names = [
-            ...$this->query->id === null ? [Table::SUBJECTS] : [],
-            ...array_map(static fn (string $dimension): string => Table::BY . $dimension, $dimensions),
-            ...$this->query->type === null && count($this->types()) > 1 ? [Table::TYPES] : [],
-        ];
+        $names = $this->query->id === null ? [Table::SUBJECTS] : [];
+        foreach (array_unique([...array_keys(Labels::DIMENSIONS), ...$this->analytics->dimensions()]) as $dimension) {
+            $names[] = Table::BY . $dimension;
+        }
+        if ($this->query->type === null && count($this->reports->types()) > 1) {
+            $names[] = Table::TYPES;
+        }
         return array_map(fn (string $name): Table => $this->table($name, 0, $limit), $names);
     }
 
@@ -174,7 +172,7 @@ final class Report
     /** @return list<Row> */
     private function subjectRows(int $offset, int $limit): array
     {
-        $subjects = $this->analytics->top(...$this->selection, limit: $limit, offset: $offset);
+        $subjects = $this->reports->top('views', $limit, $offset);
         $ids = [];
         foreach ($subjects as $subject) {
             $ids[$subject['type']][] = $subject['id'];
@@ -193,7 +191,7 @@ final class Report
     /** @return list<Row> */
     private function dimensionRows(string $dimension, int $offset, int $limit): array
     {
-        $values = $this->analytics->breakdown($dimension, ...$this->selection, limit: $limit, offset: $offset);
+        $values = $this->reports->breakdown($dimension, $limit, $offset);
         $rows = [];
         foreach ($values as $value => $figures) {
             $rows[] = new Row(Labels::value($dimension, "$value"), "$value", ...$figures);
@@ -205,19 +203,9 @@ final class Report
     private function typeRows(): array
     {
         $rows = [];
-        foreach ($this->query->type === null ? $this->types() : [$this->query->type] as $type) {
-            $figures = $this->analytics->total(...['type' => $type] + $this->selection);
-            if ($figures['views'] > 0) {
-                $rows[] = new Row(new Label(Labels::type($type)), $type, ...$figures);
-            }
+        foreach ($this->reports->byType() as $type => $figures) {
+            $rows[] = new Row(new Label(Labels::type("$type")), "$type", ...$figures);
         }
-        usort($rows, static fn (Row $a, Row $b): int => $b->views <=> $a->views);
         return $rows;
-    }
-
-    /** @return list<string> */
-    private function types(): array
-    {
-        return $this->analytics->types($this->query->dates->from, $this->query->dates->to, $this->query->metric);
     }
 }

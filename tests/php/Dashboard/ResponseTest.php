@@ -55,6 +55,21 @@ final class ResponseTest extends DashboardTestCase
         }
     }
 
+    /** Outsiders can make up 500 of each a day. The site has PHP's usual limit of 128 MB. */
+    public function testYearsOfMadeUpReferrersAndCampaignsStillFitAPage(): void
+    {
+        $this->view(1);
+        foreach (range(1, 730) as $daysAgo) {
+            $key = '9000-64-' . gmdate('Ymd', self::NOON - $daysAgo * 86400) . '-"views"-"post"';
+            $inc = fn ($n) => "inc $key-\"referral//s$daysAgo-$n.example\"-\"c$daysAgo-$n\"-\"\"-\"\"-\"\"";
+            $this->daemon->ask(implode(';', array_map($inc, range(1, 500))));
+        }
+        $page = new Http("$this->url?from=2024-01-01");
+        $this->assertSame(200, $page->status);
+        $this->assertStringContainsString('s1-1.example', $page->body);
+        $this->assertStringContainsString('c1-1', $page->body);
+    }
+
     public function testAnExportHasEveryRowUnderTheFilters(): void
     {
         $this->analytics->recordMany(array_map(

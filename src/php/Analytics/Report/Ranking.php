@@ -81,8 +81,8 @@ final class Ranking
     {
         $total = null;
         // One more than the places, since the views without an id are in the list too.
-        for ($limit = $places + 1;; $limit *= 4) {
-            $limit = min($limit, self::PLACES_MAX);
+        $limit = min($places + 1, self::PLACES_MAX);
+        while (true) {
             $views = $this->byViews($daemon, $selection, 0, $limit);
             $rows = $this->withDeduplicated($daemon, $selection, $views);
             $leaders = $this->sorted($rows, $places);
@@ -90,33 +90,55 @@ final class Ranking
                 return $leaders;
             }
             $total ??= $this->sums->totals([$selection], [$daemon])[0]['deduplicated'];
-            $rest = $total - array_sum(array_column($rows, 'deduplicated'));
-            $last = (string) array_key_last($views);
-            $cut = count($leaders) === $places ? (string) array_key_last($leaders) : null;
-            $needed = $cut === null ? 1 : $leaders[$cut]['deduplicated'];
-            $losesTie = $cut !== null && $views[$last] === $needed && self::order($cut) <= self::order($last);
-            if (min($rest, $views[$last]) < $needed || $losesTie) {
+            $unseen = $total - array_sum(array_column($rows, 'deduplicated'));
+            if (!self::mayBeOvertaken($leaders, $places, $views, $unseen)) {
                 return $leaders;
             }
             if ($limit === self::PLACES_MAX) {
                 throw self::tooMany();
             }
+            $limit = min($limit * 4, self::PLACES_MAX);
         }
+    }
+
+    /**
+     * Whether a subject further down the list of views could still take a place.
+     *
+     * @param array<int|string, Figures> $leaders by deduplicated views
+     * @param array<int|string, int> $views the list so far
+     * @param int $unseen the deduplicated views of all the subjects further down
+     */
+    private static function mayBeOvertaken(array $leaders, int $places, array $views, int $unseen): bool
+    {
+        $lastSeen = (string) array_key_last($views);
+        $most = min($unseen, $views[$lastSeen]);
+        if (count($leaders) < $places) {
+            return $most >= 1;
+        }
+        $lastLeader = (string) array_key_last($leaders);
+        $needed = $leaders[$lastLeader]['deduplicated'];
+        // A subject further down with as many views has a later id, and so would lose the tie.
+        $winsTie = $views[$lastSeen] === $needed && self::order($lastLeader) <= self::order($lastSeen);
+        return $most >= $needed && !$winsTie;
     }
 
     /** @return array<int|string, int> the largest totals by id, in the daemon's order */
     private function byViews(Client $daemon, Selection $selection, int $twin, int $limit): array
     {
         $patterns = $selection->patterns($twin);
+        $top = fn (string $pattern, int $limit): array
+            => Replies::pairs($this->reader->askAlone($daemon, Command::top($pattern, Layout::ID_DEPTH, $limit)));
+        if (count($patterns) === 1) {
+            return $top($patterns[0], $limit);
+        }
+        // A subject's views may lie in several patterns, so each of those is needed whole.
         $totals = [];
         foreach ($patterns as $pattern) {
-            // A subject's views may lie in several patterns, so each of those is needed whole.
-            $query = Command::top($pattern, Layout::ID_DEPTH, count($patterns) === 1 ? $limit : self::PLACES_MAX);
-            $part = Replies::pairs($this->reader->askAlone($daemon, $query));
-            if (count($patterns) === 1) {
-                return $part;
+            $part = $top($pattern, self::PLACES_MAX);
+            if (count($part) === self::PLACES_MAX) {
+                throw self::tooMany();
             }
-            foreach (count($part) < self::PLACES_MAX ? $part : throw self::tooMany() as $id => $views) {
+            foreach ($part as $id => $views) {
                 $totals[$id] = ($totals[$id] ?? 0) + $views;
             }
         }
@@ -132,8 +154,10 @@ final class Ranking
         $rows = [];
         if (count($views) > self::FEW) {
             $repeats = $this->byViews($daemon, $selection, Layout::REPEATS, self::PLACES_MAX);
-            foreach (count($repeats) < self::PLACES_MAX ? $views : array_intersect_key($views, $repeats) as $id => $n) {
-                $rows[$id] = ['views' => $n, 'deduplicated' => max(0, $n - ($repeats[$id] ?? 0))];
+            // If that list was cut short, a subject that is not in it may have repeats all the same.
+            $known = count($repeats) < self::PLACES_MAX ? $views : array_intersect_key($views, $repeats);
+            foreach ($known as $id => $count) {
+                $rows[$id] = ['views' => $count, 'deduplicated' => max(0, $count - ($repeats[$id] ?? 0))];
             }
         }
         $missing = self::subjects($selection, array_keys(array_diff_key($views, $rows)));
@@ -148,7 +172,10 @@ final class Ranking
     private function checkWhole(Client $home, Selection $selection, array $ids): void
     {
         $others = array_values(array_filter($this->reader->daemons, static fn (Client $one): bool => $one !== $home));
-        foreach ($others === [] ? [] : $this->sums->totals(self::subjects($selection, $ids), $others) as $id => $part) {
+        if ($others === []) {
+            return;
+        }
+        foreach ($this->sums->totals(self::subjects($selection, $ids), $others) as $id => $part) {
             if ($part['views'] !== 0) {
                 throw new ConfigurationException(
                     "$selection->type-" . Syntax::quote("$id")

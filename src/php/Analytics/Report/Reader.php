@@ -39,7 +39,7 @@ final class Reader
     {
         $this->root = $store->root;
         $this->daemons = $store->deployment->daemons;
-        $this->timeout = $isLong ? $store->patience : null;
+        $this->timeout = $isLong ? $store->reportTimeout : null;
         if ($isLong || count($this->daemons) > 1) {
             $store->deployment->check();
         }
@@ -105,26 +105,20 @@ final class Reader
      */
     public function askInGroups(Client $daemon, array $groups): array
     {
-        $requests = [];
+        $results = [];
+        $request = [];
         $bytes = 0;
         foreach ($groups as $name => $commands) {
             $length = array_sum(array_map(static fn (Command $command): int => strlen($command->text) + 1, $commands));
-            if ($requests === [] || ($bytes += $length) > Replies::REQUEST_BYTES) {
-                $requests[] = [];
-                $bytes = $length;
+            if ($request !== [] && $bytes + $length > Replies::REQUEST_BYTES) {
+                $results += $this->askTogether($daemon, $request);
+                $request = [];
+                $bytes = 0;
             }
-            $requests[count($requests) - 1][$name] = $commands;
+            $request[$name] = $commands;
+            $bytes += $length;
         }
-        $results = [];
-        foreach ($requests as $request) {
-            $answers = $this->ask($daemon, array_merge(...array_values($request)));
-            $next = 0;
-            foreach ($request as $name => $commands) {
-                $results[$name] = array_slice($answers, $next, count($commands));
-                $next += count($commands);
-            }
-        }
-        return $results;
+        return $request === [] ? $results : $results + $this->askTogether($daemon, $request);
     }
 
     /**
@@ -142,6 +136,23 @@ final class Reader
             }
         }
         return $totals;
+    }
+
+    /**
+     * @template K of array-key
+     * @param array<K, list<Command<int|array<mixed>|null>>> $groups
+     * @return array<K, list<mixed>>
+     */
+    private function askTogether(Client $daemon, array $groups): array
+    {
+        $answers = $this->ask($daemon, array_merge(...array_values($groups)));
+        $results = [];
+        $next = 0;
+        foreach ($groups as $name => $commands) {
+            $results[$name] = array_slice($answers, $next, count($commands));
+            $next += count($commands);
+        }
+        return $results;
     }
 
     /** A shard may have come back empty, or been closed, since the set was checked. */

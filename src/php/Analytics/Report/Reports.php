@@ -16,6 +16,7 @@ use Memcounter\Wire\Syntax;
 
 /**
  * The reports on one set of filters. The constructor checks those, and sends nothing.
+ * It keeps what it has read for its further reports, so it must not outlive one call or page.
  *
  * @internal
  * @phpstan-import-type Figures from Sums
@@ -23,12 +24,6 @@ use Memcounter\Wire\Syntax;
  */
 final class Reports
 {
-    /** Reading past so many subjects costs about as much as seeking one. */
-    private const GAP_MAX = 8;
-
-    /** With the subjects in their gaps, and both figures, they fit the pairs of one reply. */
-    private const IDS_A_REQUEST = 5000;
-
     private readonly string $metric;
     private readonly string $type;
     private readonly string $id;
@@ -37,6 +32,8 @@ final class Reports
     private readonly array $levels;
     private readonly ?string $domain;
     private ?Reader $reader = null;
+    private ?Sums $sums = null;
+    private ?Selection $selection = null;
 
     /**
      * @param mixed $id '' for the views without one
@@ -45,35 +42,45 @@ final class Reports
     public function __construct(
         private readonly Store $store,
         private readonly Dimensions $dimensions,
-        private readonly Period $period,
+        private Period $period,
         ?string $type,
         mixed $id,
         array $values,
-        ?string $metric,
+        string $metric,
     ) {
         if ($id !== null && $type === null) {
             throw new InvalidArgumentException('a filter by id needs the subject type too');
         }
-        $this->metric = $metric === null ? Selection::ANY : Syntax::level(Text::check($metric, 'metric'));
+        $this->metric = Syntax::level(Text::check($metric, 'metric'));
         $this->type = $type === null ? Selection::ANY : Syntax::level(Text::check($type, 'subject type'));
         $this->id = $id === null ? Selection::ANY : Views::id($id === '' ? null : $id);
         [$this->levels, $this->domain] = $dimensions->filter($values);
     }
 
+    /** The same reports on as many days just before. */
+    public function previous(): self
+    {
+        $previous = clone $this;
+        $previous->period = $this->period->previous();
+        $previous->selection = null;
+        return $previous;
+    }
+
     /** @return Figures */
     public function total(): array
     {
-        return $this->sums()->totals([$this->selection($this->period)])[0];
+        return $this->sums()->totals([$this->selection()])[0];
     }
 
     /** @return array<'current'|'previous', array{from: string, to: string, views: int, deduplicated: int}> */
     public function compare(): array
     {
-        $periods = ['current' => $this->period, 'previous' => $this->period->previous()];
-        $totals = $this->sums()->totals(array_map($this->selection(...), $periods));
+        $current = $this->selection();
+        $previous = $this->previous()->selection();
+        $totals = $this->sums()->totals([$current, $previous]);
         return [
-            'current' => $periods['current']->ends() + $totals['current'],
-            'previous' => $periods['previous']->ends() + $totals['previous'],
+            'current' => $current->period->ends() + $totals[0],
+            'previous' => $previous->period->ends() + $totals[1],
         ];
     }
 
@@ -83,45 +90,44 @@ final class Reports
      */
     public function totals(array $ids): array
     {
-        $all = $this->selection($this->period);
-        $totals = array_fill_keys(array_map(Syntax::readLevel(...), array_map(Views::id(...), $ids)), Sums::NOTHING);
+        $checked = array_map(static fn (mixed $id): int|string => Syntax::readLevel(Views::id($id)), $ids);
         $sums = new Sums(new Reader($this->store, isLong: false));
-        foreach (array_chunk(array_keys($totals), self::IDS_A_REQUEST) as $part) {
-            $found = $sums->bySubject(array_map(fn (string $span) => $all->of($this->type, $span), self::spans($part)));
-            $totals = array_replace($totals, array_intersect_key($found, array_flip($part)));
-        }
-        return $totals;
+        return (new SubjectTotals($sums))->of($this->selection(), $checked);
     }
 
-    /** @return array<int|string, Figures> */
+    /** @return array<string, Figures> every day in order */
     public function daily(): array
     {
-        $empty = array_fill_keys(array_map(Period::format(...), $this->period->dates()), Sums::NOTHING);
-        $selection = $this->selection($this->period);
-        $days = $this->sums()->groups($selection, Layout::DATE_DEPTH, Period::format(...));
-        return array_replace($empty, $days);
+        $dates = $this->period->dates();
+        return self::byDate($dates, $this->sums()->groups($this->selection(), Layout::DATE_DEPTH)->of(...));
     }
 
     /** @return array<int|string, Figures> */
     public function hourly(): array
     {
-        $label = static fn (string $hour): string => (int) $hour === Layout::NO_HOUR ? 'unknown' : $hour;
-        $selection = $this->selection($this->period)->by(Selection::SUBJECT);
-        $hours = $this->sums()->groups($selection, Layout::HOUR_DEPTH, $label);
-        return array_replace(array_fill(0, Layout::NO_HOUR, Sums::NOTHING), $hours);
+        $groups = $this->sums()->groups($this->selection()->by(Selection::SUBJECT), Layout::HOUR_DEPTH);
+        $hours = array_map($groups->of(...), range(0, 23));
+        $unknown = $groups->of(Layout::NO_HOUR);
+        if ($unknown['views'] !== 0) {
+            $hours['unknown'] = $unknown;
+        }
+        return $hours;
     }
 
-    /** @return array<int|string, Figures> */
+    /** @return array<int|string, Figures> most views first, ties by name */
     public function breakdown(string $dimension, ?int $limit, int $offset): array
     {
         $position = $this->dimensions->position($dimension);
         self::checkPage($limit ?? 1, $offset);
-        $selection = $this->selection($this->period)->by($position);
+        $selection = $this->selection()->by($position);
         $label = fn (string $stored): string => $this->dimensions->label($position, $stored);
-        $rows = $this->sums()->groups($selection, $selection->depth(), $label);
-        ksort($rows, SORT_STRING);
-        uasort($rows, static fn (array $a, array $b): int => $b['views'] <=> $a['views']);
-        return array_slice($rows, $offset, $limit, true);
+        return $this->sums()->groups($selection, $selection->depth(), $label)->page($limit, $offset);
+    }
+
+    /** @return array<int|string, Figures> most views first, ties by name */
+    public function byType(): array
+    {
+        return $this->sums()->groups($this->selection(), Layout::TYPE_DEPTH)->page();
     }
 
     /** @return list<Leader> */
@@ -137,47 +143,59 @@ final class Reports
         if ($this->id === Layout::NO_ID) {
             throw new InvalidArgumentException('views without an id have no subject to rank: ask for their total');
         }
-        $types = $this->type === Selection::ANY
-            ? $this->names(Layout::TYPE_DEPTH)
-            : [(string) Syntax::readLevel($this->type)];
-        $leaders = (new Ranking($this->reader(), $by))->top($this->selection($this->period), $types, $offset + $limit);
+        $types = $this->type === Selection::ANY ? $this->types() : [(string) Syntax::readLevel($this->type)];
+        $leaders = (new Ranking($this->reader(), $by))->top($this->selection(), $types, $offset + $limit);
         return array_slice($leaders, $offset);
     }
 
-    /** @return list<string> the dates, metrics or types that have views, whatever their dimensions; in order */
-    public function names(int $depth): array
+    /** @return list<string> all that have views in the period, whatever the filters */
+    public function metrics(): array
     {
-        $selection = new Selection($this->store->root, $this->period, $this->metric, $this->type);
-        $rows = $this->sums()->groups($selection, $depth, strval(...));
-        $names = array_map(strval(...), array_keys($rows));
-        sort($names, SORT_STRING);
-        return $names;
+        return $this->names(Selection::ANY, Layout::METRIC_DEPTH);
+    }
+
+    /** @return list<string> all that have views of the metric in the period, whatever the other filters */
+    public function types(): array
+    {
+        return $this->names($this->metric, Layout::TYPE_DEPTH);
+    }
+
+    /** The first day of the period that has views of the metric, whatever the other filters. */
+    public function firstDay(): ?string
+    {
+        $dates = $this->names($this->metric, Layout::DATE_DEPTH);
+        return $dates === [] ? null : Period::format($dates[0]);
     }
 
     public function visitors(): int
     {
-        return (new Visitors($this->reader()))->total($this->selection($this->period));
+        return (new Visitors($this->reader()))->total($this->selection());
     }
 
-    /** @return array<string, int> */
+    /** @return array<string, int> every day in order */
     public function dailyVisitors(): array
     {
         $dates = $this->period->dates();
-        $found = (new Visitors($this->reader()))->byDay($this->selection($this->period));
-        $estimates = array_map(static fn (int $date): int => $found[$date] ?? 0, $dates);
-        return array_combine(array_map(Period::format(...), $dates), $estimates);
+        $found = (new Visitors($this->reader()))->byDay($this->selection());
+        return self::byDate($dates, static fn (int $date): int => $found[$date] ?? 0);
     }
 
     public function liveVisitors(): int
     {
-        return (new Visitors(new Reader($this->store, isLong: false)))->live($this->selection($this->period), time());
+        return (new Visitors(new Reader($this->store, isLong: false)))->live($this->selection(), time());
     }
 
-    private function selection(Period $period): Selection
+    private function selection(): Selection
     {
-        $origins = $this->domain === null ? null : $this->origins($period);
-        $root = $this->store->root;
-        return new Selection($root, $period, $this->metric, $this->type, $this->id, $this->levels, $origins);
+        return $this->selection ??= new Selection(
+            $this->store->root,
+            $this->period,
+            $this->metric,
+            $this->type,
+            $this->id,
+            $this->levels,
+            $this->domain === null ? null : $this->origins(),
+        );
     }
 
     /**
@@ -185,23 +203,32 @@ final class Reports
      *
      * @return list<string> never none, so that the report still checks every daemon
      */
-    private function origins(Period $period): array
+    private function origins(): array
     {
         $source = array_intersect_key($this->levels, [Dimensions::ORIGIN => true]);
-        $all = (new Selection($this->store->root, $period, $this->metric, $this->type, dimensions: $source))
+        $all = (new Selection($this->store->root, $this->period, $this->metric, $this->type, dimensions: $source))
             ->by(Dimensions::ORIGIN);
         $found = [];
-        foreach (array_keys($this->sums()->groups($all, $all->depth(), strval(...))) as $origin) {
-            if (Origin::read("$origin")->domain === $this->domain) {
-                $found[] = Syntax::name("$origin");
+        foreach ($this->sums()->groups($all, $all->depth())->values() as $origin) {
+            if (Origin::read($origin)->domain === $this->domain) {
+                $found[] = Syntax::name($origin);
             }
         }
         return $found ?: [Dimensions::UNKNOWN_LEVEL];
     }
 
+    /** @return list<string> the values at one depth that have views, in order */
+    private function names(string $metric, int $depth): array
+    {
+        $all = new Selection($this->store->root, $this->period, $metric);
+        $names = $this->sums()->groups($all, $depth)->values();
+        sort($names, SORT_STRING);
+        return $names;
+    }
+
     private function sums(): Sums
     {
-        return new Sums($this->reader());
+        return $this->sums ??= new Sums($this->reader());
     }
 
     private function reader(): Reader
@@ -210,26 +237,18 @@ final class Reports
     }
 
     /**
-     * The daemon seeks each pattern once a day, so ids that lie close together share a range.
-     *
-     * @param list<int|string> $ids
-     * @return list<string> levels of patterns, which match each id once
+     * @template T
+     * @param list<int> $dates as YYYYMMDD
+     * @param \Closure(int): T $valueOf
+     * @return array<string, T>
      */
-    private static function spans(array $ids): array
+    private static function byDate(array $dates, \Closure $valueOf): array
     {
-        $numbers = array_filter($ids, static fn (int|string $id): bool => is_int($id) && $id >= 0);
-        $spans = array_map(Syntax::level(...), array_values(array_diff_key($ids, $numbers)));
-        sort($numbers);
-        $first = null;
-        foreach ($numbers as $position => $number) {
-            $first ??= $number;
-            $gap = (int) ($numbers[$position + 1] ?? PHP_INT_MAX) - (int) $number;
-            if ($gap > self::GAP_MAX || $position === count($numbers) - 1) {
-                $spans[] = "$first..$number";
-                $first = null;
-            }
+        $days = [];
+        foreach ($dates as $date) {
+            $days[Period::format($date)] = $valueOf($date);
         }
-        return $spans;
+        return $days;
     }
 
     private static function checkPage(int $limit, int $offset): void

@@ -19,20 +19,11 @@ use Memcounter\Status;
  */
 final class Sums
 {
-    public const NOTHING = ['views' => 0, 'deduplicated' => 0];
+    /** @var array<string, array{texts: list<string>, results: list<mixed>}> by address */
+    private array $lastScans = [];
 
     public function __construct(private readonly Reader $reader)
     {
-    }
-
-    /**
-     * @param Figures $a
-     * @param Figures $b
-     * @return Figures
-     */
-    public static function add(array $a, array $b): array
-    {
-        return ['views' => $a['views'] + $b['views'], 'deduplicated' => $a['deduplicated'] + $b['deduplicated']];
     }
 
     /**
@@ -44,70 +35,82 @@ final class Sums
     public function totals(array $selections, ?array $daemons = null): array
     {
         $queries = array_map(static fn (Selection $one): array => self::both($one, Command::sum(...)), $selections);
-        $totals = array_map(static fn (): array => self::NOTHING, $selections);
+        $groups = new Groups();
         foreach ($daemons ?? $this->reader->daemons as $daemon) {
             foreach ($this->reader->askInGroups($daemon, $queries) as $name => $results) {
-                foreach (array_chunk(array_map(Replies::number(...), $results), 2) as [$views, $repeats]) {
-                    $totals[$name] = self::add($totals[$name], self::figures($views, $repeats));
+                foreach (array_chunk(Replies::numbers($results), 2) as [$views, $repeats]) {
+                    $groups->add([$name => $views], [$name => $repeats]);
                 }
             }
+        }
+        $totals = [];
+        foreach (array_keys($selections) as $name) {
+            $totals[$name] = $groups->of($name);
         }
         return $totals;
     }
 
-    /**
-     * @param list<Selection> $selections that share no subject
-     * @return array<int|string, Figures> by id, without those that have no views
-     */
-    public function bySubject(array $selections): array
+    /** @param list<Selection> $selections that share no subject */
+    public function bySubject(array $selections): Groups
     {
         $query = static fn (string $pattern): Command => Command::group($pattern, Layout::ID_DEPTH);
         $queries = array_map(static fn (Selection $one): array => self::both($one, $query), $selections);
-        $totals = [];
+        $groups = new Groups();
         foreach ($this->reader->daemons as $daemon) {
             foreach ($this->reader->askInGroups($daemon, $queries) as $results) {
-                [$all, $repeats] = array_map(Replies::pairs(...), $results);
-                foreach ($all as $id => $views) {
-                    $totals[$id] = self::add($totals[$id] ?? self::NOTHING, self::figures($views, $repeats[$id] ?? 0));
-                }
+                self::addResults($groups, $results);
             }
         }
-        return $totals;
+        return $groups;
     }
 
-    /**
-     * @param \Closure(string): (int|string) $label names the text of a level
-     * @return array<int|string, Figures> by label, without those that have no views
-     */
-    public function groups(Selection $selection, int $depth, \Closure $label): array
+    /** @param ?\Closure(string): string $label names the text of a level */
+    public function groups(Selection $selection, int $depth, ?\Closure $label = null): Groups
     {
-        $totals = [];
+        $groups = new Groups($label);
         foreach ($this->reader->daemons as $daemon) {
-            foreach ($this->parts($daemon, $selection, $depth) as $level => $part) {
-                $name = $label("$level");
-                $totals[$name] = self::add($totals[$name] ?? self::NOTHING, $part);
-            }
+            $this->addGroupsOf($groups, $daemon, $selection, $depth);
         }
-        return array_filter($totals, static fn (array $figures): bool => $figures['views'] !== 0);
+        return $groups;
+    }
+
+    private function addGroupsOf(Groups $groups, Client $daemon, Selection $selection, int $depth): void
+    {
+        $results = $this->scan($daemon, $selection, $depth);
+
+        // Years of referrers can be more than one reply holds. A single day's never are.
+        $halves = in_array(Status::TooBig, $results, true) ? $selection->period->halves() : null;
+        if ($halves === null) {
+            self::addResults($groups, $results);
+            return;
+        }
+        unset($results);
+        foreach ($halves as $half) {
+            $this->addGroupsOf($groups, $daemon, $selection->during($half), $depth);
+        }
     }
 
     /**
-     * Years of referrers can be more than one reply holds. A single day's never are.
+     * The breakdowns by source and by referrer need the same scan, so each daemon's last answer is kept.
      *
-     * @return \Generator<int|string, Figures> a level may recur
+     * @return list<mixed> the results of the commands of both()
      */
-    private function parts(Client $daemon, Selection $selection, int $depth): \Generator
+    private function scan(Client $daemon, Selection $selection, int $depth): array
     {
+        $address = $daemon->connection->address;
         $queries = self::both($selection, static fn (string $pattern): Command => Command::group($pattern, $depth));
-        $results = $this->reader->ask($daemon, $queries);
-        $halves = in_array(Status::TooBig, $results, true) ? $selection->period->halves() : null;
-        foreach ($halves ?? [] as $half) {
-            yield from $this->parts($daemon, $selection->during($half), $depth);
+        $texts = array_column($queries, 'text');
+        if (($this->lastScans[$address]['texts'] ?? null) !== $texts) {
+            $this->lastScans[$address] = ['texts' => $texts, 'results' => $this->reader->ask($daemon, $queries)];
         }
-        foreach ($halves === null ? array_chunk(array_map(Replies::pairs(...), $results), 2) : [] as $pair) {
-            foreach ($pair[0] as $level => $views) {
-                yield $level => self::figures($views, $pair[1][$level] ?? 0);
-            }
+        return $this->lastScans[$address]['results'];
+    }
+
+    /** @param list<mixed> $results those of the commands of both() */
+    private static function addResults(Groups $groups, array $results): void
+    {
+        foreach (array_chunk($results, 2) as [$views, $repeats]) {
+            $groups->add(Replies::pairs($views), Replies::pairs($repeats));
         }
     }
 
@@ -119,15 +122,11 @@ final class Sums
     private static function both(Selection $selection, \Closure $query): array
     {
         $queries = [];
-        foreach (array_map(null, $selection->patterns(0), $selection->patterns(Layout::REPEATS)) as $patterns) {
-            array_push($queries, $query((string) $patterns[0]), $query((string) $patterns[1]));
+        $ofRepeats = $selection->patterns(Layout::REPEATS);
+        foreach ($selection->patterns(0) as $position => $ofViews) {
+            $queries[] = $query($ofViews);
+            $queries[] = $query($ofRepeats[$position]);
         }
         return $queries;
-    }
-
-    /** @return Figures */
-    private static function figures(int $views, int $repeats): array
-    {
-        return ['views' => $views, 'deduplicated' => $views - $repeats];
     }
 }

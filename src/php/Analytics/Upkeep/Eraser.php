@@ -179,7 +179,7 @@ final class Eraser
      */
     private function run(Client $daemon, array $commands): array
     {
-        $results = $daemon->connection->batch($commands, '0', $this->store->patience);
+        $results = $daemon->connection->batch($commands, '0', $this->store->reportTimeout);
         foreach ($results as $result) {
             if ($result === Status::Failed) {
                 return [];

@@ -93,7 +93,7 @@ final class Migration
         }
         $writer->finish();
         $deletions = array_map(static fn (int $section) => Command::del($branch($section)), LayoutOne::SECTIONS);
-        Replies::numbers($daemon->connection->batch($deletions, '0', $this->store->patience));
+        Replies::numbers($daemon->connection->batch($deletions, '0', $this->store->reportTimeout));
         return $moved;
     }
 

@@ -1,0 +1,206 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics\Api;
+
+use DateTimeInterface;
+use Memcounter\Analytics\Period;
+use Memcounter\Analytics\Report\Reader;
+use Memcounter\Analytics\Report\Reports;
+use Memcounter\Analytics\Report\Visitors;
+use Memcounter\Exactly;
+
+/**
+ * The methods of Analytics that read.
+ *
+ * They take dates such as 2026-10-24, or instants that stand for their day, and both ends count.
+ * Their filters are the arguments of record(), and one that is left out matches everything. Each
+ * method spells the filters out, so that editors and type checkers know the named arguments.
+ *
+ * @phpstan-type Figures array{views: int, deduplicated: int}
+ * @phpstan-type Filters array<string, int|string|Exactly|null>
+ */
+trait Reporting
+{
+    /**
+     * @param Filters $dimensions
+     * @return Figures
+     */
+    public function total(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        array $dimensions = [],
+        string $metric = 'views',
+    ): array {
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->total();
+    }
+
+    /**
+     * All that is stored of each of these subjects, in one request.
+     *
+     * @param array<int|string|\Stringable> $ids
+     * @return array<int|string, Figures> by id
+     */
+    public function totals(string $type, array $ids, string $metric = 'views'): array
+    {
+        return $this->select(Period::FIRST, Period::LAST, $type, metric: $metric)->totals($ids);
+    }
+
+    /**
+     * A period beside as many days just before it.
+     *
+     * @param Filters $dimensions
+     * @return array<'current'|'previous', array{from: string, to: string, views: int, deduplicated: int}>
+     */
+    public function compare(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        array $dimensions = [],
+        string $metric = 'views',
+    ): array {
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->compare();
+    }
+
+    /**
+     * @param Filters $dimensions
+     * @return array<int|string, Figures> every day in order, empty ones too
+     */
+    public function daily(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        array $dimensions = [],
+        string $metric = 'views',
+    ): array {
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->daily();
+    }
+
+    /**
+     * @param string|DateTimeInterface|null $day by default today
+     * @return array<int|string, Figures> the hours 0 to 23, and "unknown" if the day has views without one
+     */
+    public function hourly(
+        string|DateTimeInterface|null $day = null,
+        ?string $type = null,
+        mixed $id = null,
+        string $metric = 'views',
+    ): array {
+        $day ??= $this->today();
+        return $this->select($day, $day, $type, $id, metric: $metric)->hourly();
+    }
+
+    /**
+     * @param Filters $dimensions
+     * @return array<int|string, Figures> by value: most views first, ties by name
+     */
+    public function breakdown(
+        string $dimension,
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        array $dimensions = [],
+        string $metric = 'views',
+        ?int $limit = null,
+        int $offset = 0,
+    ): array {
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->breakdown($dimension, $limit, $offset);
+    }
+
+    /**
+     * The subjects with the most of one figure; ties by type, then id. Views without an id are no subject's.
+     *
+     * @param Filters $dimensions
+     * @param string $by views or deduplicated
+     * @return list<array{type: string, id: int|string, views: int, deduplicated: int}>
+     */
+    public function top(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        array $dimensions = [],
+        string $metric = 'views',
+        int $limit = 10,
+        string $by = 'views',
+        int $offset = 0,
+    ): array {
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->top($by, $limit, $offset);
+    }
+
+    /** An estimate of how many different visitors the whole period had. */
+    public function visitors(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        string $metric = 'views',
+    ): int {
+        return $this->select($from, $to, $type, $id, metric: $metric)->visitors();
+    }
+
+    /** @return array<string, int> every day in order, empty ones too */
+    public function dailyVisitors(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        string $metric = 'views',
+    ): array {
+        return $this->select($from, $to, $type, $id, metric: $metric)->dailyVisitors();
+    }
+
+    /** An estimate of the different visitors of the last five minutes. */
+    public function liveVisitors(?string $type = null, mixed $id = null, string $metric = 'views'): int
+    {
+        return $this->select(Period::FIRST, Period::LAST, $type, $id, metric: $metric)->liveVisitors();
+    }
+
+    /** The first day from which visitors are complete; null if always. Migrated and CSV views have none. */
+    public function visitorsKnownFrom(): ?string
+    {
+        return (new Visitors(new Reader($this->store)))->knownFrom();
+    }
+
+    /** @return list<string> those that were recorded in the period */
+    public function metrics(string|DateTimeInterface $from, string|DateTimeInterface $to): array
+    {
+        return $this->select($from, $to)->metrics();
+    }
+
+    /** @return list<string> those that were recorded in the period */
+    public function types(string|DateTimeInterface $from, string|DateTimeInterface $to, string $metric = 'views'): array
+    {
+        return $this->select($from, $to, metric: $metric)->types();
+    }
+
+    /** Null if nothing is stored. */
+    public function firstDay(string $metric = 'views'): ?string
+    {
+        return $this->select(Period::FIRST, Period::LAST, metric: $metric)->firstDay();
+    }
+
+    /**
+     * All the reports on one set of filters, which then share their scans.
+     *
+     * @internal
+     * @param Filters $dimensions
+     */
+    public function select(
+        string|DateTimeInterface $from,
+        string|DateTimeInterface $to,
+        ?string $type = null,
+        mixed $id = null,
+        array $dimensions = [],
+        string $metric = 'views',
+    ): Reports {
+        $period = $this->calendar->period($from, $to);
+        return new Reports($this->store, $this->dimensions, $period, $type, $id, $dimensions, $metric);
+    }
+}

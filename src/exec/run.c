@@ -53,11 +53,11 @@ bool mcr_run_echo(MCR_UNUSED struct mcr_context *context, struct mcr_command *co
 
 bool mcr_run_stats(struct mcr_context *context, struct mcr_command *command)
 {
-    if (context->pairs_left < MCR_STATS)
+    unsigned rows = mcr_stats_count();
+    if (context->pairs_left < rows)
         return mcr_stop(command, MCR_TOO_BIG);
     mcr_stats_read(context->stats, context->pairs_end);
-    return mcr_answer_pairs(context, command, MCR_ANSWER_STATS, context->pairs_end + MCR_STATS,
-                            MCR_STATS);
+    return mcr_answer_pairs(context, command, MCR_ANSWER_STATS, context->pairs_end + rows, rows);
 }
 
 /* Fetches the deadlines that the located commands, from `first` on, will read or remove. */

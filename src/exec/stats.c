@@ -1,9 +1,11 @@
 #include "exec/stats.h"
 
+#include <assert.h>
+
 #include "base/clock.h"
 #include "store/pool.h"
 
-const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
+struct mcr_stat_spec mcr_stat_specs[MCR_STATS_MAX] = {
     [MCR_STAT_COUNTERS] = {"counters", "Counters in the store."},
     [MCR_STAT_DEADLINES] = {"deadlines", "Counters and branches that have a deadline."},
     [MCR_STAT_NAMES] = {"names", "Different names in the keys."},
@@ -19,7 +21,7 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
     [MCR_STAT_UNSUPPORTED] = {"unsupported_total",
                               "Redis commands, options and values that are not supported."},
     [MCR_STAT_INTERNAL_ERRORS] = {"internal_errors_total",
-                                  "Requests refused for lack of memory, disk space or replicas."},
+                                  "Requests answered EIN; the log says why."},
     [MCR_STAT_AUTH_FAILURES] = {"auth_failures_total", "Wrong or missing passwords."},
     [MCR_STAT_EXPIRED] = {"expired_total", "Counters removed at their deadline."},
     [MCR_STAT_JOURNAL_BYTES] = {"journal_bytes", "Bytes of journal that a start would replay."},
@@ -43,26 +45,22 @@ const struct mcr_stat_spec mcr_stat_specs[MCR_STATS] = {
                                   "Child processes that are running long queries."},
     [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
     [MCR_STAT_CLOCK_STEPS] = {"clock_steps_total", "Times that the wall clock was set."},
-    [MCR_STAT_IS_REPLICA] = {"is_replica", "1 on a replica, 0 on a primary."},
-    [MCR_STAT_REPLICAS] = {"replicas", "Replicas that are connected, keep up and count."},
-    [MCR_STAT_REPLICA_ACKS] = {"replica_acks", "Replicas that must have a write before its reply."},
-    [MCR_STAT_LACKS_REPLICAS] =
-        {"lacks_replicas",
-         "1 while a primary refuses writes for want of its replicas, or of their data."},
-    [MCR_STAT_PRIMARY_LINK_UP] =
-        {"primary_link_up", "1 while a replica has caught up and takes its primary's stream."},
-    [MCR_STAT_REFUSES_PRIMARY] = {"refuses_primary",
-                                  "1 while a replica refuses a primary that lacks its data."},
-    [MCR_STAT_REPLICATION_LAG_BYTES] =
-        {"replication_lag_bytes",
-         "Bytes of changes that this replica, or the furthest one, lacks."},
-    [MCR_STAT_REPLICATION_LAG_TIME] = {"replication_lag_milliseconds",
-                                       "How long ago that replica last had every change."},
-    [MCR_STAT_COPIES_SENT] = {"full_copies_sent_total",
-                              "Full copies begun for replicas and backups."},
-    [MCR_STAT_COPIES_LOADED] = {"full_copies_loaded_total",
-                                "Full copies that this daemon has loaded."},
 };
+
+static struct mcr_stats_extension extension; /* usually all zeros */
+
+void mcr_stats_extend(struct mcr_stats_extension rows)
+{
+    assert(MCR_STATS + rows.count <= MCR_STATS_MAX);
+    extension = rows;
+    for (unsigned i = 0; i < rows.count; i++)
+        mcr_stat_specs[MCR_STATS + i] = rows.specs[i];
+}
+
+unsigned mcr_stats_count(void)
+{
+    return MCR_STATS + extension.count;
+}
 
 const int64_t mcr_latency_bounds[MCR_LATENCY_BOUNDS] = {
     100, 250, 500, 1000, 2500, 5000, 10000, 25000, 100000, 250000, 1000000, 10000000};
@@ -116,4 +114,6 @@ void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)
     values[MCR_STAT_LAST_FLUSH_DURATION] = (uint64_t)(flushes->last_duration / MCR_MILLISECOND);
     values[MCR_STAT_LAST_FLUSH_SUCCESS] = !flushes->last_failed;
     values[MCR_STAT_UPTIME] = (uint64_t)((mcr_clock_steady() - stats->started) / MCR_SECOND);
+    if (extension.read)
+        extension.read(extension.owner, values + MCR_STATS);
 }

@@ -37,19 +37,10 @@ enum mcr_stat {
     MCR_STAT_QUERY_PROCESSES,
     MCR_STAT_QUERY_FORKS,
     MCR_STAT_CLOCK_STEPS,
-    MCR_STAT_IS_REPLICA,
-    MCR_STAT_REPLICAS,
-    MCR_STAT_REPLICA_ACKS,
-    MCR_STAT_LACKS_REPLICAS,
-    MCR_STAT_PRIMARY_LINK_UP,
-    MCR_STAT_REFUSES_PRIMARY,
-    MCR_STAT_REPLICATION_LAG_BYTES,
-    MCR_STAT_REPLICATION_LAG_TIME,
-    MCR_STAT_COPIES_SENT,
-    MCR_STAT_COPIES_LOADED,
     MCR_STATS
 };
 
+#define MCR_STATS_MAX 64 /* with the rows of an extension */
 #define MCR_STAT_NAME_MAX 40
 
 /* A name that ends in _total only ever grows. */
@@ -58,14 +49,27 @@ struct mcr_stat_spec {
     const char *help;
 };
 
-extern const struct mcr_stat_spec mcr_stat_specs[MCR_STATS];
+/* Rows that an optional part of the daemon adds at the end of the table. */
+struct mcr_stats_extension {
+    const struct mcr_stat_spec *specs;
+    unsigned count;
+    void (*read)(const void *owner, uint64_t *values);
+    const void *owner;
+};
+
+/* A process has one extension. All zeros takes it away again. */
+void mcr_stats_extend(struct mcr_stats_extension rows);
+
+/* The table, and how many rows it has. Only mcr_stats_extend changes them. */
+extern struct mcr_stat_spec mcr_stat_specs[MCR_STATS_MAX];
+unsigned mcr_stats_count(void);
 
 /* Why a request was answered EIN. */
 enum mcr_shortage {
     MCR_NO_MEMORY,
     MCR_OVER_LIMIT,
     MCR_NO_JOURNAL,
-    MCR_NO_REPLICATION,
+    MCR_GATE_IS_SHUT,
     MCR_SHORTAGES
 };
 
@@ -109,7 +113,7 @@ void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortag
 void mcr_stats_count_latency(struct mcr_stats *stats, int64_t latency, size_t requests);
 struct mcr_latency mcr_stats_latency(const struct mcr_stats *stats);
 
-/* Fills a value for each row. */
+/* Fills a value for each row. Room for MCR_STATS_MAX is always enough. */
 void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values);
 
 #endif

@@ -8,7 +8,7 @@
 #define LATENCY "memcounter_request_duration_seconds"
 
 /* OpenMetrics names a counter's family without _total, and `connections` is a gauge already. */
-static const char *name_of(enum mcr_stat stat)
+static const char *name_of(unsigned stat)
 {
     return stat == MCR_STAT_ACCEPTED ? "connections_accepted_total" : mcr_stat_specs[stat].name;
 }
@@ -19,7 +19,7 @@ static void add_family(struct evbuffer *body, const char *name, const char *type
 }
 
 /* Prometheus wants seconds where `stats`, which has only integers, gives milliseconds. */
-static void add_stat(struct evbuffer *body, enum mcr_stat stat, uint64_t value)
+static void add_stat(struct evbuffer *body, unsigned stat, uint64_t value)
 {
     const char *own_name = name_of(stat);
     const char *milliseconds = strstr(own_name, "_milliseconds");
@@ -51,9 +51,9 @@ static void add_latency(struct evbuffer *body, struct mcr_latency latency)
 
 void mcr_exposition_write(struct evbuffer *body, const struct mcr_stats *stats)
 {
-    uint64_t values[MCR_STATS];
+    uint64_t values[MCR_STATS_MAX];
     mcr_stats_read(stats, values);
-    for (enum mcr_stat stat = 0; stat < MCR_STATS; stat++)
+    for (unsigned stat = 0; stat < mcr_stats_count(); stat++)
         add_stat(body, stat, values[stat]);
     add_latency(body, mcr_stats_latency(stats));
 }

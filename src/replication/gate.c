@@ -10,7 +10,7 @@ enum {
 
 static enum mcr_verdict refuse(struct mcr_context *context, const char *cause)
 {
-    mcr_stats_count_shortage(context->stats, MCR_NO_REPLICATION, cause);
+    mcr_stats_count_shortage(context->stats, MCR_GATE_IS_SHUT, cause);
     return MCR_REFUSED;
 }
 

@@ -64,7 +64,6 @@ static bool send_all(void *context)
     mcr_follower_send(&replication->follower);
     mcr_takeover_send(&replication->takeover);
     mcr_clients_release(replication);
-    mcr_status_update_stats(replication);
     return has_more || replication->duty == MCR_CHANGING;
 }
 
@@ -209,6 +208,7 @@ struct mcr_replication *mcr_replication_new(struct mcr_server *server,
         return NULL;
     }
     mcr_commands_register(replication);
+    mcr_status_add_stats(replication);
     return replication;
 }
 
@@ -220,6 +220,7 @@ void mcr_replication_free(struct mcr_replication *replication)
     mcr_scheduler_set_gate(replication->service->scheduler, NULL);
     mcr_journal_listen(&replication->node.database->journal, NULL, NULL);
     mcr_server_set_companion(replication->server, NULL);
+    mcr_stats_extend((struct mcr_stats_extension){0});
     mcr_holds_free(&replication->holds);
     mcr_feeds_free(&replication->feeds);
     mcr_backlog_clear(&replication->node.backlog);

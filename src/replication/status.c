@@ -10,6 +10,40 @@ enum {
     PRIORITY_USUAL = 100
 };
 
+enum {
+    STAT_IS_REPLICA,
+    STAT_REPLICAS,
+    STAT_REPLICA_ACKS,
+    STAT_LACKS_REPLICAS,
+    STAT_PRIMARY_LINK_UP,
+    STAT_REFUSES_PRIMARY,
+    STAT_REPLICATION_LAG_BYTES,
+    STAT_REPLICATION_LAG_TIME,
+    STAT_COPIES_SENT,
+    STAT_COPIES_LOADED,
+    STATS
+};
+
+static const struct mcr_stat_spec stat_specs[STATS] = {
+    [STAT_IS_REPLICA] = {"is_replica", "1 on a replica, 0 on a primary."},
+    [STAT_REPLICAS] = {"replicas", "Replicas that are connected, keep up and count."},
+    [STAT_REPLICA_ACKS] = {"replica_acks", "Replicas that must have a write before its reply."},
+    [STAT_LACKS_REPLICAS] =
+        {"lacks_replicas",
+         "1 while a primary refuses writes for want of its replicas, or of their data."},
+    [STAT_PRIMARY_LINK_UP] = {"primary_link_up",
+                              "1 while a replica has caught up and takes its primary's stream."},
+    [STAT_REFUSES_PRIMARY] = {"refuses_primary",
+                              "1 while a replica refuses a primary that lacks its data."},
+    [STAT_REPLICATION_LAG_BYTES] =
+        {"replication_lag_bytes",
+         "Bytes of changes that this replica, or the furthest one, lacks."},
+    [STAT_REPLICATION_LAG_TIME] = {"replication_lag_milliseconds",
+                                   "How long ago that replica last had every change."},
+    [STAT_COPIES_SENT] = {"full_copies_sent_total", "Full copies begun for replicas and backups."},
+    [STAT_COPIES_LOADED] = {"full_copies_loaded_total", "Full copies that this daemon has loaded."},
+};
+
 bool mcr_status_is_listed(const struct mcr_feed *feed)
 {
     return mcr_feed_is_replica(feed) && feed->state == MCR_FEED_STREAMING && feed->synced_at;
@@ -57,23 +91,29 @@ static struct lag lag_as_primary(const struct mcr_replication *replication)
     return lag;
 }
 
-void mcr_status_update_stats(const struct mcr_replication *replication)
+static void read_stats(const void *owner, uint64_t *values)
 {
+    const struct mcr_replication *replication = owner;
     const struct mcr_node *node = &replication->node;
-    struct mcr_stats *stats = replication->service->stats;
     bool leads = replication->duty == MCR_LEADING;
     bool follows = replication->duty == MCR_FOLLOWING;
     struct lag lag = follows ? lag_as_replica(replication) : lag_as_primary(replication);
-    mcr_stats_set(stats, MCR_STAT_IS_REPLICA, !mcr_node_is_primary(node));
-    mcr_stats_set(stats, MCR_STAT_REPLICAS, leads ? replication->leader.in_step : 0);
-    mcr_stats_set(stats, MCR_STAT_REPLICA_ACKS, leads ? replication->leader.acks : 0);
-    mcr_stats_set(stats, MCR_STAT_LACKS_REPLICAS, mcr_clients_refusal(replication) != NULL);
-    mcr_stats_set(stats, MCR_STAT_PRIMARY_LINK_UP, mcr_status_link_is_up(replication));
-    mcr_stats_set(stats, MCR_STAT_REFUSES_PRIMARY, follows && replication->follower.is_refusing);
-    mcr_stats_set(stats, MCR_STAT_REPLICATION_LAG_BYTES, lag.bytes);
-    mcr_stats_set(stats, MCR_STAT_REPLICATION_LAG_TIME, (uint64_t)(lag.time / MCR_MILLISECOND));
-    mcr_stats_set(stats, MCR_STAT_COPIES_SENT, node->copies_sent);
-    mcr_stats_set(stats, MCR_STAT_COPIES_LOADED, node->copies_loaded);
+    values[STAT_IS_REPLICA] = !mcr_node_is_primary(node);
+    values[STAT_REPLICAS] = leads ? replication->leader.in_step : 0;
+    values[STAT_REPLICA_ACKS] = leads ? replication->leader.acks : 0;
+    values[STAT_LACKS_REPLICAS] = mcr_clients_refusal(replication) != NULL;
+    values[STAT_PRIMARY_LINK_UP] = mcr_status_link_is_up(replication);
+    values[STAT_REFUSES_PRIMARY] = follows && replication->follower.is_refusing;
+    values[STAT_REPLICATION_LAG_BYTES] = lag.bytes;
+    values[STAT_REPLICATION_LAG_TIME] = (uint64_t)(lag.time / MCR_MILLISECOND);
+    values[STAT_COPIES_SENT] = node->copies_sent;
+    values[STAT_COPIES_LOADED] = node->copies_loaded;
+}
+
+void mcr_status_add_stats(const struct mcr_replication *replication)
+{
+    mcr_stats_extend((struct mcr_stats_extension){
+        .specs = stat_specs, .count = STATS, .read = read_stats, .owner = replication});
 }
 
 static void print_replica(const struct mcr_replication *replication, struct mcr_redis_call *call)

@@ -5,7 +5,8 @@
 #include "protocol/redis/call.h"
 #include "replication/duty.h"
 
-void mcr_status_update_stats(const struct mcr_replication *replication);
+/* Adds replication's rows to the daemon's statistics. */
+void mcr_status_add_stats(const struct mcr_replication *replication);
 
 /* The lines of INFO's replication section. */
 void mcr_status_print_info(const struct mcr_replication *replication, struct mcr_redis_call *call);

@@ -139,7 +139,7 @@ void mcr_redis_info(struct mcr_redis_call *call)
 {
     const struct mcr_service *service = call->session->service;
     size_t from = call->output->length;
-    uint64_t stats[MCR_STATS];
+    uint64_t stats[MCR_STATS_MAX];
     mcr_stats_read(service->stats, stats);
 
     start_section(call, "Server", stats);
@@ -161,7 +161,7 @@ void mcr_redis_info(struct mcr_redis_call *call)
     start_section(call, "Cluster", stats);
     mcr_redis_print(call, "cluster_enabled:0\r\n");
     start_section(call, "Memcounter", stats);
-    for (unsigned i = 0; i < MCR_STATS; i++)
+    for (unsigned i = 0; i < mcr_stats_count(); i++)
         print_number(call, mcr_stat_specs[i].name, stats[i]);
 
     if (asks_for_all_of(call, "commandstats")) {

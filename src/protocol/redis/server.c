@@ -46,7 +46,7 @@ static void get_settings(struct mcr_redis_call *call)
 {
     const struct mcr_service *service = call->session->service;
     enum mcr_journal_mode journal = service->database->journal.mode;
-    uint64_t stats[MCR_STATS];
+    uint64_t stats[MCR_STATS_MAX];
     mcr_stats_read(service->stats, stats);
     const struct {
         const char *name;

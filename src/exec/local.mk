@@ -11,6 +11,7 @@ libmemcounter_a_SOURCES += \
 	src/exec/query/matches.c \
 	src/exec/query/order.c src/exec/query/order.h \
 	src/exec/query/query.c src/exec/query/query.h \
+	src/exec/query/ranking.c src/exec/query/ranking.h \
 	src/exec/rate.c \
 	src/exec/run.c src/exec/run.h \
 	src/exec/scheduler.c src/exec/scheduler.h \

@@ -1,15 +1,23 @@
 #include "store/spelling.h"
 
-#include "base/decimal.h"
 #include "store/naming.h"
 
 static const bool needs_escape[256] = {[0 ... 31] = true, [127] = true, ['"'] = true, ['\\'] = true,
                                        [';'] = true,      [','] = true, ['='] = true};
 
-char *mcr_spell_name(char *to, struct mcr_name name)
+/* Most names have nothing to escape, and this finds that out with no branch for each byte. */
+static bool is_plain(struct mcr_name name)
+{
+    bool escapes = false;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < name.length; i++)
+        escapes |= needs_escape[(unsigned char)name.text[i]];
+    return !escapes;
+}
+
+static char *escape(char *to, struct mcr_name name)
 {
     static const char digits[] = "0123456789abcdef";
-    *to++ = '"';
     for (size_t i = 0; i < name.length; i++) {
         unsigned char byte = (unsigned char)name.text[i];
         if (!needs_escape[byte]) {
@@ -21,21 +29,24 @@ char *mcr_spell_name(char *to, struct mcr_name name)
         *to++ = digits[byte / 16];
         *to++ = digits[byte % 16];
     }
+    return to;
+}
+
+char *mcr_spell_name(char *to, struct mcr_name name)
+{
+    *to++ = '"';
+    to = is_plain(name) ? mempcpy(to, name.text, name.length) : escape(to, name);
     *to++ = '"';
     return to;
 }
 
 char *mcr_spell_key(char *to, const struct mcr_store *store, struct mcr_key key)
 {
-    for (unsigned level = 0; level < key.depth; level++) {
-        if (level > 0)
-            *to++ = '-';
+    struct mcr_name spellings[MCR_NAMED_LEVELS_MAX];
+    for (unsigned level = 0; level < key.depth; level++)
         if (mcr_set_has(key.names, level))
-            to = mcr_spell_name(to, mcr_store_name(store, key.levels[level]));
-        else
-            to = mcr_decimal_write(to, key.levels[level]);
-    }
-    return to;
+            spellings[level] = mcr_store_name(store, key.levels[level]);
+    return mcr_spell_levels(to, key, spellings);
 }
 
 bool mcr_text_is_number(struct mcr_name text, mcr_level_t *number)

@@ -1,5 +1,8 @@
 /* Totals by level, against plain 128-bit sums. */
+#include <stdlib.h>
+
 #include "exec/query/order.h"
+#include "exec/query/ranking.h"
 #include "store/table.h"
 #include "unit.h"
 
@@ -40,11 +43,12 @@ static size_t fill(struct mcr_groups *groups, unsigned levels_max, uint64_t step
     return used;
 }
 
-static void check_ranking(const struct mcr_ranking *ranking, unsigned levels_max, uint64_t step)
+static void check_ranking(const struct mcr_group *ranked, size_t count, unsigned levels_max,
+                          uint64_t step)
 {
-    const struct mcr_group *last = ranking->heap;
-    for (size_t i = 0; i < ranking->count; i++) {
-        const struct mcr_group *group = &ranking->heap[i];
+    const struct mcr_group *last = ranked;
+    for (size_t i = 0; i < count; i++) {
+        const struct mcr_group *group = &ranked[i];
         assert_true(seen[group->level / step] &&
                     mcr_group_total(group) == totals[group->level / step]);
         assert_true(
@@ -58,6 +62,22 @@ static void check_ranking(const struct mcr_ranking *ranking, unsigned levels_max
                     (totals[index] == mcr_group_total(last) && index * step > last->level));
 }
 
+static struct mcr_ranking *rank(const struct mcr_groups *groups, size_t limit)
+{
+    struct mcr_ranking *ranking = mcr_ranking_new(NULL, limit);
+    assert_non_null(ranking);
+    for (size_t done = 0; done < groups->count; done += MCR_ROWS_MAX) {
+        mcr_ranking_offer(ranking, &groups->slots[done],
+                          MIN(groups->count - done, (size_t)MCR_ROWS_MAX));
+        while (!mcr_ranking_step(ranking))
+            continue;
+    }
+    mcr_ranking_finish(ranking);
+    while (!mcr_ranking_step(ranking))
+        continue;
+    return ranking;
+}
+
 TEST(totals_are_exact_in_level_order_and_in_rank_order)
 {
     for (unsigned seed = 0; seed < 60; seed++) {
@@ -68,15 +88,13 @@ TEST(totals_are_exact_in_level_order_and_in_rank_order)
         size_t used = fill(&groups, levels_max, step);
         mcr_groups_gather(&groups);
         if (seed % 2) {
-            struct mcr_group heap[200];
-            struct mcr_ranking ranking = {.heap = heap, .limit = 1 + random_below(200)};
-            for (size_t done = 0; done < used; done += MCR_ROWS_MAX)
-                mcr_ranking_offer(&ranking, &groups.slots[done],
-                                  MIN(used - done, (size_t)MCR_ROWS_MAX));
-            while (!mcr_ranking_sort_some(&ranking))
-                continue;
-            assert_int_equal(ranking.count, MIN(ranking.limit, used));
-            check_ranking(&ranking, levels_max, step);
+            size_t limit = 1 + random_below(seed % 4 == 1 ? 200 : 20000);
+            struct mcr_ranking *ranking = rank(&groups, limit);
+            size_t count;
+            const struct mcr_group *ranked = mcr_ranking_groups(ranking, &count);
+            assert_int_equal(count, MIN(limit, used));
+            check_ranking(ranked, count, levels_max, step);
+            free(ranking);
         } else {
             assert_true(mcr_sort_by_level(NULL, groups.slots, used));
             const struct mcr_group *group = groups.slots;

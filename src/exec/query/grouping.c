@@ -5,11 +5,15 @@
 #include <stdlib.h>
 
 #include "exec/query/order.h"
+#include "exec/query/ranking.h"
 
 struct grouping;
 
-/* Takes up to MCR_ROWS_MAX finished groups. Each group comes once, in no set order. */
-typedef void group_taker(struct grouping *grouping, const struct mcr_group *groups, size_t count);
+/*
+ * Takes up to MCR_ROWS_MAX finished groups. Each group comes once, in no set order. False if time
+ * ran out.
+ */
+typedef bool group_taker(struct grouping *grouping, const struct mcr_group *groups, size_t count);
 
 struct grouping {
     struct mcr_query query;
@@ -18,9 +22,9 @@ struct grouping {
     struct mcr_group open; /* without a table, the group that the scan is in */
     group_taker *take;
 
-    struct mcr_ranking ranking; /* for top */
-    struct mcr_group ranked;    /* for rank */
-    uint64_t count;             /* for rank and distinct */
+    struct mcr_ranking *ranking; /* for top */
+    struct mcr_group ranked;     /* for rank */
+    uint64_t count;              /* for rank and distinct */
 };
 
 static bool add_to_table(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
@@ -41,7 +45,7 @@ static bool add_to_table(struct grouping *grouping, const mcr_level_t *levels, u
     return grouping->table.count <= grouping->groups_max;
 }
 
-static void add_to_runs(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
+static bool add_to_runs(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
                         bool are_names, const int64_t *values, unsigned count)
 {
     struct mcr_group finished[MCR_ROWS_MAX];
@@ -57,7 +61,7 @@ static void add_to_runs(struct grouping *grouping, const mcr_level_t *levels, un
         mcr_group_add(&open, values[i]);
     }
     grouping->open = open;
-    grouping->take(grouping, finished, finished_count);
+    return grouping->take(grouping, finished, finished_count);
 }
 
 /* Rows of one kind at a time. Those of a leaf ascend, so its numbers come before its names. */
@@ -73,9 +77,10 @@ static bool add_rows(struct grouping *grouping, const struct mcr_rows *all, bool
             continue;
         unsigned distinct = mcr_rows_levels(&rows, level, levels);
         mcr_rows_values(&rows, values);
-        if (!uses_table)
-            add_to_runs(grouping, levels, distinct, are_names, values, rows.count);
-        else if (!add_to_table(grouping, levels, distinct, are_names, values, rows.count))
+        bool goes_on = uses_table
+                           ? add_to_table(grouping, levels, distinct, are_names, values, rows.count)
+                           : add_to_runs(grouping, levels, distinct, are_names, values, rows.count);
+        if (!goes_on)
             return false;
     }
     return mcr_query_goes_on(grouping, all);
@@ -105,22 +110,31 @@ static bool take_all(struct grouping *grouping)
     struct mcr_pattern above =
         mcr_pattern_at_depth(pattern, grouping->query.command->group_depth - 1U);
     /* Under a single branch, the keys of a group follow each other, and need no table. */
-    if (above.depth == 0 || mcr_pattern_is_key(&above)) {
-        bool is_whole = scan(grouping, pattern, visit_for_runs);
-        if (grouping->open.used)
-            grouping->take(grouping, &grouping->open, 1);
-        return is_whole;
-    }
+    if (above.depth == 0 || mcr_pattern_is_key(&above))
+        return scan(grouping, pattern, visit_for_runs) &&
+               (!grouping->open.used || grouping->take(grouping, &grouping->open, 1));
     struct mcr_groups *table = &grouping->table;
     grouping->groups_max = SIZE_MAX;
     bool is_whole = scan(grouping, pattern, visit_for_table);
     if (is_whole)
         mcr_groups_gather(table);
     for (size_t done = 0; is_whole && done < table->count; done += MCR_ROWS_MAX)
-        grouping->take(grouping, &table->slots[done],
-                       MIN(table->count - done, (size_t)MCR_ROWS_MAX));
+        is_whole = grouping->take(grouping, &table->slots[done],
+                                  MIN(table->count - done, (size_t)MCR_ROWS_MAX));
     mcr_groups_free(table);
     return is_whole;
+}
+
+static void prefetch_names(const struct mcr_store *store, const struct mcr_group *groups,
+                           size_t count)
+{
+    mcr_level_t ids[MCR_ROWS_MAX];
+    size_t named = 0;
+    for (size_t i = 0; i < count; i++)
+        if (groups[i].is_name)
+            ids[named++] = groups[i].level;
+    if (named > 0)
+        mcr_store_prefetch_names(store, ids, named);
 }
 
 bool mcr_answer_groups(struct mcr_query *query, const struct mcr_group *groups, size_t count)
@@ -128,6 +142,8 @@ bool mcr_answer_groups(struct mcr_query *query, const struct mcr_group *groups, 
     if (count > query->context->pairs_left)
         return mcr_query_give_up(query);
     for (size_t i = 0; i < count; i++) {
+        if (i % MCR_ROWS_MAX == 0)
+            prefetch_names(query->context->store, &groups[i], MIN(count - i, (size_t)MCR_ROWS_MAX));
         if (!mcr_fits_counter(mcr_group_total(&groups[i])))
             return mcr_decline(query->command, MCR_OVERFLOW);
         if (!mcr_query_add_pair(query, mcr_group_key(&groups[i]), groups[i].total))
@@ -157,38 +173,50 @@ bool mcr_run_group(struct mcr_context *context, struct mcr_command *command)
     return go_on;
 }
 
-static void take_for_top(struct grouping *grouping, const struct mcr_group *groups, size_t count)
-{
-    mcr_ranking_offer(&grouping->ranking, groups, count);
-}
-
 /* False if time ran out. */
-static bool sort_ranking(struct grouping *grouping)
+static bool take_ranking_steps(struct grouping *grouping)
 {
-    while (!mcr_ranking_sort_some(&grouping->ranking))
+    while (!mcr_ranking_step(grouping->ranking))
         if (!mcr_context_may_scan(grouping->query.context))
             return false;
     return true;
 }
 
+static bool take_for_top(struct grouping *grouping, const struct mcr_group *groups, size_t count)
+{
+    mcr_ranking_offer(grouping->ranking, groups, count);
+    return take_ranking_steps(grouping);
+}
+
+static bool answer_top(struct grouping *grouping)
+{
+    if (!take_all(grouping))
+        return mcr_query_give_up(&grouping->query);
+    mcr_ranking_finish(grouping->ranking);
+    if (!take_ranking_steps(grouping))
+        return mcr_query_give_up(&grouping->query);
+    size_t count;
+    const struct mcr_group *groups = mcr_ranking_groups(grouping->ranking, &count);
+    return mcr_answer_groups(&grouping->query, groups, count);
+}
+
 bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
 {
-    struct mcr_group *heap = malloc(command->limit * sizeof *heap);
+    struct mcr_ranking *ranking = mcr_ranking_new(context->store, command->limit);
     struct grouping grouping = {
-        .query = {.context = context, .command = command, .lacks_memory = !heap},
+        .query = {.context = context, .command = command, .lacks_memory = !ranking},
         .take = take_for_top,
-        .ranking = {.store = context->store, .heap = heap, .limit = command->limit}};
-    bool go_on = heap && take_all(&grouping) && sort_ranking(&grouping)
-                     ? mcr_answer_groups(&grouping.query, heap, grouping.ranking.count)
-                     : mcr_query_give_up(&grouping.query);
-    free(heap);
+        .ranking = ranking};
+    bool go_on = ranking ? answer_top(&grouping) : mcr_query_give_up(&grouping.query);
+    free(ranking);
     return go_on;
 }
 
-static void take_for_distinct(struct grouping *grouping, MCR_UNUSED const struct mcr_group *groups,
+static bool take_for_distinct(struct grouping *grouping, MCR_UNUSED const struct mcr_group *groups,
                               size_t count)
 {
     grouping->count += count;
+    return true;
 }
 
 bool mcr_run_distinct(struct mcr_context *context, struct mcr_command *command)
@@ -219,10 +247,11 @@ static bool narrow(const struct mcr_store *store, struct mcr_pattern *pattern,
     return true;
 }
 
-static void take_for_rank(struct grouping *grouping, const struct mcr_group *groups, size_t count)
+static bool take_for_rank(struct grouping *grouping, const struct mcr_group *groups, size_t count)
 {
     grouping->count +=
         mcr_count_outranking(grouping->query.context->store, groups, count, &grouping->ranked);
+    return true;
 }
 
 bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)

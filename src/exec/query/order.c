@@ -1,12 +1,13 @@
 #include "exec/query/order.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
 #include "store/naming.h"
 
 enum {
-    GROUPS_PER_STEP = 1024
+    FEW_TIES_MAX = 32, /* so many are sorted faster by comparing them */
 };
 
 /* Stands for a group while it is sorted. The lead is a word that mostly decides its place. */
@@ -38,36 +39,74 @@ static struct ticket *sort_by_lead(struct ticket *tickets, struct ticket *spare,
     return tickets;
 }
 
+/* What the tickets of a sort stand for. */
+struct sorting {
+    const struct mcr_store *store;
+    const struct mcr_group *groups;
+};
+
+static struct mcr_name name_of(const struct sorting *sorting, const struct ticket *ticket)
+{
+    return mcr_store_name(sorting->store, sorting->groups[ticket->group].level);
+}
+
+/* Looks up the tickets' names, and returns how many first bytes all of them share. */
+static size_t fetch_names(const struct sorting *sorting, const struct ticket *tickets, size_t count,
+                          struct mcr_name *names)
+{
+    size_t shared = MCR_NAME_SIZE_MAX;
+    for (size_t done = 0; done < count; done += MCR_ROWS_MAX) {
+        mcr_level_t ids[MCR_ROWS_MAX];
+        size_t some = MIN(count - done, (size_t)MCR_ROWS_MAX);
+        for (size_t i = 0; i < some; i++)
+            ids[i] = sorting->groups[tickets[done + i].group].level;
+        mcr_store_prefetch_names(sorting->store, ids, some);
+        for (size_t i = 0; i < some; i++) {
+            struct mcr_name name = names[done + i] = mcr_store_name(sorting->store, ids[i]);
+            shared = MIN(shared, name.length);
+            while (memcmp(name.text, names[0].text, shared) != 0)
+                shared--;
+        }
+    }
+    return shared;
+}
+
 /* A name's lead is its first eight bytes after those that all the names start with. */
-static void lead_by_names(struct ticket *tickets, const struct mcr_name *names, size_t count)
+static uint64_t lead_of(struct mcr_name name, size_t shared)
 {
-    size_t shared = names[0].length;
-    for (size_t i = 1; i < count; i++) {
-        shared = MIN(shared, names[i].length);
-        while (memcmp(names[i].text, names[0].text, shared) != 0)
-            shared--;
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t lead = 0;
-        memcpy(&lead, names[i].text + shared, MIN(names[i].length - shared, sizeof lead));
-        tickets[i].lead = be64toh(lead);
-    }
+    uint64_t lead = 0;
+    if (name.length - shared >= sizeof lead)
+        memcpy(&lead, name.text + shared, sizeof lead);
+    else
+        memcpy(&lead, name.text + shared, name.length - shared);
+    return be64toh(lead);
 }
 
-static int by_name(const void *left, const void *right, void *names)
+static int by_name(const void *left, const void *right, void *sorting)
 {
-    const struct mcr_name *all = names;
-    return mcr_name_compare(all[((const struct ticket *)left)->group],
-                            all[((const struct ticket *)right)->group]);
+    return mcr_name_compare(name_of(sorting, left), name_of(sorting, right));
 }
 
-static void sort_ties_by_name(struct ticket *tickets, struct mcr_name *names, size_t count)
+/* Names that share a lead, as the paths of one folder do, are sorted again by their later bytes. */
+static void sort_by_name(struct sorting *sorting, struct ticket *tickets, struct ticket *spare,
+                         size_t count)
 {
+    static_assert(sizeof(struct mcr_name) <= sizeof *spare, "the names borrow the spare room");
+    struct mcr_name *names = (void *)spare;
+    size_t shared = fetch_names(sorting, tickets, count, names);
+    for (size_t i = 0; i < count; i++)
+        tickets[i].lead = lead_of(names[i], shared);
+    if (sort_by_lead(tickets, spare, count) == spare)
+        memcpy(tickets, spare, count * sizeof *tickets);
     for (size_t from = 0, to = 1; from < count; from = to++) {
         while (to < count && tickets[to].lead == tickets[from].lead)
             to++;
-        if (to - from > 1)
-            qsort_r(&tickets[from], to - from, sizeof *tickets, by_name, names);
+        /* All leads are equal only if some names end where the others have zero bytes. */
+        size_t ties = to - from;
+        if (ties > FEW_TIES_MAX && ties < count)
+            sort_by_name(sorting, &tickets[from], spare, ties);
+        else if (ties > 1)
+            qsort_r(&tickets[from], ties, sizeof *tickets, by_name, sorting);
     }
 }
 
@@ -76,23 +115,18 @@ static bool sort_one_kind(const struct mcr_store *store, struct mcr_group *group
 {
     if (count < 2)
         return true;
-    struct ticket *tickets =
-        malloc(count * (2 * sizeof *tickets + sizeof *groups + sizeof(struct mcr_name)));
+    struct ticket *tickets = malloc(count * (2 * sizeof *tickets + sizeof *groups));
     if (!tickets)
         return false;
-    struct mcr_group *unsorted = memcpy(tickets + 2 * count, groups, count * sizeof *groups);
-    struct mcr_name *names = (struct mcr_name *)(unsorted + count);
-    bool are_names = groups[0].is_name;
-    for (size_t i = 0; i < count; i++) {
+    struct ticket *spare = tickets + count;
+    struct mcr_group *unsorted = memcpy(spare + count, groups, count * sizeof *groups);
+    for (size_t i = 0; i < count; i++)
         tickets[i] = (struct ticket){groups[i].level, i};
-        if (are_names)
-            names[i] = mcr_store_name(store, groups[i].level);
-    }
-    if (are_names)
-        lead_by_names(tickets, names, count);
-    struct ticket *sorted = sort_by_lead(tickets, tickets + count, count);
-    if (are_names)
-        sort_ties_by_name(sorted, names, count);
+    const struct ticket *sorted = tickets;
+    if (groups[0].is_name)
+        sort_by_name(&(struct sorting){store, unsorted}, tickets, spare, count);
+    else
+        sorted = sort_by_lead(tickets, spare, count);
     for (size_t i = 0; i < count; i++)
         groups[i] = unsorted[sorted[i].group];
     free(tickets);
@@ -111,96 +145,4 @@ bool mcr_sort_by_level(const struct mcr_store *store, struct mcr_group *groups, 
     }
     return sort_one_kind(store, groups, numbers) &&
            (numbers == count || sort_one_kind(store, groups + numbers, count - numbers));
-}
-
-MCR_INLINE bool are_tied(const struct mcr_group *a, const struct mcr_group *b)
-{
-    return a->total == b->total && a->carries == b->carries;
-}
-
-MCR_INLINE bool outranks(const struct mcr_store *store, const struct mcr_group *a,
-                         const struct mcr_group *b)
-{
-    if (!are_tied(a, b))
-        return mcr_group_total(a) > mcr_group_total(b);
-    if (a->is_name != b->is_name)
-        return b->is_name;
-    if (!a->is_name)
-        return a->level < b->level;
-    return mcr_name_compare(mcr_store_name(store, a->level), mcr_store_name(store, b->level)) < 0;
-}
-
-/* Only a tie needs the names, and those may lie anywhere. */
-static void prefetch_ties(const struct mcr_store *store, const struct mcr_group *groups,
-                          size_t count, const struct mcr_group *other)
-{
-    mcr_level_t ids[MCR_ROWS_MAX];
-    size_t ties = 0;
-    for (size_t i = 0; other->is_name && i < count; i++)
-        if (groups[i].is_name && are_tied(&groups[i], other))
-            ids[ties++] = groups[i].level;
-    if (ties > 0)
-        mcr_store_prefetch_names(store, ids, ties);
-}
-
-size_t mcr_count_outranking(const struct mcr_store *store, const struct mcr_group *groups,
-                            size_t count, const struct mcr_group *other)
-{
-    size_t ahead = 0;
-    prefetch_ties(store, groups, count, other);
-    for (size_t i = 0; i < count; i++)
-        ahead += outranks(store, &groups[i], other);
-    return ahead;
-}
-
-/* Restores a heap of `count` groups that has its lowest-ranking one first. */
-static void sift_down(struct mcr_ranking *ranking, size_t count, size_t at)
-{
-    struct mcr_group *heap = ranking->heap;
-    struct mcr_group sinking = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count && outranks(ranking->store, &heap[child], &heap[child + 1]))
-            child++;
-        if (outranks(ranking->store, &heap[child], &sinking))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = sinking;
-}
-
-static void make_heap(struct mcr_ranking *ranking)
-{
-    for (size_t at = ranking->count / 2; at-- > 0;)
-        sift_down(ranking, ranking->count, at);
-}
-
-void mcr_ranking_offer(struct mcr_ranking *ranking, const struct mcr_group *groups, size_t count)
-{
-    for (; count > 0 && ranking->count < ranking->limit; count--) {
-        ranking->heap[ranking->count++] = *groups++;
-        if (ranking->count == ranking->limit)
-            make_heap(ranking);
-    }
-    if (count > 0)
-        prefetch_ties(ranking->store, groups, count, ranking->heap);
-    for (size_t i = 0; i < count; i++) {
-        if (outranks(ranking->store, &groups[i], ranking->heap)) {
-            ranking->heap[0] = groups[i];
-            sift_down(ranking, ranking->count, 0);
-        }
-    }
-}
-
-bool mcr_ranking_sort_some(struct mcr_ranking *ranking)
-{
-    if (ranking->sorted == 0)
-        make_heap(ranking);
-    for (unsigned step = 0; step < GROUPS_PER_STEP && ranking->sorted < ranking->count; step++) {
-        size_t end = ranking->count - ++ranking->sorted;
-        struct mcr_group lowest = ranking->heap[0];
-        ranking->heap[0] = ranking->heap[end];
-        ranking->heap[end] = lowest;
-        sift_down(ranking, end, 0);
-    }
-    return ranking->sorted == ranking->count;
 }

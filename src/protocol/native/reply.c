@@ -24,20 +24,16 @@ MCR_INLINE struct mcr_name name_in_pair(mcr_level_t level)
 /* Leaves room for a value after it. */
 MCR_INLINE bool put_key(struct mcr_buffer *output, struct mcr_key key)
 {
+    struct mcr_name spellings[MCR_NAMED_LEVELS_MAX];
     size_t room = PAIR_MAX;
-    for (mcr_level_set_t left = key.names; left;)
-        room += 4 * name_in_pair(key.levels[mcr_set_pop(&left)]).length;
+    for (mcr_level_set_t left = key.names; left;) {
+        unsigned level = mcr_set_pop(&left);
+        spellings[level] = name_in_pair(key.levels[level]);
+        room += 4 * spellings[level].length;
+    }
     if (!mcr_buffer_reserve(output, room))
         return false;
-    char *to = mcr_buffer_end(output);
-    for (unsigned i = 0; i < key.depth; i++) {
-        if (mcr_set_has(key.names, i))
-            to = mcr_spell_name(to, name_in_pair(key.levels[i]));
-        else
-            to = mcr_decimal_write(to, key.levels[i]);
-        *to++ = '-';
-    }
-    mcr_buffer_extend_to(output, to - 1);
+    mcr_buffer_extend_to(output, mcr_spell_levels(mcr_buffer_end(output), key, spellings));
     return true;
 }
 

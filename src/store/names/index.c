@@ -331,7 +331,7 @@ static void rebuild(struct mcr_name_index *index, const struct mcr_texts *texts,
     if (buckets_for(contents.count, sample) > BUCKETS_MAX) {
         if (++bits > index->bits)
             double_directory(index);
-        install(index, &contents, sample ^ UINT64_C(1) << (64 - bits), bits);
+        install(index, &contents, sample ^ UINT64_C(1) << 63 >> old.bits, bits);
     }
     install(index, &contents, sample, bits);
 }

@@ -1,5 +1,7 @@
 """top, rank and distinct have no limit on the number of groups."""
 
+import random
+
 from support.client import pairs
 
 GROUPS = 2_100_000
@@ -18,3 +20,13 @@ def test_a_long_top_is_in_order_to_its_end(client):
     client.run_all(f"set 1-{name} {total}" for name, total in totals.items())
     ranked = sorted(totals, key=lambda name: (-totals[name], name))
     assert list(pairs(client.ask("top 1 2 4500"))) == ranked[:4500]
+
+
+def test_names_that_start_alike_are_in_the_order_of_their_bytes(client):
+    rng = random.Random(1)
+    pieces = ["/products/", "/products/shoes/", "/blog/2026/", "a", "b", "\0", "\0" * 9]
+    names = {"".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(20_000)}
+    names |= {"z" + "\0" * zeros for zeros in range(100)}
+    spelled = ['"%s"' % name.replace("\0", r"\x00") for name in sorted(names)]
+    client.run_all(f"inc 1-{name}" for name in rng.sample(spelled, len(spelled)))
+    assert list(pairs(client.ask("group 1 2"))) == spelled

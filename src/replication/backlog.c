@@ -1,5 +1,7 @@
 #include "replication/backlog.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@ enum {
     INDEX_STEP = 256 << 10,
     KEPT_MIN = 256 << 20,
     ROOM_MIN = 64 << 20,
+    CLOSER_STACK_SIZE = 256 << 10,
 };
 
 struct index_entry {
@@ -39,6 +42,37 @@ static void drop_oldest(struct mcr_backlog *backlog)
     memmove(backlog->journals, backlog->journals + 1, --backlog->count * sizeof *backlog->journals);
 }
 
+static void *run_closer(void *fd)
+{
+    mcr_file_close((int)(intptr_t)fd);
+    return NULL;
+}
+
+/* False if there is no thread for it, and the file stays open. */
+static bool start_closer(int fd)
+{
+    void *argument = (void *)(intptr_t)fd; /* NOLINT(performance-no-int-to-ptr) */
+    pthread_t thread;
+    pthread_attr_t attributes;
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, CLOSER_STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    bool has_started = pthread_attr_setsigmask_np(&attributes, &signals) == 0 &&
+                       pthread_create(&thread, &attributes, run_closer, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
+/* The last close of a removed journal frees all its blocks, which clients must not wait for. */
+static void drop_oldest_in_background(struct mcr_backlog *backlog)
+{
+    if (start_closer(backlog->journals[0].fd))
+        backlog->journals[0].fd = -1;
+    drop_oldest(backlog);
+}
+
 void mcr_backlog_clear(struct mcr_backlog *backlog)
 {
     while (backlog->count > 0)
@@ -49,7 +83,7 @@ void mcr_backlog_clear(struct mcr_backlog *backlog)
 static bool begin_journal(struct mcr_backlog *backlog, int fd, struct mcr_lineage lineage)
 {
     if (backlog->count == MCR_BACKLOG_JOURNALS_MAX)
-        drop_oldest(backlog);
+        drop_oldest_in_background(backlog);
     int own_fd = dup(fd);
     if (own_fd < 0) {
         mcr_backlog_clear(backlog);
@@ -138,9 +172,12 @@ void mcr_backlog_trim(struct mcr_backlog *backlog, uint64_t wanted)
     uint64_t worth_keeping = MAX((uint64_t)KEPT_MIN, 2 * (uint64_t)mcr_pool_live_bytes());
     while (backlog->count > 1) {
         uint64_t oldest_end = backlog->journals[1].start;
-        if ((wanted < oldest_end || backlog->end - oldest_end < worth_keeping) && has_room(backlog))
+        if (!has_room(backlog))
+            drop_oldest(backlog);
+        else if (wanted >= oldest_end && backlog->end - oldest_end >= worth_keeping)
+            drop_oldest_in_background(backlog);
+        else
             return;
-        drop_oldest(backlog);
     }
 }
 

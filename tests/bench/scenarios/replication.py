@@ -42,8 +42,8 @@ def follow_valkey(replica: Valkey, primary: Valkey) -> None:
 def increments(settings: Settings) -> Iterator[Table]:
     keys = settings.keys("dense", 500_000)
     cpu = Table(f"The primary's CPU ns an increment, with one replica ({keys})",
-                ["Connections x increments", "memcounter, waiting", "Valkey, not waiting",
-                 "Times Valkey", "Target"])
+                ["Connections x increments", "memcounter, waiting", "Valkey with WAIT 1",
+                 "Valkey, not waiting", "Times Valkey, not waiting", "Target"])
     rate = Table("Increments a second, each acknowledged by the replica",
                  ["Connections x increments", "memcounter", "Valkey with WAIT 1", "Times Valkey",
                   "Target"])
@@ -57,7 +57,7 @@ def increments(settings: Settings) -> Iterator[Table]:
             own, hasty, waiting = race([loaded(ours.endpoint, work), loaded(valkey.endpoint, work),
                                         loaded(valkey.endpoint, replace(work, wait=True))])
             name, is_headline = f"{connections} x {batch}", batch > 1
-            cpu.add(name, own.nanoseconds, hasty.nanoseconds,
+            cpu.add(name, own.nanoseconds, waiting.nanoseconds, hasty.nanoseconds,
                     times(own.nanoseconds, hasty.nanoseconds),
                     at_least(hasty.nanoseconds / own.nanoseconds, 3 if is_headline else None))
             rate.add(name, own.per_second, waiting.per_second,

@@ -1,5 +1,7 @@
 """One primary and its replicas: copies, the stream, and waiting for acknowledgements."""
 
+import glob
+import os
 import random
 import select
 import socket
@@ -263,6 +265,17 @@ def test_a_slow_replica_costs_the_primary_no_memory_and_no_copy(primary, replica
         assert build.sanitized() or primary.resident_bytes() - before < 8 << 20
     replica.wait_to_equal(primary)
     assert replica.stats()["full_copies_loaded_total"] == 1
+
+
+def test_old_journals_give_their_disk_space_back(primary, replica):
+    def removed_journals():
+        names = map(os.path.realpath, glob.glob(f"/proc/{primary.pid}/fd/*"))
+        return sum(".journal" in name and name.endswith("(deleted)") for name in names)
+
+    for count in range(1, 25):
+        assert primary.ask("inc 1;flush") == f"{count};1"
+    wait_until(lambda: 0 < removed_journals() <= 16, "the oldest journals to be closed")
+    replica.wait_to_equal(primary)
 
 
 def test_a_replica_hides_what_is_due_but_removes_only_by_the_stream(make_node, primary, clock):

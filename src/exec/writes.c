@@ -19,14 +19,14 @@ static bool defers_removals(const struct mcr_context *context)
            context->pace.mode == MCR_PACE_IN_CHILD;
 }
 
-bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit,
-                       uint64_t *removed)
+bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern,
+                       struct mcr_cursor *cursor, uint64_t limit, uint64_t *removed)
 {
     struct mcr_change change = {.kind = MCR_CHANGE_REMOVE,
                                 .keys = pattern,
                                 .number = limit,
                                 .is_deferred = defers_removals(context)};
-    mcr_change_apply(context->store, &change, NULL);
+    mcr_change_apply(context->store, &change, cursor);
     if (change.number > 0)
         mcr_journal_add(context->journal, change);
     if (change.is_exact)
@@ -36,11 +36,12 @@ bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, 
     return change.is_exact;
 }
 
-void mcr_write_key_removal(struct mcr_context *context, struct mcr_key key)
+void mcr_write_key_removal(struct mcr_context *context, struct mcr_cursor *cursor)
 {
+    struct mcr_pattern pattern = mcr_key_pattern(cursor->key);
     uint64_t removed;
-    mcr_write_removal(context, mcr_key_pattern(key), MCR_NO_LIMIT, &removed);
+    mcr_write_removal(context, pattern, cursor, MCR_NO_LIMIT, &removed);
     /* The caller may go on to write at or beside the key. */
     if (context->pace.has_left_removal)
-        mcr_store_purge(context->store, mcr_key_pattern(key), MCR_USE_KEY, &MCR_FULL_EFFORT);
+        mcr_store_purge(context->store, pattern, MCR_USE_KEY, &MCR_FULL_EFFORT);
 }

@@ -23,12 +23,13 @@ void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t
 
 /*
  * Removes the first `limit` matches and sets how many went. False if that would take long: then the
- * removal is left pending, and has taken effect, but its count is not known.
+ * removal is left pending, and has taken effect, but its count is not known. The cursor has the
+ * pattern's low levels.
  */
-bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern, uint64_t limit,
-                       uint64_t *removed);
+bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern,
+                       struct mcr_cursor *cursor, uint64_t limit, uint64_t *removed);
 
-/* Removes a counter or a whole branch, which is quick. */
-void mcr_write_key_removal(struct mcr_context *context, struct mcr_key key);
+/* Removes a counter or a whole branch, which is quick. The cursor's ids are resolved. */
+void mcr_write_key_removal(struct mcr_context *context, struct mcr_cursor *cursor);
 
 #endif

@@ -25,24 +25,33 @@ struct mcr_change {
     bool is_deferred; /* a removal may be left pending without having begun */
 };
 
+MCR_INLINE void mcr_change_apply_removal(struct mcr_store *store, struct mcr_change *change,
+                                         struct mcr_cursor *cursor)
+{
+    uint64_t removed = 1;
+    bool is_one_key = change->number > 0 && mcr_pattern_is_key(&change->keys);
+    change->is_exact =
+        (is_one_key && mcr_store_remove_counter(store, cursor)) ||
+        mcr_store_begin_removal(store, change->keys, change->number, change->is_deferred, &removed);
+    if (change->is_exact)
+        change->number = removed;
+}
+
 /*
- * A set needs a cursor that has just been read as missing or as a counter, and a deadline one whose
- * key exists. A removal comes back as exact, with how many went, unless it is left pending.
+ * A set needs a cursor that has just been read as missing or as a counter, a removal one with the
+ * pattern's low levels, and a deadline a key that exists. A removal comes back as exact, with how
+ * many went, unless it is left pending.
  */
 MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *change,
                                  struct mcr_cursor *cursor)
 {
-    uint64_t removed;
     switch (change->kind) {
     case MCR_CHANGE_SET:
     case MCR_CHANGE_CREATE:
         mcr_store_write(store, cursor, mcr_unzigzag(change->number));
         break;
     case MCR_CHANGE_REMOVE:
-        change->is_exact = mcr_store_begin_removal(store, change->keys, change->number,
-                                                   change->is_deferred, &removed);
-        if (change->is_exact)
-            change->number = removed;
+        mcr_change_apply_removal(store, change, cursor);
         break;
     case MCR_CHANGE_DEADLINE:
         mcr_store_set_deadline(store, mcr_pattern_key(change->keys), (int64_t)change->number);

@@ -45,8 +45,7 @@ void mcr_cover_spare(struct mcr_store *store, struct mcr_key key)
 
 void mcr_cover_forget(struct mcr_store *store, const struct mcr_entry *gone, unsigned count)
 {
-    if (store->spared.root.count == 0 ||
-        !has_spared_between(store, gone[0].key, gone[count - 1].key))
+    if (!has_spared_between(store, gone[0].key, gone[count - 1].key))
         return;
     for (unsigned i = 0; i < count; i++)
         mcr_tree_remove(&store->spared, mcr_key_pattern(gone[i].key), 1);

@@ -5,6 +5,15 @@
 enum {
     QUEUE_LEVELS = 2, /* before a key's own: the time and the depth */
     ENTRIES_PER_STEP = 32,
+    LOOK_AHEAD = 4, /* among the located cursors, since some commands never use theirs */
+};
+
+/* Cursors into the trees by depth, so that a command seeks its key there once at most. */
+struct mcr_located {
+    unsigned count;
+    unsigned next; /* the commands have passed those before this */
+    struct mcr_kept_cursor cursors[MCR_LOCATE_MAX];
+    struct mcr_write_run writes[MCR_STORAGE_LEVELS_MAX];
 };
 
 void mcr_deadlines_init(struct mcr_deadlines *deadlines, struct mcr_names *names)
@@ -12,6 +21,26 @@ void mcr_deadlines_init(struct mcr_deadlines *deadlines, struct mcr_names *names
     *deadlines = (struct mcr_deadlines){.earliest = INT64_MAX, .unqueued_from = INT64_MAX};
     for (unsigned i = 0; i < MCR_STORAGE_LEVELS_MAX; i++)
         deadlines->by_depth[i].names = names;
+}
+
+/* False if there is no memory to spare for it. */
+static bool start_locating(struct mcr_deadlines *deadlines)
+{
+    deadlines->located = mcr_pool_try(sizeof *deadlines->located);
+    if (!deadlines->located)
+        return false;
+    memset(deadlines->located, 0, sizeof *deadlines->located);
+    for (unsigned i = 0; i < MCR_STORAGE_LEVELS_MAX; i++)
+        deadlines->by_depth[i].writes = &deadlines->located->writes[i];
+    return true;
+}
+
+static void stop_locating(struct mcr_deadlines *deadlines)
+{
+    mcr_pool_free(deadlines->located, sizeof(struct mcr_located));
+    deadlines->located = NULL;
+    for (unsigned i = 0; i < MCR_STORAGE_LEVELS_MAX; i++)
+        deadlines->by_depth[i].writes = NULL;
 }
 
 uint64_t mcr_deadlines_count(const struct mcr_deadlines *deadlines)
@@ -22,13 +51,46 @@ uint64_t mcr_deadlines_count(const struct mcr_deadlines *deadlines)
     return count;
 }
 
+static bool is_at(const struct mcr_kept_cursor *kept, struct mcr_key key)
+{
+    return kept->cursor.key.depth == key.depth &&
+           mcr_key_shared(kept->cursor.key, key) == key.depth;
+}
+
+static struct mcr_cursor *point_at(struct mcr_kept_cursor *kept, struct mcr_key key)
+{
+    for (unsigned level = 0; level < key.depth; level++)
+        kept->levels[level] = key.levels[level];
+    kept->cursor.key = (struct mcr_key){kept->levels, key.depth, key.names};
+    kept->cursor.version = 0;
+    return &kept->cursor;
+}
+
+/* A cursor for the key: one of the next few that were located, or else the spare one. */
+static struct mcr_cursor *cursor_for(struct mcr_deadlines *deadlines, struct mcr_key key)
+{
+    struct mcr_located *located = deadlines->located;
+    unsigned end = located ? MIN(located->count, located->next + LOOK_AHEAD) : 0;
+    for (unsigned i = located ? located->next : 0; i < end; i++) {
+        if (is_at(&located->cursors[i], key)) {
+            located->next = i;
+            return &located->cursors[i].cursor;
+        }
+    }
+    struct mcr_kept_cursor *spare = &deadlines->spare;
+    return is_at(spare, key) ? &spare->cursor : point_at(spare, key);
+}
+
+static int64_t read_time(struct mcr_tree *tree, struct mcr_cursor *cursor)
+{
+    int64_t value;
+    return mcr_tree_read(tree, cursor, &value) == MCR_COUNTER ? tree->value_base + value : 0;
+}
+
 int64_t mcr_deadlines_get(struct mcr_deadlines *deadlines, struct mcr_key key)
 {
     struct mcr_tree *tree = &deadlines->by_depth[key.depth - 1];
-    int64_t time = 0;
-    if (tree->root.count > 0)
-        mcr_tree_read(tree, &(struct mcr_cursor){.key = key}, &time);
-    return time;
+    return tree->root.count > 0 ? read_time(tree, cursor_for(deadlines, key)) : 0;
 }
 
 /* The milliseconds ahead that are queued. They grow with the work of a survey, to keep that rare.
@@ -60,12 +122,14 @@ void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int6
                        int64_t now)
 {
     struct mcr_tree *tree = &deadlines->by_depth[key.depth - 1];
-    struct mcr_cursor cursor = {.key = key};
-    int64_t old;
-    mcr_tree_read(tree, &cursor, &old);
-    for (struct mcr_node *node = cursor.node; node && node->latest < time; node = node->parent)
+    struct mcr_cursor *cursor = cursor_for(deadlines, key);
+    int64_t old = read_time(tree, cursor);
+    /* Times within 24 days of the base take 4 bytes, and within 17 years 5. */
+    if (tree->root.count == 0)
+        tree->value_base = now > 0 ? now : time; /* a store that is loading has no time yet */
+    for (struct mcr_node *node = cursor->node; node && node->latest < time; node = node->parent)
         node->latest = time;
-    mcr_tree_write(tree, &cursor, time);
+    mcr_tree_write(tree, cursor, time - tree->value_base);
     deadlines->deepest = MAX(deadlines->deepest, key.depth);
     if (old && old <= time)
         return;
@@ -77,25 +141,36 @@ void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int6
 
 void mcr_deadlines_remove(struct mcr_deadlines *deadlines, struct mcr_key key)
 {
-    mcr_tree_remove(&deadlines->by_depth[key.depth - 1], mcr_key_pattern(key), 1);
+    struct mcr_tree *tree = &deadlines->by_depth[key.depth - 1];
+    if (tree->root.count == 0)
+        return;
+    struct mcr_cursor *cursor = cursor_for(deadlines, key);
+    if (read_time(tree, cursor))
+        mcr_tree_remove_at(tree, cursor);
 }
 
-void mcr_deadlines_prefetch(struct mcr_deadlines *deadlines, struct mcr_cursor *const *cursors,
-                            unsigned count)
+void mcr_deadlines_locate(struct mcr_deadlines *deadlines, struct mcr_cursor *const *cursors,
+                          unsigned count)
 {
+    /* A few deadlines are in the cache anyway. */
+    if (!deadlines->located &&
+        (mcr_deadlines_count(deadlines) <= MCR_ROWS_MAX || !start_locating(deadlines)))
+        return;
+    struct mcr_located *located = deadlines->located;
+    located->count = located->next = 0;
+    for (unsigned i = 0; i < count; i++)
+        if (deadlines->by_depth[cursors[i]->key.depth - 1].root.count > 0)
+            point_at(&located->cursors[located->count++], cursors[i]->key);
+
     for (unsigned depth = 1; depth <= deadlines->deepest; depth++) {
         struct mcr_tree *tree = &deadlines->by_depth[depth - 1];
-        struct mcr_cursor copies[MCR_LOCATE_MAX];
-        struct mcr_cursor *wanted[MCR_LOCATE_MAX];
-        unsigned wanted_count = 0;
-        for (unsigned i = 0; tree->root.count > MCR_ROWS_MAX && i < count; i++) {
-            if (cursors[i]->key.depth != depth)
-                continue;
-            copies[i].key = cursors[i]->key;
-            wanted[wanted_count++] = &copies[i];
-        }
-        if (wanted_count > 1)
-            mcr_tree_prefetch_all(tree, wanted, wanted_count);
+        struct mcr_cursor *of_depth[MCR_LOCATE_MAX];
+        unsigned found = 0;
+        for (unsigned i = 0; tree->root.count > 0 && i < located->count; i++)
+            if (located->cursors[i].cursor.key.depth == depth)
+                of_depth[found++] = &located->cursors[i].cursor;
+        if (found > 1)
+            mcr_tree_seek_all(tree, of_depth, found);
     }
 }
 
@@ -250,4 +325,6 @@ void mcr_deadlines_advance(struct mcr_deadlines *deadlines, int64_t now, mcr_exp
     bool is_queued = mcr_walk_next(&deadlines->queue, MCR_EVERY_KEY, &first);
     deadlines->earliest =
         MIN(deadlines->unqueued_from, is_queued ? (int64_t)first.levels[0] : INT64_MAX);
+    if (deadlines->earliest == INT64_MAX && deadlines->located)
+        stop_locating(deadlines);
 }

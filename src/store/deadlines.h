@@ -19,6 +19,12 @@ struct mcr_survey {
     int64_t rests_until;   /* no other begins before this, unless a deadline has come */
 };
 
+/* A cursor that outlasts the key that it was given. */
+struct mcr_kept_cursor {
+    struct mcr_cursor cursor;
+    mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+};
+
 /* Each deadline is queued at or before its time, or is not before `unqueued_from`. */
 struct mcr_deadlines {
     struct mcr_tree by_depth[MCR_STORAGE_LEVELS_MAX]; /* key to time; depth 1 is first */
@@ -27,6 +33,8 @@ struct mcr_deadlines {
     int64_t earliest; /* no deadline is before this */
     unsigned deepest; /* no deeper key has ever had a deadline */
     struct mcr_survey survey;
+    struct mcr_kept_cursor spare; /* for the last key that was not among the located ones */
+    struct mcr_located *located;  /* NULL until a batch needs it, and while there is no deadline */
 };
 
 void mcr_deadlines_init(struct mcr_deadlines *deadlines, struct mcr_names *names);
@@ -39,9 +47,10 @@ void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int6
                        int64_t now);
 void mcr_deadlines_remove(struct mcr_deadlines *deadlines, struct mcr_key key);
 
-/* Brings the deadlines of these keys into the cache. The cursors stay as they are. */
-void mcr_deadlines_prefetch(struct mcr_deadlines *deadlines, struct mcr_cursor *const *cursors,
-                            unsigned count);
+/* Makes it quick to use the deadlines of these keys, in this order. The cursors stay as they are.
+ */
+void mcr_deadlines_locate(struct mcr_deadlines *deadlines, struct mcr_cursor *const *cursors,
+                          unsigned count);
 
 /*
  * Whether `count` keys of one depth under a branch have a deadline, and all of those have come. It

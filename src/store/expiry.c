@@ -39,7 +39,10 @@ bool mcr_expiry_remove(struct mcr_store *store, struct mcr_key key, bool cannot_
 {
     if (!mcr_cover_allows_removal(store, key, cannot_wait))
         return false;
-    store->expired += mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
+    if (mcr_store_remove_counter(store, &(struct mcr_cursor){.key = key}))
+        store->expired++;
+    else
+        store->expired += mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
     return true;
 }
 

@@ -43,15 +43,15 @@ static bool cares(void *context, bool has_names)
 static void keys_went(void *context, const struct mcr_entry *gone, unsigned count, bool late)
 {
     struct mcr_store *store = context;
-    if (!late)
+    if (!late && store->spared.root.count > 0)
         mcr_cover_forget(store, gone, count);
     for (unsigned i = 0; i < count; i++) {
         struct mcr_key key = gone[i].key;
-        mcr_names_use_key(&store->names, key, -1);
+        if (key.names)
+            mcr_names_use_key(&store->names, key, -1);
         if (late || !has_deadlines(store))
             continue;
-        if (store->deadlines.by_depth[key.depth - 1].root.count > 0)
-            mcr_deadlines_remove(&store->deadlines, key);
+        mcr_deadlines_remove(&store->deadlines, key);
         drop_orphans(store, key, i > 0 ? mcr_key_shared(key, gone[i - 1].key) : 0);
     }
 }
@@ -69,6 +69,16 @@ static void branch_went(void *context, struct mcr_key branch)
 const struct mcr_watcher mcr_counters_watcher = {
     .cares = cares, .keys_went = keys_went, .branch_went = branch_went};
 
+bool mcr_store_remove_counter(struct mcr_store *store, struct mcr_cursor *cursor)
+{
+    int64_t value;
+    if (mcr_store_read(store, cursor, &value) != MCR_COUNTER ||
+        (store->pending.oldest && mcr_cover_is_possible(store, cursor->key)))
+        return false;
+    mcr_tree_remove_at(&store->counters, cursor);
+    return true;
+}
+
 uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit)
 {
     return mcr_tree_remove(&store->counters, pattern, limit);
@@ -83,9 +93,7 @@ static bool is_clear(struct mcr_store *store, struct mcr_pattern pattern)
         return false;
     struct mcr_cursor cursor = {.key = mcr_pattern_key(pattern)};
     mcr_tree_seek(&store->counters, &cursor);
-    if (cursor.presence == MCR_COUNTER)
-        return !mcr_cover_is_possible(store, cursor.key);
-    return cursor.presence != MCR_BRANCH;
+    return cursor.presence == MCR_MISSING || cursor.presence == MCR_UNDER_COUNTER;
 }
 
 bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit,

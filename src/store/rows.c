@@ -5,7 +5,7 @@
 void mcr_rows_values(const struct mcr_rows *rows, int64_t *restrict values)
 {
     for (unsigned i = 0, count = rows->count; i < count; i++)
-        values[i] = mcr_leaf_value(rows->leaf, rows->numbers[i]);
+        values[i] = rows->value_base + mcr_leaf_value(rows->leaf, rows->numbers[i]);
 }
 
 bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_array *array)
@@ -68,7 +68,7 @@ struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level
     struct mcr_key key = mcr_key_of_shape(levels, mcr_leaf_shape(leaf, row));
     for (unsigned level = 0; level < key.depth; level++)
         levels[level] = level < leaf->first ? rows->path[level] : mcr_leaf_level(leaf, row, level);
-    *value = mcr_leaf_value(leaf, row);
+    *value = rows->value_base + mcr_leaf_value(leaf, row);
     return key;
 }
 
@@ -76,6 +76,8 @@ void mcr_rows_unpack(const struct mcr_rows *rows, struct mcr_table *table)
 {
     mcr_table_clear(table);
     mcr_leaf_unpack(rows->leaf, table);
+    for (unsigned row = 0; rows->value_base && row < table->count; row++)
+        table->values[row] += rows->value_base;
     for (unsigned level = 0; level < rows->leaf->first; level++)
         mcr_table_fill(table, level, rows->path[level]);
 }

@@ -10,6 +10,7 @@ struct mcr_rows {
     const mcr_level_t *path; /* the levels above the leaf */
     struct mcr_leaf *leaf;   /* NULL, with no rows, for a node in which the scan found no leaf */
     struct mcr_node *node;
+    int64_t value_base; /* to be added to the leaf's values; 0 for counters */
 };
 
 /* Called for each leaf that a scan reads, even with no match in it. False ends the scan. */

@@ -69,7 +69,7 @@ void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors
 void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
                                   unsigned count)
 {
-    mcr_deadlines_prefetch(&store->deadlines, cursors, count);
+    mcr_deadlines_locate(&store->deadlines, cursors, count);
 }
 
 MCR_SLOW_PATH static enum mcr_presence seek_and_read(struct mcr_store *store,

@@ -112,6 +112,10 @@ bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct 
 bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
                      mcr_visitor *visit, void *context);
 
+/* A quicker way to remove one counter. False if there is none, or a pending removal may cover it.
+ */
+bool mcr_store_remove_counter(struct mcr_store *store, struct mcr_cursor *cursor);
+
 /* Removes the first `limit` matches, and the deadlines of what is gone. Says how many went. */
 uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit);
 

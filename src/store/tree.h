@@ -24,8 +24,8 @@ struct mcr_watcher {
 #define MCR_WRITE_STAMPS 256
 
 /*
- * A write moves the rows of one leaf only. While a tree's changes are all writes, the cursors in
- * its other leaves stay right, which saves most of a batch from being sought twice.
+ * A write moves the rows of one leaf only, and so do most removals. During a run of such changes,
+ * the cursors in the other leaves stay right, which saves most of a batch from being sought twice.
  */
 struct mcr_write_run {
     uint64_t start;                    /* the tree's `changes` before the first of them */
@@ -49,6 +49,7 @@ struct mcr_tree {
     const struct mcr_names *names; /* for patterns that need the texts */
     const struct mcr_watcher *watcher;
     void *context;
+    int64_t value_base;           /* a walk adds this to the values that the leaves hold */
     struct mcr_write_run *writes; /* NULL in a tree whose cursors are not kept across writes */
 };
 
@@ -82,6 +83,9 @@ MCR_INLINE enum mcr_presence mcr_tree_read(struct mcr_tree *tree, struct mcr_cur
 }
 
 /* tree_grow.c */
+
+/* Outdates the cursors in a leaf whose rows are about to move, or all of them if it is NULL. */
+void mcr_tree_count_change(struct mcr_tree *tree, const struct mcr_leaf *leaf);
 
 /* What to reserve for a single write in any tree. */
 #define MCR_AMPLE_FOR_ONE_WRITE (4 * mcr_leaf_size_max(MCR_ROWS_MAX, MCR_TREE_LEVELS_MAX))
@@ -150,6 +154,9 @@ bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
 
 /* Removes the first `limit` matches, and says how many went. */
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit);
+
+/* Removes the counter that has just been read at a cursor. */
+void mcr_tree_remove_at(struct mcr_tree *tree, const struct mcr_cursor *cursor);
 
 /* Frees one leaf's worth of garbage. False if there was none. */
 bool mcr_tree_collect(struct mcr_tree *tree);

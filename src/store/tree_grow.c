@@ -152,8 +152,7 @@ static void insert(struct mcr_cursor *cursor, int64_t value)
         place(node, gap, &scratch, 0, 1);
 }
 
-/* A write outside any leaf may stretch one that the cursor does not know, so it ends the run. */
-static void count_write(struct mcr_tree *tree, const struct mcr_leaf *leaf)
+void mcr_tree_count_change(struct mcr_tree *tree, const struct mcr_leaf *leaf)
 {
     struct mcr_write_run *run = tree->writes;
     if (run && run->end != tree->changes)
@@ -172,7 +171,8 @@ void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t 
 {
     assert(cursor->version == tree->changes + 1);
     assert(cursor->presence == MCR_MISSING || cursor->presence == MCR_COUNTER);
-    count_write(tree, cursor->leaf);
+    /* A write outside any leaf may stretch one that the cursor does not know. */
+    mcr_tree_count_change(tree, cursor->leaf);
     if (cursor->presence == MCR_MISSING) {
         tree->deepest = MAX(tree->deepest, cursor->key.depth);
         insert(cursor, value);

@@ -83,29 +83,35 @@ static bool merge_with_previous(struct mcr_node *node, mcr_level_t start, struct
     return merged != NULL;
 }
 
-/* Frees the leaf that covers `level`, or fits its memory to what it still holds. */
-static void shrink_leaf(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
+/*
+ * Fits the leaf that covers `level` to what it still holds. False if that has changed its
+ * neighbour too, because the leaf was empty or has been merged.
+ */
+static bool shrink_leaf(struct mcr_node *node, mcr_level_t level, struct mcr_leaf *leaf)
 {
-    if (leaf->count > 0 && leaf->capacity <= leaf->count + 2 * mcr_leaf_spare_rows(leaf->count))
-        return;
     mcr_node_floor(node, &level);
     if (leaf->count == 0 || merge_with_previous(node, level, leaf)) {
         mcr_node_detach(node, level);
         mcr_leaf_free(leaf);
-        return;
+        return false;
     }
     mcr_table_clear(&scratch);
     mcr_leaf_unpack(leaf, &scratch);
     mcr_node_replace(node, level, mcr_leaf_pack(&scratch, 0, scratch.count, node->depth, 1));
+    return true;
 }
 
 static void cut_rows(struct mcr_tree *tree, const struct mcr_rows *rows)
 {
-    mcr_level_t level = mcr_leaf_level(rows->leaf, 0, rows->node->depth);
-    mcr_leaf_remove(rows->leaf, rows->numbers, rows->count);
+    struct mcr_leaf *leaf = rows->leaf;
+    mcr_level_t level = mcr_leaf_level(leaf, 0, rows->node->depth);
+    mcr_tree_count_change(tree, leaf);
+    mcr_leaf_remove(leaf, rows->numbers, rows->count);
     mcr_node_count(rows->node, -(int64_t)rows->count);
-    shrink_leaf(rows->node, level, rows->leaf);
-    tree->changes++;
+    bool is_roomy =
+        leaf->count == 0 || leaf->capacity > leaf->count + 2 * mcr_leaf_spare_rows(leaf->count);
+    if (is_roomy && !shrink_leaf(rows->node, level, leaf))
+        mcr_tree_count_change(tree, NULL);
 }
 
 /* The watcher may look into the tree, so it hears of the keys once they are out of it. */
@@ -159,7 +165,7 @@ static bool remove_node(void *context, struct mcr_node *node)
     removal->steps -= STEPS_PER_BRANCH;
     mcr_node_count(node->parent, -(int64_t)node->count);
     mcr_node_detach(node->parent, node->level);
-    tree->changes++;
+    mcr_tree_count_change(tree, NULL);
     struct mcr_key key = mcr_node_key(node, discard(tree, node));
     if (tree->watcher && tree->watcher->branch_went)
         tree->watcher->branch_went(tree->context, key);
@@ -220,23 +226,7 @@ static void collapse_if_thin(void *context, struct mcr_node *node)
     if (leaf)
         mcr_node_attach(parent, node->level, mcr_leaf_child(leaf));
     mcr_node_free(node);
-    ((struct cutting *)context)->tree->changes++;
-}
-
-/* The short way for one counter in a node that stays thick. False if it needs the walk. */
-static bool remove_one(struct cutting *cutting)
-{
-    struct mcr_cursor cursor = {.key = mcr_pattern_key(cutting->removal->pattern)};
-    mcr_tree_seek(cutting->tree, &cursor);
-    if (cursor.presence != MCR_COUNTER || cursor.node->count <= THIN + 1)
-        return cursor.presence == MCR_MISSING;
-    uint8_t row = (uint8_t)cursor.row;
-    remove_rows(cutting, &(struct mcr_rows){.count = 1,
-                                            .numbers = &row,
-                                            .path = cursor.key.levels,
-                                            .leaf = cursor.leaf,
-                                            .node = cursor.node});
-    return true;
+    mcr_tree_count_change(((struct cutting *)context)->tree, NULL);
 }
 
 bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
@@ -246,8 +236,6 @@ bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
     cutting.tree = tree;
     cutting.removal = removal;
     cutting.filter = filter;
-    if (mcr_pattern_is_key(&removal->pattern) && remove_one(&cutting))
-        return true;
     struct mcr_walk walk = {.pattern = removal->pattern,
                             .after = removal->reached.key,
                             .visit = remove_rows,
@@ -272,6 +260,25 @@ uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint
     mcr_removal_init(&removal, pattern, limit, INT64_MAX);
     mcr_tree_carry_out(tree, &removal, NULL);
     return limit - removal.left;
+}
+
+void mcr_tree_remove_at(struct mcr_tree *tree, const struct mcr_cursor *cursor)
+{
+    assert(cursor->version == tree->changes + 1 && cursor->presence == MCR_COUNTER);
+    /* A node that gets thin may become a leaf, which only the walk sees to. */
+    if (cursor->node->count <= THIN + 1) {
+        mcr_tree_remove(tree, mcr_key_pattern(cursor->key), 1);
+        return;
+    }
+    bool reports = is_watched(tree, cursor->leaf);
+    uint8_t row = (uint8_t)cursor->row;
+    cut_rows(tree, &(struct mcr_rows){
+                       .count = 1, .numbers = &row, .leaf = cursor->leaf, .node = cursor->node});
+    if (reports) {
+        struct mcr_entry gone;
+        gone.key = cursor->key;
+        tree->watcher->keys_went(tree->context, &gone, 1, false);
+    }
 }
 
 static void collect_leaf(struct mcr_tree *tree, const mcr_level_t *path, struct mcr_leaf *leaf)

@@ -74,13 +74,27 @@ static void keep_span(const struct walker *walker, struct mcr_rows *rows, uint8_
     rows->count = count;
 }
 
+static bool has_level(const struct mcr_rows *rows, struct mcr_column column, mcr_level_t level)
+{
+    if ((level ^ column.base) & ~mcr_mask(column.bits))
+        return false;
+    const uint8_t *cells = mcr_leaf_row(rows->leaf, 0) + column.offset;
+    size_t stride = rows->leaf->stride;
+    uint64_t mask = mcr_mask(column.bits) << column.shift;
+    uint64_t wanted = (level ^ column.base) << column.shift;
+    for (unsigned i = 0; i < rows->count; i++)
+        if ((mcr_load64(cells + rows->numbers[i] * stride) & mask) == wanted)
+            return true;
+    return false;
+}
+
 /* Drops the rows that have the hidden name at that level. */
 static void keep_visible(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
                          unsigned level)
 {
     const struct mcr_leaf *leaf = rows->leaf;
     struct mcr_column column = leaf->columns[level - leaf->first];
-    if ((walker->hidden ^ column.base) & ~mcr_mask(column.bits))
+    if (!has_level(rows, column, walker->hidden))
         return;
     unsigned count = 0;
     for (unsigned i = 0; i < rows->count; i++) {
@@ -148,7 +162,8 @@ static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_l
                       bool bounded)
 {
     const struct mcr_walk *walk = walker->walk;
-    struct mcr_rows rows = {.path = walker->path, .leaf = leaf, .node = node};
+    struct mcr_rows rows = {
+        .path = walker->path, .leaf = leaf, .node = node, .value_base = walker->tree->value_base};
     uint8_t kept[MCR_ROWS_MAX];
     keep_run(&rows, walk, bounded);
     keep_matches(walker, &rows, kept, leaf->first + 1U);

@@ -259,10 +259,8 @@ static void remove_some(void)
     } while (random_below(4) == 0);
 }
 
-static void set_a_deadline(void)
+static void set_a_deadline(struct mcr_key key)
 {
-    struct spelled own;
-    struct mcr_key key = nearby_key(&own);
     purge(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
     assert_int_equal(mcr_store_deadline(store, key), model_get(&model.deadlines, key));
     enum mcr_presence presence = model_presence(&model, key);
@@ -276,6 +274,33 @@ static void set_a_deadline(void)
         model_put(&model.deadlines, key, time);
     else
         model_drop(&model.deadlines, key);
+}
+
+/* As a batch of commands does it: all keys are located first, and then they change in turn. */
+static void change_located_keys(bool has_deadlines)
+{
+    static struct spelled keys[MCR_LOCATE_MAX];
+    struct mcr_cursor *cursors[MCR_LOCATE_MAX];
+    unsigned count = 1 + random_below(MCR_LOCATE_MAX);
+    for (unsigned i = 0; i < count; i++) {
+        purge(mcr_key_pattern(nearby_key(&keys[i])), MCR_USE_KEY_ANYHOW);
+        cursors[i] = &keys[i].cursor;
+    }
+    mcr_store_locate(store, cursors, count);
+    mcr_store_prefetch_deadlines(store, cursors, count);
+    for (unsigned i = 0; i < count; i++) {
+        struct mcr_key key = cursors[i]->key;
+        if (has_deadlines && random_below(2)) {
+            set_a_deadline(key);
+            continue;
+        }
+        purge(mcr_key_pattern(key), MCR_USE_KEY);
+        bool is_counter = model_presence(&model, key) == MCR_COUNTER;
+        if (mcr_store_remove_counter(store, cursors[i]))
+            assert_true(is_counter && model_remove(&model, mcr_key_pattern(key), 1) == 1);
+        else
+            assert_true(!is_counter || mcr_store_has_pending_removals(store));
+    }
 }
 
 static bool copy_counters(void *copy, const struct mcr_rows *rows)
@@ -365,8 +390,11 @@ static void step(bool has_deadlines)
     } else if (choice < 90 && has_deadlines) {
         now = mcr_store_set_time(store, now + pace * random_below(10));
         model_expire(&model, now);
+    } else if (choice >= 3992) {
+        change_located_keys(has_deadlines);
     } else if (choice < 1200 && has_deadlines) {
-        set_a_deadline();
+        struct spelled own;
+        set_a_deadline(nearby_key(&own));
     } else {
         write_some();
     }

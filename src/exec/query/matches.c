@@ -88,7 +88,7 @@ bool mcr_run_del(struct mcr_context *context, struct mcr_command *command)
     if (!mcr_command_removes_key(command) && !mcr_context_may_scan(context))
         return mcr_stop(command, MCR_TOO_BIG);
     uint64_t removed = 0;
-    if (!mcr_write_removal(context, mcr_command_resolve(context->store, command),
+    if (!mcr_write_removal(context, mcr_command_resolve(context->store, command), &command->cursor,
                            command->limit ? command->limit : MCR_NO_LIMIT, &removed) &&
         !mcr_context_hand_off(context) && command->op != MCR_OP_CLEAR)
         context->pace.uncounted = command;

@@ -108,7 +108,7 @@ void mcr_redis_remove(struct mcr_redis_call *call, struct mcr_cursor *cursor)
 {
     mcr_store_resolve(call->context->store, cursor);
     if (!call->undo || mcr_undo_note_removal(call->undo, cursor->key))
-        mcr_write_key_removal(call->context, cursor->key);
+        mcr_write_key_removal(call->context, cursor);
 }
 
 int64_t mcr_redis_deadline(struct mcr_context *context, struct mcr_cursor *cursor)

@@ -199,6 +199,6 @@ void mcr_undo_roll_back(struct mcr_undo *undo)
         else if (step.kind == MCR_CHANGE_DEADLINE && exists)
             mcr_write_deadline(context, place.cursor.key, step.number);
         else if (exists)
-            mcr_write_key_removal(context, place.cursor.key);
+            mcr_write_key_removal(context, &place.cursor);
     }
 }

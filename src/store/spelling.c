@@ -42,10 +42,10 @@ char *mcr_spell_name(char *to, struct mcr_name name)
 
 char *mcr_spell_key(char *to, const struct mcr_store *store, struct mcr_key key)
 {
-    struct mcr_name spellings[MCR_NAMED_LEVELS_MAX];
+    struct mcr_name spellings[MCR_TREE_LEVELS_MAX];
     for (unsigned level = 0; level < key.depth; level++)
-        if (mcr_set_has(key.names, level))
-            spellings[level] = mcr_store_name(store, key.levels[level]);
+        spellings[level] = mcr_set_has(key.names, level) ? mcr_store_name(store, key.levels[level])
+                                                         : (struct mcr_name){"", 0};
     return mcr_spell_levels(to, key, spellings);
 }
 

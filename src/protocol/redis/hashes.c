@@ -13,13 +13,9 @@ static bool read_field(struct mcr_redis_call *call, size_t nth, int64_t *value)
     return mcr_store_read(call->context->store, mcr_redis_cursor(call, nth), value) == MCR_COUNTER;
 }
 
-/* The type of the key, told by its first declared field where that is there. */
 static enum mcr_redis_type type_of_key(struct mcr_redis_call *call)
 {
-    int64_t value;
-    if (read_field(call, 0, &value))
-        return MCR_REDIS_HASH;
-    return mcr_redis_type_above(call->context, mcr_redis_cursor(call, 0), 1);
+    return mcr_redis_type_above(call->context, mcr_redis_cursor(call, 0), MCR_REDIS_HASH);
 }
 
 static bool may_read(struct mcr_redis_call *call)

@@ -70,10 +70,14 @@ void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presen
         item->type = MCR_REDIS_HASH;
 }
 
-enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context,
-                                         const struct mcr_cursor *inner, unsigned levels)
+enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr_cursor *inner,
+                                         enum mcr_redis_type usual)
 {
-    unsigned depth = inner->key.depth - levels;
+    int64_t value;
+    enum mcr_presence presence = mcr_store_read(context->store, inner, &value);
+    if (presence == MCR_COUNTER || (presence == MCR_MISSING && mcr_store_is_beside_sibling(inner)))
+        return usual;
+    unsigned depth = inner->key.depth - (usual == MCR_REDIS_SKETCH ? MCR_SKETCH_LEVELS : 1);
     if (mcr_set_has(inner->key.names, depth - 1) &&
         mcr_name_equals(inner->spellings[depth - 1], MCR_REDIS_NUMERIC_CLOSING))
         depth--;

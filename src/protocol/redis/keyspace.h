@@ -58,9 +58,9 @@ MCR_INLINE void mcr_redis_look(struct mcr_context *context, struct mcr_cursor *k
         mcr_redis_look_closer(context, presence, item);
 }
 
-/* What is at the key that lies `levels` above a field or a register which has just been read. */
-enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context,
-                                         const struct mcr_cursor *inner, unsigned levels);
+/* What is at the key of a declared field or register. `usual` is the type that holds such. */
+enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr_cursor *inner,
+                                         enum mcr_redis_type usual);
 
 /* Whether a command may read or write a key as `wanted`. On false each has answered WRONGTYPE. */
 MCR_CHECKED bool mcr_redis_may_read(struct mcr_redis_call *call, enum mcr_redis_type found,

@@ -40,14 +40,10 @@ static bool raise_word(struct mcr_redis_call *call, size_t nth, uint64_t registe
     return changes;
 }
 
-/* The type of the key, told by its nth declared word where that is there. */
+/* The type of the key, told by its nth declared word. */
 static enum mcr_redis_type type_by_word(struct mcr_redis_call *call, size_t nth)
 {
-    struct mcr_cursor *word = mcr_redis_cursor(call, nth);
-    int64_t value;
-    if (mcr_store_read(call->context->store, word, &value) == MCR_COUNTER)
-        return MCR_REDIS_SKETCH;
-    return mcr_redis_type_above(call->context, word, MCR_SKETCH_LEVELS);
+    return mcr_redis_type_above(call->context, mcr_redis_cursor(call, nth), MCR_REDIS_SKETCH);
 }
 
 void mcr_redis_pfadd(struct mcr_redis_call *call)

@@ -41,7 +41,24 @@ final class CustomDimension implements Vocabulary
     /** @internal */
     public function value(string $plain): string
     {
-        return isset($this->spellings[$plain]) ? $plain : self::OTHER;
+        return $this->find($plain) ?? self::OTHER;
+    }
+
+    /**
+     * @internal
+     * @return ?string how a trimmed, lower-case value is stored; null if it is not listed
+     */
+    public function find(string $plain): ?string
+    {
+        if (isset($this->spellings[$plain])) {
+            return $plain;
+        }
+        // strtolower() knows only ASCII. PCRE knows the case of all letters, and is in every PHP.
+        if (strlen($plain) > 2 * Text::BYTES_MAX || preg_match('/[^\x00-\x7f]/u', $plain) !== 1) {
+            return null;
+        }
+        $listed = preg_grep('/^' . preg_quote($plain, '/') . '$/iuD', array_keys($this->spellings));
+        return $listed ? (string) reset($listed) : null;
     }
 
     /** @internal */

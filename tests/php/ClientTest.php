@@ -164,6 +164,7 @@ final class ClientTest extends TestCase
         $this->assertRefused('Command objects', fn () => $client->batch(['inc 1']));
         $this->assertRefused('tcp://HOST:PORT', fn () => new Client('127.0.0.1:11711'));
         $this->assertRefused('tcp://HOST:PORT', fn () => new Client('udp://127.0.0.1:11711'));
+        $this->assertRefused('tcp://HOST:PORT', fn () => new Client('tcp://127.0.0.1:65536'));
         $this->assertRefused('timeout', fn () => new Client(timeout: 0));
         $this->assertRefused('timeout', fn () => new Client(timeout: NAN));
         $this->assertRefused('line break', fn () => new Client(password: "secret\ndel 1"));

@@ -95,6 +95,17 @@ final class DimensionTest extends TestCase
         $this->assertSame($listed, array_map(strval(...), array_keys($rows)));
     }
 
+    public function testTheCaseOfACustomValueIsIgnoredInAnyAlphabet(): void
+    {
+        $views = self::analytics($this->daemon(), dimensions: [new CustomDimension('city', 1, ['Київ', 'Évry', 7])]);
+        foreach (['Київ', 'КИЇВ', 'київ', 'éVRY', 'Ки.в', "\xd0"] as $city) {
+            $views->record('post', 1, ['city' => $city], at: self::NOON);
+        }
+        $rows = array_map(current(...), $views->breakdown('city', self::DAY, self::DAY));
+        $this->assertSame(['Київ' => 3, 'other' => 2, 'Évry' => 1], $rows);
+        $this->assertSame(3, $views->total(self::DAY, self::DAY, dimensions: ['city' => 'кИЇВ'])['views']);
+    }
+
     public function testAMissingEntryIsUnknown(): void
     {
         $views = self::analytics($this->daemon());

@@ -31,6 +31,7 @@ final class ImportTest extends TestCase
             '',
             self::line('/style.css?v=2'),
             self::line('/missing', status: 404),
+            self::line('/guide.pdf', status: 206),
             self::line('/a', agent: 'Googlebot/2.1'),
             str_replace('GET', 'HEAD', self::line('/a')),
             '203.0.113.7 - - [24/Oct/2026:12:00:00 +0000] "\x16\x03" 400 0 "-" "-"',
@@ -38,7 +39,7 @@ final class ImportTest extends TestCase
             substr(self::line('/a'), 0, -9),
         ]);
         $this->assertSame(
-            '4 views added, 5 lines that are no views, 2 lines unreadable (first: line 11)',
+            '4 views added, 6 lines that are no views, 2 lines unreadable (first: line 12)',
             (string) $views->importLog($file),
         );
         $rows = fn ($name) => array_map(current(...), $views->breakdown($name, ...self::DAYS));
@@ -108,6 +109,36 @@ final class ImportTest extends TestCase
         $views->importLog($file, fn ($path) => $subjects[$path]);
         $this->assertSame(['/4', 1], array_column($views->top(...self::DAYS), 'id'));
         $this->assertSame(['home', 'page', 'post'], $views->types(...self::DAYS));
+    }
+
+    public function testARunThatChoseNoSubjectsCanBeRepeatedWithTheRightOnes(): void
+    {
+        $views = self::analytics($this->daemon());
+        $file = $this->save(self::traffic(30));
+        foreach (['post', [], [7, 1]] as $mistake) {
+            $this->assertRefused('must be [$type, $id]', fn () => $views->importLog($file, fn () => $mistake));
+        }
+        $this->assertSame(30, $views->importLog($file, fn () => null)->skipped);
+        $this->assertSame('30 views added', (string) $views->importLog($file));
+    }
+
+    public function testAnEmptyCellIsAsIfItsColumnWereMissing(): void
+    {
+        $views = self::analytics($this->daemon());
+        $views->importCsv($this->save(['date,type,id,metric,views,deduplicated', self::DAY . ',,0,,3,']));
+        $this->assertSame([['type' => 'page', 'id' => 0] + self::figures(3, 0)], $views->top(...self::DAYS));
+    }
+
+    public function testTheDaysThatPruneKeepsIncludeToday(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        do {
+            $today = $views->today();
+            $views->record('post', 1, at: new \DateTimeImmutable($views->today(1) . ' 12:00 Europe/Kyiv'));
+            $outputs = array_map(fn ($days) => $this->tool($daemon, 'prune', $days)->succeed(), ['2', '1']);
+        } while ($views->today() !== $today);
+        $this->assertSame(["0 aggregates removed\n", "1 aggregates removed\n"], $outputs);
     }
 
     public function testAFileThatIsNoLogIsRefused(): void
@@ -189,7 +220,10 @@ final class ImportTest extends TestCase
         $this->assertSame("30 views removed\n", $this->tool($daemon, 'forget', 'post', 'café')->succeed());
         $this->assertSame("0 aggregates removed\n", $this->tool($daemon, 'prune', '36500')->succeed());
         $this->assertSame("2 aggregates removed\n", $this->tool($daemon, 'prune', self::DAY)->succeed());
-        $mistakes = [['Usage:', 'prune'], ['is not a date', 'prune', '20261024'], ['cannot read', 'import-csv', 'x']];
+        $mistakes = [
+            ['Usage:', 'prune'], ['is not a date', 'prune', '20261024'], ['at least 1 day', 'prune', '0'],
+            ['cannot read', 'import-csv', 'x'],
+        ];
         foreach ($mistakes as $case) {
             $tool = $this->tool($daemon, ...array_slice($case, 1));
             $this->assertSame(1, $tool->wait());

@@ -128,13 +128,14 @@ final class RequestTest extends TestCase
             ['UA', $file],
             ['PL', $file + ['addressHeader' => 'X-Forwarded-For']],
             ['DE', $file + ['countryHeader' => 'CF-IPCountry']],
+            ['UA', $file + ['countryHeader' => 'X-Unsure']],
             ['UA', $file + ['countryHeader' => 'X-Country', 'addressHeader' => 'X-Real-IP']],
             ['unknown', $file + ['addressHeader' => 'CF-IPCountry']],
         ];
         $daemon = $this->daemon();
         foreach ($cases as [$country, $options]) {
             $views = $this->site($daemon, ...$options);
-            $views->recordRequest(self::request(headers: $headers));
+            $views->recordRequest(self::request(headers: $headers + ['X-Unsure' => 'XX']));
             $this->assertSame($country, self::only($views)['country']);
         }
     }

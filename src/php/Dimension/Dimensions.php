@@ -111,15 +111,16 @@ final class Dimensions
             $plain = self::plain(self::text($name, $isExact ? $value->value : $value));
             if ($position === self::REFERRER) {
                 $domain = Origin::ofReferrer($plain)->domain;
-                continue;
+            } elseif ($position === self::ORIGIN) {
+                $origin = Origin::of($plain);
+                $levels[$position] = Level::prefix($origin->prefix($isExact))->text;
+                // An address that is of no well-known site stands for its own domain alone.
+                if ($origin->site === '' && $origin->domain !== '') {
+                    $domain ??= $origin->domain;
+                }
+            } else {
+                $levels[$position] = $this->pattern($position, $plain, $isExact);
             }
-            $origin = $position === self::ORIGIN ? Origin::of($plain) : null;
-            if ($origin !== null && $origin->domain !== '' && $origin->site === '') {
-                $domain ??= $origin->domain;
-            }
-            $levels[$position] = $origin === null
-                ? $this->pattern($position, $plain, $isExact)
-                : Level::prefix($origin->kind . ($isExact || $origin->site !== '' ? "/$origin->site/" : '/'))->text;
         }
         return [$levels, $domain];
     }
@@ -189,10 +190,12 @@ final class Dimensions
 
     private function pattern(int $position, string $plain, bool $isExact): string
     {
-        // A custom value is looked for even if it is not listed, since it may have been once.
-        $stored = isset($this->custom[$position]) && strlen($plain) <= Text::BYTES_MAX
-            ? $plain
-            : $this->stored($position, $plain);
+        if (isset($this->custom[$position]) && strlen($plain) <= Text::BYTES_MAX) {
+            // A custom value is looked for even if it is not listed, since it may have been once.
+            $listed = $isExact ? null : $this->custom[$position]->find($plain);
+            return Syntax::level($listed ?? $plain);
+        }
+        $stored = $this->stored($position, $plain);
         $isLanguage = $position === self::LOCALE && !$isExact && preg_match('/^[a-z]{2,3}$/D', $stored) === 1;
         return $isLanguage ? Level::between($stored, "$stored-ZZ")->text : Syntax::level($stored);
     }
@@ -209,7 +212,10 @@ final class Dimensions
 
     private static function text(int|string $name, mixed $value): string
     {
-        return $value === null || \is_int($value) || \is_string($value) ? "$value" : throw new InvalidArgumentException(
+        if ($value === null || \is_int($value) || \is_string($value)) {
+            return "$value";
+        }
+        throw new InvalidArgumentException(
             "the value of $name must be a string, an integer or null, not " . get_debug_type($value)
         );
     }

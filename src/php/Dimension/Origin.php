@@ -75,6 +75,12 @@ final class Origin
         return $this->site !== '' ? $this->site : $this->kind;
     }
 
+    /** How the origins of this source start. A kind includes its sites, unless the match is exact. */
+    public function prefix(bool $isExact): string
+    {
+        return $isExact || $this->site !== '' ? "$this->kind/$this->site/" : "$this->kind/";
+    }
+
     public function text(): string
     {
         return "$this->kind/$this->site/$this->domain";

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Memcounter\Laravel;
 
 use Illuminate\Routing\Router;
+use InvalidArgumentException;
 use Memcounter\Analytics;
 use Memcounter\Client;
 use Memcounter\CustomDimension;
@@ -44,13 +45,17 @@ final class ServiceProvider extends \Illuminate\Support\ServiceProvider
         foreach ($config['dimensions'] as $name => $arguments) {
             $dimensions[] = new CustomDimension($name, ...$arguments);
         }
+        $root = filter_var($config['root'], FILTER_VALIDATE_INT);
+        if ($root === false) {
+            throw new InvalidArgumentException('MEMCOUNTER_ROOT, or the setting root, must be a number such as 9000');
+        }
         $host = parse_url((string) config('app.url'), PHP_URL_HOST);
         return new Analytics(
             app(Client::class),
             timezone: $config['timezone'] ?: config('app.timezone'),
             secret: (string) ($config['secret'] ?: config('app.key')),
             dimensions: $dimensions,
-            root: $config['root'],
+            root: $root,
             site: new Site(
                 hosts: array_values(array_filter([$host, ...$config['hosts']])),
                 countryHeader: $config['country_header'] ?: null,

@@ -5,9 +5,9 @@ declare(strict_types=1);
 return [
     // The daemon. These are the arguments of Memcounter\Client, so any other of them may be added.
     'client' => [
-        'address' => env('MEMCOUNTER_ADDRESS', 'tcp://127.0.0.1:11711'),
+        'address' => env('MEMCOUNTER_ADDRESS') ?: 'tcp://127.0.0.1:11711',
         'password' => env('MEMCOUNTER_PASSWORD') ?: null,
-        'timeout' => (float) env('MEMCOUNTER_TIMEOUT', 0.2),
+        'timeout' => (float) (env('MEMCOUNTER_TIMEOUT') ?: 0.2),
         'persistent' => true,
     ],
 
@@ -18,10 +18,10 @@ return [
     'secret' => env('MEMCOUNTER_SECRET'),
 
     // The first level of every key. Applications that share a daemon each need their own.
-    'root' => (int) env('MEMCOUNTER_ROOT', 9000),
+    'root' => env('MEMCOUNTER_ROOT', 9000),
 
     // Whether the middleware records. The application's own tests are not visits.
-    'record' => env('MEMCOUNTER_RECORD', env('APP_ENV') !== 'testing'),
+    'record' => filter_var(env('MEMCOUNTER_RECORD', env('APP_ENV') !== 'testing'), FILTER_VALIDATE_BOOL),
 
     // Paths that are never recorded, with * for anything. These hold tokens or tell who the reader is.
     'except' => ['*reset-password/*', '*password/reset/*', '*verify-email/*', '*email/verify/*'],

@@ -112,14 +112,18 @@ final class Copier
      */
     private function send(Page $page, array $commands): void
     {
-        [$requests, $routes] = [[], []];
-        [$last, $levels] = [-1, null];
+        $requests = [];
+        $routes = [];
+        $last = -1;
+        $lastLevels = null;
         foreach ($commands as $row => $text) {
-            if ($page->routes[$row] === $levels && \strlen($requests[$last]) + \strlen($text) < Syntax::REQUEST_BYTES) {
+            $levels = $page->routes[$row];
+            if ($levels === $lastLevels && \strlen($requests[$last]) + \strlen($text) < Syntax::REQUEST_BYTES) {
                 $requests[$last] .= ";$text";
             } else {
-                $levels = $page->routes[$row];
-                $requests[++$last] = $text;
+                $last++;
+                $lastLevels = $levels;
+                $requests[$last] = $text;
                 $routes[$last] = Syntax::routeOf($levels);
             }
         }

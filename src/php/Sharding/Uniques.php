@@ -49,7 +49,8 @@ final class Uniques
                 $estimates[$level] = $estimate;
             }
         }
-        uksort($estimates, static fn (int|string $a, int|string $b): int => strcmp(self::order($a), self::order($b)));
+        $inOrder = static fn (int|string $a, int|string $b): int => strcmp(Syntax::sortKey($a), Syntax::sortKey($b));
+        uksort($estimates, $inOrder);
         return $estimates;
     }
 
@@ -62,9 +63,10 @@ final class Uniques
         $merged = [];
         foreach ($this->daemons as $daemon) {
             foreach ($daemon->batch($reads) as $name => $sketch) {
-                $merged[$name] = $sketch instanceof Status
-                    ? throw $reads[$name]->failure($sketch)
-                    : Sketch::merge($merged[$name] ?? [], $sketch);
+                if ($sketch instanceof Status) {
+                    throw $reads[$name]->failure($sketch);
+                }
+                $merged[$name] = Sketch::merge($merged[$name] ?? [], $sketch);
             }
         }
         return array_map(Sketch::estimate(...), $merged);
@@ -79,12 +81,5 @@ final class Uniques
         $longest = max([1, ...array_map(static fn (Command $read): int => strlen($read->text), array_values($reads))]);
         $size = min(intdiv(Syntax::LIMIT_MAX, Sketch::WORDS), intdiv(Syntax::REQUEST_BYTES, $longest + 1));
         return array_chunk($reads, max(1, $size), true);
-    }
-
-    /** Text that sorts as levels do: numbers ascending, then names by their bytes. */
-    private static function order(int|string $level): string
-    {
-        $isName = Syntax::level($level)[0] === '"';
-        return $isName ? "1$level" : str_pad("$level", strlen(Syntax::LEVEL_MAX) + 1, '0', STR_PAD_LEFT);
     }
 }

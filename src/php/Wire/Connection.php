@@ -74,9 +74,10 @@ abstract class Connection
     {
         $texts = [];
         foreach ($commands as $command) {
-            $texts[] = $command instanceof Command
-                ? $command->text
-                : throw new InvalidArgumentException('a batch holds Command objects, not ' . get_debug_type($command));
+            if (!$command instanceof Command) {
+                throw new InvalidArgumentException('a batch holds Command objects, not ' . get_debug_type($command));
+            }
+            $texts[] = $command->text;
         }
         if ($texts === []) {
             return [];

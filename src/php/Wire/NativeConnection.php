@@ -26,7 +26,7 @@ final class NativeConnection extends Connection
                 throw $this->refusal($line);
             }
             if (self::isError($line)) {
-                return $this->settle($socket, $prefix, $line, $deadline);
+                return $this->attributeError($socket, $prefix, $line, $deadline);
             }
         }
         return \substr($line, \strlen($prefix));
@@ -46,7 +46,7 @@ final class NativeConnection extends Connection
      * An error has no token, so on a persistent socket it may be an earlier script's. It is this
      * request's only if the reply to a further echo comes before any with the request's token.
      */
-    private function settle(Socket $socket, string $prefix, string $error, int $deadline): string
+    private function attributeError(Socket $socket, string $prefix, string $error, int $deadline): string
     {
         $fields = null;
         $token = rtrim($prefix, ';'); // unlike the reply to a ping

@@ -13,6 +13,8 @@ use InvalidArgumentException;
  */
 final class Settings
 {
+    private const ADDRESS = '~^((tcp|tls)://(\[[0-9a-f:.]+\]|[\w.-]+):(?<port>[0-9]{1,5})|unix://[^\0]+)$~iD';
+
     /** In nanoseconds, for a whole call. */
     public readonly int $timeout;
 
@@ -40,7 +42,8 @@ final class Settings
     /** @return string the address, if these settings can be used with it */
     public function check(string $address): string
     {
-        if (preg_match('~^((tcp|tls)://(\[[0-9a-f:.]+\]|[\w.-]+):[0-9]{1,5}|unix://[^\0]+)$~iD', $address) !== 1) {
+        // PHP would take a port above 65535 modulo 65536.
+        if (preg_match(self::ADDRESS, $address, $parts) !== 1 || (int) ($parts['port'] ?? 0) > 65535) {
             throw new InvalidArgumentException(
                 Syntax::quote($address) . ' is not an address: use tcp://HOST:PORT, tls://HOST:PORT or unix:///PATH'
             );

@@ -19,6 +19,10 @@ final class Socket
     /** A handled signal restarts it too, so no wait may be longer than this many nanoseconds. */
     private const WAIT = 10_000_000;
 
+    /** PHP allocates all the bytes that a read asks for, and most replies are short. */
+    private const FIRST_READ = 2048;
+    private const LATER_READ = 1 << 18;
+
     private const TLS_VERSIONS = STREAM_CRYPTO_METHOD_TLSv1_2_CLIENT | STREAM_CRYPTO_METHOD_TLSv1_3_CLIENT;
 
     /** @var array<string, array{int|false, self}> by address: the process that last took a persistent socket */
@@ -102,10 +106,12 @@ final class Socket
         $searched = 0;
         while ($received === '' || ($end = \strpos($received, $ending, $searched)) === false) {
             $searched = $received === '' ? 0 : \max(0, \strlen($received) - \strlen($ending));
-            $bytes = $deadline - \hrtime(true) > self::WAIT || $this->limitWait($deadline)
-                ? (string) @\fread($this->stream, $searched > 0 ? 1 << 18 : 2048)
-                : '';
-            if ($bytes === '' && !($this->waitEnded() && $this->limitWait($deadline))) {
+            $bytes = '';
+            // Setting the stream's timeout takes time, so it is changed only when the deadline is near.
+            if ($deadline - \hrtime(true) > self::WAIT || $this->limitWait($deadline)) {
+                $bytes = (string) @\fread($this->stream, $searched === 0 ? self::FIRST_READ : self::LATER_READ);
+            }
+            if ($bytes === '' && (!$this->waitEnded() || !$this->limitWait($deadline))) {
                 throw new RequestException("no reply from $this->address: " . $this->cause($deadline), true);
             }
             $received .= $bytes;

@@ -105,6 +105,13 @@ final class Syntax
         return $number >= 0 && "$number" === $text ? $number : $text;
     }
 
+    /** A text that sorts as the daemon sorts groups: numbers by value, and then names by their bytes. */
+    public static function sortKey(int|string $level): string
+    {
+        $isName = self::level($level)[0] === '"';
+        return $isName ? "b$level" : 'a' . str_pad("$level", strlen(self::LEVEL_MAX), '0', STR_PAD_LEFT);
+    }
+
     /**
      * The text that a proxy hashes for these levels. Names have no quotes in it, as in a Redis client's key.
      *
@@ -151,9 +158,10 @@ final class Syntax
 
     public static function tokens(int $tokens, int $least): string
     {
-        return $tokens >= $least
-            ? " $tokens"
-            : throw new InvalidArgumentException("a number of tokens must be at least $least, not $tokens");
+        if ($tokens < $least) {
+            throw new InvalidArgumentException("a number of tokens must be at least $least, not $tokens");
+        }
+        return " $tokens";
     }
 
     public static function limit(?int $limit): string

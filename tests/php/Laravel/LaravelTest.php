@@ -94,8 +94,8 @@ final class LaravelTest extends TestCase
         }
         $this->get('/inertia', ['X-Inertia-Partial-Component' => 'Posts']);
         $this->assertSame(200, (new Http("$this->site/about", method: 'HEAD'))->status);
-        foreach ([['APP_ENV' => 'testing'], ['MEMCOUNTER_RECORD' => 'false']] as $environment) {
-            $this->serve($environment);
+        foreach ([['APP_ENV', 'testing'], ['MEMCOUNTER_RECORD', 'false'], ['MEMCOUNTER_RECORD', 'off']] as $setting) {
+            $this->serve([$setting[0] => $setting[1]]);
             $this->assertSame(200, $this->get('/about')->status);
         }
         $this->assertSame([], $this->viewsById());
@@ -233,6 +233,8 @@ final class LaravelTest extends TestCase
 
         $this->daemon->kill();
         $this->assertFails($this->daemon->address, 'memcounter:status');
+        $this->environment['MEMCOUNTER_ROOT'] = 'blog';
+        $this->assertFails('must be a number', 'memcounter:status');
     }
 
     private function serve(array $environment = []): void

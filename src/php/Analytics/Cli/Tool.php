@@ -27,7 +27,7 @@ final class Tool
           import-log  imports access logs in the combined format, plain or gzipped
           import-csv  imports daily aggregates
           migrate     moves a history of release 1.0.0 into today's layout
-          prune       removes the days before DATE, such as 2026-10-24, or before so many DAYS ago
+          prune       removes the days before DATE, such as 2026-10-24, or keeps so many DAYS, today included
           forget      removes one subject from every report
 
         Each is safe to run again, also after a failure.
@@ -71,9 +71,7 @@ final class Tool
         if ($command === 'migrate') {
             echo $analytics->migrate($progress), " aggregates moved\n";
         } elseif ($command === 'prune') {
-            $isDays = preg_match('/^[0-9]{1,5}$/D', $operands[0]) === 1;
-            $before = $isDays ? $analytics->today((int) $operands[0]) : $operands[0];
-            echo $analytics->prune($before), " aggregates removed\n";
+            echo $analytics->prune(self::firstDayToKeep($analytics, $operands[0])), " aggregates removed\n";
         } elseif ($command === 'forget') {
             echo $analytics->forget($operands[0], $operands[1]), " views removed\n";
         } else {
@@ -86,13 +84,26 @@ final class Tool
         }
     }
 
+    private static function firstDayToKeep(Analytics $analytics, string $dateOrDays): string
+    {
+        if (preg_match('/^[0-9]{1,5}$/D', $dateOrDays) !== 1) {
+            return $dateOrDays;
+        }
+        if ((int) $dateOrDays === 0) {
+            throw new InvalidArgumentException('keep at least 1 day, which is today');
+        }
+        return $analytics->today((int) $dateOrDays - 1);
+    }
+
     private static function load(string $config): Analytics
     {
-        $analytics = is_file($config) && is_readable($config)
-            ? require realpath($config)
-            : throw new RuntimeException("cannot read $config");
-        return $analytics instanceof Analytics
-            ? $analytics
-            : throw new RuntimeException("$config must return a " . Analytics::class);
+        if (!is_file($config) || !is_readable($config)) {
+            throw new RuntimeException("cannot read $config");
+        }
+        $analytics = require realpath($config);
+        if (!$analytics instanceof Analytics) {
+            throw new RuntimeException("$config must return a " . Analytics::class);
+        }
+        return $analytics;
     }
 }

@@ -41,7 +41,9 @@ final class Agents
         $agent = \substr($agent, 0, self::BYTES_MAX);
         if (!isset($this->seen[$agent])) {
             $answer = strlen($agent) > 1 ? $this->answer($agent) : self::BOT;
-            $this->seen = count($this->seen) < self::SEEN_MAX ? $this->seen : [];
+            if (count($this->seen) === self::SEEN_MAX) {
+                $this->seen = [];
+            }
             $values = explode('/', $answer);
             $this->seen[$agent] = count($values) === 3 ? array_combine(['device', 'browser', 'os'], $values) : [];
         }
@@ -71,7 +73,10 @@ final class Agents
         try {
             return $deployment->writer->request(implode(';', [...$deployment->guards(), $commands]), $route);
         } catch (RequestException $failure) {
-            return count($deployment->daemons) > 1 ? '' : throw new RequestException($failure->reason, false);
+            if (count($deployment->daemons) === 1) {
+                throw new RequestException($failure->reason, false);
+            }
+            return '';
         }
     }
 }

@@ -21,6 +21,9 @@ final class Visits
     /** The kinds of source that a link's utm_medium gives, whichever site the link is on. */
     private const MEDIA = ['ads', 'email', 'feed'];
 
+    /** Cloudflare sends XX when it does not know. */
+    private const NO_COUNTRY = ['', 'XX'];
+
     private const HOST = '~^(?:[a-z-]+://(?:[^/?#]*@)?)?(?:www\.)?([^/:?#]*)~i';
 
     private readonly Agents $agents;
@@ -72,8 +75,9 @@ final class Visits
         $address = trim(end($forwarded)) ?: $request->address;
         $dimensions = $software + $this->origin($request->header('Referer'), $request->target, $request->host);
         $dimensions['locale'] = $request->header('Accept-Language');
+        $country = $request->header($this->site->countryHeader);
         try {
-            $dimensions['country'] = $request->header($this->site->countryHeader) ?: $this->country($address);
+            $dimensions['country'] = in_array($country, self::NO_COUNTRY, true) ? $this->country($address) : $country;
         } catch (\RuntimeException $failure) {
             $onFailure($failure);
         }

@@ -78,7 +78,8 @@ final class AccessLog
         if ($minute . $offset !== $this->minute && !$this->moveTo($minute . $offset, $entry)) {
             return false;
         }
-        $isShown = $method === 'GET' && ($status[0] === '2' || $status === '304');
+        // A reader of one PDF asks for many parts of it, and each gets a 206.
+        $isShown = $method === 'GET' && ($status[0] === '2' || $status === '304') && $status !== '206';
         $view = $isShown
             ? $this->views->make($this->date, $this->hour, $host, $target, $referrer, $address, $agent)
             : null;

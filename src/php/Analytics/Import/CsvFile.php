@@ -89,23 +89,25 @@ final class CsvFile
         if (!isset($row['date'], $row['views'])) {
             throw new InvalidArgumentException('the first row must name the columns date and views');
         }
-        $id = $row['id'] ?? '';
-        if (preg_match(self::ROUNDED, $id) === 1) {
+        $cells = array_diff($row, ['']);
+        $id = $cells['id'] ?? null;
+        if ($id !== null && preg_match(self::ROUNDED, $id) === 1) {
             throw new InvalidArgumentException("a spreadsheet has rounded the id $id: format that column as text");
         }
         $view = new View(
             $this->dates[$row['date']] ??= self::date($row['date']),
             Layout::NO_HOUR,
-            $this->views->name(($row['metric'] ?? '') === '' ? 'views' : $row['metric'], 'metric'),
-            $this->views->name($row['type'] ?? 'page', 'subject type'),
-            Views::id($id === '' ? null : $id),
+            $this->views->name($cells['metric'] ?? 'views', 'metric'),
+            $this->views->name($cells['type'] ?? 'page', 'subject type'),
+            Views::id($id),
             $this->dimensions->levels(array_diff_key($row, array_flip(self::COLUMNS))),
             self::number('views', $row['views']),
         );
-        $view->deduplicated = self::number('deduplicated', ($row['deduplicated'] ?? '') ?: '0');
-        return $view->deduplicated <= $view->count
-            ? $view
-            : throw new InvalidArgumentException('there are more deduplicated views than views');
+        $view->deduplicated = self::number('deduplicated', $cells['deduplicated'] ?? '0');
+        if ($view->deduplicated > $view->count) {
+            throw new InvalidArgumentException('there are more deduplicated views than views');
+        }
+        return $view;
     }
 
     /** The year must come first, since 01/02/2026 could be either of two days. */

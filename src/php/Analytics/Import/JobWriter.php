@@ -45,6 +45,9 @@ final class JobWriter
     /** @var array<string, int> by job: the last ordinal */
     private array $ordinals = [];
 
+    /** @var array<string, int> by job: the ordinal of its last view */
+    private array $progress = [];
+
     public function __construct(private readonly Store $store)
     {
         $store->deployment->check();
@@ -72,7 +75,7 @@ final class JobWriter
     public function add(View $view, string $job): void
     {
         $view->job = $job;
-        $view->ordinal = $this->number($job);
+        $view->ordinal = $this->progress[$job] = $this->number($job);
         $shard = $this->onlyShard ?? $this->home($view->route());
         $this->buffers[$shard][] = $view;
         if (\count($this->buffers[$shard]) === self::BUFFER) {
@@ -80,14 +83,17 @@ final class JobWriter
         }
     }
 
-    /** Writes what is left. Every shard then gets the same progress, so that resharding can copy it. */
+    /**
+     * Writes what is left. Every shard then gets the same progress, so that resharding can copy it. That
+     * ends at the last view, so a run that skipped every line by mistake does not stand in the way of the next.
+     */
     public function finish(): void
     {
         foreach (array_keys($this->buffers) as $shard) {
             $this->flush($shard);
         }
         $commands = [];
-        foreach ($this->ordinals as $job => $last) {
+        foreach ($this->progress as $job => $last) {
             $commands[] = Command::max($job, $last);
         }
         foreach ($this->store->deployment->daemons as $daemon) {
@@ -96,6 +102,7 @@ final class JobWriter
             }
         }
         $this->ordinals = [];
+        $this->progress = [];
     }
 
     private function flush(int $shard): void

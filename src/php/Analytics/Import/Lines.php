@@ -14,6 +14,8 @@ use Memcounter\ImportException;
 final class Lines
 {
     private const BYTES_MAX = 1 << 20;
+    private const BYTE_ORDER_MARK = "\u{FEFF}";
+    private const GZIP_MARK = "\x1f\x8b";
 
     /** Small enough that no block can inflate to more than a few megabytes. */
     private const BLOCK = 1 << 13;
@@ -24,7 +26,10 @@ final class Lines
         $rest = '';
         $number = 0;
         foreach (self::blocks($path) as $position => $block) {
-            $text = $position === 0 && str_starts_with($block, "\xef\xbb\xbf") ? substr($block, 3) : $rest . $block;
+            if ($position === 0 && str_starts_with($block, self::BYTE_ORDER_MARK)) {
+                $block = substr($block, strlen(self::BYTE_ORDER_MARK));
+            }
+            $text = $rest . $block;
             // A CR at the end of a block may be half of a CRLF.
             $lines = \str_contains($text, "\r")
                 ? preg_split('/\r*\n|\r(?!\r*$)/D', $text) ?: []
@@ -40,32 +45,50 @@ final class Lines
         yield ++$number => rtrim($rest, "\r\x1a");
     }
 
+    /** @return \Generator<int, string> the file's text in pieces, numbered from 0 */
+    private static function blocks(string $path): \Generator
+    {
+        $stream = is_dir($path) ? false : @fopen($path, 'rb');
+        if ($stream === false) {
+            throw new ImportException("cannot read $path");
+        }
+        $block = (string) fread($stream, self::BLOCK);
+        if (str_starts_with($block, self::GZIP_MARK)) {
+            yield from self::inflate($path, $stream, $block);
+            return;
+        }
+        while ($block !== '') {
+            yield $block;
+            $block = (string) fread($stream, self::BLOCK);
+        }
+    }
+
     /**
      * PHP's gzopen() reads a file that is cut short as if it were whole, so this inflates by itself.
      *
+     * @param resource $stream
+     * @param string $block what has been read of it
      * @return \Generator<int, string>
      */
-    private static function blocks(string $path): \Generator
+    private static function inflate(string $path, mixed $stream, string $block): \Generator
     {
-        $stream = (is_dir($path) ? false : @fopen($path, 'rb')) ?: throw new ImportException("cannot read $path");
-        $block = (string) fread($stream, self::BLOCK);
-        $isGzipped = str_starts_with($block, "\x1f\x8b");
         $inflater = null;
-        for (; $block !== ''; $block = $left !== '' ? $left : (string) fread($stream, self::BLOCK)) {
-            $left = '';
-            if (!$isGzipped) {
-                yield $block;
-                continue;
-            }
+        while ($block !== '') {
             $inflater ??= inflate_init(ZLIB_ENCODING_GZIP) ?: throw new ImportException('zlib has failed');
             $before = inflate_get_read_len($inflater);
             $text = @inflate_add($inflater, $block);
-            yield $text !== false ? $text : throw new ImportException("$path is damaged");
+            if ($text === false) {
+                throw new ImportException("$path is damaged");
+            }
+            yield $text;
+
+            $unused = '';
             if (inflate_get_status($inflater) === ZLIB_STREAM_END) {
                 // Another gzipped part may follow.
-                $left = substr($block, inflate_get_read_len($inflater) - $before);
+                $unused = substr($block, inflate_get_read_len($inflater) - $before);
                 $inflater = null;
             }
+            $block = $unused !== '' ? $unused : (string) fread($stream, self::BLOCK);
         }
         if ($inflater !== null) {
             throw new ImportException("$path is cut short");

@@ -4,11 +4,13 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics\Import;
 
+use InvalidArgumentException;
 use Memcounter\Analytics\Hasher;
 use Memcounter\Analytics\Http\Visits;
 use Memcounter\Analytics\View;
 use Memcounter\Analytics\Views;
 use Memcounter\Dimension\Dimensions;
+use Memcounter\Wire\Syntax;
 
 /**
  * Makes views of what a log says. A log repeats its paths, visitors and referrers, so each is worked out once.
@@ -29,7 +31,7 @@ final class LoggedViews
     private const MEMORY_MAX = 25_000;
     private const KEY_BYTES_MAX = 400;
 
-    /** @var array<int|string, array<mixed>|bool> by path: what the site chose */
+    /** @var array<int|string, array{string, mixed}|bool> by path */
     private array $choices = [];
 
     /** @var array<int|string, Subject|false> by target; false if it is no page */
@@ -44,13 +46,13 @@ final class LoggedViews
     /** @var array<int|string, array{string, string}> */
     private array $origins = [];
 
-    /** @param \Closure(string): (array<mixed>|bool|null) $choose the $subject of Analytics::importLog() */
+    /** @param \Closure(string): mixed $subjectOf the $subject of Analytics::importLog() */
     public function __construct(
         private readonly Hasher $hasher,
         private readonly Dimensions $dimensions,
         private readonly Views $views,
         private readonly Visits $visits,
-        private readonly \Closure $choose,
+        private readonly \Closure $subjectOf,
     ) {
     }
 
@@ -92,22 +94,32 @@ final class LoggedViews
         // Servers write odd bytes as \xHH, and a quote as \".
         $target = stripcslashes($logged);
         $path = Visits::path($target);
-        $choice = $this->choices[$path] ?? self::keep($this->choices, $path, ($this->choose)($path) ?? false);
-        if (is_array($choice)) {
-            $type = $choice['type'] ?? $choice[0];
-            $id = $choice['id'] ?? $choice[1] ?? null;
-        } elseif ($choice === true && preg_match(self::NO_PAGE, $path) !== 1) {
-            $type = 'page';
-            $id = $path;
-        } else {
+        $choice = $this->choices[$path] ?? self::keep($this->choices, $path, $this->choose($path));
+        if ($choice === false) {
             return false;
         }
+        [$type, $id] = $choice === true ? ['page', $path] : $choice;
         return [
             $this->views->name($type, 'subject type'),
             Views::id($id === '' ? null : $id),
             $choice === true,
             stripos($target, 'utm_') === false ? '' : $target,
         ];
+    }
+
+    /** @return array{string, mixed}|bool a type and an id; true to count the path itself, and false to skip it */
+    private function choose(string $path): array|bool
+    {
+        $answer = ($this->subjectOf)($path);
+        if ($answer === null || is_bool($answer)) {
+            return $answer === true && preg_match(self::NO_PAGE, $path) !== 1;
+        }
+        if (is_array($answer) && is_string($type = $answer['type'] ?? $answer[0] ?? null)) {
+            return [$type, $answer['id'] ?? $answer[1] ?? null];
+        }
+        throw new InvalidArgumentException(
+            'the subject of ' . Syntax::quote($path) . ' must be [$type, $id] with a string as the type, true or null'
+        );
     }
 
     /** @return Visitor|false */

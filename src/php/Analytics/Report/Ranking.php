@@ -118,7 +118,7 @@ final class Ranking
         $lastLeader = (string) array_key_last($leaders);
         $needed = $leaders[$lastLeader]['deduplicated'];
         // A subject further down with as many views has a later id, and so would lose the tie.
-        $winsTie = $views[$lastSeen] === $needed && self::order($lastLeader) <= self::order($lastSeen);
+        $winsTie = $views[$lastSeen] === $needed && Syntax::sortKey($lastLeader) <= Syntax::sortKey($lastSeen);
         return $most >= $needed && !$winsTie;
     }
 
@@ -215,15 +215,9 @@ final class Ranking
     {
         $ids = array_keys($totals);
         $values = array_values($totals);
-        $order = array_map(self::order(...), $ids);
+        $order = array_map(Syntax::sortKey(...), $ids);
         array_multisort($values, SORT_DESC, SORT_NUMERIC, $order, SORT_ASC, SORT_STRING, $ids);
         return array_combine($ids, $values);
-    }
-
-    /** A text that sorts as the id does: numbers by value, and then names by their bytes. */
-    private static function order(int|string $id): string
-    {
-        return Syntax::level($id)[0] === '"' ? "b$id" : 'a' . str_pad("$id", 20, '0', STR_PAD_LEFT);
     }
 
     private static function tooMany(): RequestException

@@ -103,13 +103,13 @@ final class Batch
     {
         $event = $this->events[$position] ?? null;
         if ($event !== null) {
-            if ($limit === Recorded::Retry || !$this->claim($event)) {
+            if ($limit === Recorded::Retry || !$this->takeIfMissing($event)) {
                 return Recorded::Retry;
             }
             $this->writes .= ";once $event-$view->date " . Layout::EVENT_SECONDS;
         }
         $visitor = $this->visitors[$position] ?? null;
-        $isNew = $visitor !== null && $this->claim($visitor);
+        $isNew = $visitor !== null && $this->takeIfMissing($visitor);
         if ($isNew) {
             $this->writes .= ";once $visitor " . Layout::VISITOR_SECONDS;
         }
@@ -133,7 +133,7 @@ final class Batch
     }
 
     /** Whether the marker is missing, in which case the request will depend on that. */
-    private function claim(string $marker): bool
+    private function takeIfMissing(string $marker): bool
     {
         if ($this->stored[$marker] !== 0) {
             return false;

@@ -50,7 +50,10 @@ final class OldLayout
         if ($shows($own)) {
             return new self($store, $isOpen);
         }
-        foreach (count($store->deployment->daemons) > 1 ? $store->deployment->daemons : [] as $daemon) {
+        if (count($store->deployment->daemons) === 1) {
+            return null;
+        }
+        foreach ($store->deployment->daemons as $daemon) {
             try {
                 if ($shows($daemon->batch($signs))) {
                     return new self($store, $isOpen);
@@ -65,7 +68,10 @@ final class OldLayout
     /** Null if nothing was written, because the view does not fit or the layout is closed. */
     public function record(View $view): ?Recorded
     {
-        $subject = $this->isOpen ? self::subject($view) : null;
+        if (!$this->isOpen) {
+            return null;
+        }
+        $subject = self::subject($view);
         $dimensions = $subject === null ? null : self::dimensions($view);
         if ($subject === null || $dimensions === null) {
             return null;
@@ -108,8 +114,8 @@ final class OldLayout
 
     private function limit(View $view): ?Recorded
     {
-        $subject = $view->visitor . $view->event === '' ? null : self::subject($view);
-        if ($subject === null) {
+        $subject = self::subject($view);
+        if ($subject === null || ($view->visitor === '' && $view->event === '')) {
             return null;
         }
         $reads = array_map(Command::get(...), $this->markers($view, $subject));

@@ -23,7 +23,7 @@ bool mcr_purge_for_command(struct mcr_store *store, struct mcr_command *command,
                            enum mcr_use key_use, struct mcr_effort *effort)
 {
     struct mcr_pattern pattern = mcr_command_resolve(store, command);
-    /* A procedure asks what is at the key, and the matches may be covered. */
+    /* A procedure that reads a whole hash first asks what is at its key, which may be covered. */
     if (effort->cannot_wait && mcr_command_counts_key(command) &&
         !mcr_store_purge(store, pattern, key_use, effort))
         return false;
@@ -45,11 +45,10 @@ static bool purge(struct mcr_context *context, unsigned all_flags)
     if (all_flags & MCR_ON_PATTERN)
         mcr_store_tidy(context->store);
     struct mcr_request request = context->request;
-    enum mcr_use key_use = all_flags & MCR_REMOVES ? MCR_USE_KEY_ANYHOW : MCR_USE_KEY;
+    enum mcr_use key_use = all_flags & MCR_REMOVES ? MCR_USE_KEY_AMID_REMOVALS : MCR_USE_KEY;
+    unsigned steps = PURGE_STEPS + PURGE_STEPS_PER_COMMAND * (unsigned)request.count;
     /* A script's commands are admitted one by one, perhaps after a long del of its transaction. */
-    struct mcr_effort effort = {.steps =
-                                    PURGE_STEPS + PURGE_STEPS_PER_COMMAND * (unsigned)request.count,
-                                .cannot_wait = context->pace.has_left_removal};
+    struct mcr_effort effort = {.steps = steps, .cannot_wait = context->run.has_left_removal};
     for (size_t i = 0; i < request.count && mcr_store_is_overdue(context->store); i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         if (flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&

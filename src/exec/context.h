@@ -6,30 +6,32 @@
 #include "exec/batch.h"
 #include "exec/children.h"
 
-/* What happens to a request when it has scanned for too long, and then what has happened. */
-enum mcr_pace_mode {
-    MCR_PACE_MAY_ABANDON,  /* it only reads, so it can start again in a child */
-    MCR_PACE_MAY_HAND_OFF, /* it writes too, so a child must carry on from where it is */
-    MCR_PACE_BOUNDED,      /* it cannot leave the daemon */
-    MCR_PACE_UNAIDED,      /* no child could be started */
-    MCR_PACE_UNLIMITED,    /* it is repeating writes that have been made */
-    MCR_PACE_ABANDONED,
-    MCR_PACE_HANDED_OFF,
-    MCR_PACE_IN_CHILD
+/* What becomes of a request that scans for longer than other clients should wait. */
+enum mcr_run_mode {
+    /* It starts in one of these. */
+    MCR_RUN_MAY_ABANDON,  /* it only reads, so it can start again in a child */
+    MCR_RUN_MAY_HAND_OFF, /* it writes too, so a child must carry on from where it is */
+    MCR_RUN_BOUNDED,      /* it cannot leave the daemon, so a long scan gives up */
+    /* It may come to one of these. */
+    MCR_RUN_ABANDONED,  /* its scans give up, and its reply is not used */
+    MCR_RUN_HANDED_OFF, /* a child makes the reply, and the daemon only makes the writes */
+    MCR_RUN_IN_CHILD,
+    MCR_RUN_UNAIDED,   /* no child could be started, so the daemon scans for up to a second */
+    MCR_RUN_UNLIMITED, /* the snapshot's child is repeating writes that the daemon has made */
 };
 
-/* How far a request has come with its time. Handlers leave it alone. */
-struct mcr_pace {
-    enum mcr_pace_mode mode;
-    bool is_procedure;                    /* so more may run than the request shows */
-    int64_t started;                      /* 0 while the request is too small to be timed */
-    size_t leaves;                        /* about how many it has scanned */
-    const struct mcr_command *counted;    /* the last command that added to `leaves` */
-    const struct mcr_command *obstacle;   /* no hand-off is possible until it has run */
-    const struct mcr_command *last_write; /* known from the hand-off on */
+/* How the present request runs, and how far it has come. It is new for each request. */
+struct mcr_run_state {
+    enum mcr_run_mode mode;
+    bool is_procedure;     /* so more may run than the request shows */
+    bool has_left_removal; /* it has left one pending, which admission could not purge for */
+    int64_t started;       /* 0 while the request is too small to be timed */
+    size_t leaves;         /* about how many it has scanned */
+    const struct mcr_command *last_scan;   /* the last command that added to `leaves` */
+    const struct mcr_command *needed_scan; /* the daemon needs its outcome before any hand-off */
+    const struct mcr_command *last_write;  /* known from the hand-off on */
+    struct mcr_command *uncounted_del;     /* a long one that has yet to be given its answer */
     struct mcr_child *child;
-    bool has_left_removal;         /* pending, so that admission has not seen all that is overdue */
-    struct mcr_command *uncounted; /* the del of the newest one, while it lacks its answer */
 };
 
 struct mcr_context {
@@ -44,7 +46,7 @@ struct mcr_context {
 
     struct mcr_request request;
     const struct mcr_command *command; /* the one that is running, if any */
-    struct mcr_pace pace;
+    struct mcr_run_state run;
     struct mcr_command *first_flush;
     struct mcr_command *last_flush;
     uint64_t unremoved; /* stored counters that the request's dels cover */
@@ -76,7 +78,7 @@ void mcr_context_lacks_memory(struct mcr_context *context, const char *cause);
 
 MCR_INLINE bool mcr_context_is_handed_off(const struct mcr_context *context)
 {
-    return context->pace.mode == MCR_PACE_HANDED_OFF;
+    return context->run.mode == MCR_RUN_HANDED_OFF;
 }
 
 /* For the scheduler, when the commands have run: leaves a long reply to a child too. */

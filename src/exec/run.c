@@ -5,7 +5,7 @@
 
 void mcr_run_purge(struct mcr_context *context, struct mcr_command *command)
 {
-    if (!context->pace.has_left_removal ||
+    if (!context->run.has_left_removal ||
         !(mcr_commands[command->op].flags & MCR_ON_KEY || mcr_command_counts_key(command)))
         return;
     uint64_t before = mcr_store_totals(context->store).counters;
@@ -21,7 +21,7 @@ static void catch_up(void *argument, size_t last_flush)
 {
     struct mcr_context *context = argument;
     mcr_journal_leave_to_parent(context->journal);
-    context->pace.mode = MCR_PACE_UNLIMITED;
+    context->run.mode = MCR_RUN_UNLIMITED;
     for (struct mcr_command *command = context->first_flush;
          command < &context->request.commands[last_flush]; command++) {
         if (!mcr_only_scans(command))
@@ -60,8 +60,8 @@ bool mcr_run_stats(struct mcr_context *context, struct mcr_command *command)
     return mcr_answer_pairs(context, command, MCR_ANSWER_STATS, context->pairs_end + rows, rows);
 }
 
-/* Fetches the deadlines that the located commands, from `first` on, will read or remove. */
-static void prefetch_deadlines(struct mcr_context *context, struct mcr_batch *batch, size_t first)
+/* Locates the deadlines that the located commands, from `first` on, will read or remove. */
+static void locate_deadlines(struct mcr_context *context, struct mcr_batch *batch, size_t first)
 {
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
     unsigned count = 0;
@@ -70,7 +70,7 @@ static void prefetch_deadlines(struct mcr_context *context, struct mcr_batch *ba
         if (mcr_commands[command->op].flags & MCR_USES_DEADLINE || mcr_command_removes_key(command))
             cursors[count++] = &command->cursor;
     }
-    mcr_store_prefetch_deadlines(context->store, cursors, count);
+    mcr_store_locate_deadlines(context->store, cursors, count);
 }
 
 void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first)
@@ -94,7 +94,7 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
         return;
     mcr_store_locate(context->store, cursors, count);
     if (all_flags & (MCR_USES_DEADLINE | MCR_REMOVES))
-        prefetch_deadlines(context, batch, first);
+        locate_deadlines(context, batch, first);
     for (size_t i = first + 1; has_repeats && i < batch->located; i++)
         if (batch->commands[i].repeats_key)
             batch->commands[i].cursor = batch->commands[i - 1].cursor;
@@ -107,8 +107,8 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
  */
 static void count_removal(struct mcr_context *context)
 {
-    struct mcr_command *del = context->pace.uncounted;
-    context->pace.uncounted = NULL;
+    struct mcr_command *del = context->run.uncounted_del;
+    context->run.uncounted_del = NULL;
     if (!del || mcr_context_hand_off(context))
         return;
     struct mcr_removal_count count = mcr_store_count_removal(context->store);
@@ -119,10 +119,10 @@ static void count_removal(struct mcr_context *context)
 /* For a request that has left a removal pending or been handed off. False skips the command. */
 static bool prepare_late_command(struct mcr_context *context, struct mcr_command *command)
 {
-    const struct mcr_pace *pace = &context->pace;
+    const struct mcr_run_state *run = &context->run;
     if (!mcr_only_scans(command))
         count_removal(context);
-    if (mcr_context_is_handed_off(context) && (!pace->last_write || command > pace->last_write))
+    if (mcr_context_is_handed_off(context) && (!run->last_write || command > run->last_write))
         return false;
     if (!mcr_only_scans(command))
         mcr_run_purge(context, command);
@@ -155,13 +155,13 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
             command->status = MCR_SKIPPED;
             continue;
         }
-        if ((context->pace.has_left_removal || mcr_context_is_handed_off(context)) &&
+        if ((context->run.has_left_removal || mcr_context_is_handed_off(context)) &&
             !prepare_late_command(context, command))
             continue;
         running =
             mcr_commands[command->op].run(context, command) || mcr_context_skips(context, command);
     }
-    if (context->pace.uncounted)
+    if (context->run.uncounted_del)
         count_removal(context);
 }
 

@@ -1,4 +1,4 @@
-/* Taking one request through admission, and running it at the pace that suits it. */
+/* Taking one request through admission, and running it in the mode that suits it. */
 #include "exec/run.h"
 #include "exec/scheduler_state.h"
 
@@ -69,18 +69,18 @@ void mcr_scheduler_interrupt_batch(struct mcr_scheduler *scheduler)
     scheduler->is_batch_admitted = false;
 }
 
-static enum mcr_pace_mode pace_mode(const struct mcr_scheduler *scheduler,
-                                    const struct mcr_task *task, const struct mcr_demand *demand)
+static enum mcr_run_mode run_mode(const struct mcr_scheduler *scheduler,
+                                  const struct mcr_task *task, const struct mcr_demand *demand)
 {
     if (scheduler->children.self)
-        return MCR_PACE_IN_CHILD;
+        return MCR_RUN_IN_CHILD;
     if (task->is_repeat)
-        return MCR_PACE_UNAIDED;
+        return MCR_RUN_UNAIDED;
     if (task->stays_inline || demand->flags & MCR_FLUSHES)
-        return MCR_PACE_BOUNDED;
+        return MCR_RUN_BOUNDED;
     if (demand->flags & MCR_WRITES)
-        return MCR_PACE_MAY_HAND_OFF;
-    return MCR_PACE_MAY_ABANDON;
+        return MCR_RUN_MAY_HAND_OFF;
+    return MCR_RUN_MAY_ABANDON;
 }
 
 static void count_request(struct mcr_scheduler *scheduler, const struct mcr_task *task,
@@ -112,31 +112,31 @@ MCR_INLINE enum mcr_verdict run_admitted(struct mcr_scheduler *scheduler,
 static enum mcr_verdict start_timing(struct mcr_scheduler *scheduler,
                                      const struct mcr_demand *demand)
 {
-    struct mcr_pace *pace = &scheduler->context.pace;
+    struct mcr_run_state *run = &scheduler->context.run;
     if (!scheduler->children.self && !mcr_scheduler_lengthen_turn(scheduler, false))
         return MCR_MUST_YIELD;
     /* Once it has written, it could not wait for a child any more. */
-    if (demand->scans && pace->mode == MCR_PACE_MAY_HAND_OFF &&
+    if (demand->scans && run->mode == MCR_RUN_MAY_HAND_OFF &&
         !mcr_children_have_room(&scheduler->children, MCR_FINISHER))
         return mcr_scheduler_await(scheduler, MCR_AWAITS_CHILD);
-    pace->started = mcr_clock_steady();
+    run->started = mcr_clock_steady();
     return MCR_RAN;
 }
 
 /* For a request whose commands have run: says who is to make its reply. */
 static enum mcr_verdict conclude(struct mcr_context *context, const struct mcr_demand *demand)
 {
-    struct mcr_pace *pace = &context->pace;
-    if (demand->flags & MCR_REMOVES && pace->started)
-        mcr_database_add_replay_cost(context->database, mcr_clock_steady() - pace->started);
-    if (demand->scans && !pace->is_procedure)
+    struct mcr_run_state *run = &context->run;
+    if (demand->flags & MCR_REMOVES && run->started)
+        mcr_database_add_replay_cost(context->database, mcr_clock_steady() - run->started);
+    if (demand->scans && !run->is_procedure)
         mcr_context_weigh_reply(context);
-    if (pace->mode == MCR_PACE_ABANDONED)
+    if (run->mode == MCR_RUN_ABANDONED)
         return MCR_MUST_FORK;
-    if (pace->mode != MCR_PACE_HANDED_OFF)
+    if (run->mode != MCR_RUN_HANDED_OFF)
         return MCR_RAN;
     if (demand->flags & MCR_REMOVES)
-        pace->child->awaits_removal = mcr_store_last_removal(context->store);
+        run->child->awaits_removal = mcr_store_last_removal(context->store);
     return MCR_HANDED_OFF;
 }
 
@@ -146,8 +146,8 @@ __attribute__((noinline)) static enum mcr_verdict admit_and_run(struct mcr_sched
 {
     struct mcr_context *context = &scheduler->context;
     struct mcr_demand demand = mcr_demand_of(task->request);
-    context->pace = (struct mcr_pace){.mode = pace_mode(scheduler, task, &demand),
-                                      .is_procedure = task->procedure != NULL};
+    context->run = (struct mcr_run_state){.mode = run_mode(scheduler, task, &demand),
+                                          .is_procedure = task->procedure != NULL};
     enum mcr_verdict verdict = MCR_RAN;
     if (demand.scans || task->stays_inline || task->request.count > UNTIMED_COMMANDS_MAX)
         verdict = start_timing(scheduler, &demand);
@@ -168,17 +168,17 @@ enum mcr_verdict mcr_scheduler_run(struct mcr_scheduler *scheduler, const struct
     if (!scheduler->is_batch_admitted || task->stays_inline || task->request.count == 0 ||
         (scheduler->batch_may_get_overdue && mcr_store_is_overdue(context->store)))
         return admit_and_run(scheduler, task);
-    context->pace =
-        (struct mcr_pace){.mode = MCR_PACE_BOUNDED, .is_procedure = task->procedure != NULL};
+    context->run =
+        (struct mcr_run_state){.mode = MCR_RUN_BOUNDED, .is_procedure = task->procedure != NULL};
     return run_admitted(scheduler, task);
 }
 
 int64_t mcr_scheduler_request_start(const struct mcr_scheduler *scheduler)
 {
-    return scheduler->context.pace.started;
+    return scheduler->context.run.started;
 }
 
 struct mcr_child *mcr_scheduler_finisher(const struct mcr_scheduler *scheduler)
 {
-    return scheduler->context.pace.child;
+    return scheduler->context.run.child;
 }

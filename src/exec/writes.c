@@ -15,8 +15,8 @@ void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t
  */
 static bool defers_removals(const struct mcr_context *context)
 {
-    return context->pace.has_left_removal || mcr_context_is_handed_off(context) ||
-           context->pace.mode == MCR_PACE_IN_CHILD;
+    return context->run.has_left_removal || mcr_context_is_handed_off(context) ||
+           context->run.mode == MCR_RUN_IN_CHILD;
 }
 
 bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern,
@@ -32,7 +32,7 @@ bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern,
     if (change.is_exact)
         *removed = change.number;
     else
-        context->pace.has_left_removal = true;
+        context->run.has_left_removal = true;
     return change.is_exact;
 }
 
@@ -42,6 +42,6 @@ void mcr_write_key_removal(struct mcr_context *context, struct mcr_cursor *curso
     uint64_t removed;
     mcr_write_removal(context, pattern, cursor, MCR_NO_LIMIT, &removed);
     /* The caller may go on to write at or beside the key. */
-    if (context->pace.has_left_removal)
+    if (context->run.has_left_removal)
         mcr_store_purge(context->store, pattern, MCR_USE_KEY, &MCR_FULL_EFFORT);
 }

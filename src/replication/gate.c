@@ -35,8 +35,8 @@ static enum mcr_verdict hide_due_keys(struct mcr_gatekeeper *keeper, struct mcr_
     }
     if (!may_see_due_keys(context, context->now))
         return MCR_RAN;
-    if (context->pace.mode == MCR_PACE_MAY_ABANDON) {
-        context->pace.mode = MCR_PACE_ABANDONED;
+    if (context->run.mode == MCR_RUN_MAY_ABANDON) {
+        context->run.mode = MCR_RUN_ABANDONED;
         return MCR_MUST_FORK;
     }
     /* A script cannot move to a child, but mostly the primary's word is on its way. */

@@ -93,9 +93,8 @@ int64_t mcr_deadlines_get(struct mcr_deadlines *deadlines, struct mcr_key key)
     return tree->root.count > 0 ? read_time(tree, cursor_for(deadlines, key)) : 0;
 }
 
-/* The milliseconds ahead that are queued. They grow with the work of a survey, to keep that rare.
- */
-static int64_t reach(const struct mcr_deadlines *deadlines)
+/* How many milliseconds ahead are queued. More deadlines make a refill dearer, and so rarer. */
+static int64_t queue_span(const struct mcr_deadlines *deadlines)
 {
     return 1000 + (int64_t)(mcr_deadlines_count(deadlines) / 1000);
 }
@@ -114,7 +113,7 @@ static void enqueue(struct mcr_deadlines *deadlines, struct mcr_key key, int64_t
 static void leave_unqueued(struct mcr_deadlines *deadlines, int64_t time)
 {
     deadlines->unqueued_from = MIN(deadlines->unqueued_from, time);
-    deadlines->survey.unqueued_from = MIN(deadlines->survey.unqueued_from, time);
+    deadlines->refill.unqueued_from = MIN(deadlines->refill.unqueued_from, time);
     deadlines->earliest = MIN(deadlines->earliest, time);
 }
 
@@ -131,9 +130,10 @@ void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int6
         node->latest = time;
     mcr_tree_write(tree, cursor, time - tree->value_base);
     deadlines->deepest = MAX(deadlines->deepest, key.depth);
+    /* The old deadline comes up first, and the new one is noticed then. */
     if (old && old <= time)
         return;
-    if (time <= MAX(now + reach(deadlines), deadlines->survey.horizon))
+    if (time <= MAX(now + queue_span(deadlines), deadlines->refill.horizon))
         enqueue(deadlines, key, time);
     else
         leave_unqueued(deadlines, time);
@@ -197,8 +197,8 @@ struct step {
     struct mcr_entry picked[MCR_ROWS_MAX];
 };
 
-/* Expires a key that is no longer queued, queues it, or leaves it to a later survey. */
-static void attend_to(struct step *step, struct mcr_key key, int64_t time, int64_t horizon)
+/* Expires a key that is no longer queued, queues it, or leaves it to a later refill. */
+static void expire_or_queue(struct step *step, struct mcr_key key, int64_t time, int64_t horizon)
 {
     struct mcr_deadlines *deadlines = step->deadlines;
     if (time <= step->now && step->expire(step->context, key))
@@ -221,6 +221,7 @@ static bool pick_due_entries(void *context, const struct mcr_rows *rows)
     return rows->count == 0;
 }
 
+/* Takes the first few entries whose time has come out of the queue, and checks each. */
 static void advance_queue(struct step *step)
 {
     struct mcr_deadlines *deadlines = step->deadlines;
@@ -234,61 +235,64 @@ static void advance_queue(struct step *step)
                               queued.names >> QUEUE_LEVELS};
         int64_t time = mcr_deadlines_get(deadlines, key);
         if (time)
-            attend_to(step, key, time, step->now + reach(deadlines));
+            expire_or_queue(step, key, time, step->now + queue_span(deadlines));
     }
 }
 
 static bool pick_near_deadlines(void *context, const struct mcr_rows *rows)
 {
     struct step *step = context;
-    struct mcr_survey *survey = &step->deadlines->survey;
+    struct mcr_refill *refill = &step->deadlines->refill;
     int64_t times[MCR_ROWS_MAX];
-    int64_t unqueued_from = survey->unqueued_from;
+    int64_t unqueued_from = refill->unqueued_from;
     mcr_rows_values(rows, times);
     for (unsigned i = 0; i < rows->count; i++) {
-        if (times[i] > MAX(survey->horizon, step->now)) {
+        if (times[i] > MAX(refill->horizon, step->now)) {
             unqueued_from = MIN(unqueued_from, times[i]);
             continue;
         }
         struct mcr_entry *entry = &step->picked[step->count++];
         entry->key = mcr_rows_get(rows, i, entry->levels, &entry->value);
     }
-    survey->unqueued_from = unqueued_from;
+    refill->unqueued_from = unqueued_from;
     if (rows->count > 0)
-        mcr_walk_reached(rows, &survey->reached);
+        mcr_walk_reached(rows, &refill->reached);
     return rows->count == 0;
 }
 
-static void advance_survey(struct step *step)
+/* Takes the refill through one leaf, and begins one if none is under way. */
+static void advance_refill(struct step *step)
 {
     struct mcr_deadlines *deadlines = step->deadlines;
-    struct mcr_survey *survey = &deadlines->survey;
-    if (survey->depth == 0)
-        *survey = (struct mcr_survey){.depth = 1,
-                                      .horizon = step->now + reach(deadlines),
+    struct mcr_refill *refill = &deadlines->refill;
+    if (refill->depth == 0)
+        *refill = (struct mcr_refill){.depth = 1,
+                                      .horizon = step->now + queue_span(deadlines),
                                       .unqueued_from = INT64_MAX,
-                                      .rests_until = step->now + reach(deadlines) / 4};
+                                      .rests_until = step->now + queue_span(deadlines) / 4};
     struct mcr_walk walk = {
-        .after = survey->reached.key, .visit = pick_near_deadlines, .context = step};
-    bool ends_tree = mcr_walk(&deadlines->by_depth[survey->depth - 1], &walk);
+        .after = refill->reached.key, .visit = pick_near_deadlines, .context = step};
+    bool ends_tree = mcr_walk(&deadlines->by_depth[refill->depth - 1], &walk);
     for (unsigned i = 0; i < step->count; i++)
-        attend_to(step, step->picked[i].key, step->picked[i].value, survey->horizon);
+        expire_or_queue(step, step->picked[i].key, step->picked[i].value, refill->horizon);
     if (!ends_tree)
         return;
-    survey->reached.key = MCR_NO_KEY;
-    if (++survey->depth > deadlines->deepest) {
-        survey->depth = 0;
-        deadlines->unqueued_from = survey->unqueued_from;
+    refill->reached.key = MCR_NO_KEY;
+    if (++refill->depth > deadlines->deepest) {
+        refill->depth = 0;
+        deadlines->unqueued_from = refill->unqueued_from;
     }
 }
 
-static bool needs_survey(const struct mcr_deadlines *deadlines, int64_t now)
+/* Whether a refill is under way, or an unqueued deadline is half a span away or less. */
+static bool needs_refill(const struct mcr_deadlines *deadlines, int64_t now)
 {
-    return deadlines->survey.depth > 0 || deadlines->unqueued_from <= now ||
-           (deadlines->unqueued_from <= now + reach(deadlines) / 2 &&
-            now >= deadlines->survey.rests_until);
+    return deadlines->refill.depth > 0 || deadlines->unqueued_from <= now ||
+           (deadlines->unqueued_from <= now + queue_span(deadlines) / 2 &&
+            now >= deadlines->refill.rests_until);
 }
 
+/* Whether the last deadline has been removed, and the queue has yet to be emptied. */
 static bool is_all_stale(const struct mcr_deadlines *deadlines)
 {
     return deadlines->earliest != INT64_MAX && mcr_deadlines_count(deadlines) == 0;
@@ -297,7 +301,7 @@ static bool is_all_stale(const struct mcr_deadlines *deadlines)
 bool mcr_deadlines_have_work(const struct mcr_deadlines *deadlines, int64_t now)
 {
     return deadlines->earliest != INT64_MAX &&
-           (deadlines->earliest <= now || needs_survey(deadlines, now) || is_all_stale(deadlines));
+           (deadlines->earliest <= now || needs_refill(deadlines, now) || is_all_stale(deadlines));
 }
 
 void mcr_deadlines_advance(struct mcr_deadlines *deadlines, int64_t now, mcr_expirer *expire,
@@ -312,12 +316,12 @@ void mcr_deadlines_advance(struct mcr_deadlines *deadlines, int64_t now, mcr_exp
     if (is_all_stale(deadlines)) {
         mcr_tree_remove(&deadlines->queue, MCR_EVERY_KEY, MCR_ROWS_MAX);
         deadlines->unqueued_from = INT64_MAX;
-        deadlines->survey = (struct mcr_survey){0};
+        deadlines->refill = (struct mcr_refill){0};
     } else {
         advance_queue(&step);
         step.count = 0;
-        if (needs_survey(deadlines, now))
-            advance_survey(&step);
+        if (needs_refill(deadlines, now))
+            advance_refill(&step);
     }
 
     struct mcr_entry first;

@@ -2,20 +2,21 @@
  * Deadlines, kept apart from the counters so that those without one pay nothing. A branch and a
  * key under it may both have one, so each depth has a tree of its own.
  *
- * Only the deadlines of the next few seconds are also queued by time. A survey of the trees queues
- * the others as they draw near, so a distant deadline is stored once. The queue may list a key too
- * early, or one that has lost its deadline: every entry is checked when its time comes.
+ * Only the deadlines of the next few seconds are also queued by time, so a distant deadline is
+ * stored once. A refill is a pass over all the trees, in short steps, that queues those which have
+ * drawn near. The queue may list a key too early, or one that has lost its deadline: every entry is
+ * checked when its time comes.
  */
 #ifndef MCR_STORE_DEADLINES_H
 #define MCR_STORE_DEADLINES_H
 
 #include "store/walk.h"
 
-struct mcr_survey {
+struct mcr_refill {
     unsigned depth; /* of the tree that it is in; 0 if none is under way */
     struct mcr_entry reached;
     int64_t horizon;       /* it queues the deadlines up to this */
-    int64_t unqueued_from; /* for what it has passed */
+    int64_t unqueued_from; /* the earliest that it has passed and left unqueued */
     int64_t rests_until;   /* no other begins before this, unless a deadline has come */
 };
 
@@ -32,7 +33,7 @@ struct mcr_deadlines {
     int64_t unqueued_from;
     int64_t earliest; /* no deadline is before this */
     unsigned deepest; /* no deeper key has ever had a deadline */
-    struct mcr_survey survey;
+    struct mcr_refill refill;
     struct mcr_kept_cursor spare; /* for the last key that was not among the located ones */
     struct mcr_located *located;  /* NULL until a batch needs it, and while there is no deadline */
 };
@@ -65,7 +66,7 @@ typedef bool mcr_expirer(void *context, struct mcr_key key);
 /* Whether mcr_deadlines_advance has something to do. */
 bool mcr_deadlines_have_work(const struct mcr_deadlines *deadlines, int64_t now);
 
-/* Takes a short step through the queue or a survey. It needs no reserved memory. */
+/* Takes a short step through the queue or a refill. It needs no reserved memory. */
 void mcr_deadlines_advance(struct mcr_deadlines *deadlines, int64_t now, mcr_expirer *expire,
                            void *context);
 

@@ -114,7 +114,7 @@ static bool purge_presence(struct mcr_store *store, struct mcr_key key, enum mcr
         mcr_deadlines_all_due(&store->deadlines, key, cursor.node->count, store->now))
         return mcr_expiry_remove(store, key, effort->cannot_wait);
     /* The request may remove any living counter, so one is not enough: no dead one may remain. */
-    if (use == MCR_USE_KEY_ANYHOW && !purge_matches(store, mcr_key_pattern(key), effort))
+    if (use == MCR_USE_KEY_AMID_REMOVALS && !purge_matches(store, mcr_key_pattern(key), effort))
         return false;
     return remove_if_dead(store, key, effort);
 }

@@ -66,8 +66,8 @@ void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors
     mcr_tree_seek_all(&store->counters, cursors, count);
 }
 
-void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
-                                  unsigned count)
+void mcr_store_locate_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
+                                unsigned count)
 {
     mcr_deadlines_locate(&store->deadlines, cursors, count);
 }

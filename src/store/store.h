@@ -76,8 +76,8 @@ bool mcr_store_defragment(struct mcr_store *store);
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count);
 
 /* The same for the deadlines of keys that have just been located. */
-void mcr_store_prefetch_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
-                                  unsigned count);
+void mcr_store_locate_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
+                                unsigned count);
 
 /* What is at the cursor's key. `*value` is 0 unless that is a counter. */
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
@@ -165,9 +165,9 @@ bool mcr_store_is_overdue(const struct mcr_store *store);
 
 /* What is about to depend on a pattern. */
 enum mcr_use {
-    MCR_USE_MATCHES,    /* the counters that it matches */
-    MCR_USE_KEY,        /* what is at this one key, and the deadlines at and above it */
-    MCR_USE_KEY_ANYHOW, /* the same, after any counters have been removed */
+    MCR_USE_MATCHES,           /* the counters that it matches */
+    MCR_USE_KEY,               /* what is at this one key, and the deadlines at and above it */
+    MCR_USE_KEY_AMID_REMOVALS, /* the same, in a request that may also remove counters */
 };
 
 /* How much a purge may do. */

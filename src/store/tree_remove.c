@@ -8,7 +8,10 @@
 #include "store/pool.h"
 #include "store/walk.h"
 
-/* Well below the size that splits, so that a key that comes and goes repacks nothing. */
+/*
+ * A leaf or node with at most this many counters is thin. It is well below the size that splits, so
+ * that a key that comes and goes repacks nothing.
+ */
 enum {
     THIN = MCR_ROWS_MAX / 2
 };
@@ -27,6 +30,8 @@ struct mcr_garbage {
     mcr_level_t path[]; /* to the node, whose parent is gone */
 };
 
+/* One call of mcr_tree_carry_out. The walk reads `removal->reached`, so the new one is kept here.
+ */
 struct cutting {
     struct mcr_tree *tree;
     struct mcr_removal *removal;

@@ -37,6 +37,7 @@ static void keep_range(struct mcr_rows *rows, uint8_t *kept, unsigned level, mcr
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): rows->count of them are set */
         uint8_t number = numbers[i];
         kept[count] = number;
+        /* Each row is written and only a match is counted, so that nothing is mispredicted. */
         count += mcr_column_read(column, first_row + number * stride) - low <= high - low;
     }
     rows->numbers = kept;
@@ -124,7 +125,7 @@ static void keep_by_names(const struct walker *walker, struct mcr_rows *rows, ui
         keep_visible(walker, rows, kept, mcr_set_pop(&columns));
 }
 
-/* Sets `rows` to the run that the first column and the lower bound allow. */
+/* Sets `rows` to the run that the first column allows, and `walk->after` if it is `bounded`. */
 static void keep_run(struct mcr_rows *rows, const struct mcr_walk *walk, bool bounded)
 {
     const struct mcr_leaf *leaf = rows->leaf;
@@ -277,7 +278,11 @@ static mcr_child_t prefetch_next(const struct mcr_node *half, mcr_child_t leaf, 
     return next;
 }
 
-/* Walks the children of one kind. Sets `*found` if there was one to walk. */
+/*
+ * Walks the children of one kind that the pattern's range allows, and sets `*found` if there was
+ * one. The first may be a leaf that starts below the range. The next child is looked up early, to
+ * be prefetched, and again if a callback has changed the tree meanwhile.
+ */
 static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded, bool *found)
 {
     const struct mcr_walk *walk = walker->walk;
@@ -319,6 +324,7 @@ static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded
     return true;
 }
 
+/* Numbers sort before names, so a key to start after that has a name here skips all numbers. */
 static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded)
 {
     const struct mcr_pattern *pattern = &walker->walk->pattern;

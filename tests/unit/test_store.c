@@ -28,7 +28,8 @@ static struct {
 static struct mcr_store *store;
 static struct model model;
 static int64_t now;
-static int64_t pace; /* at 1 deadlines are queued at once, and at 100 they wait for a survey */
+static int64_t
+    time_scale; /* at 1 deadlines are queued at once, and at 100 they wait for a refill */
 static unsigned impatience; /* how many of 4 purges cannot wait */
 
 static void choose_shape(bool has_names)
@@ -167,7 +168,8 @@ static void write_some(void)
         else
             nearby_key(&keys[i]);
         cursors[i] = &keys[i].cursor;
-        purge(mcr_key_pattern(cursors[i]->key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
+        purge(mcr_key_pattern(cursors[i]->key),
+              random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_AMID_REMOVALS);
     }
     if (count > 1)
         mcr_store_locate(store, cursors, count);
@@ -261,14 +263,15 @@ static void remove_some(void)
 
 static void set_a_deadline(struct mcr_key key)
 {
-    purge(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_ANYHOW);
+    purge(mcr_key_pattern(key), random_below(8) ? MCR_USE_KEY : MCR_USE_KEY_AMID_REMOVALS);
     assert_int_equal(mcr_store_deadline(store, key), model_get(&model.deadlines, key));
     enum mcr_presence presence = model_presence(&model, key);
     if (presence != MCR_COUNTER && presence != MCR_BRANCH)
         return;
     /* Branches mostly outlive the run, or the store would never grow. */
-    int64_t time =
-        random_below(8) ? now + 1 + pace * random_below(presence == MCR_BRANCH ? 2000 : 30) : 0;
+    int64_t time = random_below(8)
+                       ? now + 1 + time_scale * random_below(presence == MCR_BRANCH ? 2000 : 30)
+                       : 0;
     mcr_store_set_deadline(store, key, time);
     if (time)
         model_put(&model.deadlines, key, time);
@@ -283,11 +286,11 @@ static void change_located_keys(bool has_deadlines)
     struct mcr_cursor *cursors[MCR_LOCATE_MAX];
     unsigned count = 1 + random_below(MCR_LOCATE_MAX);
     for (unsigned i = 0; i < count; i++) {
-        purge(mcr_key_pattern(nearby_key(&keys[i])), MCR_USE_KEY_ANYHOW);
+        purge(mcr_key_pattern(nearby_key(&keys[i])), MCR_USE_KEY_AMID_REMOVALS);
         cursors[i] = &keys[i].cursor;
     }
     mcr_store_locate(store, cursors, count);
-    mcr_store_prefetch_deadlines(store, cursors, count);
+    mcr_store_locate_deadlines(store, cursors, count);
     for (unsigned i = 0; i < count; i++) {
         struct mcr_key key = cursors[i]->key;
         if (has_deadlines && random_below(2)) {
@@ -388,7 +391,7 @@ static void step(bool has_deadlines)
     } else if (choice < 80) {
         mcr_store_tidy(store);
     } else if (choice < 90 && has_deadlines) {
-        now = mcr_store_set_time(store, now + pace * random_below(10));
+        now = mcr_store_set_time(store, now + time_scale * random_below(10));
         model_expire(&model, now);
     } else if (choice >= 3992) {
         change_located_keys(has_deadlines);
@@ -407,7 +410,7 @@ TEST(agrees_with_the_model_and_leaks_nothing)
         choose_shape(seed % 3 != 0);
         model.store = store = mcr_store_create();
         now = mcr_store_set_time(store, 1000);
-        pace = seed % 4 == 1 ? 1 : 100;
+        time_scale = seed % 4 == 1 ? 1 : 100;
         impatience = seed % 5;
         for (unsigned i = 0; i < STEPS; i++)
             step(seed % 2);

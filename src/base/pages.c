@@ -10,11 +10,11 @@ static char *map(void *hint, size_t size, int flags)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
-void *mcr_pages_map(size_t size, bool huge)
+void *mcr_pages_map(size_t size)
 {
     void *pages = map(NULL, size, 0);
     if (pages)
-        mcr_pages_advise(pages, size, huge);
+        mcr_pages_advise(pages, size, false);
     return pages;
 }
 

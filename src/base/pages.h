@@ -6,8 +6,8 @@
 
 #define MCR_HUGE_PAGE ((size_t)2 << 20)
 
-/* NULL when there is no memory. `huge` asks for huge pages, which spare a big table TLB misses. */
-MCR_CHECKED void *mcr_pages_map(size_t size, bool huge);
+/* NULL when there is no memory. The pages are small ones. */
+MCR_CHECKED void *mcr_pages_map(size_t size);
 void mcr_pages_unmap(void *pages, size_t size);
 
 /* Whether the limits on the address space would allow that much more. */
@@ -19,7 +19,10 @@ MCR_CHECKED void *mcr_pages_map_aligned(size_t size);
 /* The same, directly below such a mapping. False if that place is taken. */
 MCR_CHECKED bool mcr_pages_map_below(char *pages, size_t size);
 
-/* Says whether a range should have huge pages from now on. */
+/*
+ * Says whether a range should have huge pages from now on. They make a fork quick, but the first
+ * touch of one can take milliseconds. Pages that are in use already are merged in the background.
+ */
 void mcr_pages_advise(void *pages, size_t size, bool huge);
 
 /* Gives back the huge pages that lie wholly within the range. It stays mapped. */

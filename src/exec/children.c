@@ -17,6 +17,7 @@ enum {
     /* Any nicer child would starve on a machine that is busy with other work. */
     NICENESS = 5,
     YIELD_MICROSECONDS = 500,
+    CROWDED_AFTER = 4, /* long waits in a row; one alone is just some program starting */
     CROWDED_SKIPS = 40,
     /* Forks get one part in this many of the daemon's time, and may save up for a burst. */
     FORK_SHARE = 5
@@ -49,6 +50,14 @@ bool mcr_children_have_room(const struct mcr_children *children, enum mcr_child_
            count < (kind == MCR_READER ? MCR_READERS_MAX : MCR_FINISHERS_MAX);
 }
 
+bool mcr_children_are_running(const struct mcr_children *children)
+{
+    for (size_t i = 0; i < MCR_CHILDREN_MAX; i++)
+        if (children->slots[i].pid != 0)
+            return true;
+    return false;
+}
+
 bool mcr_children_may_fork(const struct mcr_children *children)
 {
     return mcr_clock_steady() >= children->fork_after;
@@ -66,9 +75,10 @@ static void leave_parent(pid_t parent, int pipe_fd)
     close_range((unsigned)pipe_fd + 1, INT_MAX, 0);
 }
 
-/* A long wait for the core means that other programs want it, and more yields would starve us. */
+/* Long waits for the core mean that other programs want it, and more yields would starve us. */
 static void yield(MCR_UNUSED int signal)
 {
+    static int long_waits;
     static int skips;
     if (skips > 0) {
         skips--;
@@ -77,7 +87,8 @@ static void yield(MCR_UNUSED int signal)
     int saved = errno;
     int64_t started = mcr_clock_steady();
     sched_yield();
-    if (mcr_clock_steady() - started > CROWDED_WAIT)
+    long_waits = mcr_clock_steady() - started > CROWDED_WAIT ? long_waits + 1 : 0;
+    if (long_waits >= CROWDED_AFTER)
         skips = CROWDED_SKIPS;
     errno = saved;
 }

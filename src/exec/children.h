@@ -40,6 +40,8 @@ void mcr_children_init(struct mcr_children *children, struct mcr_stats *stats);
 
 bool mcr_children_have_room(const struct mcr_children *children, enum mcr_child_kind kind);
 
+bool mcr_children_are_running(const struct mcr_children *children);
+
 /* A fork stalls the daemon. This is false while forks have had more than their share of time. */
 bool mcr_children_may_fork(const struct mcr_children *children);
 

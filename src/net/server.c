@@ -211,8 +211,19 @@ static void commit_and_send(struct mcr_server *server)
     mcr_connections_send(server->connections);
 }
 
+/*
+ * A client on the same core would wait for the kernel's next tick while the loop has work. But with
+ * children running, it is they who would get the core, and all clients would wait for them.
+ */
+static void share_core(const struct mcr_server *server)
+{
+    if (!mcr_children_are_running(server->service.children))
+        sched_yield();
+}
+
 void mcr_server_run(struct mcr_server *server)
 {
+    mcr_pool_avoid_pauses();
     for (bool is_busy = true; !may_stop(server);) {
         mcr_connections_begin_pass(server->connections);
         if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
@@ -225,9 +236,8 @@ void mcr_server_run(struct mcr_server *server)
         commit_and_send(server);
 
         bool is_tidying = mcr_scheduler_tidy(server->scheduler);
-        /* A client on the same core would otherwise wait for the scheduler's next tick. */
         if (is_tidying || mcr_connections_have_work(server->connections))
-            sched_yield();
+            share_core(server);
         answer_flush(server);
         bool has_retried = mcr_connections_retry(server->connections);
         if (has_retried)

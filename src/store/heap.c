@@ -54,6 +54,8 @@ static struct {
     size_t used;
     size_t size;
     size_t least_size;
+    bool avoids_pauses;
+    struct chunk *filling; /* the newest chunk, if it has yet to ask for huge pages */
     struct chunk_list open;
     struct chunk_list draining;
 } heap = {.open = STAILQ_HEAD_INITIALIZER(heap.open),
@@ -152,13 +154,27 @@ static struct chunk *get_chunk(enum mcr_heap_need need)
     return mcr_chunks_reserve(1, 0) ? mcr_chunks_take() : NULL;
 }
 
+static void choose_pages(struct chunk *new_chunk)
+{
+    bool wants_huge = MAX(heap.used, heap.least_size) >= HUGE_FROM;
+    if (heap.filling)
+        mcr_pages_advise(heap.filling, MCR_CHUNK_SIZE, true);
+    mcr_pages_advise(new_chunk, MCR_CHUNK_SIZE, wants_huge && !heap.avoids_pauses);
+    heap.filling = wants_huge && heap.avoids_pauses ? new_chunk : NULL;
+}
+
+void mcr_heap_avoid_pauses(void)
+{
+    heap.avoids_pauses = true;
+}
+
 /* Makes the first `resident` bytes of the new chunk resident. */
 static bool add_chunk(enum mcr_heap_need need, size_t resident)
 {
     struct chunk *chunk = get_chunk(need);
     if (!chunk)
         return false;
-    mcr_pages_advise(chunk, MCR_CHUNK_SIZE, MAX(heap.used, heap.least_size) >= HUGE_FROM);
+    choose_pages(chunk);
     memset(chunk, 0, resident);
     mcr_poison_begin(first_block(chunk), CHUNK_ROOM + TAG);
     make_free(first_block(chunk), CHUNK_ROOM, 0);
@@ -170,7 +186,7 @@ static bool add_chunk(enum mcr_heap_need need, size_t resident)
 bool mcr_heap_preallocate(size_t size)
 {
     /* Spare chunks are never refused for being more than the machine has, but this mapping is. */
-    void *trial = mcr_pages_map(size, false);
+    void *trial = mcr_pages_map(size);
     if (!trial)
         return false;
     mcr_pages_unmap(trial, size);
@@ -273,6 +289,8 @@ MCR_SEES_POISON static size_t used_in(struct chunk *chunk)
 
 MCR_SEES_POISON static void drain(struct chunk *chunk)
 {
+    if (chunk == heap.filling)
+        heap.filling = NULL;
     for (struct block *block = first_block(chunk); size_of(block) > 0; block = next_block(block)) {
         if (block->tag & FREE)
             remove_from_bin(block);

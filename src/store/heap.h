@@ -28,6 +28,9 @@ enum mcr_heap_need {
 /* Adds that much resident memory. The heap never shrinks below it. */
 MCR_CHECKED bool mcr_heap_preallocate(size_t size);
 
+/* From now on a new chunk starts with small pages, and asks for huge ones only once it is full. */
+void mcr_heap_avoid_pauses(void);
+
 /*
  * Makes sure that required blocks of that many bytes in all, with their overhead, can be had.
  * Any size but 0 also leaves room for removals, and headroom for the rest of the process.

@@ -14,6 +14,11 @@ bool mcr_pool_preallocate(size_t size)
     return mcr_heap_preallocate(size);
 }
 
+void mcr_pool_avoid_pauses(void)
+{
+    mcr_heap_avoid_pauses();
+}
+
 bool mcr_pool_reserve(size_t size)
 {
     return mcr_heap_reserve(size);
@@ -27,7 +32,7 @@ static bool is_large(size_t size)
 
 static void *allocate(size_t size, enum mcr_heap_need need)
 {
-    void *memory = is_large(size) ? mcr_pages_map(size, true) : mcr_heap_alloc(size, need);
+    void *memory = is_large(size) ? mcr_pages_map(size) : mcr_heap_alloc(size, need);
     if (memory)
         live_bytes += size;
     return memory;

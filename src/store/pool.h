@@ -12,6 +12,9 @@ MCR_INLINE size_t mcr_pool_cost(size_t size)
 
 MCR_CHECKED bool mcr_pool_preallocate(size_t size);
 
+/* Call when loading is over, and clients would have to wait for whatever takes long. */
+void mcr_pool_avoid_pauses(void);
+
 /*
  * Makes sure that mcr_pool_alloc can give that many bytes in all, even if nothing is freed.
  * With 0 it provides only for removals, which may succeed when nothing else does.

@@ -10,21 +10,24 @@ enum {
     SMALLEST = 3 << 7
 };
 
-/* A big table gets pages of its own, which are huge and go straight back to the kernel. */
+/* A big table gets pages of its own, which go straight back to the kernel. */
 static bool is_mapped(size_t capacity)
 {
     return capacity * sizeof(struct mcr_group) >= MCR_HUGE_PAGE / 2;
 }
 
-static size_t mapped_size(size_t capacity)
+static struct mcr_group *new_slots(size_t capacity)
 {
-    return roundup(capacity * sizeof(struct mcr_group), MCR_HUGE_PAGE);
+    size_t size = capacity * sizeof(struct mcr_group);
+    struct mcr_group *slots = is_mapped(capacity) ? mcr_pages_map(size) : malloc(size);
+    /* New pages are zeros already, but one that is read before it is written faults twice. */
+    return slots ? memset(slots, 0, size) : NULL;
 }
 
 void mcr_groups_free(struct mcr_groups *groups)
 {
     if (is_mapped(groups->capacity))
-        mcr_pages_unmap(groups->slots, mapped_size(groups->capacity));
+        mcr_pages_unmap(groups->slots, groups->capacity * sizeof *groups->slots);
     else
         free(groups->slots);
 }
@@ -65,8 +68,7 @@ bool mcr_groups_reserve(struct mcr_groups *groups, size_t more)
         grown.seed = (uint64_t)mcr_clock_steady() * 0xd6e8feb86659fd93 | 1;
     while (grown.capacity < needed)
         grown.capacity *= 2;
-    grown.slots = is_mapped(grown.capacity) ? mcr_pages_map(mapped_size(grown.capacity), true)
-                                            : calloc(grown.capacity, sizeof *grown.slots);
+    grown.slots = new_slots(grown.capacity);
     if (!grown.slots)
         return false;
     for (size_t slot = 0; slot < groups->capacity; slot++) {

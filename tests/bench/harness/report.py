@@ -7,7 +7,7 @@ from harness import chart, results
 from harness.checks import Failure
 from harness.results import Result
 from harness.settings import Settings
-from harness.table import LOST, MISSED, Table
+from harness.table import LOST, MISSED
 
 PAGE = Path(__file__).resolve().parents[3] / "doc" / "performance.md"
 
@@ -29,14 +29,15 @@ def _setting(saved: list[Result]) -> str:
 
 
 def _shortfalls(saved: dict[str, Result]) -> str:
-    found = Table("From the tables below", ["Table", "Case", "Column", "Result"])
+    """Names the rows, and leaves their figures to the tables."""
+    lines = []
     for result in saved.values():
         for table in result.tables:
-            for row in table.rows:
-                for column, cell in zip(table.columns, row):
-                    if LOST in cell or MISSED in cell:
-                        found.add(table.title, row[0], column, cell)
-    return found.markdown() if found.rows else "No case is lost and no target is missed.\n"
+            for mark, words in ((LOST, "loses at"), (MISSED, "misses a target at")):
+                cases = [row[0] for row in table.rows if any(mark in cell for cell in row)]
+                if cases:
+                    lines.append(f"- *{table.title}* {words}: {'; '.join(cases)}.\n")
+    return "".join(lines) or "No case is lost and no target is missed.\n"
 
 
 def write(settings: Settings, scenarios: list[str]) -> None:

@@ -6,15 +6,17 @@ import selectors
 import signal
 import socket
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from statistics import median
 
 from harness import load, probe
 from harness.checks import Failure, expect
-from harness.load import Load
+from harness.load import Load, Outcome
 from harness.settings import Keys, Settings
 from harness.table import Table, at_most
 from servers.base import HOST
@@ -55,15 +57,20 @@ def stand_aside() -> None:
     os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
+@dataclass(frozen=True)
+class Trial:
+    seconds: float
+    own: Outcome
+    floor: Outcome
+    sync_lag: int  # the longest, in milliseconds
+
+
 class Trials:
-    """Probes the daemon during an event, and then the floor server for about as long."""
+    """Probes the daemon during an event, and then the floor server for as long."""
 
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
-        self.table = Table(
-            f"Milliseconds an unrelated increment waits, at {probe.RATE:,} a second",
-            ["Meanwhile", "It takes, s", "Median", "99.9th", "Longest", "Floor's longest",
-             "Target beyond the floor", "Oldest unsynced write"])
+        self._rounds: dict[str, list[Trial]] = defaultdict(list)
 
     def add(self, name: str, ours: Memcounter, event: Callable[[], object], at: float = 0,
             command: str | None = None) -> None:
@@ -81,11 +88,23 @@ class Trials:
                 seconds = time.time() - max(began, at)
                 running.result()
 
-        own = probe.summary([probe.during(ours.endpoint, PROBED, watched_event, at, command)])
-        floor = probe.summary([probe.during(self._floor.endpoint, PROBED,
-                                            partial(time.sleep, min(max(seconds, 0.1), 1)))])
-        self.table.add(name, seconds, own.median, own.p999, own.worst, floor.worst,
-                       at_most(own.worst - floor.worst, probe.STALL_TARGET, " ms"), max(lags))
+        own = probe.during(ours.endpoint, PROBED, watched_event, at, command)
+        floor = probe.during(self._floor.endpoint, PROBED, partial(time.sleep, seconds))
+        self._rounds[name].append(Trial(seconds, own, floor, max(lags)))
+
+    def table(self) -> Table:
+        table = Table(
+            f"Milliseconds an unrelated increment waits, at {probe.RATE:,} a second",
+            ["Meanwhile", "It takes, s", "Median", "99.9th", "Longest in a round", "The floor's",
+             "Target beyond the floor", "Longest of all", "The floor's", "Oldest unsynced write"])
+        for name, rounds in self._rounds.items():
+            own = probe.summary([trial.own for trial in rounds])
+            floor = probe.summary([trial.floor for trial in rounds])
+            table.add(name, median(trial.seconds for trial in rounds), own.median, own.p999,
+                      own.longest, floor.longest,
+                      at_most(own.longest - floor.longest, probe.STALL_TARGET, " ms"),
+                      own.worst, floor.worst, max(trial.sync_lag for trial in rounds))
+        return table
 
 
 def queries(settings: Settings, trials: Trials) -> None:
@@ -207,13 +226,15 @@ def over_the_limit(settings: Settings) -> float:
 def run(settings: Settings) -> Iterator[Table]:
     with Floor(settings) as floor:
         trials = Trials(floor)
-        queries(settings, trials)
-        replay = removals(settings, trials)
-        resets(settings, trials)
-        expiry(settings, trials)
-    yield trials.table
+        replays = []
+        for _ in range(settings.rounds):
+            queries(settings, trials)
+            replays.append(removals(settings, trials))
+            resets(settings, trials)
+            expiry(settings, trials)
+    yield trials.table()
     table = Table("Seconds until the answer", ["Request", "Seconds"])
-    table.add(f"the first after a crash that follows {BANNERS} such `del`s", replay)
+    table.add(f"the first after a crash that follows {BANNERS} such `del`s", median(replays))
     table.add("a new counter, a tenth over `--max-memory` while all keys are due",
               over_the_limit(settings))
     yield table

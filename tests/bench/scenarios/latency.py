@@ -16,15 +16,20 @@ from servers.floor import Floor
 from servers.memcounter import Memcounter
 from servers.valkey import NO_REWRITE, Valkey
 
-JOURNAL_LEAST = 64 << 20  # the journal compacts above this and above twice memory_bytes
+MIB = 1 << 20
 JOURNAL_MARGIN = 10_000  # bytes that the probe itself writes before the compaction starts
+
+
+def journal_limit(memory_bytes: int) -> int:
+    """The size at which the journal is compacted, as doc/durability.md gives it."""
+    return min(max(16 * memory_bytes, 64 * MIB), max(256 * MIB, 2 * memory_bytes))
 
 
 def fill_journal(ours: Memcounter, keys: Keys) -> None:
     """Brings the journal to just under the size at which it compacts itself."""
     def room() -> int:
         ours.settle()
-        return max(JOURNAL_LEAST, 2 * ours.stat("memory_bytes")) - ours.stat("journal_bytes")
+        return journal_limit(ours.stat("memory_bytes")) - ours.stat("journal_bytes")
 
     # Each step aims at half of the room, by the bytes that an increment took in the last.
     increment_bytes = 100.0

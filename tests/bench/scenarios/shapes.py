@@ -11,6 +11,7 @@ from harness.measure import loaded, race
 from harness.settings import REDIS_SHAPES, Keys, Settings
 from harness.table import Table, at_least, at_most, times
 from servers.base import Store
+from servers.floor import Floor
 from servers.memcounter import Memcounter, MemcounterAsRedis
 from servers.valkey import Valkey, ValkeyHashes
 
@@ -28,7 +29,7 @@ TARGETS = {
     Keys("fields", 3_000_000): (5, 5),
     Keys("limiter", 3_000_000): (4, 50),
 }
-LONG_ROUND = 3  # times the usual, so that memcounter's rounds include a compaction of its journal
+LONG_ROUND = 8  # times the usual, so that memcounter's rounds include a compaction of its journal
 
 
 @dataclass(frozen=True)
@@ -52,25 +53,32 @@ def measure(settings: Settings, keys: Keys) -> dict[str, Figures]:
     with ExitStack() as stack:
         running = [stack.enter_context(store) for store in stores.values()]
         sizes = load.fill_all(running, keys)
+        entrants = {name: loaded(store.endpoint, Load(keys, seconds=seconds(store)))
+                    for name, store in stores.items()}
+        if "native" in stores:
+            floor = stack.enter_context(Floor(settings))
+            entrants["floor"] = loaded(floor.endpoint, Load(keys, seconds=settings.seconds))
+            sizes.append(0)
         # A median would leave out the round with the compaction.
-        costs = race([loaded(store.endpoint, Load(keys, seconds=seconds(store)))
-                      for store in running], average=fmean)
+        costs = race(list(entrants.values()), average=fmean)
         for store in running:
             load.verify(store, keys)
     return {name: Figures(cost.nanoseconds, size, cost.per_second)
-            for name, cost, size in zip(stores, costs, sizes)}
+            for name, cost, size in zip(entrants, costs, sizes)}
 
 
 def headlines(results: dict[Keys, dict[str, Figures]]) -> Iterator[Table]:
     columns = ["Keys", "memcounter", "Valkey", "Times Valkey"]
-    cpu = Table("Server CPU nanoseconds an increment", [*columns, "Target"], is_headline=True)
+    cpu = Table("Server CPU nanoseconds an increment", [*columns, "Target", "Floor"],
+                is_headline=True)
     memory = Table("Resident bytes a counter", [*columns, "Target"], is_headline=True)
     for keys, found in results.items():
         own, peer = found.get("native", found["port"]), found["valkey"]
         speed_target, size_target = TARGETS.get(keys, (None, None))
         cpu.add(keys, own.nanoseconds, peer.nanoseconds, times(own.nanoseconds, peer.nanoseconds),
                 at_least(peer.nanoseconds / own.nanoseconds,
-                         None if keys.has_names else speed_target))
+                         None if keys.has_names else speed_target),
+                found["floor"].nanoseconds if "floor" in found else None)
         memory.add(keys, own.size, peer.size, times(own.size, peer.size),
                    at_most(own.size, size_target))
         cpu.bars[str(keys)] = {"memcounter": own.nanoseconds, "Valkey": peer.nanoseconds}

@@ -17,8 +17,7 @@ struct start {
     struct mcr_server_settings settings;
     struct mcr_pid_file pid_file;
     bool has_pid_file;
-    struct mcr_database database;
-    bool has_database;
+    struct mcr_database *database;
     struct mcr_server *server;
     struct mcr_replication *replication;
     int parent_fd; /* -1 in the foreground */
@@ -104,9 +103,8 @@ static bool load(struct start *start, struct mcr_error *error)
     if (!mcr_pool_preallocate(options->initial_memory))
         return MCR_FAIL(error, "cannot allocate the -m %s MB of memory: %m",
                         options->given[MCR_OPTION_MEMORY]);
-    start->has_database = mcr_database_open(&start->database, options->given[MCR_OPTION_DATA],
-                                            options->journal, error);
-    return start->has_database;
+    start->database = mcr_database_open(options->given[MCR_OPTION_DATA], options->journal, error);
+    return start->database != NULL;
 }
 
 static bool start_listening(const struct start *start, struct mcr_error *error)
@@ -121,13 +119,13 @@ static bool start_listening(const struct start *start, struct mcr_error *error)
 
 static bool make_server(struct start *start, struct mcr_error *error)
 {
-    start->server = mcr_server_new(&start->database, &start->settings);
+    start->server = mcr_server_new(start->database, &start->settings);
     if (!start->server)
         return MCR_FAIL(error, "cannot prepare for %zu connections: %s",
                         start->settings.connections,
                         errno == ENOMEM ? mcr_pool_shortage() : strerror(errno));
     start->replication =
-        mcr_replication_new(start->server, &start->database, &start->options.replication, error);
+        mcr_replication_new(start->server, start->database, &start->options.replication, error);
     return start->replication != NULL;
 }
 
@@ -163,7 +161,7 @@ static bool stop(struct start *start, struct mcr_error *error)
         mcr_server_free(start->server);
     /* A client that is refused during the save knows that its request did not run. */
     close_sockets(start);
-    bool saved = !start->has_database || mcr_database_close(&start->database, error);
+    bool saved = !start->database || mcr_database_close(start->database, error);
     /* Last, so that whoever waits for it to go can start another daemon at once. */
     if (start->has_pid_file)
         mcr_pid_file_close(&start->pid_file);

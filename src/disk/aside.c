@@ -42,14 +42,15 @@ static bool keep_all(const struct mcr_paths *paths, const struct mcr_paths *asid
     return ok;
 }
 
-bool mcr_set_aside(const struct mcr_claim *claim, struct mcr_path *aside, struct mcr_error *error)
+bool mcr_set_aside(const struct mcr_directory *directory, struct mcr_path *aside,
+                   struct mcr_error *error)
 {
     struct mcr_paths kept;
     bool vacant;
     aside->text[0] = '\0';
-    if (!mcr_paths_are_vacant(&claim->paths, &vacant, error))
+    if (!mcr_paths_are_vacant(&directory->paths, &vacant, error))
         return false;
     return vacant ||
-           (choose_name(&claim->paths, aside, &kept, error) &&
-            keep_all(&claim->paths, &kept, error) && mcr_claim_sync_directory(claim, error));
+           (choose_name(&directory->paths, aside, &kept, error) &&
+            keep_all(&directory->paths, &kept, error) && mcr_directory_sync(directory, error));
 }

@@ -8,7 +8,7 @@
 enum {
     JOURNAL_MIN = 1 << 20, /* a smaller journal is not what has filled the disk */
     SNAPSHOT_SLACK = 256 << 10,
-    BALLAST_MAX = 4 << 20,
+    SNAPSHOT_ROOM_MAX = 4 << 20,
     REPLAYS_PER_SNAPSHOT = 4, /* so that snapshots add at most a quarter to the removals' time */
 };
 
@@ -25,17 +25,17 @@ void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journa
     struct statvfs disk;
     compaction->measured_at = journal->reserved;
     compaction->disk_is_short = compaction->disk_is_nearly_full = false;
-    journal->ballast = 0;
-    if (bytes < MAX(JOURNAL_MIN, snapshot_max / 16) ||
-        fstatvfs(journal->claim->directory_fd, &disk) != 0)
+    journal->snapshot_room = 0;
+    if (bytes < MAX(JOURNAL_MIN, snapshot_max / 16) || fstatvfs(journal->directory->fd, &disk) != 0)
         return;
-    journal->ballast = MIN(snapshot_max, BALLAST_MAX);
+    journal->snapshot_room = MIN(snapshot_max, SNAPSHOT_ROOM_MAX);
 
     uint64_t available = disk.f_blocks ? disk.f_bavail * disk.f_frsize : UINT64_MAX / 2;
     /* A snapshot that cannot fit would only take the last room from the journal for a while. */
     if (available + journal->reserved - journal->length < MIN(data_size, snapshot_max))
         return;
-    compaction->disk_is_nearly_full = journal->is_cramped || available < snapshot_max + JOURNAL_MIN;
+    compaction->disk_is_nearly_full =
+        journal->was_refused_space || available < snapshot_max + JOURNAL_MIN;
     compaction->disk_is_short = compaction->disk_is_nearly_full || available < snapshot_max + bytes;
 }
 
@@ -56,7 +56,7 @@ bool mcr_compaction_is_due(const struct mcr_compaction *compaction,
 {
     bool is_large = mcr_journal_bytes(journal) > size_limit();
     int64_t cost_limit = MIN(REPLAYS_PER_SNAPSHOT * compaction->last_duration, REPLAY_COST_MAX);
-    bool is_slow = journal->mode != MCR_JOURNAL_OFF &&
+    bool is_slow = journal->pending.mode != MCR_JOURNAL_OFF &&
                    compaction->replay_cost > MAX(cost_limit, REPLAY_COST_MIN);
     return (is_large || is_slow || compaction->disk_is_short) &&
            mcr_clock_steady() >= compaction->not_before;

@@ -2,7 +2,7 @@
 #ifndef MCR_DISK_COMPACTION_H
 #define MCR_DISK_COMPACTION_H
 
-#include "disk/journal.h"
+#include "disk/journal_state.h"
 
 /* It starts as zeros. Times are in microseconds. */
 struct mcr_compaction {
@@ -15,7 +15,8 @@ struct mcr_compaction {
     bool disk_is_nearly_full; /* so that writers would take the room that the snapshot needs */
 };
 
-/* Looks at the free space, and sets the journal's ballast. `data_size` is the data file's. */
+/* Looks at the free space, and sets the journal's `snapshot_room`. `data_size` is the data file's.
+ */
 void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journal *journal,
                             uint64_t data_size);
 

@@ -1,38 +1,36 @@
-#include "disk/database.h"
-
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
-#include "disk/aside.h"
+#include "disk/database_state.h"
 #include "disk/file.h"
 
 static bool save(struct mcr_database *database, struct mcr_lineage lineage, struct mcr_error *error)
 {
-    return mcr_snapshot_write(&database->claim, database->store, lineage, error) &&
-           mcr_snapshot_install(&database->claim, lineage, error);
+    return mcr_snapshot_write(&database->directory, database->store, lineage, error) &&
+           mcr_snapshot_install(&database->directory, lineage, error);
 }
 
 /* A journal that was begun in vain must be gone for good before its generation is used again. */
-static bool remove_journals_after(const struct mcr_claim *claim, struct mcr_lineage last,
+static bool remove_journals_after(const struct mcr_directory *directory, struct mcr_lineage last,
                                   struct mcr_error *error)
 {
-    return mcr_paths_remove_journals(&claim->paths, last.generation + 1, UINT64_MAX, error) &&
-           mcr_claim_sync_directory(claim, error);
+    return mcr_paths_remove_journals(&directory->paths, last.generation + 1, UINT64_MAX, error) &&
+           mcr_directory_sync(directory, error);
 }
 
 /* Removes what a crash left outside the chain, and makes sure of a current data file. */
 static bool put_files_in_order(struct mcr_database *database, struct mcr_load *load,
                                enum mcr_journal_mode mode, struct mcr_error *error)
 {
-    const struct mcr_paths *paths = &database->claim.paths;
+    const struct mcr_paths *paths = &database->directory.paths;
     struct mcr_lineage last = load->journals > 0 ? load->last_journal.lineage : load->data;
     mcr_file_remove(paths->temporary.text);
     /* The last daemon may have died between renaming the data file and syncing that. */
-    if (!mcr_claim_sync_directory(&database->claim, error) ||
+    if (!mcr_directory_sync(&database->directory, error) ||
         !mcr_paths_remove_journals(paths, 0, load->data.generation, error) ||
-        !remove_journals_after(&database->claim, last, error))
+        !remove_journals_after(&database->directory, last, error))
         return false;
     if (load->has_data && load->journals == 0 && load->data_home != 0)
         mcr_log(LOG_WARNING,
@@ -51,25 +49,30 @@ static bool put_files_in_order(struct mcr_database *database, struct mcr_load *l
 static void release(struct mcr_database *database)
 {
     mcr_store_destroy(database->store);
-    mcr_claim_release(&database->claim);
+    mcr_directory_unlock(&database->directory);
+    free(database);
 }
 
-bool mcr_database_open(struct mcr_database *database, const char *path, enum mcr_journal_mode mode,
-                       struct mcr_error *error)
+struct mcr_database *mcr_database_open(const char *path, enum mcr_journal_mode mode,
+                                       struct mcr_error *error)
 {
     int64_t started = mcr_clock_steady();
-    *database = (struct mcr_database){0};
-    if (!mcr_claim_take(&database->claim, path, error))
-        return false;
+    struct mcr_database *database = calloc(1, sizeof *database);
+    if (!database)
+        mcr_error_set(error, "out of memory");
+    if (!database || !mcr_directory_lock(&database->directory, path, error)) {
+        free(database);
+        return NULL;
+    }
     database->store = mcr_store_create();
     struct mcr_load load = {.store = database->store, .error = error};
-    if (!mcr_load(&load, &database->claim.paths) ||
+    if (!mcr_load(&load, &database->directory.paths) ||
         !put_files_in_order(database, &load, mode, error) ||
-        !mcr_journal_open(&database->journal, mode, &database->claim, &load, error)) {
+        !mcr_journal_open(&database->journal, mode, &database->directory, &load, error)) {
         release(database);
-        return false;
+        return NULL;
     }
-    mcr_watch_init(&database->watch, &database->claim, load.data.generation);
+    mcr_watch_init(&database->watch, &database->directory, load.data.generation);
     database->compaction.replay_cost = load.journals > 0 ? load.replay_time : 0;
     struct mcr_store_totals totals = mcr_store_totals(database->store);
     mcr_log(LOG_INFO,
@@ -77,12 +80,37 @@ bool mcr_database_open(struct mcr_database *database, const char *path, enum mcr
             " bytes of journal in %.3f s",
             totals.counters, totals.deadlines, load.has_data ? "" : "the new ", path,
             load.journal_bytes, (double)(mcr_clock_steady() - started) / MCR_SECOND);
-    return true;
+    return database;
+}
+
+struct mcr_store *mcr_database_store(const struct mcr_database *database)
+{
+    return database->store;
+}
+
+struct mcr_journal *mcr_database_journal(const struct mcr_database *database)
+{
+    return (struct mcr_journal *)&database->journal;
+}
+
+const struct mcr_directory *mcr_database_directory(const struct mcr_database *database)
+{
+    return &database->directory;
+}
+
+const struct mcr_flush_history *mcr_database_flushes(const struct mcr_database *database)
+{
+    return &database->flushes;
+}
+
+bool mcr_database_has_its_files(const struct mcr_database *database)
+{
+    return database->files == MCR_FILES_WHOLE;
 }
 
 static bool keeps_journal(const struct mcr_database *database)
 {
-    return database->journal.mode != MCR_JOURNAL_OFF;
+    return database->journal.pending.mode != MCR_JOURNAL_OFF;
 }
 
 /* Writers wait for a snapshot that mends the files or that needs the disk's last room. */
@@ -114,7 +142,7 @@ static bool make_way(struct mcr_database *database, struct mcr_error *error)
     if (database->compaction.disk_is_nearly_full)
         mcr_journal_trim(&database->journal);
     return database->files == MCR_FILES_WHOLE ||
-           mcr_watch_make_way(&database->watch, &database->claim, &database->journal, error);
+           mcr_watch_make_way(&database->watch, &database->directory, &database->journal, error);
 }
 
 static void refuse_writers(struct mcr_database *database, const struct mcr_error *error)
@@ -132,11 +160,11 @@ bool mcr_database_close(struct mcr_database *database, struct mcr_error *error)
     bool has_way = make_way(database, error);
     mcr_journal_close(&database->journal);
     struct mcr_lineage last = database->journal.header.lineage;
-    bool safe = has_way && remove_journals_after(&database->claim, last, error) &&
+    bool safe = has_way && remove_journals_after(&database->directory, last, error) &&
                 save(database, mcr_lineage_next(last), error);
     if (safe) {
         mcr_log(LOG_INFO, "saved %" PRIu64 " counters to %s",
-                mcr_store_totals(database->store).counters, database->claim.paths.data);
+                mcr_store_totals(database->store).counters, database->directory.paths.data);
     } else if (keeps_journal(database) && database->files == MCR_FILES_WHOLE) {
         mcr_log(LOG_WARNING, "%s. Nothing is lost: the journal stays for the next start",
                 error->text);
@@ -174,7 +202,7 @@ static void end_flush(struct mcr_database *database, const struct mcr_error *err
             mcr_journal_trim_previous(&database->journal);
     } else {
         database->journal.earlier_bytes = 0;
-        mcr_log(LOG_DEBUG, "wrote %s in %.3f s", database->claim.paths.data,
+        mcr_log(LOG_DEBUG, "wrote %s in %.3f s", database->directory.paths.data,
                 (double)flushes->last_duration / MCR_SECOND);
     }
     /* One that was cut short by a loss of files has not failed to mend it. */
@@ -183,7 +211,7 @@ static void end_flush(struct mcr_database *database, const struct mcr_error *err
     if (database->files == MCR_FILES_MENDING && error) {
         refuse_writers(database, error);
     } else if (database->files == MCR_FILES_MENDING) {
-        mcr_log(LOG_NOTICE, "the data is safe again in %s", database->claim.paths.data);
+        mcr_log(LOG_NOTICE, "the data is safe again in %s", database->directory.paths.data);
         database->files = MCR_FILES_WHOLE;
         database->journal.refusal = NULL;
     }
@@ -201,7 +229,7 @@ static bool fork_saver(struct mcr_database *database, mcr_catch_up *catch_up, vo
     if (database->saver.copy)
         next.id = database->copy_id;
     return mcr_journal_rotate(&database->journal, next, error) &&
-           mcr_saver_fork(&database->saver, &database->claim, database->store,
+           mcr_saver_fork(&database->saver, &database->directory, database->store,
                           database->journal.header.lineage, keeps_journal(database), catch_up,
                           context, error);
 }
@@ -218,9 +246,9 @@ bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch
     return database->install_is_held;
 }
 
-void mcr_database_mark_flush(struct mcr_database *database)
+void mcr_database_extend_flush(struct mcr_database *database)
 {
-    mcr_journal_mark_snapshot(&database->journal);
+    mcr_journal_include_pending(&database->journal);
 }
 
 void mcr_database_write_flush(struct mcr_database *database, size_t point)
@@ -248,54 +276,11 @@ bool mcr_database_snapshot(struct mcr_database *database)
 {
     bool has_begun = mcr_database_begin_flush(database, NULL, NULL);
     if (has_begun) {
-        mcr_database_mark_flush(database);
+        mcr_database_extend_flush(database);
         mcr_database_write_flush(database, 0);
     }
     mcr_database_commit(database);
     return has_begun;
-}
-
-/* Does what the loop would, until the snapshot has ended. False unless the data file is new. */
-static bool save_copy(struct mcr_database *database, const char *path, const struct mcr_load *copy)
-{
-    struct pollfd synced = {.fd = mcr_journal_wake_fd(&database->journal), .events = POLLIN};
-    database->saver.copy = copy->data_version == MCR_FORMAT_VERSION ? path : NULL;
-    database->copy_id = copy->data.id;
-    mcr_database_snapshot(database);
-    database->saver.copy = NULL;
-    while (mcr_database_is_flushing(database)) {
-        if (poll(&synced, 1, 1) > 0)
-            mcr_journal_wake(&database->journal);
-        mcr_database_commit(database);
-        mcr_database_reap(database);
-    }
-    return !database->flushes.last_failed;
-}
-
-/* Only one of the two contents is in memory at a time. The old one is safe in the files. */
-bool mcr_database_replace(struct mcr_database *database, const char *path, bool sets_aside,
-                          struct mcr_error *error)
-{
-    struct mcr_path aside = {""};
-    struct mcr_load load = {.store = database->store, .error = error};
-    mcr_database_commit(database);
-    mcr_store_clear(database->store);
-    if (mcr_load_snapshot(&load, path) &&
-        (!sets_aside || mcr_set_aside(&database->claim, &aside, error)) &&
-        (save_copy(database, path, &load) || MCR_FAIL(error, "cannot save the full copy"))) {
-        if (aside.text[0])
-            mcr_log(
-                LOG_WARNING,
-                "this store had changes that the primary lacks; its old files are set aside as %s*",
-                aside.text);
-        return true;
-    }
-    struct mcr_error reload_error;
-    load = (struct mcr_load){.store = database->store, .error = &reload_error};
-    mcr_store_clear(database->store);
-    if (!mcr_load(&load, &database->claim.paths))
-        mcr_die("%s, and then: %s", error->text, reload_error.text);
-    return false;
 }
 
 void mcr_database_compact(struct mcr_database *database)
@@ -323,7 +308,7 @@ static void mend(struct mcr_database *database)
 
 void mcr_database_tick(struct mcr_database *database, bool is_stopping)
 {
-    mcr_journal_tick(&database->journal);
+    mcr_journal_update_sync_frame(&database->journal);
     check_files(database);
     measure_disk(database);
     /* A stop waits for the snapshot process, so that must not stay stopped itself. */
@@ -341,7 +326,7 @@ void mcr_database_add_replay_cost(struct mcr_database *database, int64_t time)
 bool mcr_database_reap(struct mcr_database *database)
 {
     struct mcr_saver_outcome outcome;
-    if (!mcr_saver_reap(&database->saver, &database->claim, &outcome))
+    if (!mcr_saver_reap(&database->saver, &database->directory, &outcome))
         return false;
     if (outcome.is_in_place) {
         database->watch.data = outcome.stamp;
@@ -352,7 +337,7 @@ bool mcr_database_reap(struct mcr_database *database)
     bool is_saved = outcome.is_done || (outcome.is_in_place && has_fallback);
     if (outcome.is_in_place && !outcome.is_done)
         mcr_log(LOG_WARNING, "%s. %s was replaced, but %s", outcome.error.text,
-                database->claim.paths.data,
+                database->directory.paths.data,
                 is_saved ? "the old journal stays until the next snapshot"
                          : "a power cut could undo that");
     end_flush(database, is_saved ? NULL : &outcome.error);

@@ -3,10 +3,8 @@
 #define MCR_DISK_DATABASE_H
 
 #include "base/log.h"
-#include "disk/compaction.h"
+#include "disk/directory.h"
 #include "disk/journal.h"
-#include "disk/saver.h"
-#include "disk/watch.h"
 
 /* Of snapshots, whether a flush or a compaction asked for them. */
 struct mcr_flush_history {
@@ -17,60 +15,43 @@ struct mcr_flush_history {
     bool last_failed;
 };
 
-/* Files that are taken from a running daemon are mended by a snapshot. Writers wait for it. */
-enum mcr_files_state {
-    MCR_FILES_WHOLE,
-    MCR_FILES_LOST,
-    MCR_FILES_MENDING
-};
+struct mcr_database;
 
-struct mcr_database {
-    struct mcr_store *store;
-    struct mcr_journal journal;
-    struct mcr_claim claim;
-    struct mcr_saver saver;
-    uint64_t copy_id; /* of the generation of the saver's copy */
-    bool install_is_held;
-    bool is_torn; /* a replica's store has changes that its journal lacks; no snapshot may begin */
-    int64_t flush_started;
-    struct mcr_compaction compaction;
-    struct mcr_watch watch;
-    enum mcr_files_state files;
-    struct mcr_error mending_error; /* the journal's refusal, if it has one */
-    struct mcr_flush_history flushes;
-    struct mcr_log_limit flush_log;
-};
-
-/* Loads the files, or creates them. A load that fails leaves them untouched. */
-MCR_CHECKED bool mcr_database_open(struct mcr_database *database, const char *path,
-                                   enum mcr_journal_mode mode, struct mcr_error *error);
+/* Loads the files, or creates them. NULL on failure, and a load that fails leaves them untouched.
+ */
+MCR_CHECKED struct mcr_database *mcr_database_open(const char *path, enum mcr_journal_mode mode,
+                                                   struct mcr_error *error);
 
 /* Saves and frees. No snapshot may be running. False if the state could not be made safe. */
 MCR_CHECKED bool mcr_database_close(struct mcr_database *database, struct mcr_error *error);
 
+/* Its parts, which stay in place until it is closed. */
+struct mcr_store *mcr_database_store(const struct mcr_database *database);
+struct mcr_journal *mcr_database_journal(const struct mcr_database *database);
+const struct mcr_directory *mcr_database_directory(const struct mcr_database *database);
+const struct mcr_flush_history *mcr_database_flushes(const struct mcr_database *database);
+
+/* False from the moment when a file is found to be gone or changed, until all is saved again. */
+bool mcr_database_has_its_files(const struct mcr_database *database);
+
 /* Whether a snapshot is under way; there is one at a time. */
 bool mcr_database_is_flushing(const struct mcr_database *database);
 
+/* Brings a snapshot process's copy of the store from the moment of the fork to a later point. */
+typedef void mcr_catch_up(void *context, size_t point);
+
 /*
- * A snapshot in mid-request: begin it at the first flush, mark each flush, and when the request
- * has run, name the point of the last. A failure is logged, and shows in `flushes`.
+ * A snapshot in mid-request: begin it at the first flush, extend it to each flush, and when the
+ * request has run, name the point of the last. A failure is logged, and shows in the history.
  */
 MCR_CHECKED bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch_up,
                                           void *context);
-void mcr_database_mark_flush(struct mcr_database *database);
+void mcr_database_extend_flush(struct mcr_database *database);
 void mcr_database_write_flush(struct mcr_database *database, size_t point);
 
 /* A snapshot between requests. It must be one that may begin, and is false if it could not. */
 bool mcr_database_may_snapshot(const struct mcr_database *database);
 bool mcr_database_snapshot(struct mcr_database *database);
-
-/*
- * Makes the data file at `path`, which it may move, the store's whole content, and returns once its
- * own files hold that. A snapshot must be able to begin. After a failure or a crash, the store is
- * as it was.
- */
-MCR_CHECKED bool mcr_database_replace(struct mcr_database *database, const char *path,
-                                      bool sets_aside, struct mcr_error *error);
 
 /* Call after each loop pass, before any reply leaves. */
 void mcr_database_commit(struct mcr_database *database);
@@ -87,7 +68,23 @@ void mcr_database_tick(struct mcr_database *database, bool is_stopping);
  */
 void mcr_database_add_replay_cost(struct mcr_database *database, int64_t time);
 
-/* Call on SIGCHLD. True if a snapshot has ended; `flushes` says how. */
+/* Call on SIGCHLD. True if a snapshot has ended; the history says how. */
 bool mcr_database_reap(struct mcr_database *database);
+
+/* The rest is for replicas. */
+
+/* A store is torn while it has changes that its journal lacks. No snapshot begins meanwhile. */
+void mcr_database_set_torn(struct mcr_database *database, bool is_torn);
+bool mcr_database_is_torn(const struct mcr_database *database);
+
+/*
+ * Makes the data file at `path`, which it may move, the store's whole content, and returns once its
+ * own files hold that. A snapshot must be able to begin. After a failure or a crash, the store is
+ * as it was.
+ */
+MCR_CHECKED bool mcr_database_replace(struct mcr_database *database, const char *path,
+                                      bool sets_aside, struct mcr_error *error);
+
+#include "disk/database_state.h"
 
 #endif

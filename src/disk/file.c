@@ -41,7 +41,7 @@ struct mcr_file_stamp mcr_file_stamp(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return (struct mcr_file_stamp){0};
-    /* A file may claim any time, so this is allowed to wrap around. */
+    /* A file may have any time, so this is allowed to wrap around. */
     uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
     return (struct mcr_file_stamp){status.st_ino, (uint64_t)status.st_size, modified};
 }

@@ -30,7 +30,8 @@ bool mcr_file_is_named(int fd, const char *path);
 MCR_CHECKED bool mcr_file_read(int fd, void *bytes, size_t length, uint64_t offset);
 MCR_CHECKED bool mcr_file_write(int fd, const void *bytes, size_t length, uint64_t offset);
 
-/* Claims disk space, growing the file with zeros, so that writing there will not find it full. */
+/* Allocates disk space, growing the file with zeros, so that writing there will not find it full.
+ */
 MCR_CHECKED bool mcr_file_reserve(int fd, uint64_t offset, uint64_t length);
 
 MCR_CHECKED bool mcr_file_truncate(int fd, uint64_t size);

@@ -1,4 +1,4 @@
-#include "disk/saver.h"
+#include "disk/database.h"
 
 #include <semaphore.h>
 #include <signal.h>
@@ -25,15 +25,15 @@ static void close_between(int low, int high)
 }
 
 /* A signal to the whole group is for the parent, which lets the snapshot finish. */
-static void leave_parent(pid_t parent, const struct mcr_claim *claim)
+static void leave_parent(pid_t parent, const struct mcr_directory *directory)
 {
     (void)signal(SIGTERM, SIG_IGN);
     (void)signal(SIGINT, SIG_IGN);
     (void)signal(SIGHUP, SIG_IGN);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
-    close_between(STDERR_FILENO, claim->directory_fd);
-    close_between(claim->directory_fd, INT_MAX);
+    close_between(STDERR_FILENO, directory->fd);
+    close_between(directory->fd, INT_MAX);
 }
 
 static void await_parent(struct mcr_saver_mailbox *mailbox)
@@ -42,9 +42,9 @@ static void await_parent(struct mcr_saver_mailbox *mailbox)
         continue;
 }
 
-bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, struct mcr_store *store,
-                    struct mcr_lineage lineage, bool has_journal, mcr_catch_up *catch_up,
-                    void *context, struct mcr_error *error)
+bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_directory *directory,
+                    struct mcr_store *store, struct mcr_lineage lineage, bool has_journal,
+                    mcr_catch_up *catch_up, void *context, struct mcr_error *error)
 {
     struct mcr_saver_mailbox *mailbox =
         mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -63,23 +63,24 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim, stru
         return true;
     }
 
-    leave_parent(parent, claim);
+    leave_parent(parent, directory);
     await_parent(mailbox);
     if (catch_up)
         catch_up(context, mailbox->point);
     mcr_store_position(store)->offset += mailbox->included;
-    if (saver->copy ? !mcr_snapshot_adopt(claim, saver->copy, lineage, &mailbox->error)
-                    : !mcr_snapshot_write(claim, store, lineage, &mailbox->error))
+    if (saver->copy ? !mcr_snapshot_adopt(directory, saver->copy, lineage, &mailbox->error)
+                    : !mcr_snapshot_write(directory, store, lineage, &mailbox->error))
         _exit(EXIT_FAILURE);
-    if (has_journal && !mcr_claim_set_home(claim, claim->paths.temporary.text, &mailbox->error))
+    if (has_journal &&
+        !mcr_directory_set_home(directory, directory->paths.temporary.text, &mailbox->error))
         _exit(EXIT_FAILURE);
-    mailbox->stamp = mcr_file_stamp(claim->paths.temporary.text);
+    mailbox->stamp = mcr_file_stamp(directory->paths.temporary.text);
     await_parent(mailbox);
-    if (!mcr_file_is_named(claim->directory_fd, claim->paths.directory.text)) {
+    if (!mcr_file_is_named(directory->fd, directory->paths.directory.text)) {
         mcr_error_set(&mailbox->error, "the data directory is gone or was replaced");
         _exit(EXIT_FAILURE);
     }
-    _exit(mcr_snapshot_install(claim, lineage, &mailbox->error) ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(mcr_snapshot_install(directory, lineage, &mailbox->error) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 void mcr_saver_write(struct mcr_saver *saver, size_t point, uint64_t included)
@@ -100,7 +101,7 @@ void mcr_saver_signal(const struct mcr_saver *saver, int signal)
         kill(saver->child, signal);
 }
 
-bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim,
+bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_directory *directory,
                     struct mcr_saver_outcome *outcome)
 {
     int status;
@@ -109,15 +110,14 @@ bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim,
     outcome->is_done = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
     outcome->stamp = saver->mailbox->stamp;
     outcome->is_in_place =
-        outcome->is_done || mcr_file_has_stamp(claim->paths.data, outcome->stamp);
+        outcome->is_done || mcr_file_has_stamp(directory->paths.data, outcome->stamp);
     outcome->error = saver->mailbox->error;
     if (!outcome->is_done && outcome->error.text[0] == '\0')
         mcr_error_set(&outcome->error, "the snapshot process died: %s",
                       WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
     /* In a directory that has replaced ours, the temporary file may be another daemon's. */
-    if (!outcome->is_in_place &&
-        mcr_file_is_named(claim->directory_fd, claim->paths.directory.text))
-        mcr_file_remove(claim->paths.temporary.text);
+    if (!outcome->is_in_place && mcr_file_is_named(directory->fd, directory->paths.directory.text))
+        mcr_file_remove(directory->paths.temporary.text);
     munmap(saver->mailbox, sizeof *saver->mailbox);
     *saver = (struct mcr_saver){0};
     return true;

@@ -7,11 +7,9 @@
 
 #include <sys/types.h>
 
+#include "disk/database.h"
 #include "disk/file.h"
 #include "disk/snapshot.h"
-
-/* Brings the child's copy of the store from the moment of the fork to a later point. */
-typedef void mcr_catch_up(void *context, size_t point);
 
 struct mcr_saver {
     pid_t child; /* 0 if there is none */
@@ -20,7 +18,7 @@ struct mcr_saver {
 };
 
 /* `catch_up` may be NULL. `has_journal` says whether a journal carries on from the snapshot. */
-MCR_CHECKED bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_claim *claim,
+MCR_CHECKED bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_directory *directory,
                                 struct mcr_store *store, struct mcr_lineage lineage,
                                 bool has_journal, mcr_catch_up *catch_up, void *context,
                                 struct mcr_error *error);
@@ -40,7 +38,7 @@ struct mcr_saver_outcome {
 };
 
 /* False while the child runs. */
-MCR_CHECKED bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_claim *claim,
+MCR_CHECKED bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_directory *directory,
                                 struct mcr_saver_outcome *outcome);
 
 #endif

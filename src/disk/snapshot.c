@@ -148,10 +148,10 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
            next_frame(&writer, MCR_SECTION_END) && close_frame(&writer);
 }
 
-bool mcr_snapshot_write(const struct mcr_claim *claim, struct mcr_store *store,
+bool mcr_snapshot_write(const struct mcr_directory *directory, struct mcr_store *store,
                         struct mcr_lineage lineage, struct mcr_error *error)
 {
-    const char *path = claim->paths.temporary.text;
+    const char *path = directory->paths.temporary.text;
     int fd = mcr_file_create(path);
     if (fd < 0)
         return MCR_FAIL(error, "cannot create %s: %m", path);
@@ -176,24 +176,24 @@ static bool relabel(int fd, struct mcr_lineage lineage)
     return mcr_file_write(fd, bytes, sizeof bytes, 0);
 }
 
-bool mcr_snapshot_adopt(const struct mcr_claim *claim, const char *from, struct mcr_lineage lineage,
-                        struct mcr_error *error)
+bool mcr_snapshot_adopt(const struct mcr_directory *directory, const char *from,
+                        struct mcr_lineage lineage, struct mcr_error *error)
 {
     int fd = mcr_file_open(from, true);
     bool ok = (fd >= 0 && relabel(fd, lineage) && mcr_file_sync(fd) &&
-               mcr_file_rename(from, claim->paths.temporary.text)) ||
+               mcr_file_rename(from, directory->paths.temporary.text)) ||
               MCR_FAIL(error, "cannot make %s the data file: %m", from);
     mcr_file_close(fd);
     return ok;
 }
 
-bool mcr_snapshot_install(const struct mcr_claim *claim, struct mcr_lineage lineage,
+bool mcr_snapshot_install(const struct mcr_directory *directory, struct mcr_lineage lineage,
                           struct mcr_error *error)
 {
-    if (!mcr_claim_install(claim, claim->paths.data, error))
+    if (!mcr_directory_install(directory, directory->paths.data, error))
         return false;
     /* The data is safe either way, and the next start or snapshot tries again. */
-    if (!mcr_paths_remove_journals(&claim->paths, 0, lineage.generation, error))
+    if (!mcr_paths_remove_journals(&directory->paths, 0, lineage.generation, error))
         mcr_log(LOG_WARNING, "%s", error->text);
     return true;
 }

@@ -3,7 +3,7 @@
 #define MCR_DISK_WATCH_H
 
 #include "disk/file.h"
-#include "disk/journal.h"
+#include "disk/journal_state.h"
 
 struct mcr_watch {
     struct mcr_path full_path;  /* of the data file, as the next start would look for it */
@@ -12,7 +12,8 @@ struct mcr_watch {
     uint64_t turn; /* picks the earlier journal to look at */
 };
 
-void mcr_watch_init(struct mcr_watch *watch, const struct mcr_claim *claim, uint64_t generation);
+void mcr_watch_init(struct mcr_watch *watch, const struct mcr_directory *directory,
+                    uint64_t generation);
 
 /*
  * Whether a start would find all that has been written; if not, `error` says what is gone. While a
@@ -22,10 +23,10 @@ MCR_CHECKED bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal *jo
                                  bool is_replacing, struct mcr_error *error);
 
 /*
- * Makes way for the snapshot that mends a loss. It claims the directory that now has our path, and
+ * Makes way for the snapshot that mends a loss. It locks the directory that now has our path, and
  * sets aside any files that are not ours. No snapshot may be running.
  */
-MCR_CHECKED bool mcr_watch_make_way(struct mcr_watch *watch, struct mcr_claim *claim,
+MCR_CHECKED bool mcr_watch_make_way(struct mcr_watch *watch, struct mcr_directory *directory,
                                     struct mcr_journal *journal, struct mcr_error *error);
 
 #endif

@@ -41,7 +41,7 @@ bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
     if (!has_begun)
         return mcr_decline(command, MCR_INTERNAL_ERROR);
     context->last_flush = command;
-    mcr_database_mark_flush(context->database);
+    mcr_database_extend_flush(context->database);
     return mcr_answer(command,
                       (int64_t)(mcr_store_totals(context->store).counters - context->unremoved));
 }

@@ -14,8 +14,8 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
         return NULL;
     }
     scheduler->context = (struct mcr_context){.database = database,
-                                              .store = database->store,
-                                              .journal = &database->journal,
+                                              .store = mcr_database_store(database),
+                                              .journal = mcr_database_journal(database),
                                               .stats = stats,
                                               .children = &scheduler->children,
                                               .pairs = pairs};
@@ -23,7 +23,7 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
     scheduler->max_memory = max_memory;
     mcr_stats_set(stats, MCR_STAT_MAX_MEMORY, max_memory);
     /* The store's own time is first set when the clock is read, so a gate can still forbid it. */
-    mcr_timekeeper_start(&scheduler->timekeeper, database->store);
+    mcr_timekeeper_start(&scheduler->timekeeper, mcr_database_store(database));
     return scheduler;
 }
 

@@ -69,7 +69,7 @@ void mcr_stats_init(struct mcr_stats *stats, const struct mcr_database *database
 {
     *stats = (struct mcr_stats){.database = database, .started = mcr_clock_steady()};
     /* What expired again during replay was counted in its own time. */
-    stats->values[MCR_STAT_EXPIRED] = -mcr_store_totals(database->store).expired;
+    stats->values[MCR_STAT_EXPIRED] = -mcr_store_totals(mcr_database_store(database)).expired;
 }
 
 void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortage,
@@ -96,17 +96,17 @@ struct mcr_latency mcr_stats_latency(const struct mcr_stats *stats)
 void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)
 {
     const struct mcr_database *database = stats->database;
-    const struct mcr_flush_history *flushes = &database->flushes;
-    struct mcr_store_totals totals = mcr_store_totals(database->store);
+    const struct mcr_flush_history *flushes = mcr_database_flushes(database);
+    struct mcr_store_totals totals = mcr_store_totals(mcr_database_store(database));
     memcpy(values, stats->values, sizeof stats->values);
     values[MCR_STAT_COUNTERS] = totals.counters;
     values[MCR_STAT_DEADLINES] = totals.deadlines;
     values[MCR_STAT_NAMES] = totals.names;
     values[MCR_STAT_EXPIRED] += totals.expired;
     values[MCR_STAT_MEMORY] = mcr_pool_live_bytes();
-    values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(&database->journal);
+    values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(mcr_database_journal(database));
     values[MCR_STAT_JOURNAL_LAG] =
-        (uint64_t)(mcr_journal_lag(&database->journal) / MCR_MILLISECOND);
+        (uint64_t)(mcr_journal_lag(mcr_database_journal(database)) / MCR_MILLISECOND);
     values[MCR_STAT_FLUSH_RUNNING] = mcr_database_is_flushing(database);
     values[MCR_STAT_FLUSHES] = flushes->count;
     values[MCR_STAT_FLUSH_FAILURES] = flushes->failures;

@@ -84,7 +84,7 @@ static bool is_crowded(const struct mcr_connections *pool)
 /* Once a `del` has answered, not even the statistics may count its keys. */
 static bool awaits_removal(const struct mcr_worker *worker)
 {
-    return !mcr_store_has_ended_removal(worker->pool->service->database->store,
+    return !mcr_store_has_ended_removal(mcr_database_store(worker->pool->service->database),
                                         worker->child->awaits_removal);
 }
 

@@ -115,11 +115,11 @@ void mcr_backlog_add(struct mcr_backlog *backlog, const struct mcr_journal *jour
     if (backlog->end != start)
         mcr_backlog_clear(backlog);
     backlog->end = start;
-    struct mcr_lineage lineage = journal->header.lineage;
+    struct mcr_lineage lineage = mcr_journal_file(journal).lineage;
     if ((backlog->count > 0 &&
          backlog->journals[backlog->count - 1].generation == lineage.generation) ||
-        begin_journal(backlog, journal->fd, lineage))
-        add_frame(backlog, journal->length, length);
+        begin_journal(backlog, mcr_journal_file(journal).fd, lineage))
+        add_frame(backlog, mcr_journal_file(journal).length, length);
 }
 
 static void recover_journal(struct mcr_backlog *backlog, const char *path,
@@ -142,12 +142,13 @@ void mcr_backlog_recover(struct mcr_backlog *backlog, const struct mcr_database 
 {
     struct mcr_generations found;
     struct mcr_error error;
-    if (!mcr_paths_list_journals(&database->claim.paths, &found, &error))
+    if (!mcr_paths_list_journals(&mcr_database_directory(database)->paths, &found, &error))
         return;
-    struct mcr_lineage lineage = database->journal.header.lineage;
+    struct mcr_lineage lineage = mcr_journal_file(mcr_database_journal(database)).lineage;
     for (size_t i = 0; i < found.count; i++) {
         lineage.generation = found.numbers[i];
-        struct mcr_path path = mcr_paths_journal(&database->claim.paths, lineage.generation);
+        struct mcr_path path =
+            mcr_paths_journal(&mcr_database_directory(database)->paths, lineage.generation);
         recover_journal(backlog, path.text, lineage);
     }
     free(found.numbers);

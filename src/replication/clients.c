@@ -60,7 +60,7 @@ static struct mcr_rules choose_rules(const struct mcr_replication *replication)
 void mcr_clients_set_gate(struct mcr_replication *replication)
 {
     struct mcr_rules rules = choose_rules(replication);
-    bool is_torn = replication->node.database->is_torn;
+    bool is_torn = mcr_database_is_torn(replication->node.database);
     if (is_torn)
         rules.reading = MCR_ACCESS_LATER;
     rules.hides_due_keys = !replication->owns_clock;

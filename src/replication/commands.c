@@ -29,7 +29,7 @@ static void replicaof(struct mcr_redis_call *call)
     struct mcr_peer primary;
     int64_t port;
     bool is_done;
-    if (replication->node.database->journal.mode == MCR_JOURNAL_OFF) {
+    if (mcr_journal_mode(mcr_database_journal(replication->node.database)) == MCR_JOURNAL_OFF) {
         mcr_redis_refuse(call, "ERR replication needs the journal, which is off", MCR_NO_TEXT);
         return;
     }

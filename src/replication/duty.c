@@ -261,7 +261,7 @@ static void answer_callers(struct mcr_replication *replication)
             mcr_link_refuse(&feed->link, mcr_clients_lack_of_data(replication));
         else if (feed->greeting.purpose == MCR_TO_BACK_UP)
             mcr_feeds_answer(&replication->feeds, feed, 0);
-        else if (node->database->journal.mode == MCR_JOURNAL_OFF)
+        else if (mcr_journal_mode(mcr_database_journal(node->database)) == MCR_JOURNAL_OFF)
             mcr_link_refuse(&feed->link, "replication needs the journal, which is off there");
         else if (feed->greeting.purpose == MCR_TO_TAKE_OVER)
             answer_candidate(replication, feed);
@@ -304,5 +304,5 @@ bool mcr_duty_work(struct mcr_replication *replication)
     answer_callers(replication);
     if (replication->duty == MCR_FOLLOWING)
         return mcr_follower_work(&replication->follower);
-    return replication->node.database->is_torn;
+    return mcr_database_is_torn(replication->node.database);
 }

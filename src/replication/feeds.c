@@ -194,7 +194,9 @@ static void begin_snapshot(struct mcr_feeds *feeds)
         }
         feed->state = MCR_FEED_AWAITS_SNAPSHOT;
         feed->next = mcr_node_offset(node);
-        feed->generation = has_begun ? node->database->journal.header.lineage.generation : 0;
+        feed->generation =
+            has_begun ? mcr_journal_file(mcr_database_journal(node->database)).lineage.generation
+                      : 0;
     }
 }
 
@@ -203,7 +205,7 @@ static void begin_copy(struct mcr_node *node, struct mcr_feed *feed)
     const struct mcr_database *database = node->database;
     char bytes[MCR_HEADER_SIZE];
     struct mcr_header header;
-    feed->copy_fd = mcr_file_open(database->claim.paths.data, false);
+    feed->copy_fd = mcr_file_open(mcr_database_directory(database)->paths.data, false);
     bool is_there = feed->copy_fd >= 0 && mcr_file_size(feed->copy_fd, &feed->copy_size) &&
                     mcr_file_read(feed->copy_fd, bytes, sizeof bytes, 0) &&
                     mcr_header_decode(bytes, MCR_DATA_MAGIC, &header) == MCR_HEADER_SOUND &&
@@ -251,7 +253,7 @@ static bool is_behind(const struct mcr_node *node, const struct mcr_feed *feed)
 static bool is_snapshot_over(const struct mcr_database *database, const struct mcr_feed *feed)
 {
     return !mcr_database_is_flushing(database) ||
-           database->journal.header.lineage.generation != feed->generation;
+           mcr_journal_file(mcr_database_journal(database)).lineage.generation != feed->generation;
 }
 
 static void say_head(const struct mcr_node *node, struct mcr_link *link)

@@ -78,7 +78,7 @@ static void track_progress(struct mcr_follower *follower)
     struct mcr_node *node = follower->node;
     struct mcr_puller *puller = &follower->puller;
     /* A refusal empties the link, and so would lose the rest of a request that is half applied. */
-    if (puller->needs_copy || follower->link.has_failed || node->database->is_torn)
+    if (puller->needs_copy || follower->link.has_failed || mcr_database_is_torn(node->database))
         return;
     if (node->role.gives_way) {
         struct mcr_role role = node->role;

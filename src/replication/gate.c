@@ -92,7 +92,7 @@ struct mcr_store_use mcr_gatekeeper_take_use(struct mcr_gatekeeper *keeper)
 static int64_t read_clock(void *owner)
 {
     const struct mcr_node *node = ((const struct mcr_gatekeeper *)owner)->node;
-    const struct mcr_store *store = node->database->store;
+    const struct mcr_store *store = mcr_database_store(node->database);
     int64_t now = node->clock.is_known ? mcr_clock_elapsed_ms() + node->clock.offset
                                        : mcr_store_time_at(store, mcr_clock_wall_ms());
     return MAX(now, mcr_store_time(store));
@@ -105,7 +105,7 @@ static void inherit_clock(const struct mcr_gatekeeper *keeper)
     const struct mcr_node *node = keeper->node;
     struct mcr_timekeeper *timekeeper = mcr_scheduler_timekeeper(keeper->scheduler);
     if (!node->clock.is_known) {
-        mcr_timekeeper_start(timekeeper, node->database->store);
+        mcr_timekeeper_start(timekeeper, mcr_database_store(node->database));
         return;
     }
     timekeeper->offset = node->clock.offset;

@@ -8,7 +8,7 @@ static_assert(MCR_HISTORY_SIZE_MAX <= MCR_RECORD_MAX, "a history must fit the fi
 
 uint64_t mcr_node_offset(const struct mcr_node *node)
 {
-    return mcr_store_position(node->database->store)->offset;
+    return mcr_store_position(mcr_database_store(node->database))->offset;
 }
 
 uint64_t mcr_node_term(const struct mcr_node *node)
@@ -18,7 +18,7 @@ uint64_t mcr_node_term(const struct mcr_node *node)
 
 bool mcr_node_has_counters(const struct mcr_node *node)
 {
-    return mcr_store_totals(node->database->store).counters > 0;
+    return mcr_store_totals(mcr_database_store(node->database)).counters > 0;
 }
 
 void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
@@ -48,7 +48,7 @@ void mcr_node_call(struct mcr_node *node, struct mcr_link *link, const struct mc
 
 bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role, struct mcr_error *error)
 {
-    if (!mcr_role_write(role, &node->database->claim, error))
+    if (!mcr_role_write(role, mcr_database_directory(node->database), error))
         return false;
     node->role = *role;
     return true;
@@ -56,14 +56,14 @@ bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role, struc
 
 bool mcr_node_read_history(struct mcr_node *node, struct mcr_error *error)
 {
-    const struct mcr_position *position = mcr_store_position(node->database->store);
+    const struct mcr_position *position = mcr_store_position(mcr_database_store(node->database));
     node->history = (struct mcr_history){0};
     if (position->record.length == 0)
         return true;
     struct mcr_source record = {position->record.data, mcr_buffer_end(&position->record)};
     return mcr_history_decode(&record, &node->history) ||
            MCR_FAIL(error, "the record of replication in %s makes no sense",
-                    node->database->claim.paths.data);
+                    mcr_database_directory(node->database)->paths.data);
 }
 
 bool mcr_node_publish(struct mcr_node *node, const struct mcr_history *history,
@@ -71,7 +71,7 @@ bool mcr_node_publish(struct mcr_node *node, const struct mcr_history *history,
 {
     char record[MCR_HISTORY_SIZE_MAX];
     size_t length = (size_t)(mcr_history_encode(record, history) - record);
-    if (!mcr_journal_write_record(&node->database->journal, record, length, error))
+    if (!mcr_journal_write_record(mcr_database_journal(node->database), record, length, error))
         return false;
     node->history = *history;
     return true;
@@ -79,13 +79,13 @@ bool mcr_node_publish(struct mcr_node *node, const struct mcr_history *history,
 
 void mcr_node_publish_expiry(struct mcr_node *node)
 {
-    struct mcr_journal *journal = &node->database->journal;
+    struct mcr_journal *journal = mcr_database_journal(node->database);
     struct mcr_error error;
     /* On a full disk no write can follow either, and the first that does will tell. */
     if (!mcr_history_exists(&node->history) ||
         !mcr_journal_reserve(journal, mcr_change_size_max(0), &error))
         return;
-    uint64_t time = (uint64_t)mcr_store_take_expiry(node->database->store);
+    uint64_t time = (uint64_t)mcr_store_take_expiry(mcr_database_store(node->database));
     if (time)
         mcr_journal_add(journal, (struct mcr_change){.kind = MCR_CHANGE_EXPIRY, .number = time});
 }

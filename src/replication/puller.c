@@ -18,7 +18,7 @@ static struct mcr_path copy_path(const struct mcr_puller *puller)
 {
     struct mcr_path path;
     (void)snprintf(path.text, sizeof path.text, "%s.copy",
-                   puller->node->database->claim.paths.data);
+                   mcr_database_directory(puller->node->database)->paths.data);
     return path;
 }
 
@@ -115,7 +115,7 @@ static _Noreturn void die_of_stream(const struct mcr_node *node)
 {
     mcr_die("the primary's changes after offset %" PRIu64 " do not fit this store or this build. "
             "Move %s and its journals away, and start again for a full copy",
-            mcr_node_offset(node), node->database->claim.paths.data);
+            mcr_node_offset(node), mcr_database_directory(node->database)->paths.data);
 }
 
 static void take_record(struct mcr_puller *puller, struct mcr_source record)
@@ -137,7 +137,7 @@ static bool take_changes(struct mcr_puller *puller, struct mcr_source changes)
     struct mcr_database *database = puller->node->database;
     size_t length = (size_t)(changes.end - changes.at);
     struct mcr_error error;
-    if (!mcr_journal_reserve(&database->journal, length, &error)) {
+    if (!mcr_journal_reserve(mcr_database_journal(database), length, &error)) {
         if (puller->applied > 0)
             mcr_die("%s. Stopping; the next start goes on from the files", error.text);
         give_up(puller, &error);
@@ -145,17 +145,17 @@ static bool take_changes(struct mcr_puller *puller, struct mcr_source changes)
     }
     struct mcr_source rest = {changes.at + puller->applied, changes.end};
     int64_t started = mcr_clock_steady();
-    if (mcr_replay_lazily(database->store, &rest) != MCR_DECODED)
+    if (mcr_replay_lazily(mcr_database_store(database), &rest) != MCR_DECODED)
         die_of_stream(puller->node);
     /* Only removals take over a microsecond for each byte, and they take as long to replay. */
     int64_t spent = mcr_clock_steady() - started;
     if (spent > (int64_t)length + MCR_MILLISECOND / 10)
         mcr_database_add_replay_cost(database, spent);
     puller->applied = rest.at < rest.end ? (size_t)(rest.at - changes.at) : 0;
-    database->is_torn = puller->applied > 0;
+    mcr_database_set_torn(database, puller->applied > 0);
     if (rest.at < rest.end)
         return false;
-    mcr_journal_add_encoded(&database->journal, changes.at, length);
+    mcr_journal_add_encoded(mcr_database_journal(database), changes.at, length);
     return true;
 }
 
@@ -199,7 +199,7 @@ bool mcr_puller_work(struct mcr_puller *puller)
     struct mcr_database *database = puller->node->database;
     struct mcr_received message;
     /* As on a primary, writing waits for a disk that has fallen behind. */
-    if (!database->is_torn && mcr_journal_is_behind(&database->journal))
+    if (!mcr_database_is_torn(database) && mcr_journal_is_behind(mcr_database_journal(database)))
         return false;
     while (mcr_link_peek(puller->link, &message)) {
         if (!take_message(puller, message))
@@ -230,9 +230,9 @@ void mcr_puller_end(struct mcr_puller *puller)
         return;
     struct mcr_database *database = puller->node->database;
     struct mcr_received message;
-    if (database->is_torn && mcr_link_peek(puller->link, &message))
+    if (mcr_database_is_torn(database) && mcr_link_peek(puller->link, &message))
         while (!take_changes(puller, message.payload))
-            mcr_store_tidy(database->store);
+            mcr_store_tidy(mcr_database_store(database));
     if (puller->copy_fd >= 0)
         drop_copy(puller);
     mcr_database_commit(database);

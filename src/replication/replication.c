@@ -15,7 +15,7 @@ static void on_frame(void *context, uint64_t start, struct mcr_source changes)
     /* Until there is a stream nobody can ask for it. Its first record precedes every copy. */
     if (!mcr_history_exists(&node->history))
         return;
-    mcr_backlog_add(&node->backlog, &node->database->journal, start,
+    mcr_backlog_add(&node->backlog, mcr_database_journal(node->database), start,
                     (size_t)(changes.end - changes.at));
     mcr_feeds_offer(&replication->feeds, start, changes);
 }
@@ -24,12 +24,12 @@ static void on_frame(void *context, uint64_t start, struct mcr_source changes)
 static void keep_role_file(struct mcr_replication *replication)
 {
     struct mcr_node *node = &replication->node;
-    struct mcr_path path = mcr_role_path(&node->database->claim);
+    struct mcr_path path = mcr_role_path(mcr_database_directory(node->database));
     struct mcr_error error;
     bool has_role = node->role.self.port || node->role.is_ordered;
     /* Until the other files are mended, the folder may not be this daemon's. */
-    if (!has_role || node->database->files != MCR_FILES_WHOLE ||
-        mcr_role_is_stored(&node->role, &node->database->claim))
+    if (!has_role || !mcr_database_has_its_files(node->database) ||
+        mcr_role_is_stored(&node->role, mcr_database_directory(node->database)))
         return;
     bool is_written = mcr_node_set_role(node, &node->role, &error);
     mcr_log_limited(&replication->feeds.log, "%s is gone or was changed; %s", path.text,
@@ -123,7 +123,7 @@ void mcr_replication_activate(struct mcr_replication *replication)
         return;
     replication->is_active = true;
     node->now = mcr_clock_steady();
-    mcr_journal_listen(&node->database->journal, on_frame, replication);
+    mcr_journal_listen(mcr_database_journal(node->database), on_frame, replication);
     replication->companion = (struct mcr_companion){.owner = replication,
                                                     .work = work,
                                                     .send = send_all,
@@ -154,11 +154,12 @@ static bool take_up_role(struct mcr_replication *replication,
 {
     struct mcr_node *node = &replication->node;
     struct mcr_database *database = node->database;
-    bool has_journal = database->journal.mode != MCR_JOURNAL_OFF;
-    if (!mcr_role_read(&node->role, &database->claim, &replication->has_role_file, error))
+    bool has_journal = mcr_journal_mode(mcr_database_journal(database)) != MCR_JOURNAL_OFF;
+    if (!mcr_role_read(&node->role, mcr_database_directory(database), &replication->has_role_file,
+                       error))
         return false;
     if (replication->has_role_file && (!has_journal || !node->port)) {
-        struct mcr_path path = mcr_role_path(&database->claim);
+        struct mcr_path path = mcr_role_path(mcr_database_directory(database));
         return MCR_FAIL(error,
                         "%s says that this daemon takes part in replication, which needs --redis "
                         "and the journal. To use its data alone, remove that file",
@@ -166,7 +167,7 @@ static bool take_up_role(struct mcr_replication *replication,
     }
     /* Changes that no journal counts would make the stream's offset a lie. */
     if (!has_journal)
-        mcr_store_position(database->store)->record.length = 0;
+        mcr_store_position(mcr_database_store(database))->record.length = 0;
     if (!mcr_node_read_history(node, error) || !apply_option(node, &settings->primary, error))
         return false;
     mcr_duty_resume(replication);
@@ -218,7 +219,7 @@ void mcr_replication_free(struct mcr_replication *replication)
         return;
     mcr_duty_end(replication);
     mcr_scheduler_set_gate(replication->service->scheduler, NULL);
-    mcr_journal_listen(&replication->node.database->journal, NULL, NULL);
+    mcr_journal_listen(mcr_database_journal(replication->node.database), NULL, NULL);
     mcr_server_set_companion(replication->server, NULL);
     mcr_stats_extend((struct mcr_stats_extension){0});
     mcr_holds_free(&replication->holds);

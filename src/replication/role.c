@@ -13,16 +13,16 @@ enum {
     FILE_SIZE_MAX = 1024
 };
 
-static struct mcr_path path_with(const struct mcr_claim *claim, const char *suffix)
+static struct mcr_path path_with(const struct mcr_directory *directory, const char *suffix)
 {
     struct mcr_path path;
-    (void)snprintf(path.text, sizeof path.text, "%s%s", claim->paths.data, suffix);
+    (void)snprintf(path.text, sizeof path.text, "%s%s", directory->paths.data, suffix);
     return path;
 }
 
-struct mcr_path mcr_role_path(const struct mcr_claim *claim)
+struct mcr_path mcr_role_path(const struct mcr_directory *directory)
 {
-    return path_with(claim, ".role");
+    return path_with(directory, ".role");
 }
 
 static bool parse_peer(struct mcr_peer *peer, const char *text)
@@ -53,10 +53,10 @@ static bool parse(struct mcr_role *role, const char *text)
     return parse_peer(&role->primary, primary.text) && parse_peer(&role->self, self.text);
 }
 
-bool mcr_role_read(struct mcr_role *role, const struct mcr_claim *claim, bool *exists,
+bool mcr_role_read(struct mcr_role *role, const struct mcr_directory *directory, bool *exists,
                    struct mcr_error *error)
 {
-    struct mcr_path path = mcr_role_path(claim);
+    struct mcr_path path = mcr_role_path(directory);
     *role = (struct mcr_role){0};
     int fd = mcr_file_open(path.text, false);
     *exists = fd >= 0 || errno != ENOENT;
@@ -85,26 +85,26 @@ static size_t format(const struct mcr_role *role, char text[FILE_SIZE_MAX])
         primary.text, self.text, role->term, role->is_ordered, role->has_synced, role->gives_way);
 }
 
-bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_claim *claim)
+bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_directory *directory)
 {
     struct mcr_role stored;
     struct mcr_error error;
     bool exists;
     char texts[2][FILE_SIZE_MAX];
-    if (!mcr_role_read(&stored, claim, &exists, &error) || !exists)
+    if (!mcr_role_read(&stored, directory, &exists, &error) || !exists)
         return false;
     format(role, texts[0]);
     format(&stored, texts[1]);
     return strcmp(texts[0], texts[1]) == 0;
 }
 
-bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
+bool mcr_role_write(const struct mcr_role *role, const struct mcr_directory *directory,
                     struct mcr_error *error)
 {
     char text[FILE_SIZE_MAX];
     size_t length = format(role, text);
-    struct mcr_path path = mcr_role_path(claim);
-    struct mcr_path temporary = path_with(claim, ".role.tmp");
+    struct mcr_path path = mcr_role_path(directory);
+    struct mcr_path temporary = path_with(directory, ".role.tmp");
     int fd = mcr_file_create(temporary.text);
     bool ok = fd >= 0 && mcr_file_write(fd, text, length, 0) && mcr_file_sync(fd) &&
               mcr_file_rename(temporary.text, path.text);
@@ -113,5 +113,5 @@ bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
         mcr_file_remove(temporary.text);
     }
     mcr_file_close(fd);
-    return ok && mcr_claim_sync_directory(claim, error);
+    return ok && mcr_directory_sync(directory, error);
 }

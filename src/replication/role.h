@@ -5,7 +5,7 @@
 #ifndef MCR_REPLICATION_ROLE_H
 #define MCR_REPLICATION_ROLE_H
 
-#include "disk/claim.h"
+#include "disk/directory.h"
 #include "replication/wire/peer.h"
 
 struct mcr_role {
@@ -17,17 +17,17 @@ struct mcr_role {
     bool gives_way;          /* it has lost its store, so what it holds now may be set aside */
 };
 
-struct mcr_path mcr_role_path(const struct mcr_claim *claim);
+struct mcr_path mcr_role_path(const struct mcr_directory *directory);
 
 /* With no file, it succeeds with all zeros and `*exists` false. */
-MCR_CHECKED bool mcr_role_read(struct mcr_role *role, const struct mcr_claim *claim, bool *exists,
-                               struct mcr_error *error);
+MCR_CHECKED bool mcr_role_read(struct mcr_role *role, const struct mcr_directory *directory,
+                               bool *exists, struct mcr_error *error);
 
 /* Whether the file is there, and says just this. */
-bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_claim *claim);
+bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_directory *directory);
 
 /* Returns when the file would survive a power cut. */
-MCR_CHECKED bool mcr_role_write(const struct mcr_role *role, const struct mcr_claim *claim,
+MCR_CHECKED bool mcr_role_write(const struct mcr_role *role, const struct mcr_directory *directory,
                                 struct mcr_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "disk/claim.h"
+#include "disk/directory.h"
 #include "disk/file.h"
 #include "replication/wire/link.h"
 #include "tool/tool.h"
@@ -78,11 +78,11 @@ static bool receive(struct download *download, const struct mcr_peer *daemon,
 }
 
 /* The file gets its name only once all of it has been read back, and synced. */
-static bool back_up(const struct mcr_claim *claim, const struct mcr_peer *daemon,
+static bool back_up(const struct mcr_directory *directory, const struct mcr_peer *daemon,
                     const struct mcr_password *password, struct mcr_load *load)
 {
     static const char no_home[MCR_HEADER_SIZE - MCR_HEADER_HOME];
-    const char *path = claim->paths.temporary.text;
+    const char *path = directory->paths.temporary.text;
     struct download download = {.path = path, .fd = mcr_file_create(path)};
     bool ok = (download.fd >= 0 || MCR_FAIL(load->error, "cannot create %s: %m", path)) &&
               receive(&download, daemon, password, load->error) &&
@@ -90,7 +90,7 @@ static bool back_up(const struct mcr_claim *claim, const struct mcr_peer *daemon
                 mcr_file_sync(download.fd)) ||
                MCR_FAIL(load->error, "cannot write %s: %m", path)) &&
               mcr_load_snapshot(load, path) &&
-              mcr_claim_install(claim, claim->paths.data, load->error);
+              mcr_directory_install(directory, directory->paths.data, load->error);
     mcr_file_close(download.fd);
     if (!ok)
         mcr_file_remove(path);
@@ -101,18 +101,18 @@ bool mcr_tool_backup(struct mcr_load *load, char **arguments)
 {
     struct mcr_peer daemon;
     struct mcr_password password = {0};
-    struct mcr_claim claim;
+    struct mcr_directory directory;
     bool vacant;
     if (!mcr_peer_parse(&daemon, arguments[0]))
         return MCR_FAIL(load->error, "bad address \"%s\": expected HOST:PORT, of a Redis port",
                         arguments[0]);
     if ((arguments[2] && !mcr_password_read(&password, arguments[2], load->error)) ||
-        !mcr_claim_take(&claim, arguments[1], load->error))
+        !mcr_directory_lock(&directory, arguments[1], load->error))
         return false;
-    bool ok = mcr_paths_are_vacant(&claim.paths, &vacant, load->error) &&
+    bool ok = mcr_paths_are_vacant(&directory.paths, &vacant, load->error) &&
               (vacant || MCR_FAIL(load->error, "%s exists; name a new file", arguments[1])) &&
-              back_up(&claim, &daemon, &password, load);
-    mcr_claim_release(&claim);
+              back_up(&directory, &daemon, &password, load);
+    mcr_directory_unlock(&directory);
     if (ok)
         printf("backed up %" PRIu64 " counters from %s to %s\n",
                mcr_store_totals(load->store).counters, arguments[0], arguments[1]);

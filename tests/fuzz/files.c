@@ -10,7 +10,7 @@ enum {
     STEP_HEAD = 5
 };
 
-static struct mcr_claim claim;
+static struct mcr_directory directory;
 static struct mcr_error error;
 
 bool __wrap_mcr_file_sync(void);
@@ -23,9 +23,9 @@ bool __wrap_mcr_file_sync(void)
 
 const struct mcr_paths *fuzz_paths(void)
 {
-    if (!claim.paths.data[0])
-        REQUIRE(mcr_paths_init(&claim.paths, "fuzzed.dat", &error));
-    return &claim.paths;
+    if (!directory.paths.data[0])
+        REQUIRE(mcr_paths_init(&directory.paths, "fuzzed.dat", &error));
+    return &directory.paths;
 }
 
 bool fuzz_take_step(struct fuzz_input *input, struct fuzz_step *step)
@@ -83,7 +83,7 @@ void fuzz_save(struct mcr_store *store)
     const struct mcr_paths *paths = fuzz_paths();
     REQUIRE(mcr_paths_remove_journals(paths, 0, UINT64_MAX, &error) &&
             mcr_file_remove(paths->data) &&
-            mcr_snapshot_write(&claim, store, FUZZ_LINEAGE, &error) &&
+            mcr_snapshot_write(&directory, store, FUZZ_LINEAGE, &error) &&
             mcr_file_rename(paths->temporary.text, paths->data));
 }
 

@@ -66,8 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         else if (step.action == FUZZ_FRAME)
             fuzz_add_frame(&chain.file, step.number, salt, &step);
         else if (step.action == FUZZ_NOTE && chain.file.length >= MCR_JOURNAL_START)
-            mcr_frame_seal(chain.file.data + MCR_JOURNAL_SYNC_NOTE, MCR_FRAME_HEAD, step.number,
-                           salt, MCR_JOURNAL_SYNC_NOTE);
+            mcr_frame_seal(chain.file.data + MCR_JOURNAL_SYNC_FRAME, MCR_FRAME_HEAD, step.number,
+                           salt, MCR_JOURNAL_SYNC_FRAME);
         else
             fuzz_damage(&chain.file, &step);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "disk/database_state.h"
 #include "disk/format/frame.h"
 #include "disk/load/replay.h"
 
@@ -92,7 +93,7 @@ static void start(uint8_t options)
     steady_time = 1;
     database = (struct mcr_database){
         .store = mcr_store_create(),
-        .journal = {.mode = MCR_JOURNAL_ALWAYS, .previous_fd = -1, .reserved = UINT64_MAX}};
+        .journal = {.pending.mode = MCR_JOURNAL_ALWAYS, .previous_fd = -1, .reserved = UINT64_MAX}};
     mcr_stats_init(&stats, &database);
     stats.shortage_logs[MCR_OVER_LIMIT].quiet_until = INT64_MAX;
     service.scheduler =
@@ -127,7 +128,7 @@ static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t 
 
 static uint64_t digest_of_journal(void)
 {
-    struct mcr_buffer *frame = &database.journal.frame;
+    struct mcr_buffer *frame = &database.journal.pending.frame;
     struct mcr_store *store = mcr_store_create();
     if (frame->length > 0) {
         struct mcr_source changes = {frame->data + MCR_FRAME_HEAD, mcr_buffer_end(frame)};
@@ -144,7 +145,7 @@ static void finish(void)
     REQUIRE(fuzz_digest(database.store) == digest_of_journal());
     mcr_scheduler_free(service.scheduler);
     mcr_store_destroy(database.store);
-    mcr_buffer_free(&database.journal.frame);
+    mcr_buffer_free(&database.journal.pending.frame);
     REQUIRE(__real_mcr_pool_live_bytes() == 0);
 }
 

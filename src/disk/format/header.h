@@ -33,7 +33,10 @@
 #define MCR_DATA_MAGIC "MCRDATA\n"
 #define MCR_JOURNAL_MAGIC "MCRJRNL\n"
 
-/* A data file and the journal that carries on from it have the same lineage. */
+/*
+ * A file's lineage says which store it belongs to, and its place in that store's chain of
+ * generations. A data file and the journal that carries on from it have the same lineage.
+ */
 struct mcr_lineage {
     uint64_t store_id;
     uint64_t generation;

@@ -21,7 +21,7 @@
  * A journal holds the changes since the data file of its generation, and up to the next journal:
  *
  *      0  a header
- *    512  a frame with no payload, rewritten after syncs
+ *    512  the sync frame: it has no payload, and is rewritten after syncs for its mark
  *   1024  frames whose payloads are changes, each frame a whole number of requests
  *         zeros, where space is reserved
  *
@@ -63,7 +63,7 @@ MCR_INLINE bool mcr_take_record_tag(struct mcr_source *payload)
     return true;
 }
 
-#define MCR_JOURNAL_SYNC_NOTE 512
+#define MCR_JOURNAL_SYNC_FRAME 512
 #define MCR_JOURNAL_START 1024
 
 MCR_INLINE uint64_t mcr_journal_salt(struct mcr_lineage lineage)

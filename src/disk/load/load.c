@@ -20,12 +20,12 @@ struct journal {
     bool header_is_sound;
 };
 
-/* How far the journal was synced, by its note and the frames from `offset` on. */
+/* How far the journal was synced, by its sync frame and the frames from `offset` on. */
 static uint64_t synced_length(struct journal *journal, uint64_t offset)
 {
     struct mcr_frame frame;
     uint64_t synced =
-        mcr_frame_read(&journal->reader, MCR_JOURNAL_SYNC_NOTE, &frame) ? frame.mark : 0;
+        mcr_frame_read(&journal->reader, MCR_JOURNAL_SYNC_FRAME, &frame) ? frame.mark : 0;
     for (; mcr_frame_find(&journal->reader, &offset, &frame); offset = frame.end)
         synced = MAX(synced, frame.mark);
     return synced;

@@ -39,7 +39,7 @@ static void prefetch_names(const struct mcr_store *store, struct mcr_source *nam
 static enum mcr_decoding take_names(struct reading *reading, struct mcr_source *payload)
 {
     struct mcr_store *store = reading->load->store;
-    /* A name takes two bytes at least, so a wrong count cannot claim much memory. */
+    /* A name takes two bytes at least, so a wrong count cannot take much memory. */
     uint64_t count = mcr_number_get(payload);
     mcr_store_expect_names(store, MIN(count, reading->reader.size / 2));
     struct mcr_source ahead = *payload;

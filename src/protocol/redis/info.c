@@ -149,7 +149,7 @@ void mcr_redis_info(struct mcr_redis_call *call)
     mcr_redis_print(call, "maxmemory_policy:noeviction\r\n");
     start_section(call, "Persistence", stats);
     mcr_redis_print(call, "loading:0\r\naof_enabled:%d\r\nrdb_last_bgsave_status:%s\r\n",
-                    service->database->journal.mode != MCR_JOURNAL_OFF,
+                    mcr_journal_mode(mcr_database_journal(service->database)) != MCR_JOURNAL_OFF,
                     stats[MCR_STAT_LAST_FLUSH_SUCCESS] ? "ok" : "err");
     start_section(call, "Stats", stats);
     mcr_redis_print(call, "evicted_keys:0\r\n");

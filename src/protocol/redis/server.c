@@ -45,7 +45,7 @@ static bool is_asked_for(const struct mcr_redis_call *call, const char *name)
 static void get_settings(struct mcr_redis_call *call)
 {
     const struct mcr_service *service = call->session->service;
-    enum mcr_journal_mode journal = service->database->journal.mode;
+    enum mcr_journal_mode journal = mcr_journal_mode(mcr_database_journal(service->database));
     uint64_t stats[MCR_STATS_MAX];
     mcr_stats_read(service->stats, stats);
     const struct {

@@ -49,7 +49,7 @@ def journal_frames(content):
 
 
 def noted_sync(content):
-    """The mark of a journal's sync note, or 0."""
+    """The mark of a journal's sync frame, or 0."""
     return next(frames(content, NOTE, Header(content).journal_salt), [0])[0]
 
 

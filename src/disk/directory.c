@@ -1,4 +1,4 @@
-#include "disk/claim.h"
+#include "disk/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,15 +60,16 @@ static bool older_daemon_has(const struct mcr_paths *paths)
  * Each data file in a directory has two bytes of its own, by a hash of its name. The second is
  * where a new daemon waits for the snapshot child of a dead one to go.
  */
-static bool lock_directory(const struct mcr_claim *claim, bool may_wait, struct mcr_error *error)
+static bool lock_directory(const struct mcr_directory *directory, bool may_wait,
+                           struct mcr_error *error)
 {
-    const struct mcr_paths *paths = &claim->paths;
+    const struct mcr_paths *paths = &directory->paths;
     const char *name = mcr_paths_name(paths);
     off_t byte = (off_t)(XXH3_64bits(name, strlen(name)) >> 3) * 2;
     if (older_daemon_has(paths))
         errno = EAGAIN;
-    else if (lock(claim->owner_fd, byte, may_wait ? OWNER_TRIES : 1) &&
-             lock(claim->directory_fd, byte + 1, may_wait ? UINT_MAX : 1))
+    else if (lock(directory->owner_fd, byte, may_wait ? OWNER_TRIES : 1) &&
+             lock(directory->fd, byte + 1, may_wait ? UINT_MAX : 1))
         return true;
     if (errno == EAGAIN)
         return MCR_FAIL(error, "%s is in use by another memcounter; stop that one first",
@@ -76,55 +77,58 @@ static bool lock_directory(const struct mcr_claim *claim, bool may_wait, struct 
     return MCR_FAIL(error, "cannot lock the data directory %s: %m", paths->directory.text);
 }
 
-static bool take(struct mcr_claim *claim, const char *data, bool may_wait, struct mcr_error *error)
+static bool take(struct mcr_directory *directory, const char *data, bool may_wait,
+                 struct mcr_error *error)
 {
-    if (!mcr_paths_init(&claim->paths, data, error))
+    if (!mcr_paths_init(&directory->paths, data, error))
         return false;
-    const char *directory = claim->paths.directory.text;
-    if (eaccess(directory, W_OK) != 0)
-        return MCR_FAIL(error, "cannot write in the data directory %s: %m", directory);
-    claim->home = mcr_paths_home(&claim->paths);
-    claim->owner_fd = mcr_file_open(directory, false);
-    claim->directory_fd = claim->owner_fd < 0 ? -1 : mcr_file_open(directory, false);
-    if (claim->directory_fd < 0)
-        mcr_error_set(error, "cannot open the data directory %s: %m", directory);
-    else if (lock_directory(claim, may_wait, error))
+    const char *path = directory->paths.directory.text;
+    if (eaccess(path, W_OK) != 0)
+        return MCR_FAIL(error, "cannot write in the data directory %s: %m", path);
+    directory->home = mcr_paths_home(&directory->paths);
+    directory->owner_fd = mcr_file_open(path, false);
+    directory->fd = directory->owner_fd < 0 ? -1 : mcr_file_open(path, false);
+    if (directory->fd < 0)
+        mcr_error_set(error, "cannot open the data directory %s: %m", path);
+    else if (lock_directory(directory, may_wait, error))
         return true;
-    mcr_claim_release(claim);
+    mcr_directory_unlock(directory);
     return false;
 }
 
-bool mcr_claim_take(struct mcr_claim *claim, const char *data, struct mcr_error *error)
+bool mcr_directory_lock(struct mcr_directory *directory, const char *data, struct mcr_error *error)
 {
-    return take(claim, data, true, error);
+    return take(directory, data, true, error);
 }
 
-bool mcr_claim_move(struct mcr_claim *claim, const char *data, struct mcr_error *error)
+bool mcr_directory_move_lock(struct mcr_directory *directory, const char *data,
+                             struct mcr_error *error)
 {
-    struct mcr_claim other;
+    struct mcr_directory other;
     if (!take(&other, data, false, error))
         return false;
-    mcr_claim_release(claim);
-    *claim = other;
+    mcr_directory_unlock(directory);
+    *directory = other;
     return true;
 }
 
-void mcr_claim_release(struct mcr_claim *claim)
+void mcr_directory_unlock(struct mcr_directory *directory)
 {
-    mcr_file_close(claim->directory_fd);
-    mcr_file_close(claim->owner_fd);
+    mcr_file_close(directory->fd);
+    mcr_file_close(directory->owner_fd);
 }
 
-bool mcr_claim_sync_directory(const struct mcr_claim *claim, struct mcr_error *error)
+bool mcr_directory_sync(const struct mcr_directory *directory, struct mcr_error *error)
 {
-    return mcr_file_sync_directory(claim->directory_fd) ||
-           MCR_FAIL(error, "cannot sync the directory %s: %m", claim->paths.directory.text);
+    return mcr_file_sync_directory(directory->fd) ||
+           MCR_FAIL(error, "cannot sync the directory %s: %m", directory->paths.directory.text);
 }
 
-bool mcr_claim_set_home(const struct mcr_claim *claim, const char *path, struct mcr_error *error)
+bool mcr_directory_set_home(const struct mcr_directory *directory, const char *path,
+                            struct mcr_error *error)
 {
-    char home[sizeof claim->home];
-    mcr_store64(home, claim->home);
+    char home[sizeof directory->home];
+    mcr_store64(home, directory->home);
     struct stat before;
     int fd = mcr_file_open(path, true);
     bool ok = fd >= 0 && fstat(fd, &before) == 0;
@@ -138,11 +142,12 @@ bool mcr_claim_set_home(const struct mcr_claim *claim, const char *path, struct 
     return ok || MCR_FAIL(error, "cannot write to %s: %m", path);
 }
 
-bool mcr_claim_install(const struct mcr_claim *claim, const char *path, struct mcr_error *error)
+bool mcr_directory_install(const struct mcr_directory *directory, const char *path,
+                           struct mcr_error *error)
 {
-    const char *temporary = claim->paths.temporary.text;
+    const char *temporary = directory->paths.temporary.text;
     if (mcr_file_rename(temporary, path))
-        return mcr_claim_sync_directory(claim, error);
+        return mcr_directory_sync(directory, error);
     mcr_error_set(error, "cannot rename %s to %s: %m", temporary, path);
     mcr_file_remove(temporary);
     return false;

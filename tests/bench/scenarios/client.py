@@ -25,6 +25,11 @@ CALLS = {
     "see": "`see`, against `PFADD`",
     "max": "`max` of a player, against `ZADD GT`",
     "top": "`top` 1,000 of those players, against `ZREVRANGE`",
+    "rank": "`rank` of one of them, against `ZREVRANK`",
+    "group": "`group` of them all, against `ZRANGE`",
+    "uniques": "`uniques` of the visitors that `see` added, against `PFCOUNT`",
+    "once": "`once` with a lifetime, against `SET NX EX`",
+    "batch": "a `batch` of 100 `inc`, against a pipeline",
 }
 
 # name: (the levels that route a key, the commands that make the Nth counter)

@@ -18,7 +18,7 @@ from servers.memcounter import Memcounter
 
 PAGE_TARGET = 0.3  # milliseconds
 IMPORT_TARGET = 100_000  # lines a second
-PAGES, LINES = 3000, 300_000
+PAGES, LINES, BULK_VIEWS = 3000, 300_000, 50_000
 PATHS, VISITORS, VIEWS_A_DAY = 2000, 20_000, 55_000
 FILES_A_PAGE = 3
 NEW_YEAR = 1_735_689_600  # 2025
@@ -114,7 +114,20 @@ def imports(settings: Settings) -> Table:
     return table
 
 
+def bulk(settings: Settings) -> Table:
+    table = Table("Other work on many views", ["Method", "Views", "Views a second"])
+    count = settings.size(BULK_VIEWS)
+    with Memcounter(settings) as daemon:
+        results = php("bulk", f"unix://{daemon.socket}", count)
+        expect("views that are left", int(daemon.ask("sum 9000-40")),
+               2 * count - results["forget"][0])
+    for name, (views, seconds) in results.items():
+        table.add(f"`{name}`", views, views / seconds)
+    return table
+
+
 def run(settings: Settings) -> Iterator[Table]:
     subprocess.run([SCRIPTS.parents[1] / "php" / "install"], check=True)
     yield pages(settings)
     yield imports(settings)
+    yield bulk(settings)

@@ -17,6 +17,9 @@ final class CsvRows
 {
     private const DELIMITERS = [',', ';', "\t", '|'];
 
+    /** As Unicode has it, since text pasted into a cell often brings a no-break space with it. */
+    private const SPACE_AROUND = '/^\s++|(?<!\s)\s++$/uD';
+
     /** @param list<string> $known the names that a column may have */
     public function __construct(private readonly string $path, private readonly array $known)
     {
@@ -34,7 +37,7 @@ final class CsvRows
             if ($columns === null) {
                 $delimiter = $record[strcspn($record, implode(self::DELIMITERS))] ?? ',';
             }
-            $fields = array_map(self::trim(...), str_getcsv($record, $delimiter, '"', ''));
+            $fields = self::fields($record, $delimiter);
             if ($columns === null) {
                 $columns = $this->header($number, $fields);
                 continue;
@@ -58,10 +61,12 @@ final class CsvRows
         return new ImportException("$this->path, line $line: $cause. Nothing was imported");
     }
 
-    /** Text pasted into a cell often brings a no-break space with it. */
-    private static function trim(?string $field): string
+    /** @return list<string> trimmed */
+    private static function fields(string $record, string $delimiter): array
     {
-        return (string) preg_replace('/^\s++|(?<!\s)\s++$/uD', '', "$field");
+        // Most records have no quotes, and str_getcsv() takes several times as long as explode().
+        $fields = str_contains($record, '"') ? str_getcsv($record, $delimiter, '"', '') : explode($delimiter, $record);
+        return preg_replace(self::SPACE_AROUND, '', $fields);
     }
 
     /**
@@ -94,7 +99,12 @@ final class CsvRows
             if (preg_match('/^[^\0]*+$/uD', $line) !== 1) {
                 throw $this->fault($number, 'this is not UTF-8; save the file as "CSV UTF-8"');
             }
-            [$record, $first] = $record === null ? [$line, $number] : ["$record\n$line", $first];
+            if ($record === null) {
+                $record = $line;
+                $first = $number;
+            } else {
+                $record .= "\n$line";
+            }
             if (substr_count($record, '"') % 2 === 0) {
                 yield $first => $record;
                 $record = null;

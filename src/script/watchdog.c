@@ -27,6 +27,7 @@ static volatile sig_atomic_t is_watching;
 static volatile sig_atomic_t is_held;
 static volatile sig_atomic_t time_used;
 static volatile sig_atomic_t time_set_aside;
+static volatile sig_atomic_t time_to_free;
 
 void mcr_script_limit_time(int64_t limit)
 {
@@ -38,9 +39,19 @@ void mcr_script_set_aside(int64_t time)
     time_set_aside = (sig_atomic_t)time;
 }
 
+void mcr_watchdog_charge(int64_t time)
+{
+    time_used += (sig_atomic_t)time;
+}
+
+void mcr_watchdog_expect_freeing(int64_t time)
+{
+    time_to_free = (sig_atomic_t)time;
+}
+
 bool mcr_script_is_late(void)
 {
-    return time_used + time_set_aside > time_allowed;
+    return time_used + time_set_aside + time_to_free >= time_allowed;
 }
 
 void mcr_watchdog_abort(enum mcr_script_end reason)

@@ -13,6 +13,12 @@ typedef enum mcr_script_end mcr_watched(void *context);
 /* Returns what `body` returns, or the reason for which it was cut short. */
 MCR_CHECKED enum mcr_script_end mcr_watchdog_run(mcr_watched *body, void *context, bool is_timed);
 
+/* Counts that many microseconds as used by the running body. */
+void mcr_watchdog_charge(int64_t time);
+
+/* Says how many microseconds throwing the interpreter away would take. They count as used. */
+void mcr_watchdog_expect_freeing(int64_t time);
+
 /* Cuts the body short at once. */
 _Noreturn void mcr_watchdog_abort(enum mcr_script_end reason);
 

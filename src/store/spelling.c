@@ -42,10 +42,11 @@ char *mcr_spell_name(char *to, struct mcr_name name)
 
 char *mcr_spell_key(char *to, const struct mcr_store *store, struct mcr_key key)
 {
-    struct mcr_name spellings[MCR_TREE_LEVELS_MAX];
-    for (unsigned level = 0; level < key.depth; level++)
-        spellings[level] = mcr_set_has(key.names, level) ? mcr_store_name(store, key.levels[level])
-                                                         : (struct mcr_name){"", 0};
+    struct mcr_name spellings[] = {[0 ... MCR_NAMED_LEVELS_MAX - 1] = {"", 0}};
+    for (mcr_level_set_t left = key.names; left;) {
+        unsigned level = mcr_set_pop(&left);
+        spellings[level] = mcr_store_name(store, key.levels[level]);
+    }
     return mcr_spell_levels(to, key, spellings);
 }
 

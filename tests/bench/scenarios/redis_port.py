@@ -2,8 +2,9 @@
 
 import subprocess
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
 
 from harness import load, probe
@@ -11,15 +12,20 @@ from harness.checks import expect
 from harness.load import Load
 from harness.measure import loaded, race
 from harness.settings import Keys, Settings
-from harness.table import Table, times
+from harness.table import Table, at_most, times
+from scenarios.fairness import stand_aside
 from servers.base import HOST, Endpoint
+from servers.floor import Floor
 from servers.memcounter import MemcounterAsRedis
 from servers.valkey import NO_REWRITE, Valkey
 
 # In this order, since some read what others have written.
 COMMANDS = ("SET %k %v EX 3600", "GET %k", "TTL %k", "HSET h:%k a %v b %v", "HGET h:%k a",
             "HLEN h:%k", "PFADD u:%k %v", "PFCOUNT u:%k")
-ENDLESS = "while true do redis.call('INCR', 'a') end"
+ENDLESS = {"a script that counts for ever": "while true do redis.call('INCR', 'a') end",
+           "a script that loops for ever": "while true do end",
+           "a script that makes tables for ever": "local t = {} for i = 1, 1e9 do t[i] = {} end"}
+BYSTANDERS = Keys("dense", 1000)
 
 
 def on_one_key(settings: Settings) -> Table:
@@ -37,34 +43,53 @@ def on_one_key(settings: Settings) -> Table:
     return table
 
 
-def watch(endpoint: Endpoint, bystanders: Keys, *words: str) -> tuple[float, float, int]:
-    """Runs redis-cli. Gives its milliseconds, another client's longest wait, and its lines."""
+def redis_cli(endpoint: Endpoint, words: Sequence[str]) -> tuple[float, int]:
+    """Gives its milliseconds and its lines."""
+    began = time.perf_counter()
+    output = subprocess.run(["redis-cli", "-h", HOST, "-p", str(endpoint.address), *words],
+                            check=True, stdout=subprocess.PIPE).stdout
+    return (time.perf_counter() - began) * 1000, output.count(b"\n")
+
+
+@dataclass(frozen=True)
+class Watched:
+    milliseconds: float
+    lines: int
+    longest_wait: float  # of another client
+
+
+def watch(endpoint: Endpoint, words: Sequence[str]) -> Watched:
     found = []
-
-    def act() -> None:
-        began = time.perf_counter()
-        output = subprocess.run(["redis-cli", "-h", HOST, "-p", str(endpoint.address), *words],
-                                check=True, stdout=subprocess.PIPE).stdout
-        found.append(((time.perf_counter() - began) * 1000, output.count(b"\n")))
-
-    wait = probe.latencies(1, partial(probe.during, endpoint, bystanders, act))[0].worst
-    return found[0][0], wait, found[0][1]
+    with ThreadPoolExecutor(1, initializer=stand_aside) as pool:
+        outcome = probe.during(endpoint, BYSTANDERS, lambda: found.append(
+            pool.submit(redis_cli, endpoint, words).result()))
+    return Watched(*found[0], probe.summary([outcome]).worst)
 
 
 def on_all_keys(settings: Settings) -> Table:
-    keys, bystanders = settings.keys("paths", 1_000_000), Keys("dense", 1000)
+    keys = settings.keys("paths", 1_000_000)
     table = Table(f"Milliseconds for redis-cli, and the longest that an increment waits ({keys})",
-                  ["Command", "memcounter", "Valkey", "Wait on memcounter", "Wait on Valkey"])
-    with MemcounterAsRedis(settings) as ours, Valkey(settings, *NO_REWRITE) as valkey:
-        for each in keys, bystanders:
+                  ["Command", "memcounter", "Valkey", "Wait on memcounter", "Wait on Valkey",
+                   "Wait on the floor", "Target beyond the floor"])
+    with (MemcounterAsRedis(settings) as ours, Valkey(settings, *NO_REWRITE) as valkey,
+          Floor(settings) as floor):
+
+        def add(name: str, own: Watched, peer: Watched | None) -> None:
+            pause = partial(time.sleep, min(max(own.milliseconds / 1000, 0.1), 1))
+            least = probe.summary([probe.during(floor.endpoint, BYSTANDERS, pause)]).worst
+            table.add(name, own.milliseconds, peer.milliseconds if peer else None,
+                      own.longest_wait, peer.longest_wait if peer else None, least,
+                      at_most(own.longest_wait - least, probe.STALL_TARGET, " ms"))
+
+        for each in keys, BYSTANDERS:
             load.fill_all([ours, valkey], each)
+        for name, script in ENDLESS.items():
+            add(name, watch(ours.endpoint, ["EVAL", script, "0"]), None)
         for words in (["DBSIZE"], ["KEYS", "views:*"], ["--scan", "--pattern", "views:*"],
                       ["FLUSHDB"]):
-            own, peer = (watch(store.endpoint, bystanders, *words) for store in (ours, valkey))
-            expect(f"lines of {words[0]}", own[2], peer[2])
-            table.add(" ".join(words), own[0], peer[0], own[1], peer[1])
-        own = watch(ours.endpoint, bystanders, "EVAL", ENDLESS, "0")
-        table.add("a script that never ends", own[0], None, own[1], None)
+            own, peer = (watch(store.endpoint, words) for store in (ours, valkey))
+            expect(f"lines of {words[0]}", own.lines, peer.lines)
+            add(" ".join(words), own, peer)
     return table
 
 

@@ -61,11 +61,16 @@ final class CsvRows
         return new ImportException("$this->path, line $line: $cause. Nothing was imported");
     }
 
-    /** @return list<string> trimmed */
+    /**
+     * @param non-empty-string $delimiter
+     * @return list<string> trimmed
+     */
     private static function fields(string $record, string $delimiter): array
     {
         // Most records have no quotes, and str_getcsv() takes several times as long as explode().
-        $fields = str_contains($record, '"') ? str_getcsv($record, $delimiter, '"', '') : explode($delimiter, $record);
+        $fields = str_contains($record, '"')
+            ? array_map(strval(...), str_getcsv($record, $delimiter, '"', ''))
+            : explode($delimiter, $record);
         return preg_replace(self::SPACE_AROUND, '', $fields);
     }
 

@@ -196,8 +196,7 @@ static int set_metatable(lua_State *lua)
     return 1;
 }
 
-/* As in Lua 5.1, the base 10 is the same as none, so it also takes a number, a fraction or false.
- */
+/* As in Lua 5.1, the base 10 is the same as none, and so also allows a fraction. */
 static int to_number(lua_State *lua)
 {
     if (lua_tointeger(lua, 2) == 10)
@@ -283,11 +282,11 @@ static void put_table(lua_State *lua, unsigned nesting)
         const char *field;
         int holds;
         enum mcr_script_type type;
-    } forms[] = {{"err", LUA_TSTRING, MCR_SCRIPT_ERROR},
-                 {"ok", LUA_TSTRING, MCR_SCRIPT_STATUS},
-                 {"double", LUA_TNUMBER, MCR_SCRIPT_DOUBLE},
-                 {"map", LUA_TTABLE, MCR_SCRIPT_MAP},
-                 {"set", LUA_TTABLE, MCR_SCRIPT_SET}};
+    } forms[] = {{.field = "err", .holds = LUA_TSTRING, .type = MCR_SCRIPT_ERROR},
+                 {.field = "ok", .holds = LUA_TSTRING, .type = MCR_SCRIPT_STATUS},
+                 {.field = "double", .holds = LUA_TNUMBER, .type = MCR_SCRIPT_DOUBLE},
+                 {.field = "map", .holds = LUA_TTABLE, .type = MCR_SCRIPT_MAP},
+                 {.field = "set", .holds = LUA_TTABLE, .type = MCR_SCRIPT_SET}};
     for (size_t i = 0; i < MCR_COUNT(forms); i++) {
         if (mcr_bridge_get_field(lua, forms[i].field) == forms[i].holds) {
             if (forms[i].holds == LUA_TNUMBER)

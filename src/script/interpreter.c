@@ -14,7 +14,7 @@ extern const char mcr_script_json[];
 extern const char mcr_script_world[];
 
 /* Other clients wait for the interpreter to start, so its first script pays about this much. */
-#define START_MICROSECONDS 450
+#define START_MICROSECONDS 500
 
 /* What world.lua returns stays at the bottom of the stack. */
 enum {

@@ -122,7 +122,7 @@ static void release_bookmarks(struct mcr_store *store, const struct mcr_cursor *
 /* The id that a name had when a page ended on it, or MCR_NO_NAME if that is not known. */
 static mcr_level_t id_at_page_end(struct mcr_names *names, struct mcr_name name, int64_t now)
 {
-    if (names->dropped == 0 && !names->has_past)
+    if (names->dropped == 0 && !names->has_loaded_ids)
         return mcr_names_find(names, name);
     /* In this order, since a child that moves the bookmark first puts it in doubt. */
     uint64_t hash = mcr_name_hash(name);

@@ -2,6 +2,7 @@
 UNIT_TESTS = \
 	tests/unit/test_footprint \
 	tests/unit/test_groups \
+	tests/unit/test_names \
 	tests/unit/test_numbers \
 	tests/unit/test_parser \
 	tests/unit/test_sketch \
@@ -14,6 +15,8 @@ tests_unit_test_footprint_SOURCES = tests/unit/test_footprint.c tests/unit/unit.
 tests_unit_test_footprint_LDADD = $(UNIT_LIBS)
 tests_unit_test_groups_SOURCES = tests/unit/test_groups.c tests/unit/unit.h
 tests_unit_test_groups_LDADD = $(UNIT_LIBS)
+tests_unit_test_names_SOURCES = tests/unit/test_names.c tests/unit/unit.h
+tests_unit_test_names_LDADD = $(UNIT_LIBS)
 tests_unit_test_numbers_SOURCES = tests/unit/test_numbers.c tests/unit/unit.h
 tests_unit_test_numbers_LDADD = $(UNIT_LIBS)
 tests_unit_test_parser_SOURCES = tests/unit/test_parser.c tests/unit/unit.h

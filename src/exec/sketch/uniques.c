@@ -81,6 +81,7 @@ static bool add_to_merger(struct merger *merger, struct mcr_sketch_word word)
         merge_word(merger->all, word);
         return true;
     }
+    /* The list has room up to the next power of two. */
     if (powerof2(count)) {
         struct mcr_sketch_word *grown = realloc(merger->few, MAX(2 * count, 1) * sizeof *grown);
         if (!grown)
@@ -168,13 +169,15 @@ bool mcr_sketch_merge(struct mcr_query *query, struct mcr_pattern pattern,
     return scan(&merging, pattern);
 }
 
-/* Estimates by the words that are not zero, and leaves all of them zero. */
-static int64_t estimate_and_clear(uint64_t *words, const struct mcr_sketch_word *few, size_t count)
+/* `words` is all zeros, before and after. Only the listed ones are touched, as they are few. */
+static int64_t estimate_few(const struct merger *merger, uint64_t words[MCR_SKETCH_WORDS])
 {
-    uint64_t used[MCR_SKETCH_WORDS];
+    uint64_t used[FEW_WORDS_MAX];
     size_t used_count = 0;
-    for (size_t i = 0; i < (few ? count : MCR_SKETCH_WORDS); i++) {
-        uint64_t *word = &words[few ? few[i].index : i];
+    for (unsigned i = 0; i < merger->few_count; i++)
+        merge_word(words, merger->few[i]);
+    for (unsigned i = 0; i < merger->few_count; i++) {
+        uint64_t *word = &words[merger->few[i].index];
         if (*word != 0)
             used[used_count++] = *word;
         *word = 0;
@@ -191,10 +194,8 @@ static bool estimate_groups(struct merging *merging)
         if (!group->used)
             continue;
         const struct merger *merger = merger_at(merging, group->total);
-        for (unsigned i = 0; !merger->all && i < merger->few_count; i++)
-            merge_word(words, merger->few[i]);
-        group->total = merger->all ? estimate_and_clear(merger->all, NULL, 0)
-                                   : estimate_and_clear(words, merger->few, merger->few_count);
+        group->total = merger->all ? mcr_registers_estimate(merger->all, MCR_SKETCH_WORDS)
+                                   : estimate_few(merger, words);
         if (!mcr_query_goes_on(merging, NULL))
             return false;
     }
@@ -226,7 +227,7 @@ bool mcr_run_uniques(struct mcr_context *context, struct mcr_command *command)
     _Alignas(8 * STEP) uint64_t words[MCR_SKETCH_WORDS] = {0};
     if (!mcr_sketch_merge(&query, mcr_command_resolve(context->store, command), words))
         return mcr_query_give_up(&query);
-    return mcr_answer(command, estimate_and_clear(words, NULL, 0));
+    return mcr_answer(command, mcr_registers_estimate(words, MCR_SKETCH_WORDS));
 }
 
 bool mcr_run_sketch(struct mcr_context *context, struct mcr_command *command)

@@ -10,7 +10,7 @@ enum {
 static void declare_closing(struct mcr_redis_call *call, enum mcr_op op, unsigned stars,
                             unsigned database)
 {
-    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_batch *batch = mcr_redis_batch(call);
     struct mcr_command *command = mcr_batch_add(batch, op);
     unsigned depth = stars + 1;
     mcr_level_t *low = batch->levels_end;
@@ -33,7 +33,7 @@ void mcr_redis_declare_all_keys(struct mcr_redis_call *call)
     if (call->database > 0)
         declare_closing(call, MCR_OP_COUNT, 0, call->database);
     else
-        mcr_batch_add(&call->session->service->batch, MCR_OP_COUNT); /* with no level: every key */
+        mcr_batch_add(mcr_redis_batch(call), MCR_OP_COUNT); /* with no level: every key */
 }
 
 void mcr_redis_dbsize(struct mcr_redis_call *call)
@@ -80,12 +80,12 @@ void mcr_redis_scan(struct mcr_redis_call *call)
     mcr_redis_page_end_scan(&page, page.shown, is_last);
 }
 
-/* The parameter says whether it is FLUSHALL. Database 0 takes a `del` for each depth. */
+/* Database 0 takes a `del` for each depth. */
 void mcr_redis_declare_flush(struct mcr_redis_call *call)
 {
     call->is_native = mcr_redis_is_flush_mode(call, 0);
     for (unsigned database = 0; call->is_native && database < MCR_REDIS_DATABASES; database++) {
-        if (database != call->database && !call->command->parameter)
+        if (database != call->database && !call->command->is_for_all_databases)
             continue;
         if (database > 0)
             declare_closing(call, MCR_OP_CLEAR, 0, database);

@@ -21,7 +21,8 @@ void mcr_redis_exists(struct mcr_redis_call *call)
     struct mcr_redis_item item;
     int64_t found = 0;
     for (size_t i = 0; i < call->count; i++)
-        found += find(call, i, &item);
+        if (find(call, i, &item))
+            found++;
     mcr_redis_put_integer(call, found);
 }
 
@@ -89,7 +90,7 @@ void mcr_redis_declare_expire(struct mcr_redis_call *call)
 
 void mcr_redis_expire(struct mcr_redis_call *call)
 {
-    unsigned time_form = (unsigned)call->command->parameter;
+    unsigned time_form = call->command->time_form;
     unsigned conditions = 0;
     int64_t deadline;
     struct mcr_redis_item item;
@@ -116,7 +117,7 @@ void mcr_redis_persist(struct mcr_redis_call *call)
 
 void mcr_redis_ttl(struct mcr_redis_call *call)
 {
-    int64_t time_form = call->command->parameter;
+    unsigned time_form = call->command->time_form;
     struct mcr_redis_item item;
     if (!find(call, 0, &item)) {
         mcr_redis_put_integer(call, -2);

@@ -30,7 +30,7 @@ void mcr_redis_put_ok(struct mcr_redis_call *call)
 
 void mcr_redis_put_status(struct mcr_redis_call *call, const char *status)
 {
-    mcr_redis_print(call, "+%s\r\n", status);
+    mcr_redis_check(call, mcr_resp_put_line(call->output, '+', mcr_text_of(status)));
 }
 
 void mcr_redis_put_null(struct mcr_redis_call *call)
@@ -166,12 +166,14 @@ const char *mcr_redis_verdict_error(enum mcr_verdict verdict)
 /* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */
 static bool parse_integer(struct mcr_text word, int64_t *number)
 {
-    bool negative = word.length > 0 && *word.at == '-';
-    uint64_t magnitude = 0;
-    if (mcr_decimal_read(word.at + negative, &magnitude) != word.at + word.length ||
-        magnitude > (uint64_t)INT64_MAX + negative || (word.at[negative] == '0' && word.length > 1))
+    bool is_negative = word.length > 0 && *word.at == '-';
+    struct mcr_text digits = is_negative ? (struct mcr_text){word.at + 1, word.length - 1} : word;
+    uint64_t magnitude;
+    uint64_t magnitude_max = is_negative ? (uint64_t)INT64_MAX + 1 : INT64_MAX;
+    if (!mcr_word_read_number(digits, &magnitude) || magnitude > magnitude_max ||
+        (*digits.at == '0' && word.length > 1))
         return false;
-    *number = (int64_t)(negative ? -magnitude : magnitude);
+    *number = (int64_t)(is_negative ? -magnitude : magnitude);
     return true;
 }
 
@@ -188,7 +190,8 @@ bool mcr_redis_read_value(struct mcr_redis_call *call, struct mcr_text word, int
 
 bool mcr_redis_read_values(struct mcr_redis_call *call, size_t first)
 {
-    if ((call->count - first) % 2 == 0)
+    bool ends_with_value = (call->count - first) % 2 == 1;
+    if (!ends_with_value)
         return mcr_redis_reject_count(call);
     for (size_t i = 0; i < call->declared.count; i++)
         if (!mcr_redis_read_value(call, call->words[first + 2 * i],

@@ -49,7 +49,17 @@ struct mcr_redis_command {
     enum mcr_op use;            /* the native command as which its keys are declared */
     mcr_redis_handler *declare; /* if set, it declares them */
     unsigned flags;
-    int64_t parameter; /* for a handler that serves several commands */
+
+    /* What tells apart the commands that share a handler. */
+    bool subtracts;       /* DECR */
+    bool only_if_missing; /* MSETNX and RENAMENX */
+    bool answers_ok;      /* HMSET */
+    bool gives_fields;    /* of a hash */
+    bool gives_values;
+    bool is_for_all_databases; /* FLUSHALL */
+    bool takes_digest;         /* EVALSHA */
+    bool is_read_only;         /* EVAL_RO */
+    unsigned time_form;        /* of enum mcr_redis_time */
 };
 
 #define MCR_REDIS_ANY_WORDS UINT32_MAX
@@ -85,10 +95,15 @@ struct mcr_redis_call {
     bool may_wait;                        /* nothing before it in its request has had an effect */
 
     /* Set by the handler. */
-    enum mcr_verdict
-        verdict; /* if it may wait, and has changed nothing: perhaps to wait or yield */
+    enum mcr_verdict verdict; /* it may ask to wait or yield, if `may_wait` and nothing changed */
     bool lacks_memory;
 };
+
+/* Where its declarations go. */
+MCR_INLINE struct mcr_batch *mcr_redis_batch(const struct mcr_redis_call *call)
+{
+    return &call->session->service->batch;
+}
 
 /* Whether any of its declarations writes. */
 bool mcr_redis_writes(const struct mcr_redis_call *call);

@@ -95,7 +95,7 @@ void mcr_redis_explain(struct mcr_redis_call *call)
 
 void mcr_redis_declare(struct mcr_redis_call *call)
 {
-    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_batch *batch = mcr_redis_batch(call);
     size_t first = batch->count;
     mcr_level_t *levels = batch->levels_end;
     call->has_effects = call->command->flags & MCR_REDIS_HAS_EFFECTS;

@@ -47,7 +47,9 @@ MCR_INLINE struct mcr_redis_entry *mcr_redis_start(struct mcr_redis_call *call,
     call->context = NULL;
     call->transaction = NULL;
     call->undo = NULL;
-    call->is_native = call->may_wait = call->lacks_memory = false;
+    call->is_native = false;
+    call->may_wait = false;
+    call->lacks_memory = false;
     call->verdict = MCR_RAN;
     return entry;
 }

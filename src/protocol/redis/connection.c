@@ -86,8 +86,7 @@ void mcr_redis_hello(struct mcr_redis_call *call)
 
 static bool read_database(struct mcr_text word, uint64_t *database)
 {
-    return mcr_decimal_read(word.at, database) == word.at + word.length &&
-           *database < MCR_REDIS_DATABASES;
+    return mcr_word_read_number(word, database) && *database < MCR_REDIS_DATABASES;
 }
 
 /* The later commands of a transaction or a script are declared in the database that this sets. */

@@ -20,21 +20,23 @@ struct options {
     int64_t deadline; /* what that means, once it is read; 0 for none */
 };
 
+#define WITH_TIME(form) .option = HAS_DEADLINE, .excludes = ON_DEADLINE, .time_form = (form)
+
 static const struct option_spec {
     const char *name;
     enum option option;
     unsigned excludes;
     unsigned time_form;
 } option_specs[] = {
-    {"ex", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_SECONDS},
-    {"px", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_MILLISECONDS},
-    {"nx", IF_MISSING, IF_PRESENT, 0},
-    {"xx", IF_PRESENT, IF_MISSING, 0},
-    {"get", GIVES_OLD, 0, 0},
-    {"keepttl", KEEPS_DEADLINE, HAS_DEADLINE, 0},
-    {"persist", DROPS_DEADLINE, HAS_DEADLINE, 0},
-    {"exat", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_SECONDS | MCR_REDIS_SINCE_1970},
-    {"pxat", HAS_DEADLINE, ON_DEADLINE, MCR_REDIS_MILLISECONDS | MCR_REDIS_SINCE_1970},
+    {.name = "ex", WITH_TIME(MCR_REDIS_SECONDS)},
+    {.name = "px", WITH_TIME(MCR_REDIS_MILLISECONDS)},
+    {.name = "nx", .option = IF_MISSING, .excludes = IF_PRESENT},
+    {.name = "xx", .option = IF_PRESENT, .excludes = IF_MISSING},
+    {.name = "get", .option = GIVES_OLD},
+    {.name = "keepttl", .option = KEEPS_DEADLINE, .excludes = HAS_DEADLINE},
+    {.name = "persist", .option = DROPS_DEADLINE, .excludes = HAS_DEADLINE},
+    {.name = "exat", WITH_TIME(MCR_REDIS_SECONDS | MCR_REDIS_SINCE_1970)},
+    {.name = "pxat", WITH_TIME(MCR_REDIS_MILLISECONDS | MCR_REDIS_SINCE_1970)},
 };
 
 static const struct option_spec *find_option(struct mcr_text word)
@@ -89,18 +91,18 @@ static bool read_counter(struct mcr_redis_call *call, struct mcr_redis_item *ite
 
 void mcr_redis_incr(struct mcr_redis_call *call)
 {
-    int64_t sign = call->command->parameter;
+    bool subtracts = call->command->subtracts;
     int64_t amount = 1;
     if (call->count > 1 && !mcr_redis_read_integer(call, call->words[1], &amount))
         return;
-    if (sign < 0 && amount == INT64_MIN) {
+    if (subtracts && amount == INT64_MIN) {
         mcr_redis_reject(call, "ERR decrement would overflow", MCR_NO_TEXT);
         return;
     }
     struct mcr_redis_item item;
     mcr_redis_look(call->context, mcr_redis_cursor(call, 0), &item);
     if (item.type == MCR_REDIS_COUNTER || mcr_redis_may_write(call, item.type, MCR_REDIS_COUNTER))
-        mcr_redis_add(call, item.cursor, item.value, sign * amount);
+        mcr_redis_add(call, item.cursor, item.value, subtracts ? -amount : amount);
 }
 
 void mcr_redis_get(struct mcr_redis_call *call)
@@ -234,8 +236,7 @@ void mcr_redis_set(struct mcr_redis_call *call)
 
 void mcr_redis_setex(struct mcr_redis_call *call)
 {
-    struct options options = {.time = &call->words[1],
-                              .time_form = (unsigned)call->command->parameter};
+    struct options options = {.time = &call->words[1], .time_form = call->command->time_form};
     if (store(call, call->words[2], options) == STORED)
         mcr_redis_put_ok(call);
 }
@@ -254,7 +255,8 @@ void mcr_redis_getset(struct mcr_redis_call *call)
 
 /*
  * Creates the missing keys of an MSET, since only that shows whether one of them blocks another,
- * as 1 does 1-2. On false it has removed them again, and answered with an error.
+ * as 1 does 1-2. Their declarations get the status MCR_NOT_FOUND. On false it has removed them
+ * again, and answered with an error.
  */
 static bool create_missing(struct mcr_redis_call *call)
 {
@@ -275,11 +277,10 @@ static bool create_missing(struct mcr_redis_call *call)
     return true;
 }
 
-/* The parameter says whether it is MSETNX. */
 void mcr_redis_mset(struct mcr_redis_call *call)
 {
     struct mcr_command *keys = call->declared.commands;
-    bool only_if_missing = call->command->parameter;
+    bool only_if_missing = call->command->only_if_missing;
     struct mcr_redis_item item;
     if (!mcr_redis_read_values(call, 1))
         return;
@@ -323,10 +324,9 @@ static bool find_source(struct mcr_redis_call *call, struct mcr_redis_item *sour
            mcr_redis_refuse(call, "ERR only a counter can be renamed here", MCR_NO_TEXT);
 }
 
-/* The parameter says whether it is RENAMENX. */
 void mcr_redis_rename(struct mcr_redis_call *call)
 {
-    bool only_if_missing = call->command->parameter;
+    bool only_if_missing = call->command->only_if_missing;
     struct mcr_redis_item source;
     struct mcr_redis_item target;
     if (!find_source(call, &source))

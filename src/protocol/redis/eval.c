@@ -38,7 +38,7 @@ static void declare_native(struct mcr_redis_call *call, struct mcr_text line)
     }
     call->syntax = (struct mcr_syntax_error){"ETL", MCR_CONN_RB_SIZE};
     if (line.length < MCR_CONN_RB_SIZE)
-        call->syntax = mcr_native_parse(&call->session->service->batch, line.at, line.length);
+        call->syntax = mcr_native_parse(mcr_redis_batch(call), line.at, line.length);
     /* After an unquoted inline request, the parser takes the next word for a missing argument. */
     if (call->syntax.position > line.length)
         call->syntax = (struct mcr_syntax_error){"ECS", line.length};
@@ -50,10 +50,9 @@ static void declare_native(struct mcr_redis_call *call, struct mcr_text line)
  */
 static void declare_script(struct mcr_redis_call *call)
 {
-    struct mcr_text word = call->words[1];
     uint64_t keys;
     call->uses_store = call->has_effects = true;
-    if (mcr_decimal_read(word.at, &keys) != word.at + word.length || keys > call->count - 2)
+    if (!mcr_word_read_number(call->words[1], &keys) || keys > call->count - 2)
         return;
     for (size_t i = 0; i < keys; i++)
         if (call->words[2 + i].length <= MCR_REDIS_KEY_SIZE_MAX)
@@ -63,7 +62,8 @@ static void declare_script(struct mcr_redis_call *call)
 void mcr_redis_declare_eval(struct mcr_redis_call *call)
 {
     struct mcr_text line = without_line_end(call->words[0]);
-    if (!call->command->parameter && starts_with_native_command(line))
+    bool may_be_native = !call->command->takes_digest && !call->command->is_read_only;
+    if (may_be_native && starts_with_native_command(line))
         declare_native(call, line);
     else
         declare_script(call);

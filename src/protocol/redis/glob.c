@@ -6,7 +6,9 @@ static bool class_holds(const uint8_t **glob, const uint8_t *end, uint8_t byte)
     const uint8_t *at = *glob;
     bool is_negated = at < end && *at == '^';
     bool holds = false;
-    for (at += is_negated; at < end && *at != ']'; at++) {
+    if (is_negated)
+        at++;
+    for (; at < end && *at != ']'; at++) {
         if (*at == '\\' && at + 1 < end) {
             holds |= *++at == byte;
         } else if (at + 2 < end && at[1] == '-') {

@@ -19,11 +19,6 @@ mcr_redis_handler mcr_redis_hincrby, mcr_redis_hget, mcr_redis_hmget, mcr_redis_
 mcr_redis_handler mcr_redis_hset, mcr_redis_hsetnx, mcr_redis_hdel, mcr_redis_hlen;
 mcr_redis_handler mcr_redis_hgetall, mcr_redis_hscan;
 
-enum mcr_redis_hash_parts {
-    MCR_REDIS_HASH_FIELDS = 1,
-    MCR_REDIS_HASH_VALUES = 2
-};
-
 /* sketches.c */
 mcr_redis_handler mcr_redis_declare_pfadd, mcr_redis_pfadd, mcr_redis_pfcount;
 mcr_redis_handler mcr_redis_declare_pfmerge, mcr_redis_pfmerge;
@@ -41,11 +36,6 @@ mcr_redis_handler mcr_redis_declare_eval, mcr_redis_eval;
 
 /* scripts.c, or no_scripts.c in a build without Lua */
 mcr_redis_handler mcr_redis_eval_lua, mcr_redis_script;
-
-enum mcr_redis_eval_form {
-    MCR_REDIS_BY_DIGEST = 1,
-    MCR_REDIS_READ_ONLY = 2
-};
 
 /* info.c */
 mcr_redis_handler mcr_redis_declare_info, mcr_redis_info;

@@ -75,7 +75,6 @@ void mcr_redis_hexists(struct mcr_redis_call *call)
         mcr_redis_put_integer(call, read_field(call, 0, &value));
 }
 
-/* The parameter says whether it is HMSET, which answers OK. */
 void mcr_redis_hset(struct mcr_redis_call *call)
 {
     if (!mcr_redis_read_values(call, 2) || !may_write(call))
@@ -84,10 +83,11 @@ void mcr_redis_hset(struct mcr_redis_call *call)
     for (size_t i = 0; i < call->declared.count; i++) {
         struct mcr_command *field = &call->declared.commands[i];
         int64_t old;
-        created += !read_field(call, i, &old);
+        if (!read_field(call, i, &old))
+            created++;
         mcr_redis_write(call, &field->cursor, field->number);
     }
-    if (call->command->parameter)
+    if (call->command->answers_ok)
         mcr_redis_put_ok(call);
     else
         mcr_redis_put_integer(call, created);
@@ -140,7 +140,6 @@ static bool put_fields(void *context, const struct mcr_rows *rows)
 {
     struct mcr_redis_page *page = context;
     struct mcr_redis_call *call = page->call;
-    int64_t parts = call->command->parameter;
     for (unsigned i = 0; i < rows->count; i++) {
         char room[MCR_REDIS_SPELLING_MAX];
         int64_t value;
@@ -149,9 +148,9 @@ static bool put_fields(void *context, const struct mcr_rows *rows)
         struct mcr_text field = mcr_redis_spell_field(room, call->context->store, page->last.key);
         if (mcr_redis_page_matches(page, field)) {
             page->shown++;
-            if (parts & MCR_REDIS_HASH_FIELDS)
+            if (call->command->gives_fields)
                 mcr_redis_put_string(call, field);
-            if (parts & MCR_REDIS_HASH_VALUES)
+            if (call->command->gives_values)
                 mcr_redis_put_digits(call, value);
         }
         if (!mcr_redis_page_step(page, STEPS_PER_FIELD + field.length / 64))
@@ -163,14 +162,10 @@ static bool put_fields(void *context, const struct mcr_rows *rows)
 /* True if it has reached the end. */
 static bool list_fields(struct mcr_redis_page *page, const struct mcr_redis_item *hash)
 {
-    struct mcr_entry after = page->last;
-    after.key.levels = after.levels;
     return hash->type != MCR_REDIS_HASH ||
-           mcr_store_scan(page->call->context->store, mcr_key_pattern(hash->cursor->key), after.key,
-                          put_fields, page);
+           mcr_redis_page_scan(page, mcr_key_pattern(hash->cursor->key), put_fields, page);
 }
 
-/* The parameter says which parts to give. */
 void mcr_redis_hgetall(struct mcr_redis_call *call)
 {
     struct mcr_redis_item hash;
@@ -181,7 +176,7 @@ void mcr_redis_hgetall(struct mcr_redis_call *call)
     list_fields(&page, &hash);
     if (!mcr_redis_page_end(&page))
         return;
-    if (call->command->parameter == (MCR_REDIS_HASH_FIELDS | MCR_REDIS_HASH_VALUES))
+    if (call->command->gives_fields && call->command->gives_values)
         mcr_redis_wrap_map(call, page.from, page.shown);
     else
         mcr_redis_wrap_array(call, page.from, page.shown);

@@ -74,7 +74,7 @@ void mcr_redis_declare_info(struct mcr_redis_call *call)
         arc4random_buf(process.run_id, sizeof process.run_id);
     }
     if (asks_for_all_of(call, "keyspace"))
-        mcr_batch_add(&call->session->service->batch, MCR_OP_COUNT);
+        mcr_batch_add(mcr_redis_batch(call), MCR_OP_COUNT);
 }
 
 static void print_server(struct mcr_redis_call *call)

@@ -157,7 +157,7 @@ MCR_INLINE bool is_same_word(struct mcr_text a, struct mcr_text b)
 MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op op,
                                        struct mcr_text word, unsigned inner)
 {
-    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_batch *batch = mcr_redis_batch(call);
     struct mcr_command *command = mcr_batch_add(batch, op);
     struct mcr_cursor *cursor = &command->cursor;
     struct mcr_redis_last_key last = call->last_key;

@@ -111,7 +111,7 @@ bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis_type found,
 void mcr_redis_remove(struct mcr_redis_call *call, struct mcr_cursor *cursor)
 {
     mcr_store_resolve(call->context->store, cursor);
-    if (!call->undo || mcr_undo_note_removal(call->undo, cursor->key))
+    if (!call->undo || mcr_undo_record_removal(call->undo, cursor->key))
         mcr_write_key_removal(call->context, cursor);
 }
 
@@ -126,7 +126,7 @@ void mcr_redis_set_deadline(struct mcr_redis_call *call, struct mcr_cursor *curs
     if (deadline && deadline <= call->context->now)
         mcr_redis_remove(call, cursor);
     else if ((deadline || mcr_redis_deadline(call->context, cursor)) &&
-             (!call->undo || mcr_undo_note_deadline(call->undo, cursor->key)))
+             (!call->undo || mcr_undo_record_deadline(call->undo, cursor->key)))
         mcr_write_deadline(call->context, cursor->key, deadline);
 }
 

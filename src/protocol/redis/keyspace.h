@@ -34,7 +34,7 @@ const char *mcr_redis_type_name(enum mcr_redis_type type);
 /* The cursor of the call's nth declaration. */
 MCR_INLINE struct mcr_cursor *mcr_redis_cursor(struct mcr_redis_call *call, size_t nth)
 {
-    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_batch *batch = mcr_redis_batch(call);
     struct mcr_command *command = &call->declared.commands[nth];
     if (command >= &batch->commands[batch->located])
         mcr_run_locate(call->context, batch, (size_t)(command - batch->commands));
@@ -72,7 +72,7 @@ MCR_CHECKED bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis
 MCR_INLINE void mcr_redis_write(struct mcr_redis_call *call, struct mcr_cursor *cursor,
                                 int64_t value)
 {
-    if (!call->undo || mcr_undo_note_write(call->undo, cursor))
+    if (!call->undo || mcr_undo_record_write(call->undo, cursor))
         mcr_write_counter(call->context, cursor, value);
 }
 

@@ -97,8 +97,7 @@ static bool read_option(struct mcr_redis_page *page, struct mcr_text name, struc
 bool mcr_redis_page_read_scan(struct mcr_redis_page *page, size_t first)
 {
     struct mcr_redis_call *call = page->call;
-    struct mcr_text cursor = call->words[first];
-    if (mcr_decimal_read(cursor.at, &page->cursor) != cursor.at + cursor.length)
+    if (!mcr_word_read_number(call->words[first], &page->cursor))
         return mcr_redis_reject(call, "ERR invalid cursor", MCR_NO_TEXT);
     const struct position *position = find_position(page->cursor);
     if (position)
@@ -133,6 +132,14 @@ bool mcr_redis_page_step(struct mcr_redis_page *page, size_t steps)
 void mcr_redis_page_move_to(struct mcr_redis_page *page, struct mcr_key key)
 {
     copy_key(&page->last, key);
+}
+
+bool mcr_redis_page_scan(struct mcr_redis_page *page, struct mcr_pattern pattern,
+                         mcr_visitor *visit, void *context)
+{
+    struct mcr_entry after;
+    copy_key(&after, page->last.key);
+    return mcr_store_scan(page->call->context->store, pattern, after.key, visit, context);
 }
 
 bool mcr_redis_page_end(struct mcr_redis_page *page)

@@ -35,6 +35,10 @@ MCR_CHECKED bool mcr_redis_page_step(struct mcr_redis_page *page, size_t steps);
 
 void mcr_redis_page_move_to(struct mcr_redis_page *page, struct mcr_key key);
 
+/* Visits the matches after the page's last key, which the visitor may move. True at their end. */
+bool mcr_redis_page_scan(struct mcr_redis_page *page, struct mcr_pattern pattern,
+                         mcr_visitor *visit, void *context);
+
 /* If the page has failed, replaces what it has written by an error, and is false. */
 MCR_CHECKED bool mcr_redis_page_end(struct mcr_redis_page *page);
 

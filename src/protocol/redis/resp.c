@@ -65,8 +65,11 @@ MCR_INLINE bool read_head(struct reader *reader, char type, uint64_t *number)
         reader->at = end + 2;
         return true;
     }
-    bool unfinished = is_number ? end + (*end == '\r') == reader->end : left == 1;
-    return fail(reader, unfinished ? NULL : "invalid length");
+    /* The input may have ended after the type, within the digits, or between CR and LF. */
+    if (is_number && *end == '\r')
+        end++;
+    bool is_unfinished = is_number ? end == reader->end : left == 1;
+    return fail(reader, is_unfinished ? NULL : "invalid length");
 }
 
 /* `size` is what the command has taken before this word. */
@@ -114,6 +117,29 @@ static bool read_array(struct reader *reader, struct mcr_session *session, size_
     return read_words(reader, session, start, *count);
 }
 
+/* Each reads one word of a line that goes up to `end`, and returns what follows it. */
+static const char *read_bare_word(const char *at, const char *end, struct mcr_text *word)
+{
+    const char *start = at;
+    while (at < end && !is_blank(*at))
+        at++;
+    *word = (struct mcr_text){start, (size_t)(at - start)};
+    return at;
+}
+
+/* NULL if it has an escape, or does not end with its quote. */
+static const char *read_quoted_word(const char *at, const char *end, struct mcr_text *word)
+{
+    char quote = *at++;
+    const char *start = at;
+    while (at < end && *at != quote && *at != '\\')
+        at++;
+    if (at == end || *at != quote || (at + 1 < end && !is_blank(at[1])))
+        return NULL;
+    *word = (struct mcr_text){start, (size_t)(at - start)};
+    return at + 1;
+}
+
 static bool read_inline(struct reader *reader, const struct mcr_session *session, size_t *count)
 {
     size_t size_max = session->is_trusted ? MCR_REDIS_INLINE_SIZE_MAX : MCR_INPUT_MAX_BEFORE_AUTH;
@@ -123,20 +149,19 @@ static bool read_inline(struct reader *reader, const struct mcr_session *session
     if (!end)
         return fail(reader, left < size_max ? NULL : "the inline command is too long");
     reader->at = end + 1;
-    end -= end > at && end[-1] == '\r';
+    if (end > at && end[-1] == '\r')
+        end--;
     if (mcr_starts_like_http(at, (size_t)(end - at)) || mcr_ends_like_http(at, (size_t)(end - at)))
         return fail(reader, MCR_RESP_HTTP);
-    for (*count = 0; at < end; at++) {
+    for (*count = 0; at < end;) {
         if (is_blank(*at))
-            continue;
-        bool quoted = *at == '"' || *at == '\'';
-        int closer = quoted ? *at++ : ' ';
-        const char *word = at;
-        while (at < end && *at != closer && (quoted ? *at != '\\' : *at != '\t'))
             at++;
-        if (quoted && (at == end || *at != closer || (at + 1 < end && !is_blank(at[1]))))
+        else if (*at == '"' || *at == '\'')
+            at = read_quoted_word(at, end, &word_room[(*count)++]);
+        else
+            at = read_bare_word(at, end, &word_room[(*count)++]);
+        if (!at)
             return fail(reader, "unbalanced quotes, or an escape, in an inline command");
-        word_room[(*count)++] = (struct mcr_text){word, (size_t)(at - word)};
     }
     return true;
 }

@@ -39,6 +39,12 @@ MCR_INLINE bool mcr_word_is(struct mcr_text word, const char *name)
     return word.length == strlen(name) && strncasecmp(word.at, name, word.length) == 0;
 }
 
+/* Whether a word is all digits, and fits 64 bits. */
+MCR_CHECKED MCR_INLINE bool mcr_word_read_number(struct mcr_text word, uint64_t *number)
+{
+    return mcr_decimal_read(word.at, number) == word.at + word.length;
+}
+
 /* The writers are false if there is no memory. */
 
 /* A type byte, a number and CRLF: an integer, or the start of a string, array or map. */

@@ -64,29 +64,36 @@ static bool spell_words(const struct mcr_script_value *values, size_t count,
     return true;
 }
 
-/* The command's declarations follow those of the script in the batch, until it has run. */
-static void admit_and_run(struct host *host, struct mcr_redis_call *call)
+static void run_if_admitted(struct host *host, struct mcr_redis_call *call)
 {
-    struct mcr_service *service = call->session->service;
+    host->verdict = mcr_scheduler_admit(call->session->service->scheduler, call->declared);
+    if (host->verdict == MCR_RAN)
+        mcr_redis_run(call);
+}
+
+/* The command's declarations follow those of the script in the batch, until it has run. */
+static void declare_and_run(struct host *host, struct mcr_redis_call *call)
+{
+    struct mcr_batch *batch = mcr_redis_batch(call);
     bool is_large = call->count > MCR_REDIS_USUAL_WORDS;
     if (is_large && !mcr_redis_enlarge_for_command(call->session, call->count)) {
         host->verdict = MCR_REFUSED;
         return;
     }
-    struct mcr_batch before = service->batch;
+    struct mcr_batch before = *batch;
     if (call->database == host->eval->database)
         call->last_key = host->eval->last_key;
     mcr_redis_declare(call);
     /* Locating one key gains nothing. */
-    service->batch.located = call->declared.count > 1 ? before.count : service->batch.count;
-    if (host->eval->command->parameter & MCR_REDIS_READ_ONLY && mcr_redis_writes(call))
+    batch->located = call->declared.count > 1 ? before.count : batch->count;
+    if (host->eval->command->is_read_only && mcr_redis_writes(call))
         mcr_redis_fail(call, "ERR Write commands are not allowed from read-only scripts.");
-    else if ((host->verdict = mcr_scheduler_admit(service->scheduler, call->declared)) == MCR_RAN)
-        mcr_redis_run(call);
+    else
+        run_if_admitted(host, call);
     host->database = call->database;
-    service->batch = before;
+    *batch = before;
     if (is_large)
-        mcr_batch_shrink(&service->batch);
+        mcr_batch_shrink(batch);
 }
 
 static bool call_command(struct mcr_script_host *base, const struct mcr_script_value *values,
@@ -112,7 +119,7 @@ static bool call_command(struct mcr_script_host *base, const struct mcr_script_v
         mcr_redis_refuse(&call, "ERR a command has at most 100000 arguments", MCR_NO_TEXT);
     } else {
         entry->calls++;
-        admit_and_run(host, &call);
+        declare_and_run(host, &call);
     }
     mcr_script_set_aside((int64_t)(host->undo.step_count / UNDO_STEPS_PER_MICROSECOND));
     host->unread = room.reply.data;
@@ -226,7 +233,7 @@ static struct mcr_script *load(struct mcr_redis_call *call, struct mcr_text sour
 /* NULL if it has answered with an error. */
 static struct mcr_script *script_of(struct mcr_redis_call *eval)
 {
-    if (!(eval->command->parameter & MCR_REDIS_BY_DIGEST))
+    if (!eval->command->takes_digest)
         return load(eval, eval->words[0]);
     struct mcr_script *script = mcr_script_find(eval->words[0].at, eval->words[0].length);
     if (!script)

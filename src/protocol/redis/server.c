@@ -11,7 +11,7 @@ enum {
 
 void mcr_redis_declare_save(struct mcr_redis_call *call)
 {
-    mcr_batch_add(&call->session->service->batch, MCR_OP_FLUSH);
+    mcr_batch_add(mcr_redis_batch(call), MCR_OP_FLUSH);
     call->is_native = true;
 }
 
@@ -78,8 +78,7 @@ static void get_settings(struct mcr_redis_call *call)
     mcr_redis_wrap_map(call, from, count);
 }
 
-/* Sentinel sends REWRITE after a change of role. That is saved at once, so nothing is left to do.
- */
+/* Sentinel sends REWRITE after a change of role, which has been saved already. */
 void mcr_redis_config(struct mcr_redis_call *call)
 {
     if (mcr_word_is(call->words[0], "get") && call->count > 1)
@@ -105,9 +104,12 @@ static void describe_command(struct mcr_redis_call *call, const struct mcr_redis
     if (has_keys)
         mcr_redis_put_status(call,
                              mcr_commands[command->use].flags & MCR_WRITES ? "write" : "readonly");
-    mcr_redis_put_integer(call, has_keys);
-    mcr_redis_put_integer(call, has_many ? last_of_many : has_keys);
-    mcr_redis_put_integer(call, keys == MCR_REDIS_KEYS_AND_VALUES ? 2 : has_keys);
+    int64_t first_key = has_keys ? 1 : 0;
+    int64_t last_key = has_many ? last_of_many : first_key;
+    int64_t key_step = keys == MCR_REDIS_KEYS_AND_VALUES ? 2 : first_key;
+    mcr_redis_put_integer(call, first_key);
+    mcr_redis_put_integer(call, last_key);
+    mcr_redis_put_integer(call, key_step);
     mcr_redis_put_array(call, 0);
 }
 

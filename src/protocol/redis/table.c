@@ -15,8 +15,6 @@
 
 #define MS MCR_REDIS_MILLISECONDS
 #define AT MCR_REDIS_SINCE_1970
-#define FIELDS MCR_REDIS_HASH_FIELDS
-#define VALUES MCR_REDIS_HASH_VALUES
 
 #define PAGES MCR_REDIS_HAS_EFFECTS /* the daemon keeps its cursor */
 #define SCRIPTING (MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS)
@@ -26,38 +24,39 @@
 #define EVAL BY(eval), .flags = MCR_REDIS_NOT_IN_SCRIPT
 
 const struct mcr_redis_command mcr_redis_table[] = {
-    {COMMAND("incr", incr, 1, 1), ON(KEY, SET), .parameter = 1},
-    {COMMAND("incrby", incr, 2, 2), ON(KEY, SET), .parameter = 1},
-    {COMMAND("decr", incr, 1, 1), ON(KEY, SET), .parameter = -1},
-    {COMMAND("decrby", incr, 2, 2), ON(KEY, SET), .parameter = -1},
+    {COMMAND("incr", incr, 1, 1), ON(KEY, SET)},
+    {COMMAND("incrby", incr, 2, 2), ON(KEY, SET)},
+    {COMMAND("decr", incr, 1, 1), ON(KEY, SET), .subtracts = true},
+    {COMMAND("decrby", incr, 2, 2), ON(KEY, SET), .subtracts = true},
     {COMMAND("get", get, 1, 1), ON(KEY, GET)},
     {COMMAND("mget", mget, 1, ANY), ON(KEYS, GET)},
     {COMMAND("strlen", strlen, 1, 1), ON(KEY, GET)},
     {COMMAND("set", set, 2, ANY), ON(KEY, REPLACE), BY(set)},
     {COMMAND("setex", setex, 3, 3), ON(KEY, REPLACE), BY(set)},
-    {COMMAND("psetex", setex, 3, 3), ON(KEY, REPLACE), BY(set), .parameter = MS},
+    {COMMAND("psetex", setex, 3, 3), ON(KEY, REPLACE), BY(set), .time_form = MS},
     {COMMAND("setnx", setnx, 2, 2), ON(KEY, SET)},
     {COMMAND("mset", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE)},
-    {COMMAND("msetnx", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE), .parameter = true},
+    {COMMAND("msetnx", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE), .only_if_missing = true},
     {COMMAND("getset", getset, 2, 2), ON(KEY, REPLACE)},
     {COMMAND("getdel", getdel, 1, 1), ON(KEY, REMOVE)},
     {COMMAND("getex", getex, 1, ANY), ON(KEY, RETIME)},
     {COMMAND("rename", rename, 2, 2), ON(KEYS, REPLACE), BY(rename)},
-    {COMMAND("renamenx", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .parameter = true},
+    {COMMAND("renamenx", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .only_if_missing = true},
 
     {COMMAND("hincrby", hincrby, 3, 3), ON(FIELD, SET)},
     {COMMAND("hget", hget, 2, 2), ON(FIELD, GET)},
     {COMMAND("hmget", hmget, 2, ANY), ON(FIELDS, GET)},
     {COMMAND("hexists", hexists, 2, 2), ON(FIELD, GET)},
     {COMMAND("hset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET)},
-    {COMMAND("hmset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET), .parameter = true},
+    {COMMAND("hmset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET), .answers_ok = true},
     {COMMAND("hsetnx", hsetnx, 3, 3), ON(FIELD, SET)},
     {COMMAND("hdel", hdel, 2, ANY), ON(FIELDS, REMOVE)},
     {COMMAND("hlen", hlen, 1, 1), ON(KEY, COUNT)},
-    {COMMAND("hgetall", hgetall, 1, 1), ON(KEY, COUNT), .parameter = FIELDS | VALUES},
-    {COMMAND("hkeys", hgetall, 1, 1), ON(KEY, COUNT), .parameter = FIELDS},
-    {COMMAND("hvals", hgetall, 1, 1), ON(KEY, COUNT), .parameter = VALUES},
-    {COMMAND("hscan", hscan, 2, ANY), ON(KEY, COUNT), .flags = PAGES, .parameter = FIELDS | VALUES},
+    {COMMAND("hgetall", hgetall, 1, 1), ON(KEY, COUNT), .gives_fields = true, .gives_values = true},
+    {COMMAND("hkeys", hgetall, 1, 1), ON(KEY, COUNT), .gives_fields = true},
+    {COMMAND("hvals", hgetall, 1, 1), ON(KEY, COUNT), .gives_values = true},
+    {COMMAND("hscan", hscan, 2, ANY), ON(KEY, COUNT), .flags = PAGES, .gives_fields = true,
+     .gives_values = true},
 
     {COMMAND("pfadd", pfadd, 1, ANY), ON(KEY, SET), BY(pfadd)},
     {COMMAND("pfcount", pfcount, 1, ANY), ON(KEYS, COUNT)},
@@ -68,27 +67,26 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("del", del, 1, ANY), ON(KEYS, REMOVE)},
     {COMMAND("unlink", del, 1, ANY), ON(KEYS, REMOVE)},
     {COMMAND("expire", expire, 2, ANY), ON(KEY, EXPIRE), BY(expire)},
-    {COMMAND("pexpire", expire, 2, ANY), ON(KEY, EXPIRE), BY(expire), .parameter = MS},
-    {COMMAND("expireat", expire, 2, ANY), ON(KEY, RETIME), .parameter = AT},
-    {COMMAND("pexpireat", expire, 2, ANY), ON(KEY, RETIME), .parameter = MS | AT},
+    {COMMAND("pexpire", expire, 2, ANY), ON(KEY, EXPIRE), BY(expire), .time_form = MS},
+    {COMMAND("expireat", expire, 2, ANY), ON(KEY, RETIME), .time_form = AT},
+    {COMMAND("pexpireat", expire, 2, ANY), ON(KEY, RETIME), .time_form = MS | AT},
     {COMMAND("persist", persist, 1, 1), ON(KEY, KEEP)},
     {COMMAND("ttl", ttl, 1, 1), ON(KEY, TTL)},
-    {COMMAND("pttl", ttl, 1, 1), ON(KEY, TTL), .parameter = MS},
-    {COMMAND("expiretime", ttl, 1, 1), ON(KEY, TTL), .parameter = AT},
-    {COMMAND("pexpiretime", ttl, 1, 1), ON(KEY, TTL), .parameter = MS | AT},
+    {COMMAND("pttl", ttl, 1, 1), ON(KEY, TTL), .time_form = MS},
+    {COMMAND("expiretime", ttl, 1, 1), ON(KEY, TTL), .time_form = AT},
+    {COMMAND("pexpiretime", ttl, 1, 1), ON(KEY, TTL), .time_form = MS | AT},
 
     {COMMAND("dbsize", dbsize, 0, 0), BY(all_keys)},
     {COMMAND("keys", keys, 1, 1), BY(all_keys)},
     {COMMAND("scan", scan, 1, ANY), BY(all_keys), .flags = PAGES},
     {COMMAND("flushdb", flush, 0, 1), BY(flush), .flags = MCR_REDIS_NOT_IN_SCRIPT},
     {COMMAND("flushall", flush, 0, 1), BY(flush), .flags = MCR_REDIS_NOT_IN_SCRIPT,
-     .parameter = true},
+     .is_for_all_databases = true},
 
     {COMMAND("eval", eval, 2, ANY), EVAL},
-    {COMMAND("evalsha", eval, 2, ANY), EVAL, .parameter = MCR_REDIS_BY_DIGEST},
-    {COMMAND("eval_ro", eval, 2, ANY), EVAL, .parameter = MCR_REDIS_READ_ONLY},
-    {COMMAND("evalsha_ro", eval, 2, ANY), EVAL,
-     .parameter = MCR_REDIS_BY_DIGEST | MCR_REDIS_READ_ONLY},
+    {COMMAND("evalsha", eval, 2, ANY), EVAL, .takes_digest = true},
+    {COMMAND("eval_ro", eval, 2, ANY), EVAL, .is_read_only = true},
+    {COMMAND("evalsha_ro", eval, 2, ANY), EVAL, .takes_digest = true, .is_read_only = true},
     {COMMAND("script", script, 1, ANY), .flags = SCRIPTING},
 
     {COMMAND("multi", multi, 0, 0), .flags = CONTROL},

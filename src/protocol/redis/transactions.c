@@ -60,7 +60,7 @@ void mcr_redis_exec(struct mcr_redis_call *call)
 void mcr_transaction_measure(struct mcr_redis_message *message)
 {
     struct mcr_redis_call *call = &message->call;
-    struct mcr_batch *batch = &call->session->service->batch;
+    struct mcr_batch *batch = mcr_redis_batch(call);
     struct mcr_batch before = *batch;
     call->database = transaction_of(call->session)->database;
     mcr_redis_declare(call);
@@ -132,7 +132,7 @@ static void run_part(struct mcr_redis_call *call)
     struct mcr_context *context = call->context;
     struct mcr_request declared = call->declared;
     if (call->is_native) {
-        mcr_run_commands(context, &call->session->service->batch, declared);
+        mcr_run_commands(context, mcr_redis_batch(call), declared);
         if (!mcr_context_is_handed_off(context))
             mcr_redis_run(call);
         return;

@@ -66,8 +66,8 @@ static bool add_step(struct mcr_undo *undo, enum mcr_change_kind kind, struct mc
            mcr_buffer_append(&undo->steps, &step, sizeof step);
 }
 
-/* Keeps the steps from `from` on if all are noted, and there is room for them and one change. */
-static bool end_note(struct mcr_undo *undo, size_t from, bool is_noted)
+/* Keeps the steps from `from` on if all are recorded, and there is room for them and one change. */
+static bool end_record(struct mcr_undo *undo, size_t from, bool is_recorded)
 {
     struct mcr_context *context = undo->context;
     struct mcr_growth growth = undo->growth;
@@ -76,7 +76,7 @@ static bool end_note(struct mcr_undo *undo, size_t from, bool is_noted)
     /* The change is on the key of the last step, or above it, so it is no larger than all steps. */
     size_t bytes = 2 * undo->journal_bytes + undo->transaction_bytes;
     struct mcr_error error;
-    if (!is_noted || undo->steps.length > STEPS_SIZE_MAX ||
+    if (!is_recorded || undo->steps.length > STEPS_SIZE_MAX ||
         !mcr_store_reserve(context->store, growth)) {
         undo->has_failed = true;
         if (!undo->is_late())
@@ -90,25 +90,25 @@ static bool end_note(struct mcr_undo *undo, size_t from, bool is_noted)
     return !undo->has_failed;
 }
 
-bool mcr_undo_note_write(struct mcr_undo *undo, struct mcr_cursor *cursor)
+bool mcr_undo_record_write(struct mcr_undo *undo, struct mcr_cursor *cursor)
 {
     size_t from = undo->steps.length;
     int64_t old;
     if (undo->has_failed)
         return false;
     bool exists = mcr_store_read(undo->context->store, cursor, &old) == MCR_COUNTER;
-    return end_note(undo, from,
-                    add_step(undo, exists ? MCR_CHANGE_SET : MCR_CHANGE_REMOVE, cursor->key,
-                             cursor->spellings, old));
+    return end_record(undo, from,
+                      add_step(undo, exists ? MCR_CHANGE_SET : MCR_CHANGE_REMOVE, cursor->key,
+                               cursor->spellings, old));
 }
 
-bool mcr_undo_note_deadline(struct mcr_undo *undo, struct mcr_key key)
+bool mcr_undo_record_deadline(struct mcr_undo *undo, struct mcr_key key)
 {
     size_t from = undo->steps.length;
     if (undo->has_failed)
         return false;
     int64_t old = mcr_store_deadline(undo->context->store, key);
-    return end_note(undo, from, add_step(undo, MCR_CHANGE_DEADLINE, key, NULL, old));
+    return end_record(undo, from, add_step(undo, MCR_CHANGE_DEADLINE, key, NULL, old));
 }
 
 static bool hold_names(struct mcr_undo *undo, struct mcr_key key)
@@ -121,10 +121,10 @@ static bool hold_names(struct mcr_undo *undo, struct mcr_key key)
     return true;
 }
 
-/* Notes a counter, after the deadlines at and above it that are deeper than `noted` levels. */
-static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter, unsigned noted)
+/* Records a counter, after the deadlines at and above it that are deeper than `recorded` levels. */
+static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter, unsigned recorded)
 {
-    for (unsigned depth = noted + 1; depth <= counter->key.depth; depth++) {
+    for (unsigned depth = recorded + 1; depth <= counter->key.depth; depth++) {
         struct mcr_key above = mcr_key_prefix(counter->key, depth);
         int64_t deadline = mcr_store_deadline(undo->context->store, above);
         if (deadline && !add_step(undo, MCR_CHANGE_DEADLINE, above, NULL, deadline))
@@ -136,30 +136,30 @@ static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter, 
 
 struct removal {
     struct mcr_undo *undo;
-    struct mcr_entry entries[2]; /* the counter in hand, and the one before */
-    size_t count;
+    struct mcr_entry previous; /* the deadlines above this counter have been recorded */
 };
 
 static bool add_rows(void *context, const struct mcr_rows *rows)
 {
     struct removal *removal = context;
     for (unsigned i = 0; i < rows->count; i++) {
-        const struct mcr_entry *previous = &removal->entries[removal->count++ % 2];
-        struct mcr_entry *row = &removal->entries[removal->count % 2];
-        row->key = mcr_rows_get(rows, i, row->levels, &row->value);
-        if (!add_counter(removal->undo, row, mcr_key_shared(previous->key, row->key)))
+        struct mcr_entry row;
+        row.key = mcr_rows_get(rows, i, row.levels, &row.value);
+        if (!add_counter(removal->undo, &row, mcr_key_shared(removal->previous.key, row.key)))
             return false;
+        removal->previous = row;
+        removal->previous.key.levels = removal->previous.levels;
     }
     return !removal->undo->is_late();
 }
 
-bool mcr_undo_note_removal(struct mcr_undo *undo, struct mcr_key key)
+bool mcr_undo_record_removal(struct mcr_undo *undo, struct mcr_key key)
 {
     size_t from = undo->steps.length;
     struct removal removal = {.undo = undo};
     if (undo->has_failed)
         return false;
-    return end_note(
+    return end_record(
         undo, from,
         mcr_store_scan(undo->context->store, mcr_key_pattern(key), MCR_NO_KEY, add_rows, &removal));
 }

@@ -26,13 +26,13 @@ void mcr_undo_begin(struct mcr_undo *undo, const struct mcr_growth *transaction)
 void mcr_undo_end(struct mcr_undo *undo);
 
 /*
- * Each comes before a change. It notes the way back, and reserves memory and journal space for it.
- * False if there is no room, which is logged, or if the script is late: the change must not be
- * made.
+ * Each comes before a change. It records the way back, and reserves memory and journal space for
+ * it. On false the change must not be made: there is no room, which is logged, or the script is
+ * late.
  */
-MCR_CHECKED bool mcr_undo_note_write(struct mcr_undo *undo, struct mcr_cursor *cursor);
-MCR_CHECKED bool mcr_undo_note_deadline(struct mcr_undo *undo, struct mcr_key key);
-MCR_CHECKED bool mcr_undo_note_removal(struct mcr_undo *undo, struct mcr_key key);
+MCR_CHECKED bool mcr_undo_record_write(struct mcr_undo *undo, struct mcr_cursor *cursor);
+MCR_CHECKED bool mcr_undo_record_deadline(struct mcr_undo *undo, struct mcr_key key);
+MCR_CHECKED bool mcr_undo_record_removal(struct mcr_undo *undo, struct mcr_key key);
 
 /* Takes all the steps, the last first. */
 void mcr_undo_roll_back(struct mcr_undo *undo);

@@ -44,7 +44,8 @@ static enum mcr_redis_type classify(const struct walk *walk, struct mcr_key key,
     }
     for (unsigned level = walk->database > 0 ? 2 : 1; level < key.depth; level++) {
         bool follows_numbers = !mcr_key_prefix(key, level).names && level + 1 < key.depth;
-        if (follows_numbers && is_name(key, level, walk->sketch_mark) && key.names >> level == 1) {
+        bool is_last_name = key.names >> level == 1;
+        if (follows_numbers && is_last_name && is_name(key, level, walk->sketch_mark)) {
             *depth = level;
             return MCR_REDIS_SKETCH;
         }
@@ -60,7 +61,10 @@ static enum mcr_redis_type classify(const struct walk *walk, struct mcr_key key,
     return MCR_REDIS_NONE;
 }
 
-/* Moves the page past a counter, or past all of the branch in which it lies. */
+/*
+ * Moves the page past a counter, or past all of the branch of that depth in which it lies. The name
+ * MCR_NO_NAME sorts after everything in a branch.
+ */
 static void pass(struct mcr_redis_page *page, struct mcr_key key, unsigned depth)
 {
     mcr_redis_page_move_to(page, mcr_key_prefix(key, depth));
@@ -172,10 +176,8 @@ bool mcr_redis_walk(struct mcr_redis_page *page, unsigned database, mcr_redis_vi
     struct mcr_pattern pattern = narrow(&walk, &room);
     bool has_ended;
     do {
-        struct mcr_entry after = page->last;
-        after.key.levels = after.levels;
         walk.must_seek = false;
-        has_ended = mcr_store_scan(store, pattern, after.key, visit_rows, &walk);
+        has_ended = mcr_redis_page_scan(page, pattern, visit_rows, &walk);
     } while (walk.must_seek);
     return has_ended;
 }

@@ -56,20 +56,20 @@ MCR_INLINE uint32_t recall(const struct mcr_name_cache *cache, struct mcr_name n
         return MCR_NO_NAME;
     struct short_name own = shorten(name);
     const struct short_name *entry = &cache->entries[entry_number(own)];
+    /* One branch, since which of the three differs cannot be predicted. */
     bool same =
         ((entry->head ^ own.head) | (entry->tail ^ own.tail) | (entry->size ^ own.size)) == 0;
     return same ? entry->id : MCR_NO_NAME;
 }
 
 /* With MCR_NO_NAME for the id, this forgets the name. */
-MCR_INLINE uint32_t remember(struct mcr_names *names, struct mcr_name name, uint32_t id)
+MCR_INLINE void remember(struct mcr_names *names, struct mcr_name name, uint32_t id)
 {
     if (name.length <= SHORT_MAX) {
         struct short_name own = shorten(name);
         own.id = id;
         names->cache->entries[entry_number(own)] = own;
     }
-    return id;
 }
 
 uint32_t mcr_names_find(struct mcr_names *names, struct mcr_name name)
@@ -80,7 +80,8 @@ uint32_t mcr_names_find(struct mcr_names *names, struct mcr_name name)
     if (id != MCR_NO_NAME)
         return id;
     id = mcr_name_index_find(&names->index, &names->texts, name, mcr_name_hash(name));
-    return remember(names, name, id);
+    remember(names, name, id);
+    return id;
 }
 
 static void find_and_remember(struct mcr_names *names, const struct mcr_name_query *queries,
@@ -177,8 +178,8 @@ static uint32_t open_chunk(struct mcr_names *names)
     uint64_t ids = (uint64_t)names->chunk_count * MCR_CHUNK_IDS;
     bool is_sparse = names->chunk_count > MCR_NAME_FAMILIES && names->texts.count < ids / 3;
     for (uint32_t tried = 0; is_sparse && tried < names->chunk_count; tried++) {
-        uint32_t chunk = names->last_reused_chunk =
-            (names->last_reused_chunk + 1) % names->chunk_count;
+        uint32_t chunk = (names->last_reused_chunk + 1) % names->chunk_count;
+        names->last_reused_chunk = chunk;
         if (mcr_texts_in_chunk(&names->texts, chunk) > MCR_CHUNK_IDS / 2 ||
             belongs_to_a_family(names, chunk))
             continue;
@@ -230,7 +231,7 @@ bool mcr_names_bind(struct mcr_names *names, uint64_t id, struct mcr_name name)
         mcr_name_index_find(&names->index, &names->texts, name, hash) != MCR_NO_NAME)
         return false;
     enter(names, (uint32_t)id, name, hash);
-    names->has_past = true;
+    names->has_loaded_ids = true;
     return true;
 }
 

@@ -16,9 +16,9 @@ struct mcr_names {
     struct mcr_name_index index;
     struct mcr_name_cache *cache;
     struct mcr_bookmarks *bookmarks;
-    uint64_t dropped;   /* how many have gone; an id that was looked up holds until this changes */
-    bool has_past;      /* some came from files, so one may have had another id before */
-    uint32_t sketch_id; /* of MCR_SKETCH_MARK plus one, or 0 */
+    uint64_t dropped;    /* how many have gone; an id that was looked up holds until this changes */
+    bool has_loaded_ids; /* some came from files, so one may have had another id before */
+    uint32_t sketch_id;  /* of MCR_SKETCH_MARK plus one, or 0 */
 
     uint32_t next_ids[MCR_NAME_FAMILIES]; /* each in its family's chunk; at a chunk's start, none */
     uint32_t chunk_count;                 /* no later chunk is in use */

@@ -1,5 +1,12 @@
 """A replica follows a long del, and the writes after it, without waiting for its end."""
 
+import random
+
+import pytest
+
+from counting.test_long_removal_model import LONG_DELS, SHAPES
+from model.levels import spell
+
 KEYS = 300_000
 
 
@@ -15,3 +22,22 @@ def test_a_write_to_a_covered_key_does_not_hold_up_the_stream(primary, replica):
         assert replica.stats()["counters"] > KEYS / 10
         assert remover.read_line() == f"{KEYS};1;1;1;1"
     replica.wait_to_equal(primary)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_random_writes_after_long_dels_leave_both_stores_the_same(primary, replica, shape):
+    draw = random.Random(shape)
+
+    def write():
+        key = SHAPES[shape](draw)
+        branch = spell(key[:draw.randint(2, len(key))])
+        return draw.choice((f"inc {spell(key)}", f"once {spell(key)}-1 900", f"inc {branch}",
+                            f"expire {branch} 900", f"del {branch}", f"del {branch}-* 3"))
+
+    with primary.connect() as client:
+        for _ in range(6):
+            keys = (spell(SHAPES[shape](draw)) for _ in range(4000))
+            client.run_all(f"inc {key};expire {key} 900" for key in keys)
+            removal = draw.choice([*LONG_DELS, "del 5-*-*-* 2000"])
+            client.ask(";".join([removal, *(write() for _ in range(100))]))
+            replica.wait_to_equal(primary)

@@ -1,3 +1,4 @@
 libmemcounter_a_SOURCES += \
 	src/daemon/options.c src/daemon/options.h \
+	src/daemon/pid_file.c src/daemon/pid_file.h \
 	src/daemon/process.c src/daemon/process.h

@@ -7,6 +7,7 @@
 
 #include "config.h"
 #include "daemon/options.h"
+#include "daemon/pid_file.h"
 #include "protocol/native/front.h"
 #include "protocol/redis/front.h"
 #include "store/pool.h"
@@ -25,7 +26,10 @@ struct start {
 
 static void log_addresses(const struct mcr_options *options)
 {
-    static const char *const purposes[MCR_PORTS] = {"", "", " for Redis clients", " for metrics"};
+    static const char *const purposes[MCR_PORTS] = {[MCR_PORT_NATIVE] = "",
+                                                    [MCR_PORT_UNIX] = "",
+                                                    [MCR_PORT_REDIS] = " for Redis clients",
+                                                    [MCR_PORT_METRICS] = " for metrics"};
     for (size_t port = 0; port < MCR_PORTS; port++) {
         const struct mcr_address *address = &options->addresses[port];
         if (address->length == 0)
@@ -60,13 +64,14 @@ static void configure(struct start *start)
 {
     const struct mcr_options *options = &start->options;
     start->settings = (struct mcr_server_settings){
-        .sockets = {-1, -1, -1, -1},
         .fronts = {[MCR_PORT_NATIVE] = &mcr_native_front, [MCR_PORT_UNIX] = &mcr_native_front},
         .connections = options->connections,
         .max_memory = options->max_memory,
         .max_client_memory = options->max_client_memory,
         .password = &options->password,
     };
+    for (size_t port = 0; port < MCR_PORTS; port++)
+        start->settings.sockets[port] = -1;
     if (options->addresses[MCR_PORT_REDIS].length > 0)
         start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
     mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "daemon/pid_file.h"
+
 #define MEGABYTES_MAX (UINT64_C(1) << 24)
 #define SCRIPT_MILLISECONDS_MAX 60000
 #define CONNECTIONS_MAX 1000000

@@ -1,4 +1,4 @@
-/* The process's place in the system: its streams, limits, user, pid file and detachment. */
+/* The process's place in the system: its streams, limits, user and detachment. */
 #ifndef MCR_DAEMON_PROCESS_H
 #define MCR_DAEMON_PROCESS_H
 
@@ -6,18 +6,10 @@
 
 #include "base/error.h"
 
-#define MCR_DEFAULT_PID_FILE "./memcounter.pid"
-
 struct mcr_user {
     const char *name; /* NULL to stay who we are */
     uid_t uid;
     gid_t gid;
-};
-
-struct mcr_pid_file {
-    const char *path;
-    int fd;       /* locked while we run; -1 if we do without */
-    bool is_ours; /* we created it or wrote it */
 };
 
 /* Sets the signals that are ignored, and keeps any file from becoming a standard stream. */
@@ -37,14 +29,5 @@ MCR_CHECKED bool mcr_user_become(const struct mcr_user *user, struct mcr_error *
  */
 MCR_CHECKED bool mcr_process_fork(int *parent_fd, struct mcr_error *error);
 void mcr_process_detach(int parent_fd, bool keeps_streams);
-
-/*
- * Opened while we may still be root, and written only once the start has succeeded. If a living
- * daemon has the file, that is an error; but we do without the default one, which nobody asked for.
- */
-MCR_CHECKED bool mcr_pid_file_open(struct mcr_pid_file *file, const char *path,
-                                   struct mcr_error *error);
-MCR_CHECKED bool mcr_pid_file_write(struct mcr_pid_file *file, struct mcr_error *error);
-void mcr_pid_file_close(struct mcr_pid_file *file);
 
 #endif

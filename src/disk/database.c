@@ -191,12 +191,12 @@ static void end_flush(struct mcr_database *database, const struct mcr_error *err
 {
     struct mcr_flush_history *flushes = &database->flushes;
     flushes->count++;
-    flushes->failures += error ? 1 : 0;
     flushes->last_time = mcr_clock_wall_ms();
     flushes->last_duration = mcr_clock_steady() - database->flush_started;
     flushes->last_failed = error != NULL;
     database->install_is_held = false;
     if (error) {
+        flushes->failures++;
         mcr_log_limited(&database->flush_log, "flush failed: %s", error->text);
         if (database->files == MCR_FILES_WHOLE)
             mcr_journal_trim_previous(&database->journal);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "disk/directory.h"
 #include "disk/file.h"
 #include "replication/wire/link.h"
 #include "tool/tool.h"
@@ -102,16 +101,13 @@ bool mcr_tool_backup(struct mcr_load *load, char **arguments)
     struct mcr_peer daemon;
     struct mcr_password password = {0};
     struct mcr_directory directory;
-    bool vacant;
     if (!mcr_peer_parse(&daemon, arguments[0]))
         return MCR_FAIL(load->error, "bad address \"%s\": expected HOST:PORT, of a Redis port",
                         arguments[0]);
     if ((arguments[2] && !mcr_password_read(&password, arguments[2], load->error)) ||
-        !mcr_directory_lock(&directory, arguments[1], load->error))
+        !mcr_tool_lock_new(&directory, arguments[1], load->error))
         return false;
-    bool ok = mcr_paths_are_vacant(&directory.paths, &vacant, load->error) &&
-              (vacant || MCR_FAIL(load->error, "%s exists; name a new file", arguments[1])) &&
-              back_up(&directory, &daemon, &password, load);
+    bool ok = back_up(&directory, &daemon, &password, load);
     mcr_directory_unlock(&directory);
     if (ok)
         printf("backed up %" PRIu64 " counters from %s to %s\n",

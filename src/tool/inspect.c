@@ -64,9 +64,12 @@ static char *unescape_signs(char *command, const char *end)
     char *to = command;
     for (const char *at = command; at < end; at++) {
         unsigned long byte = *at == '\\' ? strtoul((char[]){at[2], at[3], 0}, NULL, 16) : 0;
-        bool is_sign = byte == ';' || byte == ',' || byte == '=';
-        *to++ = (char)(is_sign ? (char)byte : *at);
-        at += is_sign ? 3 : 0;
+        if (byte == ';' || byte == ',' || byte == '=') {
+            *to++ = (char)byte;
+            at += strlen("x3b");
+        } else {
+            *to++ = *at;
+        }
     }
     return to;
 }
@@ -88,8 +91,10 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
         *to++ = ';';
         if (to - (dump->line + before) > MCR_CONN_RB_SIZE)
             to = unescape_signs(dump->line + before, to);
-        dump->too_long += to - (dump->line + before) > MCR_CONN_RB_SIZE;
+        if (to - (dump->line + before) > MCR_CONN_RB_SIZE)
+            dump->too_long++;
         dump->length = (size_t)(to - dump->line);
+        /* A command that overfills the line starts the next, or has that one to itself. */
         if (dump->length > LINE_SIZE && !print_line(dump, before))
             return false;
         if (dump->length > LINE_SIZE && !print_line(dump, dump->length))

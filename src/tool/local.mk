@@ -1,7 +1,7 @@
 memcounter_tool_SOURCES = \
 	src/tool/backup.c \
 	src/tool/import/import.c \
-	src/tool/import/peer.c src/tool/import/peer.h \
+	src/tool/import/remote.c src/tool/import/remote.h \
 	src/tool/import/source.c src/tool/import/source.h \
 	src/tool/import/target.c src/tool/import/target.h \
 	src/tool/inspect.c \

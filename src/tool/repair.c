@@ -63,18 +63,27 @@ static void print_damage(void *context, const char *what)
     printf("%s\n", what);
 }
 
+bool mcr_tool_lock_new(struct mcr_directory *directory, const char *path, struct mcr_error *error)
+{
+    bool vacant;
+    if (!mcr_directory_lock(directory, path, error))
+        return false;
+    if (mcr_paths_are_vacant(&directory->paths, &vacant, error) &&
+        (vacant || MCR_FAIL(error, "%s exists; name a new file", path)))
+        return true;
+    mcr_directory_unlock(directory);
+    return false;
+}
+
 bool mcr_tool_salvage(struct mcr_load *load, char **arguments)
 {
-    unsigned faults = 0;
-    bool vacant;
     struct mcr_directory directory;
+    if (!mcr_tool_lock_new(&directory, arguments[1], load->error))
+        return false;
+    unsigned faults = 0;
     load->on_damage = print_damage;
     load->context = &faults;
-    if (!mcr_directory_lock(&directory, arguments[1], load->error))
-        return false;
-    bool ok = mcr_paths_are_vacant(&directory.paths, &vacant, load->error) &&
-              (vacant || MCR_FAIL(load->error, "%s exists; name a new file", arguments[1])) &&
-              mcr_tool_load(load, arguments[0]);
+    bool ok = mcr_tool_load(load, arguments[0]);
     /* With something lost, it is no longer what its place in the stream says. */
     if (faults > 0)
         mcr_store_position(load->store)->record.length = 0;

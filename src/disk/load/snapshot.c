@@ -165,7 +165,8 @@ static bool read_frames(struct reading *reading)
         enum mcr_decoding decoding = take_frame(reading, &frame.payload);
         if (!mcr_report_decoding(reading->load, reading->path, found, decoding))
             return false;
-        reading->lost_some |= decoding != MCR_DECODED;
+        if (decoding != MCR_DECODED)
+            reading->lost_some = true;
         offset = frame.end;
         mcr_report_progress(reading->load, reading->path, offset, reader->size);
     }

@@ -8,7 +8,7 @@
 #include "tool/tool.h"
 
 struct import {
-    struct mcr_peer redis;
+    struct mcr_remote redis;
     struct mcr_import_target target;
     uint64_t outcomes[MCR_IMPORT_OUTCOMES];
     uint64_t seen;
@@ -16,22 +16,22 @@ struct import {
 };
 
 /* Imported into itself, or from its own replica, a daemon would double every counter. */
-static bool check_kind(struct mcr_peer *peer, bool wants_memcounter)
+static bool check_kind(struct mcr_remote *remote, bool wants_memcounter)
 {
-    redisReply *info = mcr_peer_ask(peer, "INFO server");
+    redisReply *info = mcr_remote_ask(remote, "INFO server");
     if (!info)
         return false;
     bool is_memcounter = info->str && strstr(info->str, "memcounter_version:");
     freeReplyObject(info);
     return is_memcounter == wants_memcounter ||
-           MCR_FAIL(peer->error, "%s is %s memcounter; name the Redis first, then the memcounter",
-                    peer->address, is_memcounter ? "a" : "not a");
+           MCR_FAIL(remote->error, "%s is %s memcounter; name the Redis first, then the memcounter",
+                    remote->address, is_memcounter ? "a" : "not a");
 }
 
 /* Software often keeps its counters in another database than its users expect. */
 static bool survey_databases(struct import *import)
 {
-    redisReply *info = mcr_peer_ask(&import->redis, "INFO keyspace");
+    redisReply *info = mcr_remote_ask(&import->redis, "INFO keyspace");
     if (!info)
         return false;
     for (char *at = info->str; at && (at = strstr(at, "\ndb"));) {
@@ -50,11 +50,11 @@ static bool survey_databases(struct import *import)
 
 static bool connect_both(struct import *import)
 {
-    struct mcr_peer *memcounter = &import->target.peer;
-    if (!mcr_peer_open(&import->redis, "REDISCLI_AUTH") || !check_kind(&import->redis, false))
+    struct mcr_remote *memcounter = &import->target.remote;
+    if (!mcr_remote_open(&import->redis, "REDISCLI_AUTH") || !check_kind(&import->redis, false))
         return false;
     memcounter->database = import->redis.database;
-    return mcr_peer_open(memcounter, "MEMCOUNTER_AUTH") && check_kind(memcounter, true) &&
+    return mcr_remote_open(memcounter, "MEMCOUNTER_AUTH") && check_kind(memcounter, true) &&
            mcr_import_target_prepare(&import->target) && survey_databases(import);
 }
 
@@ -112,10 +112,10 @@ static bool copy_all(struct import *import, const char *pattern)
 bool mcr_tool_import(struct mcr_load *load, char **arguments)
 {
     struct import import = {.redis = {.address = arguments[0], .error = load->error},
-                            .target.peer = {.address = arguments[1], .error = load->error}};
+                            .target.remote = {.address = arguments[1], .error = load->error}};
     (void)signal(SIGPIPE, SIG_IGN);
     bool ok = connect_both(&import) && copy_all(&import, arguments[2]);
-    mcr_peer_close(&import.redis);
-    mcr_peer_close(&import.target.peer);
+    mcr_remote_close(&import.redis);
+    mcr_remote_close(&import.target.remote);
     return ok;
 }

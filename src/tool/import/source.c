@@ -26,7 +26,7 @@ static bool is_last_page(const redisReply *page)
     return strcmp(page->element[0]->str, "0") == 0;
 }
 
-static bool expect(struct mcr_peer *redis, bool holds)
+static bool expect(struct mcr_remote *redis, bool holds)
 {
     return holds || MCR_FAIL(redis->error, "%s does not answer as Redis does", redis->address);
 }
@@ -44,7 +44,7 @@ static bool has_type(const struct mcr_import_key *key, const char *type)
     return strcmp(key->type->str, type) == 0;
 }
 
-static bool read_types(struct mcr_import_step *step, struct mcr_peer *redis)
+static bool read_types(struct mcr_import_step *step, struct mcr_remote *redis)
 {
     for (size_t i = 0; i < step->count; i++) {
         const redisReply *name = step->keys[i].name;
@@ -52,7 +52,7 @@ static bool read_types(struct mcr_import_step *step, struct mcr_peer *redis)
     }
     for (size_t i = 0; i < step->count; i++) {
         struct mcr_import_key *key = &step->keys[i];
-        key->type = mcr_peer_read(redis);
+        key->type = mcr_remote_read(redis);
         if (!key->type || !expect(redis, key->type->str != NULL))
             return false;
         key->is_gone = has_type(key, "none");
@@ -64,20 +64,20 @@ static bool read_types(struct mcr_import_step *step, struct mcr_peer *redis)
     return true;
 }
 
-static void ask_for_page(struct mcr_peer *redis, const struct mcr_import_key *key)
+static void ask_for_page(struct mcr_remote *redis, const struct mcr_import_key *key)
 {
     const char *cursor = key->page_count ? key->pages[key->page_count - 1]->element[0]->str : "0";
     redisAppendCommand(redis->connection, "HSCAN %b %s COUNT " STEP_SIZE, key->name->str,
                        key->name->len, cursor);
 }
 
-static bool read_page(struct mcr_peer *redis, struct mcr_import_key *key)
+static bool read_page(struct mcr_remote *redis, struct mcr_import_key *key)
 {
     redisReply **pages = reallocarray(key->pages, key->page_count + 1, sizeof(redisReply *));
     if (!pages)
         return MCR_FAIL(redis->error, "out of memory");
     key->pages = pages;
-    redisReply *page = mcr_peer_read(redis);
+    redisReply *page = mcr_remote_read(redis);
     if (!page)
         return false;
     key->pages[key->page_count++] = page;
@@ -93,9 +93,9 @@ static bool read_page(struct mcr_peer *redis, struct mcr_import_key *key)
     return true;
 }
 
-static bool read_value(struct mcr_peer *redis, struct mcr_import_key *key)
+static bool read_value(struct mcr_remote *redis, struct mcr_import_key *key)
 {
-    key->value = mcr_peer_read(redis);
+    key->value = mcr_remote_read(redis);
     if (!key->value || !expect(redis, key->value->str != NULL))
         return false;
     if (strncmp(key->value->str, "HYLL", 4) == 0)
@@ -105,9 +105,9 @@ static bool read_value(struct mcr_peer *redis, struct mcr_import_key *key)
     return true;
 }
 
-static bool read_lifetime(struct mcr_peer *redis, struct mcr_import_key *key)
+static bool read_lifetime(struct mcr_remote *redis, struct mcr_import_key *key)
 {
-    redisReply *reply = mcr_peer_read(redis);
+    redisReply *reply = mcr_remote_read(redis);
     if (!reply)
         return false;
     key->lifetime = reply->integer;
@@ -119,7 +119,7 @@ static bool read_lifetime(struct mcr_peer *redis, struct mcr_import_key *key)
 }
 
 /* The values, the first page of each hash and the lifetimes, all in one round trip. */
-static bool read_contents(struct mcr_import_step *step, struct mcr_peer *redis)
+static bool read_contents(struct mcr_import_step *step, struct mcr_remote *redis)
 {
     for (size_t i = 0; i < step->count; i++) {
         struct mcr_import_key *key = &step->keys[i];
@@ -144,7 +144,7 @@ static bool read_contents(struct mcr_import_step *step, struct mcr_peer *redis)
 }
 
 /* A hash is read whole first, because it is copied whole or not at all. */
-static bool read_other_pages(struct mcr_import_step *step, struct mcr_peer *redis)
+static bool read_other_pages(struct mcr_import_step *step, struct mcr_remote *redis)
 {
     for (size_t i = 0; i < step->count; i++) {
         struct mcr_import_key *key = &step->keys[i];
@@ -158,10 +158,11 @@ static bool read_other_pages(struct mcr_import_step *step, struct mcr_peer *redi
     return true;
 }
 
-bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_peer *redis, const char *pattern)
+bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_remote *redis,
+                          const char *pattern)
 {
     const char *cursor = step->scan ? step->scan->element[0]->str : "0";
-    redisReply *scan = mcr_peer_ask(redis, "SCAN %s MATCH %s COUNT " STEP_SIZE, cursor, pattern);
+    redisReply *scan = mcr_remote_ask(redis, "SCAN %s MATCH %s COUNT " STEP_SIZE, cursor, pattern);
     mcr_import_step_free(step);
     step->scan = scan;
     if (!scan || !expect(redis, is_page(scan)))

@@ -2,7 +2,7 @@
 #ifndef MCR_TOOL_IMPORT_SOURCE_H
 #define MCR_TOOL_IMPORT_SOURCE_H
 
-#include "tool/import/peer.h"
+#include "tool/import/remote.h"
 
 /* One key, as Redis had it. */
 struct mcr_import_key {
@@ -24,7 +24,7 @@ struct mcr_import_step {
 };
 
 /* Replaces the step by the next. Free it in the end, whatever the outcome. */
-MCR_CHECKED bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_peer *redis,
+MCR_CHECKED bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_remote *redis,
                                       const char *pattern);
 bool mcr_import_step_is_last(const struct mcr_import_step *step);
 void mcr_import_step_free(struct mcr_import_step *step);

@@ -67,19 +67,19 @@ static const char script[] =
     "if receipt_lifetime == -2 then return existed and 2 or 3 end\n"
     "return changed and 1 or 0\n";
 
-static bool check_receipts(struct mcr_peer *peer)
+static bool check_receipts(struct mcr_remote *remote)
 {
     char request[64];
-    (void)snprintf(request, sizeof request, "get " HAS_IMPORTED, peer->database);
-    redisReply *earlier = mcr_peer_ask(peer, "EVAL %s 0", request);
-    redisReply *receipts = earlier ? mcr_peer_ask(peer, "EXISTS " RECEIPTS) : NULL;
+    (void)snprintf(request, sizeof request, "get " HAS_IMPORTED, remote->database);
+    redisReply *earlier = mcr_remote_ask(remote, "EVAL %s 0", request);
+    redisReply *receipts = earlier ? mcr_remote_ask(remote, "EXISTS " RECEIPTS) : NULL;
     bool ok = receipts != NULL;
     if (ok && receipts->integer == 0 && earlier->str && strcmp(earlier->str, "1") == 0)
-        ok = MCR_FAIL(peer->error,
+        ok = MCR_FAIL(remote->error,
                       "%s no longer has the receipts of an earlier import, so its keys would be "
                       "counted twice. If those keys are gone too, or the pattern matches none of "
                       "them, send it the native request: del " HAS_IMPORTED,
-                      peer->address, peer->database);
+                      remote->address, remote->database);
     freeReplyObject(earlier);
     freeReplyObject(receipts);
     return ok;
@@ -87,16 +87,17 @@ static bool check_receipts(struct mcr_peer *peer)
 
 bool mcr_import_target_prepare(struct mcr_import_target *target)
 {
-    struct mcr_peer *peer = &target->peer;
-    redisReply *name = check_receipts(peer) ? mcr_peer_ask(peer, "SCRIPT LOAD %s", script) : NULL;
+    struct mcr_remote *remote = &target->remote;
+    redisReply *name =
+        check_receipts(remote) ? mcr_remote_ask(remote, "SCRIPT LOAD %s", script) : NULL;
     if (!name)
         return false;
     (void)snprintf(target->script, sizeof target->script, "%s", name->str ? name->str : "");
     freeReplyObject(name);
     char request[64];
-    (void)snprintf(request, sizeof request, "set " HAS_IMPORTED " 1", peer->database);
-    return mcr_peer_done(mcr_peer_ask(peer, "SET " RECEIPTS " 1")) &&
-           mcr_peer_done(mcr_peer_ask(peer, "EVAL %s 0", request));
+    (void)snprintf(request, sizeof request, "set " HAS_IMPORTED " 1", remote->database);
+    return mcr_remote_done(mcr_remote_ask(remote, "SET " RECEIPTS " 1")) &&
+           mcr_remote_done(mcr_remote_ask(remote, "EVAL %s 0", request));
 }
 
 /* Returns the name's length. A key that would make it too long goes by its hash. */
@@ -127,7 +128,7 @@ static void send_items(struct mcr_import_target *target, const struct mcr_import
         words[LEADING_WORDS + i] = items[i]->str;
         lengths[LEADING_WORDS + i] = items[i]->len;
     }
-    redisAppendCommandArgv(target->peer.connection, (int)(LEADING_WORDS + count), words, lengths);
+    redisAppendCommandArgv(target->remote.connection, (int)(LEADING_WORDS + count), words, lengths);
 }
 
 void mcr_import_target_send(struct mcr_import_target *target, const struct mcr_import_key *key)
@@ -150,7 +151,7 @@ bool mcr_import_target_read(struct mcr_import_target *target, const struct mcr_i
         calls += howmany(mcr_import_page_items(key->pages[page])->elements, ITEMS_PER_CALL);
     *outcome = MCR_IMPORT_UNCHANGED;
     for (; calls > 0; calls--) {
-        redisReply *reply = mcr_peer_read(&target->peer);
+        redisReply *reply = mcr_remote_read(&target->remote);
         if (!reply)
             return false;
         if (reply->str) {

@@ -10,7 +10,7 @@
 #include "tool/import/source.h"
 
 struct mcr_import_target {
-    struct mcr_peer peer;
+    struct mcr_remote remote;
     char script[41]; /* its SHA-1 */
 };
 
@@ -24,7 +24,7 @@ enum mcr_import_outcome {
     MCR_IMPORT_OUTCOMES
 };
 
-/* Call once the peer is open. Fails if the receipts of an earlier import have been removed. */
+/* Call once the remote is open. Fails if the receipts of an earlier import have been removed. */
 MCR_CHECKED bool mcr_import_target_prepare(struct mcr_import_target *target);
 
 /* Queues a key. Its outcome must be read, in the same order. */

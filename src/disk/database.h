@@ -2,7 +2,6 @@
 #ifndef MCR_DISK_DATABASE_H
 #define MCR_DISK_DATABASE_H
 
-#include "base/log.h"
 #include "disk/directory.h"
 #include "disk/journal.h"
 
@@ -84,7 +83,5 @@ bool mcr_database_is_torn(const struct mcr_database *database);
  */
 MCR_CHECKED bool mcr_database_replace(struct mcr_database *database, const char *path,
                                       bool sets_aside, struct mcr_error *error);
-
-#include "disk/database_state.h"
 
 #endif

@@ -1,4 +1,4 @@
-#include "disk/database.h"
+#include "disk/saver.h"
 
 #include <semaphore.h>
 #include <signal.h>

@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include "base/log.h"
 #include "exec/stats.h"
 
 enum mcr_child_kind {

@@ -2,6 +2,7 @@
 #ifndef MCR_EXEC_STATS_H
 #define MCR_EXEC_STATS_H
 
+#include "base/log.h"
 #include "disk/database.h"
 
 enum mcr_stat {

@@ -77,14 +77,14 @@ static void on_child(MCR_UNUSED evutil_socket_t signal, MCR_UNUSED short events,
     mcr_children_reap(server->service.children);
     if (mcr_database_reap(server->database) && !server->has_flush_ended) {
         server->has_flush_ended = true;
-        server->has_flush_failed = server->database->flushes.last_failed;
+        server->has_flush_failed = mcr_database_flushes(server->database)->last_failed;
     }
     answer_flush(server);
 }
 
 static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
 {
-    mcr_journal_wake(&((struct mcr_server *)context)->database->journal);
+    mcr_journal_wake(mcr_database_journal(((struct mcr_server *)context)->database));
 }
 
 /* From the loop itself, so that systemd restarts a daemon whose loop hangs. */
@@ -135,7 +135,7 @@ static bool listen_on(struct mcr_server *server, const int *sockets)
 
 static bool assemble(struct mcr_server *server, const struct mcr_server_settings *settings)
 {
-    int wake_fd = mcr_journal_wake_fd(&server->database->journal);
+    int wake_fd = mcr_journal_wake_fd(mcr_database_journal(server->database));
     server->base = event_base_new();
     mcr_stats_init(&server->stats, server->database);
     server->scheduler = mcr_scheduler_new(server->database, &server->stats, settings->max_memory);

@@ -23,8 +23,13 @@ MCR_INLINE char *mcr_number_put(char *to, uint64_t number)
         mcr_store64(to + 1, number);
         return to + 9;
     }
-    unsigned more = (63 ^ (unsigned)__builtin_clzll(number | 1)) * 37 >> 8; /* divides by 7 */
-    mcr_store64(to, (number * 2 + 1) << more);
+    /* How many bytes follow the first, by the number's width in bits. This beats dividing by 7. */
+    __extension__ static const uint8_t more_by_width[] = {
+        [0 ... 7] = 0,   [8 ... 14] = 1,  [15 ... 21] = 2, [22 ... 28] = 3,
+        [29 ... 35] = 4, [36 ... 42] = 5, [43 ... 49] = 6, [50 ... 56] = 7};
+    uint64_t word = number * 2 + 1;
+    size_t more = more_by_width[63 ^ (size_t)__builtin_clzll(word)];
+    mcr_store64(to, word << more);
     return to + more + 1;
 }
 

@@ -126,9 +126,10 @@ void mcr_deadlines_set(struct mcr_deadlines *deadlines, struct mcr_key key, int6
     /* Times within 24 days of the base take 4 bytes, and within 17 years 5. */
     if (tree->root.count == 0)
         tree->value_base = now > 0 ? now : time; /* a store that is loading has no time yet */
-    for (struct mcr_node *node = cursor->node; node && node->latest < time; node = node->parent)
-        node->latest = time;
-    mcr_tree_write(tree, cursor, time - tree->value_base);
+    int64_t value = time - tree->value_base;
+    for (struct mcr_node *node = cursor->node; node && node->latest < value; node = node->parent)
+        node->latest = value;
+    mcr_tree_write(tree, cursor, value);
     deadlines->deepest = MAX(deadlines->deepest, key.depth);
     /* The old deadline comes up first, and the new one is noticed then. */
     if (old && old <= time)
@@ -178,10 +179,11 @@ bool mcr_deadlines_all_due(struct mcr_deadlines *deadlines, struct mcr_key branc
                            int64_t now)
 {
     for (unsigned depth = branch.depth + 1; depth <= deadlines->deepest; depth++) {
+        struct mcr_tree *tree = &deadlines->by_depth[depth - 1];
         struct mcr_cursor cursor = {.key = branch};
-        mcr_tree_seek(&deadlines->by_depth[depth - 1], &cursor);
+        mcr_tree_seek(tree, &cursor);
         bool is_node = cursor.presence == MCR_BRANCH && !cursor.leaf;
-        if (is_node && cursor.node->count == count && cursor.node->latest <= now)
+        if (is_node && cursor.node->count == count && tree->value_base + cursor.node->latest <= now)
             return true;
     }
     return false;

@@ -31,7 +31,7 @@ struct mcr_node {
     mcr_level_t top; /* no child starts above this; Judy is slow to search an empty stretch */
     struct mcr_node *parent;
     uint64_t count; /* of all the counters below */
-    int64_t latest; /* in a tree of deadlines, none below is later */
+    int64_t latest; /* in a tree of deadlines, no leaf below holds a greater value */
 };
 
 MCR_INLINE bool mcr_child_is_node(mcr_child_t child)

@@ -174,3 +174,19 @@ def test_a_branch_dies_with_its_last_living_counter_amid_a_mass_expiry(daemon, c
     client.ask("inc 3-0-0")
     reply, _ = ask_as_many_fall_due(daemon, clock, "expire 3 99;del 3-0;below 3 1;inc 3-1;ttl 3")
     assert reply == "99;1;0;1;N"
+
+
+@pytest.mark.parametrize("age", [0, 86400 * 365 * 20])
+@pytest.mark.parametrize("lifetimes", [(1000, 10), (10, 1000), (4_000_000_000, 10)])
+@pytest.mark.parametrize("count", [256, 257, 600])
+def test_a_branch_lives_until_its_latest_deadline(daemon, client, clock, count, lifetimes, age):
+    """At 257 counters the branch gets a node, which has to take over their latest deadline."""
+    client.ask("once 2-0 4294967295")
+    clock.advance(age)
+    first, others = lifetimes
+    client.run_all(f"once 1-{i} {others if i else first}" for i in range(count))
+    with daemon.frozen():
+        clock.advance(10)
+        client.send("get 1;ttl 1\n")
+    assert client.read_line() == "N;N"
+    assert client.ask("count 1") == str(1 if first > 10 else count - 1)

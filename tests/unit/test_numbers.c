@@ -6,6 +6,7 @@
 
 #include "base/decimal.h"
 #include "disk/format/change.h"
+#include "disk/format/group.h"
 #include "unit.h"
 
 enum {
@@ -138,6 +139,52 @@ TEST(changes_come_back_whole_or_are_refused)
     }
 }
 
+/* Writes a column bit by bit, with a base that may make its cells wrap around. */
+static char *put_any_column(char *to, uint64_t *cells, unsigned count)
+{
+    unsigned form = random_below(3) ? random_below(57) : (unsigned[]){0, 64, 65}[random_below(3)];
+    unsigned bits = form % 65;
+    uint64_t base = random_word() & mcr_mask(random_below(65));
+    if (random_below(2))
+        base = ~base;
+    to = mcr_number_put(mcr_number_put(to, form), base);
+    size_t size = howmany(count * bits, 8);
+    memset(to, 0, size);
+    bool rises = random_below(4) > 0;
+    for (unsigned row = 0; row < count; row++) {
+        uint64_t cell = rises ? mcr_mask(bits) / count * row : random_word() & mcr_mask(bits);
+        for (unsigned bit = 0, at = row * bits; bit < bits; bit++, at++)
+            ((uint8_t *)to)[at / 8] |= (uint8_t)((cell >> bit & 1) << at % 8);
+        cells[row] = base + (form == 65 ? row : cell);
+    }
+    return to + size;
+}
+
+TEST(a_group_is_read_exactly_when_its_keys_ascend)
+{
+    static char bytes[MCR_GROUP_SIZE_MAX];
+    static struct mcr_table table;
+    random_seed(1);
+    for (unsigned round = 0; round < ROUNDS / 10; round++) {
+        uint64_t first[MCR_ROWS_MAX], second[MCR_ROWS_MAX], values[MCR_ROWS_MAX];
+        unsigned count = 1 + random_below(round % 8 ? 20 : MCR_ROWS_MAX);
+        char *to = mcr_number_put(mcr_number_put(bytes, count), 2);
+        to = mcr_number_put(mcr_number_put(to, 0), 2); /* every key has two levels */
+        to = put_any_column(put_any_column(to, first, count), second, count);
+        struct mcr_source source = {bytes, put_any_column(to, values, count)};
+
+        bool ascends = true;
+        for (unsigned row = 1; row < count; row++)
+            if (first[row] == first[row - 1] ? second[row] <= second[row - 1]
+                                             : first[row] < first[row - 1])
+                ascends = false;
+        assert_int_equal(mcr_group_decode(&source, &table), ascends ? MCR_DECODED : MCR_MALFORMED);
+        for (unsigned row = 0; ascends && row < count; row++)
+            assert_true(table.levels[0][row] == first[row] && table.levels[1][row] == second[row] &&
+                        (uint64_t)table.values[row] + (UINT64_C(1) << 63) == values[row]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +193,7 @@ int main(void)
         cmocka_unit_test(only_a_digit_starts_a_decimal),
         cmocka_unit_test(file_numbers_have_the_specified_bytes),
         cmocka_unit_test(changes_come_back_whole_or_are_refused),
+        cmocka_unit_test(a_group_is_read_exactly_when_its_keys_ascend),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

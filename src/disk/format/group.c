@@ -212,7 +212,7 @@ MCR_VECTORIZED enum mcr_decoding mcr_group_decode(struct mcr_source *source,
     table->count = (unsigned)count;
     table->width = (unsigned)width;
 
-    struct outline shapes, levels[MCR_STORAGE_LEVELS_MAX], values;
+    struct outline shapes, values, levels[MCR_STORAGE_LEVELS_MAX] = {0};
     bool sound = decode_column(source, table->shapes, count, 0, &shapes);
     for (unsigned level = 0; sound && level < width; level++)
         sound = decode_column(source, table->levels[level], count, 0, &levels[level]);

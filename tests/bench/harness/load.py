@@ -33,6 +33,7 @@ class Load:
     batch: int = 64
     connections: int = 50
     reconnect: bool = False
+    apart: bool = False  # the generator runs on another core than the server
     wait: bool = False  # for a replica, at the end of each Redis request
     seconds: float = LONGEST_RUN
     operations: int | None = None
@@ -93,7 +94,9 @@ class Generator:
         return line
 
     def pin(self) -> None:
-        os.sched_setaffinity(self._process.pid, {self._endpoint.server.settings.core})
+        settings = self._endpoint.server.settings
+        os.sched_setaffinity(self._process.pid,
+                             {settings.other_core if self._load.apart else settings.core})
 
     def start(self) -> None:
         assert self._process.stdin

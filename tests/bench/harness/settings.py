@@ -64,6 +64,10 @@ class Settings:
         """The one that client and server share."""
         return max(os.sched_getaffinity(0))
 
+    @property
+    def other_core(self) -> int:
+        return min(os.sched_getaffinity(0))
+
     def size(self, full: int) -> int:
         """A scenario's count of something, reduced in a quick run."""
         return full // QUICK_DIVISOR if self.quick else full

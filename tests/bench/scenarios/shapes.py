@@ -52,19 +52,22 @@ def measure(settings: Settings, keys: Keys) -> dict[str, Figures]:
 
     with ExitStack() as stack:
         running = [stack.enter_context(store) for store in stores.values()]
-        sizes = load.fill_all(running, keys)
+        sizes = dict(zip(stores, load.fill_all(running, keys)))
         entrants = {name: loaded(store.endpoint, Load(keys, seconds=seconds(store)))
                     for name, store in stores.items()}
         if "native" in stores:
             floor = stack.enter_context(Floor(settings))
             entrants["floor"] = loaded(floor.endpoint, Load(keys, seconds=settings.seconds))
-            sizes.append(0)
+        if not keys.has_names:
+            for name in ("native", "valkey"):
+                entrants[f"{name}, apart"] = loaded(
+                    stores[name].endpoint, Load(keys, seconds=settings.seconds, apart=True))
         # A median would leave out the round with the compaction.
         costs = race(list(entrants.values()), average=fmean)
         for store in running:
             load.verify(store, keys)
-    return {name: Figures(cost.nanoseconds, size, cost.per_second)
-            for name, cost, size in zip(entrants, costs, sizes)}
+    return {name: Figures(cost.nanoseconds, sizes.get(name, 0), cost.per_second)
+            for name, cost in zip(entrants, costs)}
 
 
 def headlines(results: dict[Keys, dict[str, Figures]]) -> Iterator[Table]:
@@ -114,7 +117,19 @@ def details(results: dict[Keys, dict[str, Figures]]) -> Iterator[Table]:
     yield from (table for table in (aof, port, hashes) if table.rows)
 
 
+def apart(results: dict[Keys, dict[str, Figures]]) -> Iterator[Table]:
+    table = Table("With the client on another core, beside Valkey with no persistence",
+                  ["Keys", "memcounter, ns", "Valkey, ns", "Times Valkey"])
+    for keys, found in results.items():
+        if not keys.has_names:
+            own, peer = found["native, apart"].nanoseconds, found["valkey, apart"].nanoseconds
+            table.add(keys, own, peer, times(own, peer))
+    if table.rows:
+        yield table
+
+
 def run(settings: Settings) -> Iterator[Table]:
     results = {keys: measure(settings, keys) for keys in settings.cases(*TARGETS)}
     yield from headlines(results)
+    yield from apart(results)
     yield from details(results)

@@ -53,11 +53,19 @@ static bool may_stop_unseen(const struct mcr_command *command, size_t *pairs_lef
     }
 }
 
-/* How many more pairs the reply can take, even if all their levels are names of the greatest size.
- */
+static bool may_create_names(struct mcr_request request)
+{
+    for (size_t i = 0; i < request.count; i++)
+        if (mcr_commands[request.commands[i].op].flags & MCR_CREATES &&
+            request.commands[i].cursor.key.names)
+            return true;
+    return false;
+}
+
+/* How many more pairs the reply can take, even if all their levels are the longest of names. */
 static size_t pairs_sure_to_fit(const struct mcr_context *context)
 {
-    if (mcr_store_totals(context->store).names == 0)
+    if (mcr_store_totals(context->store).names == 0 && !may_create_names(context->request))
         return context->pairs_left;
     size_t room = MCR_PAIR_NAMES_MAX - MIN(context->pair_names.used, MCR_PAIR_NAMES_MAX);
     return MIN(context->pairs_left, room / MCR_NAMED_LEVELS_MAX / (MCR_NAME_SIZE_MAX + 8));

@@ -110,6 +110,13 @@ def test_a_scan_that_could_stop_a_write_is_bounded(client):
     assert client.ask("get 2") == "1"
 
 
+def test_no_write_is_made_after_a_list_of_too_many_new_names(client):
+    key = "9" + f'-"{"x" * 1024}"' * 15
+    fields = client.ask(f"{SUMS}inc {key};{'list 9 1;' * 2300}inc 6").split(";")
+    assert "B" in fields
+    assert (fields[-1], client.ask("get 6")) == ("S", "N")
+
+
 @pytest.mark.parametrize("limit", ["", f" {KEYS}"])
 def test_a_full_page_can_be_drained(client, limit):
     shown, deleted, left = client.ask(f"list 1{limit};del 1{limit};count 1").split(";")

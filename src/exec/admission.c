@@ -29,10 +29,9 @@ bool mcr_purge_for_command(struct mcr_store *store, struct mcr_command *command,
         return false;
     if (!(mcr_commands[command->op].flags & MCR_ON_KEY))
         return mcr_store_purge(store, pattern, MCR_USE_MATCHES, effort);
-    /* Besides its word, a `see` depends on what else is at the sketch's own key. */
-    if (command->op == MCR_OP_SEE && command->number != 0 &&
-        !mcr_store_purge(store, mcr_pattern_at_depth(pattern, pattern.depth - MCR_SKETCH_LEVELS),
-                         key_use, effort))
+    if (command->owner_depth > 0 &&
+        !mcr_store_purge(store, mcr_pattern_at_depth(pattern, command->owner_depth), key_use,
+                         effort))
         return false;
     return mcr_store_purge(store, pattern, key_use, effort);
 }

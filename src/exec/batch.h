@@ -68,6 +68,7 @@ MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_o
     command->limit = mcr_commands[op].default_limit;
     command->after_depth = 0;
     command->group_depth = 0;
+    command->owner_depth = 0;
     command->op = op;
     command->repeats_key = false;
     return command;

@@ -79,6 +79,7 @@ struct mcr_command {
     mcr_level_set_t after_names;
     uint8_t after_depth;
     uint8_t group_depth;
+    uint8_t owner_depth; /* of a hash or sketch above its key, if all that is there matters */
     enum mcr_op op;
     bool repeats_key; /* it shares the levels of the command before it */
 

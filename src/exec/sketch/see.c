@@ -11,6 +11,7 @@ void mcr_sketch_aim(struct mcr_batch *batch, struct mcr_command *see, struct mcr
         key->depth >= MCR_NAMED_LEVELS_MAX)
         return;
     see->number = (int64_t)word.registers;
+    see->owner_depth = (uint8_t)key->depth;
     see->cursor.spellings = mcr_batch_spelling(batch, key->levels);
     *mcr_batch_spelling(batch, batch->levels_end) = MCR_SKETCH_MARK;
     *batch->levels_end++ = MCR_NO_NAME;

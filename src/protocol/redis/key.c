@@ -176,6 +176,9 @@ MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op 
         read_text_key(cursor, call->database, word);
     } else if (inner > 0 && cursor->key.depth + inner > MCR_NAMED_LEVELS_MAX) {
         return refuse(call, TOO_DEEP);
+    } else if (inner > 0) {
+        /* Any other counter under a numeric key keeps it from becoming a hash or a sketch. */
+        command->owner_depth = (uint8_t)cursor->key.depth;
     }
     batch->levels_end += cursor->key.depth + inner;
     return command;

@@ -75,7 +75,11 @@ enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr
 {
     int64_t value;
     enum mcr_presence presence = mcr_store_read(context->store, inner, &value);
-    if (presence == MCR_COUNTER || (presence == MCR_MISSING && mcr_store_is_beside_sibling(inner)))
+    /* A long del may cover the sibling. That matters to a sketch, which can be created empty. */
+    bool trusts_sibling =
+        usual == MCR_REDIS_HASH || !mcr_store_has_pending_removals(context->store);
+    if (presence == MCR_COUNTER ||
+        (presence == MCR_MISSING && trusts_sibling && mcr_store_is_beside_sibling(inner)))
         return usual;
     unsigned depth = inner->key.depth - (usual == MCR_REDIS_SKETCH ? MCR_SKETCH_LEVELS : 1);
     if (mcr_set_has(inner->key.names, depth - 1) &&

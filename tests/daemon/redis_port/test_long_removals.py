@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from redis_port.resp import OK, Resp
+from redis_port.resp import OK, Resp, encode
+from support import build
 from support.client import pairs
 
 KEYS = 100_000
@@ -70,3 +71,30 @@ def test_a_transaction_answers_as_its_commands_do_one_by_one(start, seed):
             assert list(map(plain, one.transaction([removal, *after]))) == \
                 list(map(plain, other.pipeline([removal, *after])))
         assert together.kill_and_restart().connect().counters() == apart.connect().counters()
+
+
+@pytest.mark.parametrize("stored, removal, command, reply", [
+    ("inc 5-2999-1-2-3", "del 5-*-*-*-*", "HSET 5-2999 f 1", 1),
+    ("see 5-2999 7", "del 5-*-*-*", "HINCRBY 5-2999 f 3", 3),
+    ("see 5-2999 7", "del 5-*-*-*", "HGET 5-2999 f", None),
+    ('inc 5-2999-":-"-"f"', "del 5-*-*-*", "PFADD 5-2999 ann", 1),
+    ('inc "k"-":"-"\\x00hll"-9', "del *-*-*-*", "PFADD k", 1)])
+def test_a_deleted_key_may_come_back_as_another_type(start, stored, removal, command, reply):
+    daemon = start()
+    daemon.connect().run_all([*(f'inc 5-{key}-"a"-1-1' for key in range(2990)), stored])
+    with Resp(daemon.redis) as client:
+        assert client.transaction([["EVAL", removal, 0], command]) == ["2991", reply]
+
+
+@pytest.mark.parametrize("stored, command", [
+    ("once 5-1-1 10", "HSET 5-1 f 1"), ('inc 5-1-":-"-"f";expire 5-1-":-" 10', "PFADD 5-1 ann")])
+def test_so_may_one_that_has_just_expired(make_daemon, reserve_port, clock, stored, command):
+    redis = ("127.0.0.1", reserve_port())
+    daemon = make_daemon("--redis", "%s:%d" % redis, binary=build.RIGGED, env=clock.env).start()
+    daemon.connect().run_all([*(f"once 4-{key} 10" for key in range(50_000)), stored], 1000)
+    with Resp(redis) as client:
+        client.ask("PING")
+        with daemon.frozen():
+            clock.advance(10)
+            client.send(encode(command))
+        assert client.read() == 1

@@ -146,13 +146,26 @@ static enum mcr_decoding replay_some(struct mcr_store *store, struct mcr_source 
     return MCR_DECODED;
 }
 
+/* The primary may have freed the memory for the next changes by tidying that is yet to do here. */
+static bool awaits_memory(struct mcr_store *store)
+{
+    struct mcr_growth batch = {.counters = MCR_LOCATE_MAX,
+                               .depth = MCR_STORAGE_LEVELS_MAX,
+                               .names = (size_t)MCR_LOCATE_MAX * MCR_NAMED_LEVELS_MAX,
+                               .longest_name = MCR_NAME_SIZE_MAX};
+    return !mcr_store_is_tidy(store) && !mcr_store_reserve(store, batch);
+}
+
 static enum mcr_decoding replay_all(struct mcr_store *store, struct mcr_source *changes,
                                     enum manner manner)
 {
     enum mcr_decoding decoding = MCR_DECODED;
     bool must_wait = false;
-    while (decoding == MCR_DECODED && changes->at < changes->end && !must_wait)
+    while (decoding == MCR_DECODED && changes->at < changes->end && !must_wait) {
+        if (manner == LAZILY && awaits_memory(store))
+            break;
         decoding = replay_some(store, changes, manner, &must_wait);
+    }
     return decoding;
 }
 

@@ -108,7 +108,10 @@ bool mcr_scheduler_may_answer_flush(const struct mcr_scheduler *scheduler);
 /* Gives the journal the changes so far. Call it before any reply leaves. */
 void mcr_scheduler_commit(struct mcr_scheduler *scheduler);
 
-/* Whether something that requests were waiting for has happened since they were told to. */
+/*
+ * Whether something that requests were waiting for has happened since they were told to. If so, the
+ * pass may get new time for them.
+ */
 bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler);
 
 /* Spends a moment on expired keys and garbage. True if there is more to do. */

@@ -75,6 +75,10 @@ bool mcr_scheduler_may_retry(struct mcr_scheduler *scheduler)
     for (enum mcr_admission reason = 0; waits->reasons >> reason; reason++)
         if (awaits(scheduler, reason) && is_wait_over(scheduler, reason))
             may_retry = true;
+    /* Their chance may be gone by the next pass. But a child's slot keeps, and a fork takes long.
+     */
+    if (may_retry && waits->reasons != 1U << MCR_AWAITS_CHILD)
+        mcr_scheduler_begin_pass(scheduler, false);
     if (may_retry)
         waits->reasons = 0;
     waits->ended_removal = mcr_store_last_ended_removal(store);

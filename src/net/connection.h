@@ -67,6 +67,7 @@ struct mcr_connections {
     size_t buffer_bytes; /* of all clients */
     size_t buffer_bytes_max;
     int64_t pass_started; /* 0 until something is read */
+    bool pass_is_for_fork;
     bool heavy_go_first;
     bool is_stopping;
     struct mcr_buffer spares[MCR_SPARES_MAX]; /* small, empty reply buffers, to save allocating */

@@ -121,8 +121,7 @@ static void serve_queue(struct mcr_connections *pool, struct mcr_queue *queue)
 
 void mcr_connections_resume(struct mcr_connections *pool)
 {
-    /* A fork takes as long as a pass may. */
-    if (mcr_workers_start(pool))
+    if (pool->pass_is_for_fork && mcr_workers_start(pool))
         return;
     struct mcr_queue *light = &pool->paused[MCR_PAUSE_TURN];
     pool->heavy_go_first = !pool->heavy_go_first;
@@ -138,7 +137,6 @@ bool mcr_connections_retry(struct mcr_connections *pool)
     if (!mcr_scheduler_may_retry(scheduler))
         return false;
     /* They keep the time that was tidied for: by a later one, more keys may be due. */
-    mcr_scheduler_begin_pass(scheduler, false);
     const struct mcr_connection *last = TAILQ_LAST(waiting, mcr_queue);
     for (struct mcr_connection *connection; last && (connection = TAILQ_FIRST(waiting));) {
         if (connection == last)
@@ -154,18 +152,24 @@ static bool await_turns(const struct mcr_connections *pool)
     return !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_TURN]) || !TAILQ_EMPTY(&pool->heavy);
 }
 
+static bool await_fork(const struct mcr_connections *pool)
+{
+    return !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]) &&
+           mcr_children_have_room(pool->service->children, MCR_READER) &&
+           !evtimer_pending(&pool->worker_timer, NULL);
+}
+
 void mcr_connections_begin_pass(struct mcr_connections *pool)
 {
     pool->pass_started = 0;
-    mcr_scheduler_begin_pass(pool->service->scheduler, await_turns(pool));
+    /* A fork takes as long as a pass may, so its pass has no long turns. */
+    pool->pass_is_for_fork = await_fork(pool);
+    mcr_scheduler_begin_pass(pool->service->scheduler, await_turns(pool) || pool->pass_is_for_fork);
 }
 
 bool mcr_connections_have_work(const struct mcr_connections *pool)
 {
-    return await_turns(pool) || !TAILQ_EMPTY(&pool->sending) ||
-           (!TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]) &&
-            mcr_children_have_room(pool->service->children, MCR_READER) &&
-            !evtimer_pending(&pool->worker_timer, NULL));
+    return await_turns(pool) || await_fork(pool) || !TAILQ_EMPTY(&pool->sending);
 }
 
 void mcr_connections_end_flush(struct mcr_connections *pool, bool saved)

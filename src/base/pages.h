@@ -19,10 +19,7 @@ MCR_CHECKED void *mcr_pages_map_aligned(size_t size);
 /* The same, directly below such a mapping. False if that place is taken. */
 MCR_CHECKED bool mcr_pages_map_below(char *pages, size_t size);
 
-/*
- * Says whether a range should have huge pages from now on. They make a fork quick, but the first
- * touch of one can take milliseconds. Pages that are in use already are merged in the background.
- */
+/* Says whether a range should have huge pages from now on. */
 void mcr_pages_advise(void *pages, size_t size, bool huge);
 
 /* Gives back the huge pages that lie wholly within the range. It stays mapped. */

@@ -34,6 +34,7 @@ enum {
     EXACT_BINS = (1 << EXACT_BITS) / GRAIN,
     BINS = EXACT_BINS + 64,
     HUGE_FROM = 8 << 20, /* a smaller store would waste too much of its last huge page */
+    HUGE_SERVING_FROM = 64 << 20,
     /* A chunk serves at least this much before it is too full for a block that was reserved. */
     CHUNK_YIELD = CHUNK_ROOM - MCR_HEAP_RESERVED_BLOCK_MAX * 9 / 8,
     REMOVAL_CHUNKS = 2, /* one for the heap, and one for malloc */
@@ -55,7 +56,6 @@ static struct {
     size_t size;
     size_t least_size;
     bool avoids_pauses;
-    struct chunk *filling; /* the newest chunk, if it has yet to ask for huge pages */
     struct chunk_list open;
     struct chunk_list draining;
 } heap = {.open = STAILQ_HEAD_INITIALIZER(heap.open),
@@ -154,13 +154,13 @@ static struct chunk *get_chunk(enum mcr_heap_need need)
     return mcr_chunks_reserve(1, 0) ? mcr_chunks_take() : NULL;
 }
 
-static void choose_pages(struct chunk *new_chunk)
+/*
+ * The first touch of a huge page can take milliseconds, but so does the fork of a big heap of small
+ * pages. While clients may be waiting, huge pages start where the fork would be the longer pause.
+ */
+static bool wants_huge_pages(void)
 {
-    bool wants_huge = MAX(heap.used, heap.least_size) >= HUGE_FROM;
-    if (heap.filling)
-        mcr_pages_advise(heap.filling, MCR_CHUNK_SIZE, true);
-    mcr_pages_advise(new_chunk, MCR_CHUNK_SIZE, wants_huge && !heap.avoids_pauses);
-    heap.filling = wants_huge && heap.avoids_pauses ? new_chunk : NULL;
+    return MAX(heap.used, heap.least_size) >= (heap.avoids_pauses ? HUGE_SERVING_FROM : HUGE_FROM);
 }
 
 void mcr_heap_avoid_pauses(void)
@@ -174,7 +174,7 @@ static bool add_chunk(enum mcr_heap_need need, size_t resident)
     struct chunk *chunk = get_chunk(need);
     if (!chunk)
         return false;
-    choose_pages(chunk);
+    mcr_pages_advise(chunk, MCR_CHUNK_SIZE, wants_huge_pages());
     memset(chunk, 0, resident);
     mcr_poison_begin(first_block(chunk), CHUNK_ROOM + TAG);
     make_free(first_block(chunk), CHUNK_ROOM, 0);
@@ -289,8 +289,6 @@ MCR_SEES_POISON static size_t used_in(struct chunk *chunk)
 
 MCR_SEES_POISON static void drain(struct chunk *chunk)
 {
-    if (chunk == heap.filling)
-        heap.filling = NULL;
     for (struct block *block = first_block(chunk); size_of(block) > 0; block = next_block(block)) {
         if (block->tag & FREE)
             remove_from_bin(block);

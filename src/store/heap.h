@@ -28,7 +28,7 @@ enum mcr_heap_need {
 /* Adds that much resident memory. The heap never shrinks below it. */
 MCR_CHECKED bool mcr_heap_preallocate(size_t size);
 
-/* From now on a new chunk starts with small pages, and asks for huge ones only once it is full. */
+/* From now on only a big heap gets huge pages. */
 void mcr_heap_avoid_pauses(void);
 
 /*

@@ -7,7 +7,9 @@
 #include "store/table.h"
 
 enum {
-    SMALLEST = 3 << 7
+    SMALLEST = 3 << 7,
+    /* A new huge page can hold a core for milliseconds, so only the biggest tables get them. */
+    HUGE_FROM = 16 << 20
 };
 
 /* A big table gets pages of its own, which go straight back to the kernel. */
@@ -20,6 +22,8 @@ static struct mcr_group *new_slots(size_t capacity)
 {
     size_t size = capacity * sizeof(struct mcr_group);
     struct mcr_group *slots = is_mapped(capacity) ? mcr_pages_map(size) : malloc(size);
+    if (slots && size >= HUGE_FROM)
+        mcr_pages_advise(slots, size, true);
     /* New pages are zeros already, but one that is read before it is written faults twice. */
     return slots ? memset(slots, 0, size) : NULL;
 }

@@ -34,7 +34,7 @@ enum {
     EXACT_BINS = (1 << EXACT_BITS) / GRAIN,
     BINS = EXACT_BINS + 64,
     HUGE_FROM = 8 << 20, /* a smaller store would waste too much of its last huge page */
-    HUGE_SERVING_FROM = 64 << 20,
+    HUGE_SERVING_FROM = 32 << 20,
     /* A chunk serves at least this much before it is too full for a block that was reserved. */
     CHUNK_YIELD = CHUNK_ROOM - MCR_HEAP_RESERVED_BLOCK_MAX * 9 / 8,
     REMOVAL_CHUNKS = 2, /* one for the heap, and one for malloc */
@@ -155,8 +155,8 @@ static struct chunk *get_chunk(enum mcr_heap_need need)
 }
 
 /*
- * The first touch of a huge page can take milliseconds, but so does the fork of a big heap of small
- * pages. While clients may be waiting, huge pages start where the fork would be the longer pause.
+ * The first touch of a huge page can take milliseconds, but so does every fork of a big heap of
+ * small pages. So while clients may be waiting, huge pages start later, but they do start.
  */
 static bool wants_huge_pages(void)
 {

@@ -33,10 +33,10 @@ def _shortfalls(saved: dict[str, Result]) -> str:
     lines = []
     for result in saved.values():
         for table in result.tables:
-            for mark, words in ((LOST, "loses at"), (MISSED, "misses a target at")):
-                cases = [row[0] for row in table.rows if any(mark in cell for cell in row)]
-                if cases:
-                    lines.append(f"- *{table.title}* {words}: {'; '.join(cases)}.\n")
+            cases = [row[0] for row in table.rows
+                     if any(LOST in cell or MISSED in cell for cell in row)]
+            if cases:
+                lines.append(f"- *{table.title}:* {'; '.join(cases)}.\n")
     return "".join(lines) or "No case is lost and no target is missed.\n"
 
 

@@ -15,6 +15,9 @@
 #define INLINE_PAIRS_MAX 20000
 #define INLINE_NAME_BYTES_MAX (512 << 10)
 
+/* The fresh pages for a larger table of groups can take several slices. */
+#define INLINE_GROUPS_MAX 16000
+
 #define DAEMON_TIME_MAX MCR_SECOND
 #define CHILD_TIME_MAX (120 * MCR_SECOND)
 
@@ -117,6 +120,14 @@ bool mcr_context_hand_off(struct mcr_context *context)
     if (context->run.mode == MCR_RUN_MAY_HAND_OFF && may_skip_scans(context))
         fork_finisher(context);
     return context->run.mode == MCR_RUN_HANDED_OFF;
+}
+
+bool mcr_context_may_hold_groups(struct mcr_context *context, size_t count)
+{
+    if (count <= INLINE_GROUPS_MAX || context->run.mode != MCR_RUN_MAY_ABANDON)
+        return true;
+    context->run.mode = MCR_RUN_ABANDONED;
+    return false;
 }
 
 void mcr_context_weigh_reply(struct mcr_context *context)

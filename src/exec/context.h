@@ -81,6 +81,12 @@ MCR_INLINE bool mcr_context_is_handed_off(const struct mcr_context *context)
     return context->run.mode == MCR_RUN_HANDED_OFF;
 }
 
+/*
+ * For a scan that is about to hold that many groups. False means the same as from
+ * mcr_context_may_scan: a read with very many moves to a child before it makes room for them.
+ */
+MCR_CHECKED bool mcr_context_may_hold_groups(struct mcr_context *context, size_t count);
+
 /* For the scheduler, when the commands have run: leaves a long reply to a child too. */
 void mcr_context_weigh_reply(struct mcr_context *context);
 

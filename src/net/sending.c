@@ -8,8 +8,8 @@ enum {
     SMALL_SEND_MAX = 4 << 10,
     SPARE_SIZE_MAX = 4 << 10,
     SEND_MAX = 256 << 10,
-    MOVE_MAX = 256 << 10,   /* unsent bytes that are moved to the front of their buffer */
-    BIG_SENDS_MAX = 1 << 20 /* bytes in one round; the other big sends wait for the next */
+    MOVE_MAX = 256 << 10,     /* unsent bytes that are moved to the front of their buffer */
+    BIG_SENDS_MAX = 256 << 10 /* bytes in one round; the other big sends wait for the next */
 };
 
 static size_t unsent(const struct mcr_connection *connection)

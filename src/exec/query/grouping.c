@@ -30,6 +30,8 @@ struct grouping {
 static bool add_to_table(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
                          bool are_names, const int64_t *values, unsigned count)
 {
+    if (!mcr_context_may_hold_groups(grouping->query.context, grouping->table.count + distinct))
+        return false;
     grouping->query.lacks_memory = !mcr_groups_reserve(&grouping->table, distinct);
     if (grouping->query.lacks_memory)
         return false;

@@ -9,7 +9,7 @@ enum {
     SPARE_SIZE_MAX = 4 << 10,
     SEND_MAX = 256 << 10,
     MOVE_MAX = 256 << 10,     /* unsent bytes that are moved to the front of their buffer */
-    BIG_SENDS_MAX = 256 << 10 /* bytes in one round; the other big sends wait for the next */
+    BIG_SENDS_MAX = 256 << 10 /* bytes in one call of mcr_connections_send; the rest waits */
 };
 
 static size_t unsent(const struct mcr_connection *connection)

@@ -358,7 +358,7 @@ MCR_INLINE bool read_command(struct parser *parser, const char *line)
     return true;
 }
 
-/* The same for `inc`. It is by far the commonest, and a third quicker to read without the table. */
+/* The same for `inc`. It is by far the commonest, and quicker to read without the table. */
 MCR_INLINE bool read_increment(struct parser *parser)
 {
     struct mcr_command *command = add_command(parser, MCR_OP_INC);

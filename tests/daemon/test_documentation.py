@@ -18,7 +18,7 @@ def first_column(expression):
 def test_the_options_in_the_help_are_those_on_the_page():
     usage = process.run(build.DAEMON, "-h").stdout
     assert re.findall(r"^\| `(-.*?)` \|", transcript.page("protocol.md"), re.M) == re.findall(
-        r"^  (-[\w-]+(?: [A-Z:]+)?) ", usage, re.M)
+        r"^  (-[\w-]+(?: [A-Z:=,.]+)?) ", usage, re.M)
 
 
 def test_the_settings_of_the_build_are_on_the_page():

@@ -1,4 +1,4 @@
-AC_PREREQ([2.71])
+AC_PREREQ([2.69])
 AC_INIT([memcounter], [2.0.0])
 AC_CONFIG_SRCDIR([src/mcr_config.h])
 AC_CONFIG_AUX_DIR([build-aux])
@@ -15,34 +15,62 @@ PKG_PROG_PKG_CONFIG
 AC_CHECK_SIZEOF([void *])
 AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([memcounter needs a 64-bit host])])
 
-dnl MCR_REQUIRE(header, library, function, Debian package)
-AC_DEFUN([MCR_REQUIRE], [
-    AC_CHECK_HEADER([$1], [], [AC_MSG_ERROR([$1 is missing: install the package $4])])
-    AC_CHECK_LIB([$2], [$3], [MCR_LIBS="$MCR_LIBS -l$2"],
-                 [AC_MSG_ERROR([lib$2 is missing: install the package $4])])
+dnl MCR_FIND(header, library, function, if it is there, if it is not)
+AC_DEFUN([MCR_FIND], [
+    mcr_found=no
+    AC_CHECK_HEADER([$1], [AC_CHECK_LIB([$2], [$3], [mcr_found=yes])])
+    AS_IF([test $mcr_found = yes], [$4], [$5])
 ])
-MCR_LIBS="-pthread -lm"
-MCR_REQUIRE([event2/event.h], [event], [evhttp_set_bevcb], [libevent-dev])
-MCR_REQUIRE([Judy.h], [Judy], [JudyLIns], [libjudy-dev])
-MCR_REQUIRE([xxhash.h], [xxhash], [XXH3_64bits_withSeed], [libxxhash-dev])
-MCR_REQUIRE([liburing.h], [uring], [io_uring_submit], [liburing-dev])
-MCR_REQUIRE([systemd/sd-daemon.h], [systemd], [sd_notify], [libsystemd-dev])
 
-dnl Only memcounter-tool links this.
-AC_CHECK_HEADER([hiredis/hiredis.h], [],
-                [AC_MSG_ERROR([hiredis is missing: install the package libhiredis-dev])])
+missing=
+MCR_LIBS="-pthread -levent -lJudy -lxxhash -lm"
+MCR_FIND([event2/event.h], [event], [evhttp_set_bevcb], [],
+         [missing="$missing, libevent 2.1 or later"])
+MCR_FIND([Judy.h], [Judy], [JudyLIns], [], [missing="$missing, Judy"])
+MCR_FIND([xxhash.h], [xxhash], [XXH3_64bits_withSeed], [],
+         [missing="$missing, xxHash 0.8 or later"])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing: ${missing@%:@, }
+  Debian, Ubuntu:              libevent-dev libjudy-dev libxxhash-dev
+  Fedora, RHEL, Amazon Linux:  libevent-devel Judy-devel xxhash-devel
+  Alpine:                      libevent-dev judy-dev xxhash-dev])])
 
-AC_ARG_WITH([lua], [AS_HELP_STRING([--without-lua], [leave Lua scripts out of the Redis port])])
-AS_IF([test "$with_lua" != no], [
-    PKG_CHECK_MODULES([LUA], [lua5.4], [MCR_LIBS="$MCR_LIBS $LUA_LIBS"],
-        [AC_MSG_ERROR([Lua 5.4 is missing: install the package liblua5.4-dev, or use --without-lua])])
-    MCR_REQUIRE([sha1.h], [md], [SHA1Data], [libmd-dev])
-    AC_DEFINE([MCR_WITH_LUA], [1], [Whether the Redis port runs Lua scripts.])
+dnl MCR_OPTIONAL(name, NAME, what it is for, what it needs, a check that sets mcr_found)
+dnl It is used if it is there. --with-name insists on it, and --without-name leaves it out.
+AC_DEFUN([MCR_OPTIONAL], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1], [$3 (default: if it is there)])])
+    mcr_found=no
+    AS_IF([test "$with_$1" != no], [$5])
+    AS_IF([test $mcr_found = yes], [verdict="in: "; remark=],
+          [test "$with_$1" = no], [verdict="out:"; remark=" (--without-$1)"],
+          [test -z "$with_$1"], [verdict="out:"; remark=" (needs $4)"],
+          [AC_MSG_ERROR([--with-$1 needs $4])])
+    with_$1=$mcr_found
+    AM_CONDITIONAL([WITH_$2], [test $with_$1 = yes])
+    summary="$summary
+  $verdict $3$remark"
 ])
-AM_CONDITIONAL([WITH_LUA], [test "$with_lua" != no])
 
+summary=
+MCR_OPTIONAL([systemd], [SYSTEMD], [the systemd service], [libsystemd], [
+    MCR_FIND([systemd/sd-daemon.h], [systemd], [sd_watchdog_enabled],
+             [MCR_LIBS="$MCR_LIBS -lsystemd"])
+])
+MCR_OPTIONAL([lua], [LUA], [Lua scripts on the Redis port], [Lua 5.4, libmd and pkg-config], [
+    for module in lua5.4 lua-5.4 lua54 lua; do
+        PKG_CHECK_EXISTS([$module >= 5.4 $module < 5.5], [break])
+    done
+    PKG_CHECK_MODULES([LUA], [$module >= 5.4 $module < 5.5],
+        [MCR_FIND([sha1.h], [md], [SHA1Data], [MCR_LIBS="$MCR_LIBS $LUA_LIBS -lmd"])], [:])
+])
+MCR_OPTIONAL([hiredis], [HIREDIS], [memcounter-tool import], [hiredis], [
+    MCR_FIND([hiredis/hiredis.h], [hiredis], [redisConnectWithTimeout])
+])
+AS_IF([test $with_lua = yes],
+      [AC_DEFINE([MCR_WITH_LUA], [1], [Whether the Redis port runs Lua scripts.])])
 AC_SUBST([MCR_LIBS])
-AC_CHECK_FUNC([arc4random_buf], [], [AC_MSG_ERROR([memcounter needs glibc 2.36 or later])])
+
+dnl Before glibc 2.34, timers are in a library of their own.
+AC_SEARCH_LIBS([timer_create], [rt])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla"
@@ -52,3 +80,6 @@ AC_SUBST([WARNING_CFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+dnl With --quiet too.
+AS_ECHO(["$PACKAGE_STRING is configured.$summary"])

@@ -14,9 +14,9 @@
 #define MCR_LIKELY(test) __builtin_expect(!!(test), 1)
 #define MCR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Compiles a function and its callees twice: the loader picks the copy for AVX2 where it can. */
-#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__) &&                     \
-    !defined(__SANITIZE_THREAD__)
+/* Compiles a function and its callees twice: glibc's loader picks the copy for AVX2 if it can. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 &&                                 \
+    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define MCR_VECTORIZED __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
 #else
 #define MCR_VECTORIZED

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "base/systemd.h"
 #include "config.h"
 #include "daemon/options.h"
 #include "daemon/pid_file.h"
@@ -137,11 +137,12 @@ static bool make_server(struct start *start, struct mcr_error *error)
 static void serve(struct start *start)
 {
     log_addresses(&start->options);
+    mcr_systemd_check();
     if (start->parent_fd >= 0)
         mcr_process_detach(start->parent_fd, start->options.given[MCR_OPTION_VERBOSE] != NULL);
-    sd_notify(0, "READY=1");
+    mcr_systemd_notify("READY=1");
     mcr_server_run(start->server);
-    sd_notify(0, "STOPPING=1");
+    mcr_systemd_notify("STOPPING=1");
 }
 
 static void close_sockets(struct start *start)

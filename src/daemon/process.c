@@ -29,9 +29,11 @@ void mcr_process_prepare(void)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+#ifdef __GLIBC__
     /* Reply buffers come and go with each loop pass, which must not cost system calls. */
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
 }
 
 void mcr_process_fit_descriptors(size_t connections)

@@ -6,7 +6,6 @@
 #include <sys/queue.h>
 
 #include "net/connections.h"
-#include "net/sender.h"
 
 enum {
     MCR_READ_SIZE = 64 << 10,
@@ -56,7 +55,6 @@ struct mcr_worker {
 struct mcr_connections {
     struct event_base *base;
     struct mcr_service *service;
-    struct mcr_sender *sender;
     const struct mcr_companion *companion; /* usually NULL */
     struct mcr_connection *slots;
     char *states; /* for each slot, room for its front's state */

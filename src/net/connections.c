@@ -172,9 +172,7 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     struct mcr_connections *pool = calloc(1, sizeof *pool);
     struct mcr_connection *slots = calloc(size, sizeof *slots);
     char *states = calloc(size, service->state_size);
-    struct mcr_sender *sender = mcr_sender_new();
-    if (!pool || !slots || !states || !sender) {
-        mcr_sender_free(sender);
+    if (!pool || !slots || !states) {
         free(states);
         free(pool);
         free(slots);
@@ -182,7 +180,6 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     }
     pool->base = base;
     pool->service = service;
-    pool->sender = sender;
     pool->slots = slots;
     pool->states = states;
     pool->size = size;
@@ -212,7 +209,6 @@ void mcr_connections_free(struct mcr_connections *pool)
     for (size_t i = 0; i < pool->spare_count; i++)
         mcr_buffer_free(&pool->spares[i]);
     event_del(&pool->worker_timer);
-    mcr_sender_free(pool->sender);
     free(pool->slots);
     free(pool->states);
     free(pool);

@@ -5,7 +5,6 @@ libmemcounter_a_SOURCES += \
 	src/net/exposition.c src/net/exposition.h \
 	src/net/listener.c src/net/listener.h \
 	src/net/metrics.c src/net/metrics.h \
-	src/net/sender.c src/net/sender.h \
 	src/net/sending.c \
 	src/net/server.c src/net/server.h \
 	src/net/turns.c src/net/turns.h \

@@ -1,5 +1,6 @@
 /* Sending replies, and the cap on all clients' buffers together. */
 #include <errno.h>
+#include <sys/socket.h>
 
 #include "base/pages.h"
 #include "net/connection.h"
@@ -41,13 +42,18 @@ static void drop_sent(struct mcr_connection *connection)
     }
 }
 
-/* Takes note of what the socket took, or of its error. False if the peer is gone. */
-static bool advance(struct mcr_connection *connection, ssize_t result)
+/* Sends what the socket takes without waiting. False if the peer is gone. */
+static bool advance(struct mcr_connection *connection)
 {
     struct mcr_buffer *output = &connection->session.output;
-    if (result < 0 && result != -EAGAIN && result != -EINTR)
-        return false;
-    connection->sent += (size_t)MAX(result, 0);
+    if (unsent(connection) > 0) {
+        ssize_t count =
+            send(connection->fd, output->data + connection->sent,
+                 MIN(unsent(connection), (size_t)SEND_MAX), MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (count < 0 && errno != EAGAIN && errno != EINTR)
+            return false;
+        connection->sent += (size_t)MAX(count, 0);
+    }
     if (connection->sent >= 2 * MCR_HUGE_PAGE) {
         /* Freeing all of a huge reply at its end would make the other clients wait. */
         mcr_pages_release(output->data + connection->sent - 2 * MCR_HUGE_PAGE, 2 * MCR_HUGE_PAGE);
@@ -71,11 +77,11 @@ static void weigh(struct mcr_connection *connection)
     connection->backlog = session->output.length;
 }
 
-static void end_send(struct mcr_connection *connection, ssize_t result)
+static void send_output(struct mcr_connection *connection)
 {
     enum mcr_pause pause = connection->pause;
     bool is_ending = connection->session.is_ending;
-    if (connection->session.is_dropped || !advance(connection, result)) {
+    if (connection->session.is_dropped || !advance(connection)) {
         mcr_connection_close(connection);
         return;
     }
@@ -90,34 +96,6 @@ static void end_send(struct mcr_connection *connection, ssize_t result)
         mcr_connection_pause(connection, MCR_PAUSE_OUTPUT);
     else if (pause == MCR_PAUSE_OUTPUT)
         mcr_connection_pause(connection, MCR_PAUSE_TURN);
-}
-
-/* The sends that go to the kernel together. */
-struct round {
-    struct mcr_connection *connections[MCR_SENDS_MAX];
-    struct mcr_send sends[MCR_SENDS_MAX];
-    size_t count;
-};
-
-static void send_round(struct mcr_connections *pool, struct round *round)
-{
-    mcr_sender_send(pool->sender, round->sends, round->count);
-    for (size_t i = 0; i < round->count; i++)
-        end_send(round->connections[i], round->sends[i].result);
-    round->count = 0;
-}
-
-static void add_to_round(struct round *round, struct mcr_connection *connection)
-{
-    struct mcr_send send = {.fd = connection->fd};
-    if (unsent(connection) > 0 && !connection->session.is_dropped) {
-        send.bytes = connection->session.output.data + connection->sent;
-        send.length = MIN(unsent(connection), (size_t)SEND_MAX);
-    }
-    round->connections[round->count] = connection;
-    round->sends[round->count++] = send;
-    if (round->count == MCR_SENDS_MAX)
-        send_round(connection->pool, round);
 }
 
 static void evict_largest(struct mcr_connections *pool)
@@ -144,8 +122,6 @@ void mcr_connections_send(struct mcr_connections *pool)
     struct mcr_stats *stats = pool->service->stats;
     int64_t now = mcr_clock_steady();
     size_t big_bytes = 0;
-    struct round round;
-    round.count = 0;
     for (bool more = true; more;) {
         struct mcr_connection *connection = TAILQ_FIRST(&pool->sending);
         struct mcr_session *session = &connection->session;
@@ -162,9 +138,8 @@ void mcr_connections_send(struct mcr_connections *pool)
         if (is_big)
             big_bytes += MIN(unsent(connection), (size_t)SEND_MAX);
         mcr_connection_move(connection, MCR_BY_OUTPUT, NULL);
-        add_to_round(&round, connection);
+        send_output(connection);
     }
-    send_round(pool, &round);
     while (pool->buffer_bytes > pool->buffer_bytes_max)
         evict_largest(pool);
     mcr_stats_set(stats, MCR_STAT_CLIENT_MEMORY, pool->buffer_bytes);

@@ -3,9 +3,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
+#include "base/systemd.h"
 #include "net/connections.h"
 #include "net/listener.h"
 #include "net/metrics.h"
@@ -57,7 +57,7 @@ static void on_stop(evutil_socket_t signal, MCR_UNUSED short events, void *conte
     struct mcr_server *server = context;
     if (server->stop_at)
         return;
-    mcr_log(LOG_INFO, "stopping on SIG%s", sigabbrev_np(signal));
+    mcr_log(LOG_INFO, "stopping on %s", signal == SIGINT ? "SIGINT" : "SIGTERM");
     server->stop_at = mcr_clock_steady() + FAREWELL_TIME;
     mcr_connections_stop(server->connections);
 }
@@ -90,10 +90,9 @@ static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, vo
 /* From the loop itself, so that systemd restarts a daemon whose loop hangs. */
 static void feed_watchdog(struct mcr_server *server)
 {
-    uint64_t timeout;
+    uint64_t timeout = mcr_systemd_watchdog_time();
     int64_t now = mcr_clock_steady();
-    if (now >= server->watchdog_due && sd_watchdog_enabled(0, &timeout) > 0 &&
-        sd_notify(0, "WATCHDOG=1") > 0)
+    if (timeout > 0 && now >= server->watchdog_due && mcr_systemd_notify("WATCHDOG=1"))
         server->watchdog_due = now + (int64_t)(timeout / 4);
 }
 

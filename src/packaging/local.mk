@@ -12,6 +12,7 @@ EXTRA_DIST += \
 	src/packaging/deb/prerm \
 	src/packaging/memcounter.service.in
 
+if WITH_SYSTEMD
 # Written at install time, since it names a folder that `make install prefix=...` may change.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(systemdunitdir)'
@@ -21,6 +22,7 @@ install-data-local:
 
 uninstall-local:
 	rm -f '$(DESTDIR)$(systemdunitdir)/memcounter.service'
+endif
 
 DEB_FOLDER = .
 CLEANFILES += memcounter_*.deb

@@ -16,7 +16,7 @@ RIG_WRAPS = \
 	-Wl,--wrap=mcr_file_rename,--wrap=mcr_file_link,--wrap=mcr_file_remove \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap,--wrap=fork \
 	-Wl,--wrap=mcr_heap_reserve,--wrap=mcr_heap_alloc \
-	-Wl,--wrap=mcr_sender_send
+	-Wl,--wrap=send
 
 memcounter_rigged_SOURCES = $(memcounter_SOURCES) $(RIG_FILES)
 memcounter_rigged_LDADD = $(memcounter_LDADD)

@@ -7,13 +7,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "faults.h"
-#include "net/sender.h"
 
-RIG_WRAP(mcr_sender_send);
+RIG_WRAP(send);
 
 void rig_trace(const void *bytes, size_t length, const char *format, ...)
 {
@@ -38,10 +38,8 @@ void rig_trace(const void *bytes, size_t length, const char *format, ...)
     errno = cause;
 }
 
-void __wrap_mcr_sender_send(struct mcr_sender *sender, struct mcr_send *sends, size_t count)
+ssize_t __wrap_send(int fd, const void *bytes, size_t length, int flags)
 {
-    for (size_t i = 0; i < count; i++)
-        if (sends[i].length > 0)
-            rig_trace(sends[i].bytes, sends[i].length, "send");
-    __real_mcr_sender_send(sender, sends, count);
+    rig_trace(bytes, length, "send");
+    return __real_send(fd, bytes, length, flags);
 }

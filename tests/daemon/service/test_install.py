@@ -78,10 +78,9 @@ def test_the_units_filter_allows_what_the_daemon_calls(make_full_daemon, tmp_pat
         os.kill(traced, signal.SIGTERM)
     assert daemon.wait() == 0
     called = set(re.findall(r"^\d+ +(\w+)\(", (tmp_path / "trace").read_text(), re.M))
-    assert {"fdatasync", "close_range", "accept4"} < called
+    assert {"fdatasync", "accept4"} < called
     assert called <= allowed
-    assert {"setpriority", "sched_setscheduler", "sched_yield", "madvise", "fadvise64",
-            "io_uring_enter"} <= allowed
+    assert {"setpriority", "sched_setscheduler", "sched_yield", "madvise", "fadvise64"} <= allowed
     assert not {"ptrace", "mount", "setuid"} & allowed
 
 

@@ -1,8 +1,11 @@
 #include "script/bridge.h"
 
+#include <float.h>
 #include <lauxlib.h>
+#include <math.h>
 #include <sha1.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -11,8 +14,10 @@
 enum {
     FEW_WORDS = 16,
     NESTING_MAX = 100,
-    SLOTS_PER_NESTING = 4,
+    SLOTS_PER_NESTING = 6,
     DOUBLE_TEXT_MAX = 32,
+    PLACES_MAX = 18,
+    FORMAT_LENGTH = 3,
     LOG_LEVEL_NOTICE = 2,
     LOG_LEVEL_WARNING = 3,
     LOGGED_MAX = 200,
@@ -38,13 +43,39 @@ static struct mcr_script_value text_at(lua_State *lua, int index, enum mcr_scrip
     return (struct mcr_script_value){type, (int64_t)length, text};
 }
 
-/* Replaces a number by its text, with every digit, as Redis writes it. */
+/* Replaces a number by the shortest text that reads as that number again. */
 static void spell_double(lua_State *lua, int index)
 {
     char text[DOUBLE_TEXT_MAX];
     index = lua_absindex(lua, index);
-    snprintf(text, sizeof text, "%.17g", lua_tonumber(lua, index));
+    double number = lua_tonumber(lua, index);
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
     lua_pushstring(lua, text);
+    lua_replace(lua, index);
+}
+
+/* The same, but a small fraction has no exponent, and no more places than a counter can hold. */
+static void spell_amount(lua_State *lua, int index)
+{
+    char text[DOUBLE_TEXT_MAX];
+    double number = lua_tonumber(lua, index);
+    if (!(fabs(number) < 1)) {
+        spell_double(lua, index);
+        return;
+    }
+    int length = 0;
+    for (int places = DBL_DIG; places <= PLACES_MAX; places++) {
+        length = snprintf(text, sizeof text, "%.*f", places, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    while (text[length - 1] == '0')
+        text[--length] = '\0';
+    lua_pushstring(lua, text[length - 1] == '.' ? "0" : text);
     lua_replace(lua, index);
 }
 
@@ -81,6 +112,9 @@ static enum mcr_script_type push_reply(lua_State *lua)
             lua_rawset(lua, -3);
         }
         wrap(lua, "map");
+    } else if (value.type == MCR_SCRIPT_DOUBLE) {
+        lua_pushnumber(lua, strtod(value.text, NULL));
+        wrap(lua, "double");
     } else {
         lua_pushlstring(lua, value.text, (size_t)value.number);
         if (value.type != MCR_SCRIPT_STRING)
@@ -99,7 +133,7 @@ static bool read_word(lua_State *lua, int index, struct mcr_script_value *word)
                                           .number = lua_tointegerx(lua, index, &is_whole)};
         if (is_whole)
             return true;
-        spell_double(lua, index);
+        spell_amount(lua, index);
     } else if (type != LUA_TSTRING) {
         return false;
     }
@@ -196,12 +230,21 @@ static int set_metatable(lua_State *lua)
     return 1;
 }
 
-/* As in Lua 5.1, the base 10 is the same as none, and so also allows a fraction. */
+/* As in Lua 5.1, the base 10 is the same as none, and takes all that strtod does, such as "inf". */
 static int to_number(lua_State *lua)
 {
-    if (lua_tointeger(lua, 2) == 10)
+    bool is_decimal = lua_isnoneornil(lua, 2) || lua_tointeger(lua, 2) == 10;
+    if (is_decimal && lua_gettop(lua) > 1)
         lua_settop(lua, 1);
-    return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+    lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+    if (is_decimal && lua_isnil(lua, -1) && lua_type(lua, 1) == LUA_TSTRING) {
+        const char *text = lua_tostring(lua, 1);
+        char *end;
+        double number = strtod(text, &end);
+        if (end > text && end[strspn(end, " \t\n\v\f\r")] == '\0')
+            lua_pushnumber(lua, number);
+    }
+    return 1;
 }
 
 int mcr_bridge_open(lua_State *lua)
@@ -275,6 +318,25 @@ static void put_pairs(lua_State *lua, enum mcr_script_type type, unsigned nestin
     }
 }
 
+/* Replaces the table on top by the text of its `format` and `string`. False if it lacks either. */
+static bool spell_verbatim(lua_State *lua)
+{
+    int table = lua_gettop(lua);
+    bool has_format = mcr_bridge_get_field(lua, "format") == LUA_TSTRING;
+    lua_pushvalue(lua, table);
+    bool is_sound = mcr_bridge_get_field(lua, "string") == LUA_TSTRING && has_format;
+    if (is_sound) {
+        char head[FORMAT_LENGTH + 2];
+        snprintf(head, sizeof head, "%-3.3s:", lua_tostring(lua, table + 1));
+        lua_pushstring(lua, head);
+        lua_insert(lua, -2);
+        lua_concat(lua, 2);
+        lua_replace(lua, table);
+    }
+    lua_settop(lua, table);
+    return is_sound;
+}
+
 /* A table is an array up to its first nil, unless it has one of the fields that name a type. */
 static void put_table(lua_State *lua, unsigned nesting)
 {
@@ -285,13 +347,16 @@ static void put_table(lua_State *lua, unsigned nesting)
     } forms[] = {{.field = "err", .holds = LUA_TSTRING, .type = MCR_SCRIPT_ERROR},
                  {.field = "ok", .holds = LUA_TSTRING, .type = MCR_SCRIPT_STATUS},
                  {.field = "double", .holds = LUA_TNUMBER, .type = MCR_SCRIPT_DOUBLE},
+                 {.field = "big_number", .holds = LUA_TSTRING, .type = MCR_SCRIPT_BIG_NUMBER},
+                 {.field = "verbatim_string", .holds = LUA_TTABLE, .type = MCR_SCRIPT_VERBATIM},
                  {.field = "map", .holds = LUA_TTABLE, .type = MCR_SCRIPT_MAP},
                  {.field = "set", .holds = LUA_TTABLE, .type = MCR_SCRIPT_SET}};
     for (size_t i = 0; i < MCR_COUNT(forms); i++) {
-        if (mcr_bridge_get_field(lua, forms[i].field) == forms[i].holds) {
+        if (mcr_bridge_get_field(lua, forms[i].field) == forms[i].holds &&
+            (forms[i].type != MCR_SCRIPT_VERBATIM || spell_verbatim(lua))) {
             if (forms[i].holds == LUA_TNUMBER)
                 spell_double(lua, -1);
-            if (forms[i].holds == LUA_TTABLE)
+            if (lua_istable(lua, -1))
                 put_pairs(lua, forms[i].type, nesting);
             else
                 put(text_at(lua, -1, forms[i].type));

@@ -7,12 +7,16 @@
 #include "base/bytes.h"
 #include "script/interpreter.h"
 
+#define SHEBANG "#!lua"
+#define FLAGS "flags="
+
 enum {
     BUCKETS = 256
 };
 
 struct mcr_script {
     char digest[MCR_SCRIPT_DIGEST_LENGTH + 1];
+    enum mcr_script_intent intent;
     struct mcr_program program;
     LIST_ENTRY(mcr_script) in_bucket;
     TAILQ_ENTRY(mcr_script) by_use;
@@ -59,6 +63,32 @@ static void evict_until(size_t count, size_t length)
     }
 }
 
+static bool lists_no_writes(char *flags)
+{
+    for (const char *flag; (flag = strsep(&flags, ","));)
+        if (strcmp(flag, "no-writes") == 0)
+            return true;
+    return false;
+}
+
+/* No other flag has a meaning here. False if there is no memory. */
+static bool read_intent(const char *source, size_t length, enum mcr_script_intent *intent)
+{
+    *intent = MCR_SCRIPT_SAYS_NOTHING;
+    if (length < strlen(SHEBANG) || memcmp(source, SHEBANG, strlen(SHEBANG)) != 0)
+        return true;
+    const char *end = memchr(source, '\n', length);
+    char *line = strndup(source, end ? (size_t)(end - source) : length);
+    if (!line)
+        return false;
+    *intent = MCR_SCRIPT_MAY_WRITE;
+    for (char *rest = line, *word; (word = strsep(&rest, " \t\r"));)
+        if (strncmp(word, FLAGS, strlen(FLAGS)) == 0 && lists_no_writes(word + strlen(FLAGS)))
+            *intent = MCR_SCRIPT_ONLY_READS;
+    free(line);
+    return true;
+}
+
 enum mcr_script_end mcr_script_load(const char *source, size_t length, struct mcr_script **loaded)
 {
     char digest[SHA1_DIGEST_STRING_LENGTH];
@@ -68,8 +98,10 @@ enum mcr_script_end mcr_script_load(const char *source, size_t length, struct mc
         return MCR_SCRIPT_RETURNED;
 
     struct mcr_script *script = malloc(sizeof *script + length);
-    if (!script)
+    if (!script || !read_intent(source, length, &script->intent)) {
+        free(script);
         return MCR_SCRIPT_OUT_OF_MEMORY;
+    }
     memcpy(script->digest, digest, sizeof script->digest);
     memcpy(script->source, source, length);
     script->program = (struct mcr_program){.source = script->source, .length = length};
@@ -90,6 +122,11 @@ enum mcr_script_end mcr_script_load(const char *source, size_t length, struct mc
 const char *mcr_script_digest(const struct mcr_script *script)
 {
     return script->digest;
+}
+
+enum mcr_script_intent mcr_script_intent(const struct mcr_script *script)
+{
+    return script->intent;
 }
 
 void mcr_script_flush(void)

@@ -9,8 +9,9 @@
 #include "script/memory.h"
 #include "script/watchdog.h"
 
-/* The texts of json.lua and world.lua. */
+/* The texts of the Lua files in this folder. */
 extern const char mcr_script_json[];
+extern const char mcr_script_patterns[];
 extern const char mcr_script_world[];
 
 /* Other clients wait for the interpreter to start, so its first script pays about this much. */
@@ -71,7 +72,8 @@ static enum mcr_script_end start(MCR_UNUSED void *context)
     luaL_loadbufferx(state, mcr_script_world, strlen(mcr_script_world), "=world", "t");
     lua_pushlightuserdata(state, NULL);
     luaL_loadbufferx(state, mcr_script_json, strlen(mcr_script_json), "=cjson", "t");
-    lua_call(state, 2, RESERVED_SLOTS);
+    luaL_loadbufferx(state, mcr_script_patterns, strlen(mcr_script_patterns), "=string", "t");
+    lua_call(state, 3, RESERVED_SLOTS);
     is_start_unpaid = true;
     return MCR_SCRIPT_RETURNED;
 }

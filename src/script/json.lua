@@ -3,6 +3,7 @@
 -- Takes the value that stands for null, and returns `encode` and `decode`.
 
 local null = ...
+local gsub = string.gsub
 
 local DEPTH_MAX = 1000
 local ESCAPES = { ['"'] = '"', ["\\"] = "\\", ["/"] = "/", b = "\b", f = "\f", n = "\n", r = "\r",
@@ -25,7 +26,7 @@ local function encode_scalar(value)
     elseif type(value) == "boolean" then
         return tostring(value)
     elseif type(value) == "string" then
-        return '"' .. value:gsub('[%c"\\/]', escape) .. '"'
+        return '"' .. gsub(value, '[%c"\\/]', escape) .. '"'
     elseif type(value) == "number" and value > -math.huge and value < math.huge then
         return ("%.14g"):format(value)
     end

@@ -6,11 +6,11 @@ libmemcounter_a_SOURCES += \
 	src/script/memory.c src/script/memory.h \
 	src/script/script.h \
 	src/script/watchdog.c src/script/watchdog.h
-nodist_libmemcounter_a_SOURCES = src/script/json.c src/script/world.c
+nodist_libmemcounter_a_SOURCES = src/script/json.c src/script/patterns.c src/script/world.c
 endif
 
-EXTRA_DIST += src/script/json.lua src/script/world.lua
-CLEANFILES += src/script/json.c src/script/world.c
+EXTRA_DIST += src/script/json.lua src/script/patterns.lua src/script/world.lua
+CLEANFILES += src/script/json.c src/script/patterns.c src/script/world.c
 
 # Each Lua source is built in, as one string.
 .lua.c:

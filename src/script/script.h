@@ -21,10 +21,12 @@ enum mcr_script_type {
     MCR_SCRIPT_STATUS,
     MCR_SCRIPT_ERROR,
     MCR_SCRIPT_BOOLEAN,
-    MCR_SCRIPT_DOUBLE, /* as text */
-    MCR_SCRIPT_ARRAY,  /* `number` values follow */
-    MCR_SCRIPT_SET,    /* the same */
-    MCR_SCRIPT_MAP     /* `number` pairs of values follow */
+    MCR_SCRIPT_DOUBLE,     /* as text */
+    MCR_SCRIPT_BIG_NUMBER, /* the same */
+    MCR_SCRIPT_VERBATIM,   /* three letters for its format, a colon, and the text */
+    MCR_SCRIPT_ARRAY,      /* `number` values follow */
+    MCR_SCRIPT_SET,        /* the same */
+    MCR_SCRIPT_MAP         /* `number` pairs of values follow */
 };
 
 struct mcr_script_value {
@@ -68,6 +70,15 @@ MCR_CHECKED enum mcr_script_end mcr_script_load(const char *source, size_t lengt
 struct mcr_script *mcr_script_find(const char *digest, size_t length);
 
 const char *mcr_script_digest(const struct mcr_script *script);
+
+/* What a first line such as `#!lua flags=no-writes` says. */
+enum mcr_script_intent {
+    MCR_SCRIPT_SAYS_NOTHING,
+    MCR_SCRIPT_MAY_WRITE,
+    MCR_SCRIPT_ONLY_READS
+};
+
+enum mcr_script_intent mcr_script_intent(const struct mcr_script *script);
 
 /* Empties the cache and ends the interpreter. */
 void mcr_script_flush(void);

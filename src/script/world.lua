@@ -1,9 +1,10 @@
 -- What a script can see. It gets only what is listed here, and can change none of it. Scripts are
 -- written for the Lua 5.1 of Redis, so this also restores what they expect of that version.
--- Takes a value for JSON's null, and json.lua as a function. Returns the table of globals, and the
--- function that compiles a script.
+-- Takes a value for JSON's null, and json.lua and patterns.lua as functions. Returns the table of
+-- globals, and the function that compiles a script.
 
-local json_null, open_json = ...
+local json_null, open_json, open_patterns = ...
+local gmatch, gsub = string.gmatch, string.gsub
 
 local globals = {}
 
@@ -23,7 +24,7 @@ local function view(contents)
 end
 
 local function copy(into, from, names)
-    for name in names:gmatch("%S+") do
+    for name in gmatch(names, "%S+") do
         into[name] = assert(from[name], name)
     end
     return into
@@ -94,7 +95,7 @@ end
 
 function string.format(template, ...)
     local values, count, nth = { ... }, select("#", ...), 0
-    for conversion in string.gmatch(template, "%%[-+ #.%d]*(.)") do
+    for conversion in gmatch(template, "%%[-+ #.%d]*(.)") do
         if conversion ~= "%" then
             nth = nth + 1
             if conversion:find("[cdiouxX]") then
@@ -130,14 +131,39 @@ is_view[joint] = true
 
 -- Libraries.
 
+local encode_json, decode_json = open_json(json_null)
+globals.cjson = view({ encode = encode_json, decode = decode_json, null = json_null })
+
 string.dump = nil
+string.gmatch, string.gsub = open_patterns(globals.tostring)
+string.gfind = string.gmatch
 getmetatable("").__metatable = false
 globals.string = view(string)
+
+local function visiting(iterate)
+    return function(list, visit)
+        for key, value in iterate(list) do
+            local result = visit(key, value)
+            if result ~= nil then
+                return result
+            end
+        end
+    end
+end
 
 globals.unpack = table.unpack
 globals.table = view(copy({
     concat = concat,
     getn = function(list) return #list end,
+    maxn = function(list)
+        local greatest = 0
+        for key in next, list do
+            greatest = type(key) == "number" and math.max(greatest, key) or greatest
+        end
+        return greatest
+    end,
+    foreach = visiting(pairs),
+    foreachi = visiting(ipairs),
 }, table, "insert remove sort unpack"))
 
 -- A seed lasts for its own script, which is told from the next by its table of arguments.
@@ -161,6 +187,8 @@ globals.math = view(copy({
     pow = function(base, exponent) return base ^ exponent end,
     log10 = function(number) return math.log(number, 10) end,
     mod = math.fmod,
+    atan2 = math.atan,
+    ldexp = function(fraction, exponent) return fraction * 2.0 ^ truncated(exponent) end,
     randomseed = function(seed)
         later_seed = seeded_for and later_seed or math.random(0)
         seeded_for = globals.ARGV
@@ -190,6 +218,10 @@ local function folding(operation)
     end
 end
 
+local function rotated_left(value, count)
+    return value << (count & 31) | (value & 0xffffffff) >> (-count & 31)
+end
+
 globals.bit = view({
     tobit = to_bits,
     bnot = function(value) return ~to_bits(value) end,
@@ -199,17 +231,25 @@ globals.bit = view({
     lshift = folding(function(a, b) return a << (b & 31) end),
     rshift = folding(function(a, b) return (a & 0xffffffff) >> (b & 31) end),
     arshift = folding(function(a, b) return a // (1 << (b & 31)) end),
+    rol = folding(rotated_left),
+    ror = folding(function(a, b) return rotated_left(a, -b) end),
+    bswap = function(value) return (string.unpack("<i4", string.pack(">i4", to_bits(value)))) end,
+    tohex = function(value, digits)
+        digits = to_bits(digits or 8)
+        local text = format(digits < 0 and "%08X" or "%08x", to_bits(value) & 0xffffffff)
+        return text:sub(9 - math.min(math.abs(digits), 8))
+    end,
 })
 
 globals.redis = view(copy({
     -- A message of one word gets the code ERR.
     error_reply = function(text)
-        text = text:gsub("^%-", "")
+        text = gsub(text, "^%-", "")
         return { err = text:find(" ") and text or "ERR " .. text }
     end,
     status_reply = function(text) return { ok = text } end,
     log = function(level, ...)
-        bridge.write_log(level, (concat({ ... }, " "):gsub("[^ -~]", "?")))
+        bridge.write_log(level, (gsub(concat({ ... }, " "), "[^ -~]", "?")))
     end,
     LOG_DEBUG = 0, LOG_VERBOSE = 1, LOG_NOTICE = 2, LOG_WARNING = 3,
     REDIS_VERSION = "7.0.0", REDIS_VERSION_NUM = 0x070000,
@@ -223,9 +263,6 @@ globals.redis = view(copy({
     acl_check_cmd = function() return true end,
 }, bridge, "call pcall setresp sha1hex"))
 globals.server = globals.redis
-
-local encode_json, decode_json = open_json(json_null)
-globals.cjson = view({ encode = encode_json, decode = decode_json, null = json_null })
 
 local only_in_redis = { cmsgpack = true, struct = true, loadstring = true, load = true,
                         coroutine = true, collectgarbage = true }
@@ -277,7 +314,7 @@ globals.__joint = joint
 
 -- The script has its own _ENV, so that replacing it does not outlast one run.
 local function compile(source)
-    source = source:gsub("^#!lua", "--", 1)
+    source = gsub(source, "^#!lua", "--", 1)
     if source:find("..", 1, true) then
         source = with_joints(source)
     end

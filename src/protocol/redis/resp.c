@@ -225,6 +225,15 @@ bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text)
            mcr_buffer_append(output, text.at, text.length) && mcr_put_text(output, "\r\n");
 }
 
+bool mcr_resp_put_verbatim(struct mcr_buffer *output, struct mcr_text text, bool resp3)
+{
+    size_t head = strlen("txt:");
+    if (!resp3)
+        return mcr_resp_put_string(output, (struct mcr_text){text.at + head, text.length - head});
+    return mcr_resp_put_head(output, '=', (int64_t)text.length) &&
+           mcr_buffer_append(output, text.at, text.length) && mcr_put_text(output, "\r\n");
+}
+
 bool mcr_resp_put_line(struct mcr_buffer *output, char type, struct mcr_text text)
 {
     if (!mcr_buffer_reserve(output, text.length + 3))

@@ -61,6 +61,9 @@ MCR_CHECKED MCR_INLINE bool mcr_resp_put_head(struct mcr_buffer *output, char ty
 
 MCR_CHECKED bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text);
 
+/* The text starts with three letters for its format and a colon, which RESP2 leaves out. */
+MCR_CHECKED bool mcr_resp_put_verbatim(struct mcr_buffer *output, struct mcr_text text, bool resp3);
+
 /* A type byte and one line of text, in which any line break becomes a space. */
 MCR_CHECKED bool mcr_resp_put_line(struct mcr_buffer *output, char type, struct mcr_text text);
 

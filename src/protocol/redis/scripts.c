@@ -30,6 +30,7 @@ struct host {
     struct mcr_script_host base;
     struct mcr_redis_call *eval;
     unsigned database;
+    bool is_read_only;
     struct mcr_undo undo;
     const char *unread;       /* of a command's reply */
     size_t from;              /* where the result starts in the output */
@@ -86,7 +87,7 @@ static void declare_and_run(struct host *host, struct mcr_redis_call *call)
     mcr_redis_declare(call);
     /* Locating one key gains nothing. */
     batch->located = call->declared.count > 1 ? before.count : batch->count;
-    if (host->eval->command->is_read_only && mcr_redis_writes(call))
+    if (host->is_read_only && mcr_redis_writes(call))
         mcr_redis_fail(call, "ERR Write commands are not allowed from read-only scripts.");
     else
         run_if_admitted(host, call);
@@ -139,6 +140,8 @@ static struct mcr_script_value read_reply(struct mcr_script_host *base)
     if (type == '+' || type == '-')
         return (struct mcr_script_value){type == '+' ? MCR_SCRIPT_STATUS : MCR_SCRIPT_ERROR,
                                          end - line, line};
+    if (type == ',')
+        return (struct mcr_script_value){MCR_SCRIPT_DOUBLE, end - line, line};
     bool is_negative = *line == '-';
     uint64_t magnitude = 0;
     if (type == '_' || (type == '$' && is_negative) ||
@@ -178,6 +181,10 @@ static bool put_result(struct mcr_script_host *base, struct mcr_script_value val
         return mcr_resp_put_head(output, ':', value.number);
     case MCR_SCRIPT_DOUBLE:
         return resp3 ? mcr_resp_put_line(output, ',', text) : mcr_resp_put_string(output, text);
+    case MCR_SCRIPT_BIG_NUMBER:
+        return resp3 ? mcr_resp_put_line(output, '(', text) : mcr_resp_put_string(output, text);
+    case MCR_SCRIPT_VERBATIM:
+        return mcr_resp_put_verbatim(output, text, resp3);
     case MCR_SCRIPT_STRING:
         return mcr_resp_put_string(output, text);
     case MCR_SCRIPT_STATUS:
@@ -287,6 +294,8 @@ static void attempt(struct mcr_redis_call *eval, struct mcr_script *script, size
         .base = {.call = call_command, .read = read_reply, .put = put_result, .lacks = report_lack},
         .eval = eval,
         .database = eval->database,
+        .is_read_only =
+            eval->command->is_read_only || mcr_script_intent(script) == MCR_SCRIPT_ONLY_READS,
         .undo = {.context = eval->context, .is_late = mcr_script_is_late, .steps = room.steps},
         .from = eval->output->length,
         .verdict = MCR_RAN};
@@ -335,7 +344,9 @@ void mcr_redis_eval_lua(struct mcr_redis_call *call)
         return;
     }
     struct mcr_script *script = script_of(call);
-    if (script)
+    if (script && call->command->is_read_only && mcr_script_intent(script) == MCR_SCRIPT_MAY_WRITE)
+        mcr_redis_fail(call, "ERR Can not execute a script with write flag using *_ro command.");
+    else if (script)
         run(call, script, (size_t)keys);
 }
 

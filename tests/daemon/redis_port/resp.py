@@ -36,7 +36,7 @@ class Resp(Client):
             return Status(rest) if kind == "+" else Error(rest)
         if kind == "_":
             return NULL3
-        if kind in "#,":
+        if kind in "#,(":
             return Status(line)
         number = int(rest)
         if kind == ":":
@@ -47,12 +47,12 @@ class Resp(Client):
             return {self.read() for _ in range(number)}
         if kind == "%":
             return {self.read(): self.read() for _ in range(number)}
-        assert kind == "$", line
+        assert kind in "$=", line
         if number == -1:
             return None
         string = self._input.read(number + 2).decode("latin-1")
         assert string[number:] == "\r\n"
-        return string[:number]
+        return string[:number] if kind == "$" else Status(f"={string[:number]}")
 
     def ask(self, request):
         self.send(encode(request))

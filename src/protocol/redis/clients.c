@@ -146,11 +146,13 @@ void mcr_redis_client(struct mcr_redis_call *call)
     if (mcr_word_is(action, "setname") && call->count == 2) {
         mcr_redis_name_client(call->session, call->words[1]);
         mcr_redis_put_ok(call);
-    } else if (mcr_word_is(action, "setinfo") && call->count == 3) {
+    } else if ((mcr_word_is(action, "setinfo") && call->count == 3) ||
+               (mcr_word_is(action, "no-evict") && call->count == 2) ||
+               (mcr_word_is(action, "no-touch") && call->count == 2)) {
         mcr_redis_put_ok(call);
-    } else if (mcr_word_is(action, "maint_notifications")) {
-        /* Clients offer this on connecting, and expect an error from all but hosted servers. */
-        mcr_redis_fail(call, "ERR unknown subcommand 'MAINT_NOTIFICATIONS'");
+    } else if (mcr_word_is(action, "maint_notifications") || mcr_word_is(action, "capa")) {
+        /* Clients offer these on connecting, and expect an error from most servers. */
+        mcr_redis_fail(call, "ERR unknown subcommand: this server has no use for it");
     } else if (mcr_word_is(action, "getname") && name) {
         mcr_redis_put_text(call, name);
     } else if (mcr_word_is(action, "getname")) {

@@ -6,7 +6,7 @@
 #include "protocol/redis/key.h"
 
 enum {
-    ENTRY_BITS = 8,
+    ENTRY_BITS = 9,
     ENTRIES = 1 << ENTRY_BITS
 };
 

@@ -43,6 +43,7 @@ mcr_redis_handler mcr_redis_declare_info, mcr_redis_info;
 /* server.c */
 mcr_redis_handler mcr_redis_declare_save, mcr_redis_save, mcr_redis_time, mcr_redis_config;
 mcr_redis_handler mcr_redis_command, mcr_redis_slowlog, mcr_redis_latency;
+mcr_redis_handler mcr_redis_cluster, mcr_redis_sentinel, mcr_redis_module;
 
 /* connection.c */
 mcr_redis_handler mcr_redis_ping, mcr_redis_auth, mcr_redis_hello, mcr_redis_quit;

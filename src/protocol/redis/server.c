@@ -193,3 +193,26 @@ void mcr_redis_latency(struct mcr_redis_call *call)
     else
         mcr_redis_refuse_subcommand(call);
 }
+
+/*
+ * With these three, clients find out on connecting what kind of server they have. They get the
+ * answers of a Redis that stands alone, and nothing counts as unsupported.
+ */
+
+void mcr_redis_cluster(struct mcr_redis_call *call)
+{
+    mcr_redis_fail(call, "ERR This instance has cluster support disabled");
+}
+
+void mcr_redis_sentinel(struct mcr_redis_call *call)
+{
+    mcr_redis_fail(call, "ERR unknown command 'SENTINEL': this is not a Sentinel");
+}
+
+void mcr_redis_module(struct mcr_redis_call *call)
+{
+    if (mcr_word_is(call->words[0], "list"))
+        mcr_redis_put_array(call, 0);
+    else
+        mcr_redis_refuse_subcommand(call);
+}

@@ -104,6 +104,11 @@ const struct mcr_redis_command mcr_redis_table[] = {
 
     {COMMAND("info", info, 0, ANY), BY(info), .flags = MCR_REDIS_USES_STORE},
     {COMMAND("save", save, 0, 0), BY(save), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+    {COMMAND("cluster", cluster, 1, ANY)},
+    {COMMAND("readonly", cluster, 0, 0)},
+    {COMMAND("readwrite", cluster, 0, 0)},
+    {COMMAND("sentinel", sentinel, 0, ANY)},
+    {COMMAND("module", module, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
     {COMMAND("time", time, 0, 0), .flags = MCR_REDIS_USES_STORE},
     {COMMAND("config", config, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
     {COMMAND("command", command, 0, ANY)},

@@ -79,7 +79,9 @@ def test_what_is_unsupported_is_answered_logged_and_counted(daemon, resp, client
 def test_what_clients_and_exporters_send_on_connecting_is_no_error(resp, client):
     resp.pipeline(["HELLO 3 SETNAME a", "CLIENT SETINFO LIB-NAME b", "COMMAND DOCS", "COMMAND",
                    "CLIENT MAINT_NOTIFICATIONS ON moving-endpoint-type none", "CLIENT ID", "INFO",
-                   "CONFIG GET *", "CONFIG GET unknown", "LATENCY LATEST", "SLOWLOG GET 1"])
+                   "CONFIG GET *", "CONFIG GET unknown", "LATENCY LATEST", "SLOWLOG GET 1",
+                   "CLUSTER NODES", "CLUSTER SLOTS", "SENTINEL MASTERS", "READONLY", "MODULE LIST",
+                   "CLIENT CAPA redirect", "CLIENT NO-EVICT on", "CLIENT NO-TOUCH on"])
     stats = client.stats()
     assert (stats["request_errors_total"], stats["unsupported_total"]) == (0, 0)
 

@@ -1,5 +1,6 @@
 memcounter_tool_SOURCES = \
 	src/tool/backup.c \
+	src/tool/import/cluster.c src/tool/import/cluster.h \
 	src/tool/import/import.c \
 	src/tool/import/remote.c src/tool/import/remote.h \
 	src/tool/import/source.c src/tool/import/source.h \

@@ -8,8 +8,11 @@
 #include "tool/tool.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_OMISSION = 3
 };
+
+static int success_status = EXIT_SUCCESS;
 
 static const struct action {
     const char *name;
@@ -65,6 +68,11 @@ static void print_usage(FILE *stream)
                       actions[i].help);
 }
 
+void mcr_tool_note_omission(void)
+{
+    success_status = EXIT_OMISSION;
+}
+
 static int perform(const struct action *action, char **arguments)
 {
     struct mcr_error error;
@@ -76,7 +84,7 @@ static int perform(const struct action *action, char **arguments)
     mcr_store_destroy(load.store);
     if (!ok)
         mcr_log(LOG_ERR, "%s", error.text);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ok ? success_status : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

@@ -11,6 +11,9 @@ typedef bool mcr_tool_action(struct mcr_load *load, char **arguments);
 mcr_tool_action mcr_tool_backup, mcr_tool_check, mcr_tool_dump, mcr_tool_import, mcr_tool_restore,
     mcr_tool_salvage, mcr_tool_usage;
 
+/* For an action that succeeds but has left something out: the exit status will say so. */
+void mcr_tool_note_omission(void);
+
 /* Loads a data file with its journals, and fails if there is neither. It takes no lock. */
 MCR_CHECKED bool mcr_tool_load(struct mcr_load *load, const char *path);
 

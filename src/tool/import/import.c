@@ -4,21 +4,26 @@
 #include <stdlib.h>
 
 #include "store/spelling.h"
+#include "tool/import/cluster.h"
 #include "tool/import/target.h"
 #include "tool/tool.h"
 
 struct import {
-    struct mcr_remote redis;
+    struct mcr_remote redis; /* of a cluster, one primary after another */
+    struct mcr_import_cluster cluster;
     struct mcr_import_target target;
     uint64_t outcomes[MCR_IMPORT_OUTCOMES];
     uint64_t seen;
     uint64_t total; /* keys in the database, whether they match or not */
 };
 
-/* Imported into itself, or from its own replica, a daemon would double every counter. */
+/*
+ * Imported into itself, or from its own replica, a daemon would double every counter. A Redis may
+ * deny INFO, but a memcounter never does.
+ */
 static bool check_kind(struct mcr_remote *remote, bool wants_memcounter)
 {
-    redisReply *info = mcr_remote_ask(remote, "INFO server");
+    redisReply *info = mcr_remote_try(remote, "INFO server");
     if (!info)
         return false;
     bool is_memcounter = info->str && strstr(info->str, "memcounter_version:");
@@ -31,9 +36,10 @@ static bool check_kind(struct mcr_remote *remote, bool wants_memcounter)
 /* Software often keeps its counters in another database than its users expect. */
 static bool survey_databases(struct import *import)
 {
-    redisReply *info = mcr_remote_ask(&import->redis, "INFO keyspace");
+    redisReply *info = mcr_remote_try(&import->redis, "INFO keyspace");
     if (!info)
         return false;
+    import->seen = import->total = 0;
     for (char *at = info->str; at && (at = strstr(at, "\ndb"));) {
         long database = strtol(at + strlen("\ndb"), &at, 10);
         if (strncmp(at, ":keys=", strlen(":keys=")) != 0)
@@ -48,14 +54,16 @@ static bool survey_databases(struct import *import)
     return true;
 }
 
-static bool connect_both(struct import *import)
+static bool connect_both(struct import *import, const char *from, const char *to)
 {
+    struct mcr_remote *redis = &import->redis;
     struct mcr_remote *memcounter = &import->target.remote;
-    if (!mcr_remote_open(&import->redis, "REDISCLI_AUTH") || !check_kind(&import->redis, false))
+    if (!mcr_remote_parse(redis, from) || !mcr_remote_open(redis) || !check_kind(redis, false) ||
+        !mcr_import_cluster_read(&import->cluster, redis))
         return false;
-    memcounter->database = import->redis.database;
-    return mcr_remote_open(memcounter, "MEMCOUNTER_AUTH") && check_kind(memcounter, true) &&
-           mcr_import_target_prepare(&import->target) && survey_databases(import);
+    memcounter->database = redis->database;
+    return mcr_remote_parse(memcounter, to) && mcr_remote_open(memcounter) &&
+           check_kind(memcounter, true) && mcr_import_target_prepare(&import->target);
 }
 
 static void print_left_out(const redisReply *key, const char *reason)
@@ -89,15 +97,38 @@ static bool copy_step(struct import *import, const struct mcr_import_step *step)
     return true;
 }
 
-static bool copy_all(struct import *import, const char *pattern)
+static bool copy_server(struct import *import, const char *pattern)
 {
     struct mcr_import_step step = {0};
-    bool ok;
-    do
+    bool ok = survey_databases(import);
+    for (bool is_last = false; ok && !is_last; is_last = ok && mcr_import_step_is_last(&step))
         ok = mcr_import_step_next(&step, &import->redis, pattern) && copy_step(import, &step);
-    while (ok && !mcr_import_step_is_last(&step));
     mcr_import_step_free(&step);
+    return ok;
+}
 
+static bool visit(struct import *import, const struct mcr_import_primary *primary)
+{
+    return mcr_remote_move(&import->redis, primary->host, primary->port) &&
+           mcr_import_primary_check(primary, &import->redis);
+}
+
+static bool copy_cluster(struct import *import, const char *pattern)
+{
+    const struct mcr_import_cluster *cluster = &import->cluster;
+    printf("a cluster of %zu primaries\n", cluster->count);
+    for (size_t i = 0; i < cluster->count; i++)
+        if (!visit(import, &cluster->primaries[i]) || !copy_server(import, pattern))
+            return false;
+    for (size_t i = 0; i < cluster->count; i++)
+        if (!visit(import, &cluster->primaries[i]))
+            return false;
+    return true;
+}
+
+static bool copy_all(struct import *import, const char *pattern)
+{
+    bool ok = import->cluster.count ? copy_cluster(import, pattern) : copy_server(import, pattern);
     const uint64_t *outcomes = import->outcomes;
     mcr_progress_clear();
     printf("%" PRIu64 " keys copied, %" PRIu64 " added to keys that memcounter had, %" PRIu64
@@ -111,10 +142,14 @@ static bool copy_all(struct import *import, const char *pattern)
 
 bool mcr_tool_import(struct mcr_load *load, char **arguments)
 {
-    struct import import = {.redis = {.address = arguments[0], .error = load->error},
-                            .target.remote = {.address = arguments[1], .error = load->error}};
+    struct import import = {
+        .redis = {.password_variable = "REDISCLI_AUTH", .error = load->error},
+        .target.remote = {.password_variable = "MEMCOUNTER_AUTH", .error = load->error}};
     (void)signal(SIGPIPE, SIG_IGN);
-    bool ok = connect_both(&import) && copy_all(&import, arguments[2]);
+    bool ok = connect_both(&import, arguments[0], arguments[1]) && copy_all(&import, arguments[2]);
+    if (import.outcomes[MCR_IMPORT_REFUSED] > 0)
+        mcr_tool_note_omission();
+    mcr_import_cluster_free(&import.cluster);
     mcr_remote_close(&import.redis);
     mcr_remote_close(&import.target.remote);
     return ok;

@@ -10,37 +10,45 @@
 
 static const struct timeval patience = {.tv_sec = 60};
 
-/* NULL if the address is not of the right form. */
-static struct evhttp_uri *parse(struct mcr_remote *remote)
+static bool take_parts(struct mcr_remote *remote, const struct evhttp_uri *uri)
 {
-    char text[512];
-    bool has_scheme = strncasecmp(remote->address, SCHEME, strlen(SCHEME)) == 0;
-    int length = snprintf(text, sizeof text, "%s%s", has_scheme ? "" : SCHEME, remote->address);
-    struct evhttp_uri *uri = (size_t)length < sizeof text ? evhttp_uri_parse(text) : NULL;
-    if (!uri)
-        return NULL;
     const char *path = evhttp_uri_get_path(uri);
     const char *digits = path[0] == '/' ? path + 1 : path;
     size_t count = strspn(digits, "0123456789");
     const char *user = evhttp_uri_get_userinfo(uri);
-    if (evhttp_uri_get_port(uri) <= 0 || digits[count] != '\0' || count > 6 ||
-        evhttp_uri_get_query(uri) || (user && strchr(user, ':'))) {
-        evhttp_uri_free(uri);
-        return NULL;
-    }
+    remote->port = evhttp_uri_get_port(uri);
+    if (remote->port <= 0 || digits[count] != '\0' || count > 6 || evhttp_uri_get_query(uri) ||
+        (user && strchr(user, ':')))
+        return false;
     if (count > 0)
         remote->database = (int)strtol(digits, NULL, 10);
-    return uri;
+    (void)snprintf(remote->user, sizeof remote->user, "%s", user ? user : "");
+    /* An IPv6 address comes in brackets. */
+    const char *host = evhttp_uri_get_host(uri);
+    host += host[0] == '[';
+    (void)snprintf(remote->host, sizeof remote->host, "%.*s", (int)strcspn(host, "]"), host);
+    return true;
 }
 
-static bool dial(struct mcr_remote *remote, const struct evhttp_uri *uri)
+bool mcr_remote_parse(struct mcr_remote *remote, const char *address)
 {
-    /* An IPv6 address comes in brackets. */
-    const char *given = evhttp_uri_get_host(uri);
-    char host[512];
-    given += given[0] == '[';
-    (void)snprintf(host, sizeof host, "%.*s", (int)strcspn(given, "]"), given);
-    remote->connection = redisConnectWithTimeout(host, evhttp_uri_get_port(uri), patience);
+    char text[MCR_REMOTE_TEXT_MAX];
+    bool has_scheme = strncasecmp(address, SCHEME, strlen(SCHEME)) == 0;
+    int length = snprintf(text, sizeof text, "%s%s", has_scheme ? "" : SCHEME, address);
+    struct evhttp_uri *uri = (size_t)length < sizeof text ? evhttp_uri_parse(text) : NULL;
+    bool ok = uri && take_parts(remote, uri);
+    if (uri)
+        evhttp_uri_free(uri);
+    /* The address is not repeated, since it may have a password in it. */
+    return ok || MCR_FAIL(remote->error,
+                          "expected an address of the form [USER@]HOST:PORT[/DATABASE], with no "
+                          "TLS, and any password in the environment variable %s",
+                          remote->password_variable);
+}
+
+static bool dial(struct mcr_remote *remote)
+{
+    remote->connection = redisConnectWithTimeout(remote->host, remote->port, patience);
     if (remote->connection && !remote->connection->err &&
         redisSetTimeout(remote->connection, patience) == REDIS_OK)
         return true;
@@ -48,50 +56,60 @@ static bool dial(struct mcr_remote *remote, const struct evhttp_uri *uri)
                     remote->connection ? remote->connection->errstr : "out of memory");
 }
 
-static bool log_in(struct mcr_remote *remote, const char *user, const char *password_variable)
+static bool log_in(struct mcr_remote *remote)
 {
-    const char *password = getenv(password_variable);
+    const char *password = getenv(remote->password_variable);
     if (password && password[0] &&
-        !mcr_remote_done(user ? mcr_remote_ask(remote, "AUTH %s %s", user, password)
-                              : mcr_remote_ask(remote, "AUTH %s", password)))
+        !mcr_remote_done(remote->user[0]
+                             ? mcr_remote_ask(remote, "AUTH %s %s", remote->user, password)
+                             : mcr_remote_ask(remote, "AUTH %s", password)))
         return false;
     if (mcr_remote_done(remote->database ? mcr_remote_ask(remote, "SELECT %d", remote->database)
                                          : mcr_remote_ask(remote, "PING")))
         return true;
-    return strstr(remote->error->text, "NOAUTH") &&
-           MCR_FAIL(remote->error, "%s asks for a password: put it in the environment variable %s",
-                    remote->address, password_variable);
+    if (strstr(remote->error->text, "NOAUTH"))
+        return MCR_FAIL(remote->error,
+                        "%s asks for a password: put it in the environment variable %s",
+                        remote->address, remote->password_variable);
+    /* A user who may only read is denied even PING. */
+    return !remote->database && strstr(remote->error->text, "NOPERM");
 }
 
-bool mcr_remote_open(struct mcr_remote *remote, const char *password_variable)
+bool mcr_remote_open(struct mcr_remote *remote)
 {
-    struct evhttp_uri *uri = parse(remote);
-    /* The address is not repeated, since it may have a password in it. */
-    if (!uri)
-        return MCR_FAIL(remote->error,
-                        "expected an address of the form [USER@]HOST:PORT[/DATABASE], with no TLS, "
-                        "and any password in the environment variable %s",
-                        password_variable);
-    bool ok = dial(remote, uri) && log_in(remote, evhttp_uri_get_userinfo(uri), password_variable);
-    evhttp_uri_free(uri);
-    return ok;
+    (void)snprintf(remote->address, sizeof remote->address,
+                   strchr(remote->host, ':') ? "[%s]:%d" : "%s:%d", remote->host, remote->port);
+    return dial(remote) && log_in(remote);
+}
+
+bool mcr_remote_move(struct mcr_remote *remote, const char *host, int port)
+{
+    mcr_remote_close(remote);
+    (void)snprintf(remote->host, sizeof remote->host, "%s", host);
+    remote->port = port;
+    return mcr_remote_open(remote);
 }
 
 void mcr_remote_close(struct mcr_remote *remote)
 {
     redisFree(remote->connection);
+    remote->connection = NULL;
+}
+
+redisReply *mcr_remote_read_any(struct mcr_remote *remote)
+{
+    void *reply = NULL;
+    if (redisGetReply(remote->connection, &reply) == REDIS_OK)
+        return reply;
+    mcr_error_set(remote->error, "no reply from %s as a Redis port: %s", remote->address,
+                  remote->connection->errstr);
+    return NULL;
 }
 
 redisReply *mcr_remote_read(struct mcr_remote *remote)
 {
-    void *received = NULL;
-    if (redisGetReply(remote->connection, &received) != REDIS_OK) {
-        mcr_error_set(remote->error, "no reply from %s as a Redis port: %s", remote->address,
-                      remote->connection->errstr);
-        return NULL;
-    }
-    redisReply *reply = received;
-    if (reply->type != REDIS_REPLY_ERROR)
+    redisReply *reply = mcr_remote_read_any(remote);
+    if (!reply || reply->type != REDIS_REPLY_ERROR)
         return reply;
     mcr_error_set(remote->error, "%s answered: %s", remote->address, reply->str);
     freeReplyObject(reply);
@@ -107,8 +125,19 @@ redisReply *mcr_remote_ask(struct mcr_remote *remote, const char *format, ...)
     return mcr_remote_read(remote);
 }
 
+redisReply *mcr_remote_try(struct mcr_remote *remote, const char *command)
+{
+    redisAppendCommand(remote->connection, command);
+    return mcr_remote_read_any(remote);
+}
+
 bool mcr_remote_done(redisReply *reply)
 {
     freeReplyObject(reply);
     return reply != NULL;
+}
+
+bool mcr_remote_is(const redisReply *reply, const char *text)
+{
+    return reply->str && strcmp(reply->str, text) == 0;
 }

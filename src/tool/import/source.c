@@ -6,6 +6,7 @@
 #include "exec/command.h"
 
 #define STEP_SIZE "1000"
+#define FIELDS_PER_CALL 500
 
 /* One byte more than the longest integer, so that a large value is never fetched. */
 #define VALUE_RANGE "0 20"
@@ -158,6 +159,59 @@ static bool read_other_pages(struct mcr_import_step *step, struct mcr_remote *re
     return true;
 }
 
+static void ask_for_field_lifetimes(struct mcr_remote *redis, const redisReply *name,
+                                    redisReply *const *items, size_t fields)
+{
+    enum {
+        LEADING_WORDS = 4
+    };
+    char count[24];
+    (void)snprintf(count, sizeof count, "%zu", fields);
+    const char *words[LEADING_WORDS + FIELDS_PER_CALL] = {"HPTTL", name->str, "FIELDS", count};
+    size_t lengths[MCR_COUNT(words)] = {strlen(words[0]), name->len, strlen(words[2]),
+                                        strlen(count)};
+    for (size_t i = 0; i < fields; i++) {
+        words[LEADING_WORDS + i] = items[2 * i]->str;
+        lengths[LEADING_WORDS + i] = items[2 * i]->len;
+    }
+    redisAppendCommandArgv(redis->connection, (int)(LEADING_WORDS + fields), words, lengths);
+}
+
+static bool read_field_lifetimes(struct mcr_remote *redis, struct mcr_import_key *key)
+{
+    redisReply *reply = mcr_remote_read_any(redis);
+    if (!reply)
+        return false;
+    /* A server that does not know HPTTL has no such lifetimes. */
+    if (reply->type == REDIS_REPLY_ERROR && !strstr(reply->str, "unknown command"))
+        key->obstacle = "HPTTL was refused, so its fields may have lifetimes";
+    for (size_t i = 0; i < reply->elements; i++)
+        if (reply->element[i]->integer >= 0)
+            key->obstacle = "a field has a lifetime of its own, and memcounter has no HEXPIRE";
+    freeReplyObject(reply);
+    return true;
+}
+
+/* Copied without its lifetime, a field would stay for ever. */
+static bool check_field_lifetimes(struct mcr_import_step *step, struct mcr_remote *redis)
+{
+    struct mcr_import_key *end = step->keys + step->count;
+    for (struct mcr_import_key *key = step->keys; key < end; key++) {
+        for (size_t page = 0; !key->obstacle && page < key->page_count; page++) {
+            const redisReply *items = mcr_import_page_items(key->pages[page]);
+            size_t fields = items->elements / 2;
+            for (size_t i = 0; i < fields; i += FIELDS_PER_CALL, key->replies_due++)
+                ask_for_field_lifetimes(redis, key->name, items->element + 2 * i,
+                                        MIN(fields - i, (size_t)FIELDS_PER_CALL));
+        }
+    }
+    for (struct mcr_import_key *key = step->keys; key < end; key++)
+        for (; key->replies_due > 0; key->replies_due--)
+            if (!read_field_lifetimes(redis, key))
+                return false;
+    return true;
+}
+
 bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_remote *redis,
                           const char *pattern)
 {
@@ -174,7 +228,8 @@ bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_remote *redis
     step->count = names->elements;
     for (size_t i = 0; i < step->count; i++)
         step->keys[i].name = names->element[i];
-    return read_types(step, redis) && read_contents(step, redis) && read_other_pages(step, redis);
+    return read_types(step, redis) && read_contents(step, redis) && read_other_pages(step, redis) &&
+           check_field_lifetimes(step, redis);
 }
 
 bool mcr_import_step_is_last(const struct mcr_import_step *step)

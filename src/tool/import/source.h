@@ -13,6 +13,7 @@ struct mcr_import_key {
     redisReply *value;  /* of a counter */
     redisReply **pages; /* of a hash: its replies to HSCAN */
     size_t page_count;
+    size_t replies_due;   /* while it is being read */
     const char *obstacle; /* why it cannot be copied, or NULL */
 };
 

@@ -1,5 +1,6 @@
 #include "tool/import/target.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -14,29 +15,37 @@
 
 enum {
     ITEMS_PER_CALL = 2 * 50, /* fields and values; others wait while a script runs */
-    LEADING_WORDS = 6,
+    LEADING_WORDS = 8,
 };
 
 /*
- * KEYS are the key and its receipt. ARGV is the lifetime, then a counter's value, or a hash's
- * fields and values. It returns an mcr_import_outcome, or the reason for a refusal. A lifetime is
- * lengthened or removed as it was in Redis, but never shortened, since a client of memcounter may
- * have set it.
+ * KEYS are the key and its receipt. ARGV is the lifetime; a claim and a spelling, which are empty
+ * unless the key is numeric; and then a counter's value, or a hash's fields and values. It returns
+ * an mcr_import_outcome, or the reason for a refusal. A lifetime is lengthened or removed as it was
+ * in Redis, but never shortened, since a client of memcounter may have set it.
  */
 static const char script[] =
-    "local key, receipt, lifetime, is_hash = KEYS[1], KEYS[2], ARGV[1], #ARGV > 2\n"
+    "local key, receipt, lifetime, claim, spelling = KEYS[1], KEYS[2], ARGV[1], ARGV[2], ARGV[3]\n"
+    "local is_hash = #ARGV > 4\n"
     "if redis.call('EXISTS', '" RECEIPTS "') == 0 then\n"
     "  return redis.error_reply('the receipts were removed during the import')\n"
     "end\n"
-    "local receipt_lifetime, existed = redis.call('PTTL', receipt), redis.call('EXISTS', key) == "
-    "1\n"
+    "if claim ~= '' then\n"
+    "  if (redis.call('GET', claim) or spelling) ~= spelling then\n"
+    "    return 'with --redis-numeric-keys on, it would merge with a key of the same numbers'\n"
+    "  end\n"
+    "  redis.call('SET', claim, spelling)\n"
+    "  if lifetime ~= '-1' then redis.call('PEXPIRE', claim, lifetime) end\n"
+    "end\n"
+    "local receipt_lifetime = redis.call('PTTL', receipt)\n"
+    "local existed = redis.call('EXISTS', key) == 1\n"
     "local for_hash = {GET = 'HGET', SET = 'HSET', INCRBY = 'HINCRBY'}\n"
     "local function call(command, name, field, ...)\n"
     "  if is_hash then return redis.pcall(for_hash[command], name, field, ...) end\n"
     "  return redis.pcall(command, name, ...)\n"
     "end\n"
     "local changed = false\n"
-    "for i = is_hash and 3 or 2, #ARGV, 2 do\n"
+    "for i = is_hash and 5 or 4, #ARGV, 2 do\n"
     "  local field, value = ARGV[i - 1], tonumber(ARGV[i])\n"
     "  local taken = call('GET', receipt, field)\n"
     "  if type(taken) == 'table' then return 'its type has changed in Redis' end\n"
@@ -85,11 +94,23 @@ static bool check_receipts(struct mcr_remote *remote)
     return ok;
 }
 
+static bool read_key_rule(struct mcr_import_target *target)
+{
+    redisReply *setting = mcr_remote_ask(&target->remote, "CONFIG GET redis-numeric-keys");
+    if (!setting)
+        return false;
+    bool is_off = setting->elements == 2 && mcr_remote_is(setting->element[1], "off");
+    target->has_numeric_keys = target->remote.database == 0 && !is_off;
+    freeReplyObject(setting);
+    return true;
+}
+
 bool mcr_import_target_prepare(struct mcr_import_target *target)
 {
     struct mcr_remote *remote = &target->remote;
-    redisReply *name =
-        check_receipts(remote) ? mcr_remote_ask(remote, "SCRIPT LOAD %s", script) : NULL;
+    if (!check_receipts(remote) || !read_key_rule(target))
+        return false;
+    redisReply *name = mcr_remote_ask(remote, "SCRIPT LOAD %s", script);
     if (!name)
         return false;
     (void)snprintf(target->script, sizeof target->script, "%s", name->str ? name->str : "");
@@ -100,17 +121,43 @@ bool mcr_import_target_prepare(struct mcr_import_target *target)
            mcr_remote_done(mcr_remote_ask(remote, "EVAL %s 0", request));
 }
 
+static size_t name_by_hash(char *name, const char *text, size_t length)
+{
+    XXH128_hash_t hash = XXH3_128bits(text, length);
+    return (size_t)snprintf(name, MCR_NAME_SIZE_MAX, RECEIPTS ":%016" PRIx64 "%016" PRIx64,
+                            hash.high64, hash.low64);
+}
+
 /* Returns the name's length. A key that would make it too long goes by its hash. */
 static size_t name_receipt(char *name, const redisReply *key)
 {
     size_t prefix = (size_t)(stpcpy(name, RECEIPTS ":") - name);
-    if (prefix + key->len <= MCR_NAME_SIZE_MAX) {
-        memcpy(name + prefix, key->str, key->len);
-        return prefix + key->len;
+    if (prefix + key->len > MCR_NAME_SIZE_MAX)
+        return name_by_hash(name, key->str, key->len);
+    memcpy(name + prefix, key->str, key->len);
+    return prefix + key->len;
+}
+
+/* 7, 007 and {7} are one numeric key. The first to be imported claims it, for its own spelling. */
+struct claim {
+    char name[MCR_NAME_SIZE_MAX];
+    char spelling[24]; /* as a number */
+};
+
+static void make_claim(struct claim *claim, const redisReply *key)
+{
+    if (key->len == 0 || strspn(key->str, "0123456789-{}") != key->len)
+        return;
+    char shortest[MCR_NAME_SIZE_MAX + 1] = "#"; /* so that no receipt has the same hash */
+    size_t length = 1;
+    for (const char *at = key->str; *at; at++) {
+        bool is_padding = *at == '0' && isdigit(at[1]) && !isdigit(shortest[length - 1]);
+        if (!is_padding && *at != '{' && *at != '}')
+            shortest[length++] = *at;
     }
-    XXH128_hash_t hash = XXH3_128bits(key->str, key->len);
-    return (size_t)snprintf(name, MCR_NAME_SIZE_MAX, RECEIPTS ":%016" PRIx64 "%016" PRIx64,
-                            hash.high64, hash.low64);
+    name_by_hash(claim->name, shortest, length);
+    (void)snprintf(claim->spelling, sizeof claim->spelling, "%" PRIu64,
+                   XXH3_64bits(key->str, key->len) >> 1);
 }
 
 static void send_items(struct mcr_import_target *target, const struct mcr_import_key *key,
@@ -120,10 +167,15 @@ static void send_items(struct mcr_import_target *target, const struct mcr_import
     size_t receipt_length = name_receipt(receipt, key->name);
     char lifetime[24];
     (void)snprintf(lifetime, sizeof lifetime, "%lld", key->lifetime);
+    struct claim claim = {0};
+    if (target->has_numeric_keys)
+        make_claim(&claim, key->name);
     const char *words[LEADING_WORDS + ITEMS_PER_CALL] = {"EVALSHA",      target->script, "2",
-                                                         key->name->str, receipt,        lifetime};
-    size_t lengths[MCR_COUNT(words)] = {strlen(words[0]), strlen(words[1]), strlen(words[2]),
-                                        key->name->len,   receipt_length,   strlen(lifetime)};
+                                                         key->name->str, receipt,        lifetime,
+                                                         claim.name,     claim.spelling};
+    size_t lengths[MCR_COUNT(words)] = {strlen(words[0]),   strlen(words[1]),      strlen(words[2]),
+                                        key->name->len,     receipt_length,        strlen(lifetime),
+                                        strlen(claim.name), strlen(claim.spelling)};
     for (size_t i = 0; i < count; i++) {
         words[LEADING_WORDS + i] = items[i]->str;
         lengths[LEADING_WORDS + i] = items[i]->len;

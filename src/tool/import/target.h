@@ -11,7 +11,8 @@
 
 struct mcr_import_target {
     struct mcr_remote remote;
-    char script[41]; /* its SHA-1 */
+    char script[41];       /* its SHA-1 */
+    bool has_numeric_keys; /* 007 and 7 are one key there */
 };
 
 /* A key in several parts has the greatest of their outcomes. */

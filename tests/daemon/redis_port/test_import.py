@@ -3,7 +3,10 @@
 import os
 import random
 import re
+import socket
+import socketserver
 import subprocess
+import threading
 
 import pytest
 
@@ -30,9 +33,11 @@ def run_import(command):
     """Returns ([copied, added, brought up to date, unchanged, left out], the lines before)."""
     def run(pattern="*"):
         result = process.run(*command, pattern)
-        assert (result.returncode, result.stderr) == (0, "")
+        assert result.stderr == ""
         *lines, summary = result.stdout.splitlines()
-        return [int(number) for number in re.findall(r"\d+", summary)], lines
+        numbers = [int(number) for number in re.findall(r"\d+", summary)]
+        assert result.returncode == (3 if numbers[-1] else 0)
+        return numbers, lines
 
     return run
 
@@ -150,7 +155,7 @@ def test_once_the_receipts_are_removed_nothing_is_imported_again(redis, resp, cl
 
 def test_databases_users_and_passwords(redis, redis_port, locked_daemon, connect):
     redis.pipeline(["SELECT 2", "SET k 5",
-                    "ACL SETUSER ann on >secret ~* +@read +@connection +info"])
+                    "ACL SETUSER ann on >secret ~* +@read +select"])
     command = [build.TOOL, "import", f"redis://ann@localhost:{redis_port}/2",
                f"127.0.0.1:{locked_daemon.redis_port}", "*"]
     env = {**os.environ, "REDISCLI_AUTH": "secret"}
@@ -184,3 +189,56 @@ def test_a_full_memcounter_stops_the_import(redis, redis_port, start_daemon):
     result = process.run(build.TOOL, "import", f"127.0.0.1:{redis_port}",
                          f"127.0.0.1:{small.redis_port}", "*")
     assert result.returncode == 1 and "EIN" in result.stderr and "run it again" in result.stdout
+
+
+DIGITS = ["7", "007", "{7}", "0", "00", "100", "1-{20}", "01-020", "1-2", "2026-10", "2026-10-24"]
+
+
+def test_numeric_keys_that_would_merge_are_left_out(redis, redis_port, start_daemon, connect):
+    daemon = start_daemon("--redis-numeric-keys", "on")
+    values = {key: str(value) for value, key in enumerate(DIGITS)}
+    redis.pipeline(["SET", *pair] for pair in values.items())
+    for _ in range(2):
+        result = process.run(build.TOOL, "import", f"127.0.0.1:{redis_port}",
+                             f"127.0.0.1:{daemon.redis_port}", "*")
+        left_out = re.findall(r'^left out "(.*)": ', result.stdout, re.M)
+        assert (result.returncode, len(left_out), result.stdout.count("would merge")) == (3, 5, 4)
+        copied = [key for key in DIGITS if key not in left_out]
+        assert connect(daemon.redis_port).ask(["MGET", *copied]) == [values[key] for key in copied]
+
+
+class FieldLifetimes(socketserver.StreamRequestHandler):
+    """Adds HPTTL to a Redis older than 7.4: a field expires if its name says so."""
+
+    def handle(self):
+        with socket.create_connection(("127.0.0.1", self.server.redis_port)) as redis:
+            replies = redis.makefile("rb")
+            while command := read_raw(self.rfile):
+                words = command.split(b"\r\n")[2::2]
+                if words[0] == b"HPTTL":
+                    assert words[2:4] == [b"FIELDS", b"%d" % len(words[4:])]
+                    self.wfile.write(b"*%d\r\n" % len(words[4:]) + b"".join(
+                        b":9000\r\n" if field == b"expires" else b":-1\r\n" for field in words[4:]))
+                else:
+                    redis.sendall(command)
+                    self.wfile.write(read_raw(replies))
+
+
+def read_raw(stream):
+    line = stream.readline()
+    if line.startswith(b"*"):
+        return line + b"".join(read_raw(stream) for _ in range(int(line[1:])))
+    return line + stream.read(int(line[1:]) + 2) if line.startswith(b"$") else line
+
+
+def test_a_hash_whose_fields_expire_is_not_made_permanent(redis, redis_port, daemon, resp):
+    redis.pipeline(["HSET", key, f"field:{i}", i] for i in range(1200) for key in ("plain", "big"))
+    redis.pipeline(["HSET small a 1 expires 2", "HSET big expires 1"])
+    with socketserver.TCPServer(("127.0.0.1", 0), FieldLifetimes) as newer:
+        newer.redis_port = redis_port
+        threading.Thread(target=newer.handle_request, daemon=True).start()
+        result = process.run(build.TOOL, "import", f"127.0.0.1:{newer.server_address[1]}",
+                             f"127.0.0.1:{daemon.redis_port}", "*")
+    assert result.returncode == 3
+    assert sorted(re.findall(r'left out "(.*)": .*HEXPIRE', result.stdout)) == ["big", "small"]
+    assert contents(resp) == {"plain": contents(redis)["plain"]}

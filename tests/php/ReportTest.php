@@ -15,7 +15,7 @@ final class ReportTest extends TestCase
 {
     public function testEveryReportAgreesWithTheModel(): void
     {
-        $views = self::analytics($this->daemon(), sliceSize: 100);
+        $views = self::analytics($this->daemon());
         (new History(1))->record($views, 1000)->check($views, 80);
     }
 

@@ -1,11 +1,10 @@
 #include "replication/backlog.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "disk/file.h"
 #include "disk/format/frame.h"
 #include "disk/format/layout.h"
@@ -53,16 +52,10 @@ static bool start_closer(int fd)
 {
     void *argument = (void *)(intptr_t)fd; /* NOLINT(performance-no-int-to-ptr) */
     pthread_t thread;
-    pthread_attr_t attributes;
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, CLOSER_STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    bool has_started = pthread_attr_setsigmask_np(&attributes, &signals) == 0 &&
-                       pthread_create(&thread, &attributes, run_closer, argument) == 0;
-    pthread_attr_destroy(&attributes);
-    return has_started;
+    if (!mcr_thread_start(&thread, CLOSER_STACK_SIZE, run_closer, argument))
+        return false;
+    pthread_detach(thread);
+    return true;
 }
 
 /* The last close of a removed journal frees all its blocks, which clients must not wait for. */

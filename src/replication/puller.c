@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <systemd/sd-daemon.h>
 
+#include "base/systemd.h"
 #include "disk/file.h"
 #include "disk/format/layout.h"
 #include "disk/load/replay.h"
@@ -81,13 +81,12 @@ static bool replace_store(const struct mcr_puller *puller, struct mcr_error *err
 {
     struct mcr_node *node = puller->node;
     struct mcr_path path = copy_path(puller);
-    uint64_t watchdog_time;
-    bool has_watchdog = sd_watchdog_enabled(0, &watchdog_time) > 0;
-    if (has_watchdog)
-        sd_notify(0, "WATCHDOG_USEC=0");
+    uint64_t watchdog_time = mcr_systemd_watchdog_time();
+    if (watchdog_time > 0)
+        mcr_systemd_notify("WATCHDOG_USEC=0");
     bool is_replaced = mcr_database_replace(node->database, path.text, puller->sets_aside, error);
-    if (has_watchdog)
-        sd_notifyf(0, "WATCHDOG_USEC=%" PRIu64, watchdog_time);
+    if (watchdog_time > 0)
+        mcr_systemd_notify("WATCHDOG_USEC=%" PRIu64, watchdog_time);
     node->now = mcr_clock_steady();
     return is_replaced;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/random.h"
+
 uint64_t mcr_history_term(const struct mcr_history *history)
 {
     return mcr_history_exists(history) ? history->epochs[history->epoch_count - 1].term : 0;
@@ -10,13 +12,13 @@ uint64_t mcr_history_term(const struct mcr_history *history)
 void mcr_history_begin_epoch(struct mcr_history *history, uint64_t term, uint64_t start)
 {
     if (!mcr_history_exists(history))
-        arc4random_buf(&history->stream_id, sizeof history->stream_id);
+        mcr_random_fill(&history->stream_id, sizeof history->stream_id);
     if (history->epoch_count == MCR_EPOCHS_MAX)
         memmove(history->epochs, history->epochs + 1,
                 --history->epoch_count * sizeof *history->epochs);
     struct mcr_epoch *epoch = &history->epochs[history->epoch_count++];
     *epoch = (struct mcr_epoch){.term = term, .start = start};
-    arc4random_buf(&epoch->id, sizeof epoch->id);
+    mcr_random_fill(&epoch->id, sizeof epoch->id);
 }
 
 bool mcr_history_has_member(const struct mcr_history *history, const struct mcr_peer *peer)

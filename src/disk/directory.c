@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/bytes.h"
+#include "base/random.h"
 #include "disk/file.h"
 #include "disk/format/header.h"
 
@@ -41,7 +42,7 @@ static bool lock(int fd, off_t byte, unsigned tries)
         errno = EAGAIN;
         if (--tries == 0)
             return false;
-        usleep(arc4random_uniform(PAUSE_MAX));
+        usleep((unsigned)(mcr_random() % PAUSE_MAX));
     }
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/birth.h"
 #include "disk/file.h"
 
 static const char *file_name(const char *path)
@@ -55,10 +56,10 @@ const char *mcr_paths_name(const struct mcr_paths *paths)
 uint64_t mcr_paths_home(const struct mcr_paths *paths)
 {
     /* Inode numbers are reused, hence the time of birth. A reboot may renumber the device. */
-    struct statx status = {0};
-    (void)statx(AT_FDCWD, paths->directory.text, 0, STATX_INO | STATX_BTIME, &status);
-    const uint64_t directory[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,
-                                  status.stx_btime.tv_nsec};
+    struct stat status = {0};
+    (void)stat(paths->directory.text, &status);
+    struct timespec birth = mcr_birth_time(paths->directory.text);
+    const uint64_t directory[] = {status.st_ino, (uint64_t)birth.tv_sec, (uint64_t)birth.tv_nsec};
     const char *name = mcr_paths_name(paths);
     return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(directory, sizeof directory)) | 1;
 }

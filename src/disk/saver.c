@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
+
 /* Shared memory needs no descriptor, so a flush works when there is none left. */
 struct mcr_saver_mailbox {
     sem_t go;
@@ -18,12 +20,6 @@ struct mcr_saver_mailbox {
     struct mcr_error error;
 };
 
-static void close_between(int low, int high)
-{
-    if (low + 1 < high)
-        close_range((unsigned)low + 1, (unsigned)high - 1, 0);
-}
-
 /* A signal to the whole group is for the parent, which lets the snapshot finish. */
 static void leave_parent(pid_t parent, const struct mcr_directory *directory)
 {
@@ -32,8 +28,7 @@ static void leave_parent(pid_t parent, const struct mcr_directory *directory)
     (void)signal(SIGHUP, SIG_IGN);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
-    close_between(STDERR_FILENO, directory->fd);
-    close_between(directory->fd, INT_MAX);
+    mcr_descriptors_close_others(directory->fd);
 }
 
 static void await_parent(struct mcr_saver_mailbox *mailbox)

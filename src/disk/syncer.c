@@ -1,14 +1,13 @@
 #include "disk/syncer.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "disk/file.h"
 
 enum {
@@ -66,7 +65,7 @@ static void nap(struct mcr_syncer *syncer, int64_t time)
     int64_t microseconds = until.tv_nsec / 1000 + MIN(time, NAP_MAX);
     until.tv_sec += microseconds / MCR_SECOND;
     until.tv_nsec = microseconds % MCR_SECOND * 1000;
-    pthread_cond_clockwait(&syncer->has_work, &syncer->mutex, CLOCK_MONOTONIC, &until);
+    pthread_cond_timedwait(&syncer->has_work, &syncer->mutex, &until);
 }
 
 /* False once there is nothing left to do before the stop. */
@@ -110,32 +109,16 @@ static void *run_jobs(void *argument)
     return NULL;
 }
 
-/* Signals are for the loop. */
-static bool start_thread(struct mcr_syncer *syncer)
-{
-    pthread_attr_t attributes;
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    int failure = pthread_attr_setsigmask_np(&attributes, &signals);
-    if (!failure)
-        failure = pthread_create(&syncer->thread, &attributes, run_jobs, syncer);
-    pthread_attr_destroy(&attributes);
-    errno = failure;
-    return !failure;
-}
-
 struct mcr_syncer *mcr_syncer_start(struct mcr_error *error)
 {
     struct mcr_syncer *syncer = malloc(sizeof *syncer);
     if (syncer) {
         *syncer = (struct mcr_syncer){.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                                       .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                      .has_work = PTHREAD_COND_INITIALIZER,
                                       .waiting = MCR_NO_SYNC_JOB,
                                       .done = MCR_NO_SYNC_JOB};
-        if (syncer->wake_fd >= 0 && start_thread(syncer))
+        mcr_thread_init_condition(&syncer->has_work);
+        if (syncer->wake_fd >= 0 && mcr_thread_start(&syncer->thread, STACK_SIZE, run_jobs, syncer))
             return syncer;
         mcr_file_close(syncer->wake_fd);
     }

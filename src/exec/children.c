@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 
 enum {
     /* Any nicer child would starve on a machine that is busy with other work. */
@@ -71,8 +72,7 @@ static void leave_parent(pid_t parent, int pipe_fd)
     (void)signal(SIGHUP, SIG_IGN);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
-    close_range(STDERR_FILENO + 1, (unsigned)pipe_fd - 1, 0);
-    close_range((unsigned)pipe_fd + 1, INT_MAX, 0);
+    mcr_descriptors_close_others(pipe_fd);
 }
 
 /* Long waits for the core mean that other programs want it, and more yields would starve us. */

@@ -3,8 +3,8 @@
 #define MCR_NET_CONNECTION_H
 
 #include <event2/event_struct.h>
-#include <sys/queue.h>
 
+#include "base/queue.h"
 #include "net/connections.h"
 
 enum {

@@ -2,8 +2,7 @@
 #ifndef MCR_PROTOCOL_SESSION_H
 #define MCR_PROTOCOL_SESSION_H
 
-#include <sys/queue.h>
-
+#include "base/queue.h"
 #include "exec/scheduler.h"
 #include "exec/slow_log.h"
 #include "protocol/password.h"

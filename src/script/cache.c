@@ -2,9 +2,9 @@
 #include <sha1.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/queue.h>
 
 #include "base/bytes.h"
+#include "base/queue.h"
 #include "script/interpreter.h"
 
 #define SHEBANG "#!lua"

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
+#include "base/queue.h"
 #include "script/watchdog.h"
 
 /* Every script makes a few small tables and strings, so small blocks are kept for the next. */

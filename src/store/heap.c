@@ -1,9 +1,9 @@
 #include "store/heap.h"
 
 #include <assert.h>
-#include <sys/queue.h>
 
 #include "base/bytes.h"
+#include "base/queue.h"
 #include "store/chunks.h"
 #include "store/poison.h"
 

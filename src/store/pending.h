@@ -5,8 +5,7 @@
 #ifndef MCR_STORE_PENDING_H
 #define MCR_STORE_PENDING_H
 
-#include <sys/queue.h>
-
+#include "base/queue.h"
 #include "store/tree.h"
 
 struct mcr_store;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/bytes.h"
+#include "base/random.h"
 
 enum {
     MAGIC_SIZE = 8,
@@ -13,7 +14,7 @@ enum {
 struct mcr_lineage mcr_lineage_new(void)
 {
     struct mcr_lineage origin = {0};
-    arc4random_buf(&origin.store_id, sizeof origin.store_id);
+    mcr_random_fill(&origin.store_id, sizeof origin.store_id);
     return mcr_lineage_next(origin);
 }
 
@@ -21,7 +22,7 @@ struct mcr_lineage mcr_lineage_next(struct mcr_lineage lineage)
 {
     lineage.generation++;
     lineage.previous_id = lineage.id;
-    arc4random_buf(&lineage.id, sizeof lineage.id);
+    mcr_random_fill(&lineage.id, sizeof lineage.id);
     return lineage;
 }
 

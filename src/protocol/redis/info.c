@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "config.h"
 #include "protocol/redis/commands.h"
 #include "protocol/redis/handlers.h"
@@ -71,7 +72,7 @@ void mcr_redis_declare_info(struct mcr_redis_call *call)
 {
     if (!process.pid) {
         process.pid = getpid();
-        arc4random_buf(process.run_id, sizeof process.run_id);
+        mcr_random_fill(process.run_id, sizeof process.run_id);
     }
     if (asks_for_all_of(call, "keyspace"))
         mcr_batch_add(mcr_redis_batch(call), MCR_OP_COUNT);

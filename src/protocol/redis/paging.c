@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "protocol/redis/glob.h"
 #include "protocol/redis/keyspace.h"
 
@@ -55,7 +56,7 @@ static size_t least_recent_slot(void)
 static uint64_t next_cursor(const struct mcr_redis_page *page)
 {
     /* A random start keeps an earlier daemon's cursors unknown, and all fit a double. */
-    serial = serial ? serial + 1 : ((uint64_t)arc4random() << 8) + 1;
+    serial = serial ? serial + 1 : (mcr_random() >> 32 << 8) + 1;
     const struct position *previous = find_position(page->cursor);
     size_t slot = previous ? page->cursor % SLOTS : least_recent_slot();
     struct position *next = previous == &slots[slot][0] ? &slots[slot][1] : &slots[slot][0];

@@ -135,7 +135,7 @@ static struct mcr_script_value read_reply(struct mcr_script_host *base)
     struct host *host = (struct host *)base;
     char type = *host->unread;
     const char *line = host->unread + 1;
-    const char *end = rawmemchr(line, '\r');
+    const char *end = memchr(line, '\r', (size_t)(room.reply.data + room.reply.length - line));
     host->unread = end + 2;
     if (type == '+' || type == '-')
         return (struct mcr_script_value){type == '+' ? MCR_SCRIPT_STATUS : MCR_SCRIPT_ERROR,

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/bytes.h"
+#include "base/random.h"
 #include "store/pool.h"
 
 enum {
@@ -45,7 +46,7 @@ static unsigned char secret[XXH3_SECRET_DEFAULT_SIZE];
 
 __attribute__((constructor)) static void draw_secret(void)
 {
-    arc4random_buf(secret, sizeof secret);
+    mcr_random_fill(secret, sizeof secret);
 }
 
 uint64_t mcr_name_hash(struct mcr_name name)

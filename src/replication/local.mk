@@ -12,6 +12,7 @@ libmemcounter_a_SOURCES += \
 	src/replication/puller.c src/replication/puller.h \
 	src/replication/replication.c src/replication/replication.h \
 	src/replication/role.c src/replication/role.h \
+	src/replication/settings.c src/replication/settings.h \
 	src/replication/status.c src/replication/status.h \
 	src/replication/takeover.c src/replication/takeover.h \
 	src/replication/wire/history.c src/replication/wire/history.h \

@@ -11,15 +11,7 @@
 #define MCR_REPLICATION_REPLICATION_H
 
 #include "net/server.h"
-#include "replication/wire/history.h"
-
-#define MCR_ACKS_UNSET (-1)
-
-struct mcr_replication_settings {
-    struct mcr_address address; /* of the Redis port, if there is one */
-    struct mcr_peer primary;    /* --replica-of, or none */
-    int acks;                   /* --replica-acks, or MCR_ACKS_UNSET */
-};
+#include "replication/settings.h"
 
 struct mcr_replication;
 

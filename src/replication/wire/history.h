@@ -16,8 +16,6 @@
 #include "replication/wire/peer.h"
 
 #define MCR_EPOCHS_MAX 64
-#define MCR_REPLICAS_MAX 7
-#define MCR_MEMBERS_MAX (1 + MCR_REPLICAS_MAX)
 #define MCR_HISTORY_SIZE_MAX                                                                       \
     ((4 + 3 * MCR_EPOCHS_MAX) * MCR_NUMBER_MAX + MCR_MEMBERS_MAX * MCR_PEER_SIZE_MAX)
 

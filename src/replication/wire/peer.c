@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 bool mcr_peer_set(struct mcr_peer *peer, const char *host, size_t length, uint64_t port)
 {
@@ -53,7 +54,15 @@ struct mcr_peer_text mcr_peer_format(const struct mcr_peer *peer)
 
 bool mcr_peer_equals(const struct mcr_peer *a, const struct mcr_peer *b)
 {
-    return a->port == b->port && strcmp(a->host, b->host) == 0;
+    return a->port == b->port && strcasecmp(a->host, b->host) == 0;
+}
+
+bool mcr_peer_list_has(const struct mcr_peer_list *list, const struct mcr_peer *peer)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (mcr_peer_equals(&list->all[i], peer))
+            return true;
+    return false;
 }
 
 char *mcr_peer_encode(char *to, const struct mcr_peer *peer)

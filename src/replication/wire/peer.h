@@ -6,10 +6,17 @@
 #include "net/listener.h"
 
 #define MCR_HOST_MAX 255
+#define MCR_REPLICAS_MAX 7
+#define MCR_MEMBERS_MAX (1 + MCR_REPLICAS_MAX)
 
 struct mcr_peer {
     char host[MCR_HOST_MAX + 1]; /* a name, or an IP address with no brackets */
     unsigned port;               /* 0 for no peer */
+};
+
+struct mcr_peer_list {
+    size_t count;
+    struct mcr_peer all[MCR_MEMBERS_MAX];
 };
 
 struct mcr_peer_text {
@@ -26,6 +33,7 @@ struct mcr_peer mcr_peer_at(const struct mcr_address *address, unsigned port);
 
 struct mcr_peer_text mcr_peer_format(const struct mcr_peer *peer);
 bool mcr_peer_equals(const struct mcr_peer *a, const struct mcr_peer *b);
+bool mcr_peer_list_has(const struct mcr_peer_list *list, const struct mcr_peer *peer);
 
 /* Encoded, a peer is a number, the port; a number, the host's length; and the host. */
 #define MCR_PEER_SIZE_MAX (2 * MCR_NUMBER_MAX + MCR_HOST_MAX)

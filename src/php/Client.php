@@ -13,6 +13,7 @@ use Memcounter\Wire\Settings;
 /**
  * A client of one daemon, or of the primary that Sentinels name. It connects on first use, and again after a failure.
  *
+ * An amount with a fraction is a numeric string, in arguments and in results.
  * Every method throws \InvalidArgumentException before anything is sent, or RequestException.
  *
  * @phpstan-import-type AnyKey from Command
@@ -52,7 +53,7 @@ final class Client
      * Runs the commands as one atomic request. One that did nothing has a Status as its result.
      *
      * @template K of array-key
-     * @template T of int|array<mixed>|null
+     * @template T of int|string|array<mixed>|null
      * @param array<K, Command<T>> $commands
      * @return array<K, T|Status> under the commands' keys
      */
@@ -71,8 +72,34 @@ final class Client
         return $this->run($command->asRows());
     }
 
+    /**
+     * Charges an event once, however often the call is repeated within $seconds.
+     *
+     * @param AnyKey $key a prepaid balance; or with a cap, what has been spent
+     * @param AnyKey $event the marker of this charge
+     */
+    public function charge(
+        int|string|array $key,
+        int|float|string $amount,
+        int|string|array $event,
+        int|float|string|null $cap = null,
+        int $seconds = 86_400,
+    ): Charge {
+        return Charge::request($this->connection, '', $key, $amount, $event, $cap, $seconds);
+    }
+
+    /**
+     * Takes $cost tokens from a bucket of $limit, which refills over $seconds.
+     *
+     * @param AnyKey $key
+     */
+    public function limit(int|string|array $key, int $limit, int $seconds, int $cost = 1): Decision
+    {
+        return Decision::request($this->connection, '', $key, $limit, $seconds, $cost);
+    }
+
     /** @param AnyKey $key */
-    public function get(int|string|array $key): ?int
+    public function get(int|string|array $key): int|string|null
     {
         return $this->run(Command::get($key));
     }
@@ -84,31 +111,43 @@ final class Client
     }
 
     /** @param AnyKey $key */
-    public function inc(int|string|array $key, int $by = 1): int
+    public function inc(int|string|array $key, int $by = 1): int|string
     {
         return $this->run(Command::inc($key, $by));
     }
 
     /** @param AnyKey $key */
-    public function dec(int|string|array $key, int $by = 1): int
+    public function dec(int|string|array $key, int $by = 1): int|string
     {
         return $this->run(Command::dec($key, $by));
     }
 
     /** @param AnyKey $key */
-    public function max(int|string|array $key, int $value): int
+    public function add(int|string|array $key, int|float|string $amount): int|string
+    {
+        return $this->run(Command::add($key, $amount));
+    }
+
+    /** @param AnyKey $key */
+    public function put(int|string|array $key, int|float|string $amount): int|string
+    {
+        return $this->run(Command::put($key, $amount));
+    }
+
+    /** @param AnyKey $key */
+    public function max(int|string|array $key, int|float|string $value): int|string
     {
         return $this->run(Command::max($key, $value));
     }
 
     /** @param AnyKey $key */
-    public function min(int|string|array $key, int $value): int
+    public function min(int|string|array $key, int|float|string $value): int|string
     {
         return $this->run(Command::min($key, $value));
     }
 
     /** @param AnyPattern $pattern */
-    public function sum(int|string|array $pattern): int
+    public function sum(int|string|array $pattern): int|string
     {
         return $this->run(Command::sum($pattern));
     }
@@ -122,7 +161,7 @@ final class Client
     /**
      * @param AnyPattern $pattern
      * @param AnyKey|null $after
-     * @return array<int|string, int> values by key
+     * @return array<int|string, int|string> values by key
      */
     public function list(int|string|array $pattern, ?int $limit = null, int|string|array|null $after = null): array
     {
@@ -133,7 +172,7 @@ final class Client
      * Pages through a list of any length. Each page is a request of its own.
      *
      * @param AnyPattern $pattern
-     * @return \Generator<string, int> values by key
+     * @return \Generator<string, int|string> values by key
      */
     public function iterate(int|string|array $pattern, int $pageSize = 10_000): \Generator
     {
@@ -148,7 +187,7 @@ final class Client
 
     /**
      * @param AnyPattern $pattern
-     * @return array<int|string, int> totals by level: numbers ascending, then names by their bytes
+     * @return array<int|string, int|string> totals by level: numbers ascending, then names by their bytes
      */
     public function group(int|string|array $pattern, int $depth): array
     {
@@ -157,11 +196,11 @@ final class Client
 
     /**
      * @param AnyPattern $pattern
-     * @return array<int|string, int> totals by level, largest first
+     * @return array<int|string, int|string> totals by level, largest first, after the first $skip
      */
-    public function top(int|string|array $pattern, int $depth, int $limit = 10): array
+    public function top(int|string|array $pattern, int $depth, int $limit = 10, int $skip = 0): array
     {
-        return $this->run(Command::top($pattern, $depth, $limit));
+        return $this->run(Command::top($pattern, $depth, $limit, $skip));
     }
 
     /** @param AnyPattern $pattern */
@@ -177,6 +216,24 @@ final class Client
     public function rank(int|string|array $pattern, int $depth, int|string $level): ?int
     {
         return $this->run(Command::rank($pattern, $depth, $level));
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return bool false if there is nothing at the key
+     */
+    public function index(int|string|array $key): bool
+    {
+        return $this->run(Command::index($key)) !== null;
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return bool whether the branch had an index
+     */
+    public function unindex(int|string|array $key): bool
+    {
+        return $this->run(Command::unindex($key)) !== null;
     }
 
     /**
@@ -207,13 +264,13 @@ final class Client
     }
 
     /** @param AnyPattern $key */
-    public function atLeast(int|string|array $key, int $value): bool
+    public function atLeast(int|string|array $key, int|float|string $value): bool
     {
         return $this->holds(Command::atLeast($key, $value));
     }
 
     /** @param AnyPattern $key */
-    public function below(int|string|array $key, int $value): bool
+    public function below(int|string|array $key, int|float|string $value): bool
     {
         return $this->holds(Command::below($key, $value));
     }
@@ -285,11 +342,11 @@ final class Client
     }
 
     /**
-     * @template T of int|array<mixed>|null
+     * @template T of int|string|array<mixed>|null
      * @param Command<T> $command
      * @return T
      */
-    private function run(Command $command): int|array|null
+    private function run(Command $command): int|string|array|null
     {
         $result = $command->decode($this->connection->request($command->text));
         return $result instanceof Status ? throw $command->failure($result) : $result;

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Memcounter;
 
 use InvalidArgumentException;
+use Memcounter\Wire\Decimal;
 use Memcounter\Wire\Pairs;
 use Memcounter\Wire\Syntax;
 
@@ -12,12 +13,14 @@ use Memcounter\Wire\Syntax;
  * One checked command of the protocol. A bad argument throws \InvalidArgumentException.
  *
  * A key or pattern is the protocol's text, or an array in which each int or string is exactly one level.
+ * An amount with a fraction is a numeric string, in arguments and in answers.
  *
  * @phpstan-type AnyKey int|string|array<int|string|\Stringable>
  * @phpstan-type AnyPattern int|string|array<int|string|\Stringable|Level>
- * @phpstan-type Row array{int|string|list<int|string>, int}
- * @phpstan-type Result int|array<int|string, int>|list<Row>|Status|null
- * @template-covariant T of int|array<mixed>|null = int|array<mixed>|null what it answers, unless it does nothing
+ * @phpstan-type Row array{int|string|list<int|string>, int|string}
+ * @phpstan-type Result int|string|array<int|string, int|string>|list<Row>|Status|null
+ * @phpstan-type Answer int|string|array<mixed>|null
+ * @template-covariant T of Answer = Answer what it answers, unless it does nothing
  */
 final class Command
 {
@@ -28,7 +31,7 @@ final class Command
 
     /**
      * @param AnyKey $key
-     * @return self<?int>
+     * @return self<int|string|null>
      */
     public static function get(int|string|array $key): self
     {
@@ -46,7 +49,7 @@ final class Command
 
     /**
      * @param AnyKey $key
-     * @return self<int>
+     * @return self<int|string>
      */
     public static function inc(int|string|array $key, int $by = 1): self
     {
@@ -55,7 +58,7 @@ final class Command
 
     /**
      * @param AnyKey $key
-     * @return self<int>
+     * @return self<int|string>
      */
     public static function dec(int|string|array $key, int $by = 1): self
     {
@@ -64,25 +67,43 @@ final class Command
 
     /**
      * @param AnyKey $key
-     * @return self<int>
+     * @return self<int|string>
      */
-    public static function max(int|string|array $key, int $value): self
+    public static function add(int|string|array $key, int|float|string $amount): self
     {
-        return new self('max ' . Syntax::key($key) . " $value");
+        return new self('add ' . Syntax::key($key) . ' ' . Decimal::of($amount));
     }
 
     /**
      * @param AnyKey $key
-     * @return self<int>
+     * @return self<int|string>
      */
-    public static function min(int|string|array $key, int $value): self
+    public static function put(int|string|array $key, int|float|string $amount): self
     {
-        return new self('min ' . Syntax::key($key) . " $value");
+        return new self('put ' . Syntax::key($key) . ' ' . Decimal::of($amount));
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return self<int|string>
+     */
+    public static function max(int|string|array $key, int|float|string $value): self
+    {
+        return new self('max ' . Syntax::key($key) . ' ' . Decimal::of($value));
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return self<int|string>
+     */
+    public static function min(int|string|array $key, int|float|string $value): self
+    {
+        return new self('min ' . Syntax::key($key) . ' ' . Decimal::of($value));
     }
 
     /**
      * @param AnyPattern $pattern
-     * @return self<int>
+     * @return self<int|string>
      */
     public static function sum(int|string|array $pattern): self
     {
@@ -101,7 +122,7 @@ final class Command
     /**
      * @param AnyPattern $pattern
      * @param AnyKey|null $after
-     * @return self<array<int|string, int>>
+     * @return self<array<int|string, int|string>>
      */
     public static function list(
         int|string|array $pattern,
@@ -116,7 +137,7 @@ final class Command
 
     /**
      * @param AnyPattern $pattern
-     * @return self<array<int|string, int>>
+     * @return self<array<int|string, int|string>>
      */
     public static function group(int|string|array $pattern, int $depth): self
     {
@@ -125,11 +146,11 @@ final class Command
 
     /**
      * @param AnyPattern $pattern
-     * @return self<array<int|string, int>>
+     * @return self<array<int|string, int|string>>
      */
-    public static function top(int|string|array $pattern, int $depth, int $limit = 10): self
+    public static function top(int|string|array $pattern, int $depth, int $limit = 10, int $skip = 0): self
     {
-        $bounds = Syntax::depth($depth) . Syntax::limit($limit);
+        $bounds = Syntax::depth($depth) . Syntax::limit($limit) . Syntax::skip($skip);
         return new self('top ' . Syntax::pattern($pattern) . $bounds, Pairs::ByLevel);
     }
 
@@ -149,6 +170,24 @@ final class Command
     public static function rank(int|string|array $pattern, int $depth, int|string $level): self
     {
         return new self('rank ' . Syntax::pattern($pattern) . Syntax::depth($depth) . ' ' . Syntax::level($level));
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return self<?int>
+     */
+    public static function index(int|string|array $key): self
+    {
+        return new self('index ' . Syntax::key($key));
+    }
+
+    /**
+     * @param AnyKey $key
+     * @return self<?int>
+     */
+    public static function unindex(int|string|array $key): self
+    {
+        return new self('unindex ' . Syntax::key($key));
     }
 
     /**
@@ -191,20 +230,20 @@ final class Command
 
     /**
      * @param AnyPattern $key
-     * @return self<int>
+     * @return self<int|string>
      */
-    public static function atLeast(int|string|array $key, int $value): self
+    public static function atLeast(int|string|array $key, int|float|string $value): self
     {
-        return new self('atleast ' . Syntax::pattern($key) . " $value");
+        return new self('atleast ' . Syntax::pattern($key) . ' ' . Decimal::of($value));
     }
 
     /**
      * @param AnyPattern $key
-     * @return self<int>
+     * @return self<int|string>
      */
-    public static function below(int|string|array $key, int $value): self
+    public static function below(int|string|array $key, int|float|string $value): self
     {
-        return new self('below ' . Syntax::pattern($key) . " $value");
+        return new self('below ' . Syntax::pattern($key) . ' ' . Decimal::of($value));
     }
 
     /**
@@ -283,7 +322,7 @@ final class Command
      * @internal
      * @return T|Status what this command's field of a reply means
      */
-    public function decode(string $field): int|array|Status|null
+    public function decode(string $field): int|string|array|Status|null
     {
         $number = (int) $field;
         if ((string) $number === $field) {
@@ -295,15 +334,16 @@ final class Command
         if ($this->pairs !== null && str_contains($field, '=')) {
             return $this->pairs->read($field);
         }
-        return Status::tryFrom($field) ?? throw new RequestException('unreadable reply ' . Syntax::quote($field), true);
+        return Status::tryFrom($field) ?? Decimal::read($field)
+            ?? throw new RequestException('unreadable reply ' . Syntax::quote($field), true);
     }
 
     /** @internal */
-    public function failure(Status $status): RequestException
+    public function failure(Status $status, bool $mayHaveBeenApplied = false): RequestException
     {
         $reason = $status === Status::Conflict && str_starts_with($this->text, 'list ')
             ? 'the daemon no longer knows where the last page ended; start again'
             : $status->reason();
-        return new RequestException(Syntax::quote($this->text) . ": $reason", false);
+        return new RequestException(Syntax::quote($this->text) . ": $reason", $mayHaveBeenApplied);
     }
 }

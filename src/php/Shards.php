@@ -6,6 +6,7 @@ namespace Memcounter;
 
 use InvalidArgumentException;
 use Memcounter\Sharding\Label;
+use Memcounter\Sharding\Totals;
 use Memcounter\Sharding\Uniques;
 use Memcounter\Wire\ProxyConnection;
 use Memcounter\Wire\Settings;
@@ -59,7 +60,7 @@ final class Shards
      * It refuses a distinct, rank, uniques or guard whose pattern does not have those levels.
      *
      * @template K of array-key
-     * @template T of int|array<mixed>|null
+     * @template T of int|string|array<mixed>|null
      * @param AnyKey $route
      * @param array<K, Command<T>> $commands
      * @return array<K, T|Status>
@@ -76,6 +77,69 @@ final class Shards
     }
 
     /**
+     * As Client::charge(), on the shard of the routing levels, which both keys must have.
+     *
+     * @param AnyKey $route
+     * @param AnyKey $key
+     * @param AnyKey $event
+     */
+    public function charge(
+        int|string|array $route,
+        int|string|array $key,
+        int|float|string $amount,
+        int|string|array $event,
+        int|float|string|null $cap = null,
+        int $seconds = 86_400,
+    ): Charge {
+        return Charge::request($this->proxy, Syntax::route($route), $key, $amount, $event, $cap, $seconds);
+    }
+
+    /**
+     * As Client::limit(), on the shard of the routing levels.
+     *
+     * @param AnyKey $route
+     * @param AnyKey $key
+     */
+    public function limit(
+        int|string|array $route,
+        int|string|array $key,
+        int $limit,
+        int $seconds,
+        int $cost = 1,
+    ): Decision {
+        return Decision::request($this->proxy, Syntax::route($route), $key, $limit, $seconds, $cost);
+    }
+
+    /** @param AnyPattern $pattern */
+    public function sum(int|string|array $pattern): int|string
+    {
+        $text = Syntax::pattern($pattern);
+        return (new Totals($this->wholeSet()))->sum($text);
+    }
+
+    /**
+     * @param AnyPattern $pattern
+     * @return array<int|string, int|string> as from Client::group()
+     */
+    public function group(int|string|array $pattern, int $depth): array
+    {
+        $text = Syntax::pattern($pattern);
+        return (new Totals($this->wholeSet()))->group($text, $depth);
+    }
+
+    /**
+     * As Client::top(). It fetches every shard's groups, so none may have more than one reply holds.
+     *
+     * @param AnyPattern $pattern
+     * @return array<int|string, int|string>
+     */
+    public function top(int|string|array $pattern, int $depth, int $limit = 10, int $skip = 0): array
+    {
+        Command::top($pattern, $depth, $limit, $skip); // checks the arguments
+        return (new Totals($this->wholeSet()))->top(Syntax::pattern($pattern), $depth, $limit, $skip);
+    }
+
+    /**
      * As Client::uniques(), with the very estimate that one daemon with all the sketches would give.
      *
      * @param AnyPattern $pattern
@@ -87,9 +151,15 @@ final class Shards
         if ($depth !== null) {
             Syntax::depth($depth);
         }
-        Label::checkSetIfLabelled($this->daemons);
-        $uniques = new Uniques($this->daemons);
+        $uniques = new Uniques($this->wholeSet());
         return $depth === null ? $uniques->total($text) : $uniques->byLevel($text, $depth);
+    }
+
+    /** @return list<Client> */
+    private function wholeSet(): array
+    {
+        Label::checkSetIfLabelled($this->daemons);
+        return $this->daemons;
     }
 
     /**

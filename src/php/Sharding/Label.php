@@ -37,13 +37,13 @@ final class Label
     {
     }
 
-    /** @return list<Command<?int>> the batch whose results from() takes */
+    /** @return list<Command<int|string|null>> the batch whose results from() takes */
     public static function reads(): array
     {
         return [Command::get(self::INDEX), Command::get(self::COUNT), Command::get(self::SET)];
     }
 
-    /** @param array<int|Status|null> $results */
+    /** @param array<int|string|Status|null> $results */
     public static function from(array $results): self
     {
         return new self(...array_map(static fn (mixed $result): int => is_int($result) ? $result : 0, $results));

@@ -49,9 +49,7 @@ final class Uniques
                 $estimates[$level] = $estimate;
             }
         }
-        $inOrder = static fn (int|string $a, int|string $b): int => strcmp(Syntax::sortKey($a), Syntax::sortKey($b));
-        uksort($estimates, $inOrder);
-        return $estimates;
+        return Syntax::inGroupOrder($estimates);
     }
 
     /**

@@ -66,7 +66,7 @@ abstract class Connection
 
     /**
      * @template K of array-key
-     * @template T of int|array<mixed>|null
+     * @template T of int|string|array<mixed>|null
      * @param array<K, Command<T>> $commands
      * @return array<K, T|Status> under the commands' keys
      */
@@ -91,6 +91,28 @@ abstract class Connection
             $results[$name] = $command->decode($fields[count($results)]);
         }
         return $results;
+    }
+
+    /**
+     * As batch(), but a guard that fails and a command that it skips give null, and any other letter throws.
+     *
+     * @template K of array-key
+     * @template T of int|string|array<mixed>|null
+     * @param array<K, Command<T>> $commands in which only a once or a later command can leave a write behind
+     * @return array<K, ?T>
+     */
+    final public function batchOrFail(array $commands, string $route): array
+    {
+        $values = [];
+        $hasWritten = false;
+        foreach ($this->batch($commands, $route) as $name => $result) {
+            if ($result instanceof Status && $result !== Status::Failed && $result !== Status::Skipped) {
+                throw $commands[$name]->failure($result, $hasWritten);
+            }
+            $values[$name] = $result instanceof Status ? null : $result;
+            $hasWritten = $hasWritten || ($result === 1 && str_starts_with($commands[$name]->text, 'once '));
+        }
+        return $values;
     }
 
     final public function close(): void

@@ -15,7 +15,8 @@ use Memcounter\RequestException;
 abstract class EvalConnection extends Connection
 {
     /** The errors that show that a request did not run. */
-    private const REFUSAL = '/^(-NOAUTH|-READONLY|-ERR Connection refused|(-ERR )?E(IN|RO|BC|CS|BS|IS|TL)\b)/';
+    private const REFUSAL = '/^(-(NOAUTH|NOPERM|READONLY|OOM|MISCONF|LOADING|MASTERDOWN|NOREPLICAS)\b'
+        . '|-ERR Connection refused|-ERR a routing key|(-ERR )?E(IN|RO|BC|CS|BS|IS|TL)\b)/';
 
     /** Whether an earlier script's replies may still arrive. */
     abstract protected function mayHaveLeftovers(): bool;

@@ -76,7 +76,7 @@ final class NativeConnection extends Connection
             !self::isError($line) => 'that is no reply to this request; is this the native port of memcounter?',
             $line === 'EAU' => 'the password is wrong or missing',
             $line === 'EIN' => 'it is out of memory, disk space, connections or replicas; its log says which',
-            $line === 'ERO' => 'it is a replica, and only the primary takes writes',
+            $line === 'ERO' => 'it is a replica or has been closed by resharding, or the password only reads',
             str_starts_with($line, 'ETL') => 'the request is too long; split the batch',
             default => 'it cannot parse the request',
         };

@@ -20,7 +20,7 @@ enum Pairs
     case KeyRows;
     case LevelRows;
 
-    /** @return array<int|string, int>|list<Row> PHP keeps a key that is too big for an int as a string */
+    /** @return array<int|string, int|string>|list<Row> PHP keeps a key that is too big for an int as a string */
     public function read(string $field): array
     {
         if ($this === self::KeyRows || $this === self::LevelRows) {
@@ -33,7 +33,7 @@ enum Pairs
         $pairs = [];
         for ($i = 1, $count = \count($parts); $i < $count; $i += 2) {
             $name = $hasEscapes ? \stripcslashes($parts[$i - 1]) : $parts[$i - 1];
-            $pairs[$name] = (int) $parts[$i];
+            $pairs[$name] = \str_contains($parts[$i], '.') ? $parts[$i] : (int) $parts[$i];
         }
         return $pairs;
     }
@@ -45,6 +45,6 @@ enum Pairs
         $levels = $this === self::KeyRows
             ? array_map(Syntax::readLevel(...), Syntax::split($name))
             : Syntax::readLevel($name);
-        return [$levels, (int) $value];
+        return [$levels, str_contains($value, '.') ? $value : (int) $value];
     }
 }

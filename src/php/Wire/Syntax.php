@@ -18,6 +18,7 @@ final class Syntax
     public const LEVEL_MAX = '18446744073709551615';
     public const NAME_MAX = 1024;
     public const LIMIT_MAX = 100_000;
+    private const SKIP_MAX = 4_294_967_295;
     private const SECONDS_MAX = 4_294_967_295;
 
     /** The most for a request's commands, which leaves room for its echo. */
@@ -113,6 +114,18 @@ final class Syntax
     }
 
     /**
+     * @template T
+     * @param array<int|string, T> $byLevel
+     * @return array<int|string, T>
+     */
+    public static function inGroupOrder(array $byLevel): array
+    {
+        $inOrder = static fn (int|string $a, int|string $b): int => strcmp(self::sortKey($a), self::sortKey($b));
+        uksort($byLevel, $inOrder);
+        return $byLevel;
+    }
+
+    /**
      * The text that a proxy hashes for these levels. Names have no quotes in it, as in a Redis client's key.
      *
      * @param int|string|array<mixed> $levels a key
@@ -167,6 +180,11 @@ final class Syntax
     public static function limit(?int $limit): string
     {
         return self::argument('a limit', $limit, self::LIMIT_MAX);
+    }
+
+    public static function skip(int $places): string
+    {
+        return $places === 0 ? '' : self::argument('a number of places to skip', $places, self::SKIP_MAX);
     }
 
     public static function depth(int $depth): string

@@ -124,6 +124,12 @@ static bool write_skew(struct writer *writer, int64_t skew, enum mcr_section nex
     return next_frame(writer, next);
 }
 
+static bool write_flags(struct writer *writer, uint64_t flags, enum mcr_section next)
+{
+    writer->end = mcr_number_put(writer->end, flags);
+    return next_frame(writer, next);
+}
+
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
     mcr_store_finish_removals(store);
@@ -137,10 +143,11 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
     const struct mcr_position *position = mcr_store_position(store);
     bool has_position = position->record.length > 0;
     int64_t skew = mcr_store_skew(store);
-    enum mcr_section after_position = skew ? MCR_SECTION_SKEW : first;
+    enum mcr_section after_position = skew ? MCR_SECTION_SKEW : MCR_SECTION_FLAGS;
     open_frame(&writer, has_position ? MCR_SECTION_POSITION : after_position);
     return (!has_position || write_position(&writer, position, after_position)) &&
-           (!skew || write_skew(&writer, skew, first)) &&
+           (!skew || write_skew(&writer, skew, MCR_SECTION_FLAGS)) &&
+           write_flags(&writer, mcr_store_flags(store), first) &&
            (!has_names || write_names(&writer, store)) &&
            mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_DEADLINES) &&

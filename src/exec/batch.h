@@ -65,6 +65,7 @@ MCR_INLINE struct mcr_command *mcr_batch_add(struct mcr_batch *batch, enum mcr_o
     command->cursor.version = 0;
     command->high = NULL;
     command->number = mcr_commands[op].default_number;
+    command->fraction = 0;
     command->limit = mcr_commands[op].default_limit;
     command->after_depth = 0;
     command->group_depth = 0;

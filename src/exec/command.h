@@ -15,6 +15,8 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_GET,
     MCR_OP_DEC,
     MCR_OP_SET,
+    MCR_OP_ADD,
+    MCR_OP_PUT,
     MCR_OP_SEE,
     MCR_OP_RATE,
     MCR_OP_ATLEAST,
@@ -50,9 +52,10 @@ enum __attribute__((packed)) mcr_op {
 
 enum __attribute__((packed)) mcr_status {
     MCR_ANSWER_VALUE,
+    MCR_ANSWER_DECIMAL, /* a value with a fraction */
     MCR_ANSWER_UNSIGNED,
     MCR_ANSWER_MILLISECONDS,
-    MCR_ANSWER_KEYS,  /* pairs: a key's shape, its levels, a value */
+    MCR_ANSWER_KEYS,  /* pairs: see mcr_pair_next */
     MCR_ANSWER_STATS, /* a word for each row of the stats table */
     MCR_NOT_FOUND,
     MCR_WRONG_KIND,
@@ -69,12 +72,38 @@ struct mcr_pair_name {
     char text[];
 };
 
+MCR_INLINE struct mcr_name mcr_pair_name(mcr_level_t level)
+{
+    const struct mcr_pair_name *name = (const struct mcr_pair_name *)(uintptr_t)level;
+    return (struct mcr_name){name->text, name->length};
+}
+
+struct mcr_pair {
+    struct mcr_key key;
+    struct mcr_amount value;
+};
+
+/* The words of a pair: the key's shape, its levels, the value's whole part and its fraction. */
+#define MCR_PAIR_WORDS(depth) ((depth) + 3)
+
+/* Reads a pair, and moves past it. */
+MCR_INLINE struct mcr_pair mcr_pair_next(const uint64_t **at)
+{
+    struct mcr_key key = mcr_key_of_shape(*at + 1, **at);
+    *at += MCR_PAIR_WORDS(key.depth);
+    return (struct mcr_pair){key, {(int64_t)(*at)[-2], (*at)[-1]}};
+}
+
 struct mcr_command {
     struct mcr_cursor cursor; /* the key, or a pattern's lowest levels */
     const mcr_level_t *high;  /* a pattern's highest levels, followed by AFTER or rank's LEVEL */
     int64_t number; /* a VALUE, a lifetime in ms (0 for none), what to echo, or rate's LIMIT */
-    int64_t cost;   /* rate's COST */
-    uint32_t limit; /* a LIMIT (0 for none), or rate's SECONDS */
+    union {
+        uint64_t fraction; /* of an AMOUNT, whose whole part is `number` */
+        int64_t cost;      /* rate's COST */
+        uint64_t skip;     /* top's SKIP */
+    };
+    uint32_t limit;        /* a LIMIT (0 for none), or rate's SECONDS */
     mcr_level_set_t stars; /* of a pattern */
     mcr_level_set_t after_names;
     uint8_t after_depth;
@@ -89,7 +118,20 @@ struct mcr_command {
         int64_t answer;
         const uint64_t *pairs; /* valid until the next request runs */
     };
+    uint64_t answer_fraction; /* set only with MCR_ANSWER_DECIMAL */
 };
+
+MCR_INLINE struct mcr_amount mcr_command_amount(const struct mcr_command *command)
+{
+    return (struct mcr_amount){command->number, command->fraction};
+}
+
+/* For MCR_ANSWER_VALUE and MCR_ANSWER_DECIMAL. */
+MCR_INLINE struct mcr_amount mcr_command_answer(const struct mcr_command *command)
+{
+    return (struct mcr_amount){
+        command->answer, command->status == MCR_ANSWER_DECIMAL ? command->answer_fraction : 0};
+}
 
 /* Its pattern, or its key as one. The ids of its names may be out of date. */
 MCR_INLINE struct mcr_pattern mcr_command_pattern(const struct mcr_command *command)
@@ -159,7 +201,8 @@ struct mcr_command_spec {
     char name[9];
     /*
      * A letter for each, a capital if it is required: Key, Pattern, Either of those, Value, Limit,
-     * After, Depth, Seconds, Number, Group's level, Member, and rate's Tokens, Window and Cost.
+     * After, Depth, Seconds, Number, Group's level, Member, an amount with a Fraction, the places
+     * to Jump, and rate's Tokens, Window and Cost.
      */
     char arguments[5];
     enum mcr_op on_pattern; /* what it becomes if Either is a pattern */

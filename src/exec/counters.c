@@ -4,27 +4,41 @@
 
 /* Reads the counter, 0 if missing. False if the key cannot be a counter. */
 MCR_INLINE bool read_counter(struct mcr_context *context, struct mcr_command *command,
-                             int64_t *value)
+                             struct mcr_amount *value)
 {
-    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, value);
+    enum mcr_presence presence = mcr_store_read_amount(context->store, &command->cursor, value);
     return presence == MCR_COUNTER || presence == MCR_MISSING;
 }
 
 bool mcr_run_get(struct mcr_context *context, struct mcr_command *command)
 {
-    int64_t value;
-    if (mcr_store_read(context->store, &command->cursor, &value) != MCR_COUNTER)
+    struct mcr_amount value;
+    if (mcr_store_read_amount(context->store, &command->cursor, &value) != MCR_COUNTER)
         return mcr_decline(command, MCR_NOT_FOUND);
-    return mcr_answer(command, value);
+    return mcr_answer_amount(command, value);
 }
 
+/* Writes and answers the new value of a counter that has just been read. */
+static bool store_total(struct mcr_context *context, struct mcr_command *command,
+                        struct mcr_total total)
+{
+    struct mcr_amount value;
+    if (!mcr_amount_of_total(total, &value))
+        return mcr_decline(command, MCR_OVERFLOW);
+    mcr_write_amount(context, &command->cursor, value);
+    return mcr_answer_amount(command, value);
+}
+
+/* The classic commands, which take the short way unless the counter has a fraction. */
 MCR_INLINE bool update(struct mcr_context *context, struct mcr_command *command, bool adds,
                        mcr_wide_t amount)
 {
-    int64_t old;
+    struct mcr_amount old;
     if (!read_counter(context, command, &old))
         return mcr_decline(command, MCR_WRONG_KIND);
-    mcr_wide_t value = adds ? old + amount : amount;
+    mcr_wide_t value = adds ? old.whole + amount : amount;
+    if (adds && !MCR_LIKELY(old.fraction == 0))
+        return store_total(context, command, (struct mcr_total){value, old.fraction});
     if (!mcr_fits_counter(value))
         return mcr_decline(command, MCR_OVERFLOW);
     mcr_write_counter(context, &command->cursor, (int64_t)value);
@@ -46,13 +60,33 @@ bool mcr_run_dec(struct mcr_context *context, struct mcr_command *command)
     return update(context, command, true, -(mcr_wide_t)command->number);
 }
 
+bool mcr_run_add(struct mcr_context *context, struct mcr_command *command)
+{
+    struct mcr_amount old;
+    if (!read_counter(context, command, &old))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    struct mcr_total total = mcr_total_of(old);
+    mcr_total_add(&total, mcr_command_amount(command));
+    return store_total(context, command, total);
+}
+
+bool mcr_run_put(struct mcr_context *context, struct mcr_command *command)
+{
+    struct mcr_amount old;
+    if (!read_counter(context, command, &old))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    return store_total(context, command, mcr_total_of(mcr_command_amount(command)));
+}
+
 static bool keep_extreme(struct mcr_context *context, struct mcr_command *command, bool largest)
 {
-    int64_t old;
-    if (mcr_store_read(context->store, &command->cursor, &old) == MCR_COUNTER &&
-        (largest ? old >= command->number : old <= command->number))
-        return mcr_answer(command, old);
-    return mcr_run_set(context, command);
+    struct mcr_amount old;
+    if (!read_counter(context, command, &old))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    int order = mcr_amount_compare(old, mcr_command_amount(command));
+    if (command->cursor.presence == MCR_COUNTER && (largest ? order >= 0 : order <= 0))
+        return mcr_answer_amount(command, old);
+    return store_total(context, command, mcr_total_of(mcr_command_amount(command)));
 }
 
 bool mcr_run_max(struct mcr_context *context, struct mcr_command *command)
@@ -67,12 +101,12 @@ bool mcr_run_min(struct mcr_context *context, struct mcr_command *command)
 
 static bool guard(struct mcr_context *context, struct mcr_command *command, bool wants_below)
 {
-    int64_t value;
+    struct mcr_amount value;
     if (!read_counter(context, command, &value))
         return mcr_stop(command, MCR_WRONG_KIND);
-    if ((value < command->number) != wants_below)
+    if ((mcr_amount_compare(value, mcr_command_amount(command)) < 0) != wants_below)
         return mcr_stop(command, MCR_GUARD_FAILED);
-    return mcr_answer(command, value);
+    return mcr_answer_amount(command, value);
 }
 
 bool mcr_run_atleast(struct mcr_context *context, struct mcr_command *command)

@@ -6,7 +6,7 @@
 
 /* counters.c */
 mcr_handler mcr_run_get, mcr_run_set, mcr_run_inc, mcr_run_dec, mcr_run_max, mcr_run_min;
-mcr_handler mcr_run_atleast, mcr_run_below, mcr_run_once;
+mcr_handler mcr_run_add, mcr_run_put, mcr_run_atleast, mcr_run_below, mcr_run_once;
 mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
 
 /* rate.c */
@@ -25,7 +25,7 @@ mcr_handler mcr_run_see, mcr_run_uniques, mcr_run_sketch;
 /* run.c */
 mcr_handler mcr_run_flush, mcr_run_echo, mcr_run_stats;
 
-/* The four ways in which a handler returns. */
+/* The ways in which a handler returns. */
 
 MCR_INLINE bool mcr_answer_as(struct mcr_command *command, enum mcr_status status, int64_t answer)
 {
@@ -37,6 +37,13 @@ MCR_INLINE bool mcr_answer_as(struct mcr_command *command, enum mcr_status statu
 MCR_INLINE bool mcr_answer(struct mcr_command *command, int64_t answer)
 {
     return mcr_answer_as(command, MCR_ANSWER_VALUE, answer);
+}
+
+MCR_INLINE bool mcr_answer_amount(struct mcr_command *command, struct mcr_amount answer)
+{
+    command->answer_fraction = answer.fraction;
+    return mcr_answer_as(command, answer.fraction ? MCR_ANSWER_DECIMAL : MCR_ANSWER_VALUE,
+                         answer.whole);
 }
 
 MCR_INLINE bool mcr_decline(struct mcr_command *command, enum mcr_status status)

@@ -7,7 +7,7 @@ struct mcr_scheduler *mcr_scheduler_new(struct mcr_database *database, struct mc
                                         size_t max_memory)
 {
     struct mcr_scheduler *scheduler = calloc(1, sizeof *scheduler);
-    uint64_t *pairs = calloc(MCR_PAIRS_MAX, (MCR_STORAGE_LEVELS_MAX + 2) * sizeof *pairs);
+    uint64_t *pairs = calloc(MCR_PAIRS_MAX, MCR_PAIR_WORDS(MCR_STORAGE_LEVELS_MAX) * sizeof *pairs);
     if (!scheduler || !pairs) {
         free(scheduler);
         free(pairs);

@@ -76,6 +76,7 @@ void mcr_stats_count_shortage(struct mcr_stats *stats, enum mcr_shortage shortag
                               const char *cause)
 {
     mcr_stats_add(stats, MCR_STAT_INTERNAL_ERRORS, 1);
+    stats->last_shortage = shortage;
     mcr_log_limited(&stats->shortage_logs[shortage], "answered EIN: %s", cause);
 }
 

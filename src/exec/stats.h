@@ -71,6 +71,9 @@ enum mcr_shortage {
     MCR_OVER_LIMIT,
     MCR_NO_JOURNAL,
     MCR_GATE_IS_SHUT,
+    MCR_IS_LOADING,
+    MCR_NO_PRIMARY,
+    MCR_NO_REPLICA,
     MCR_SHORTAGES
 };
 
@@ -93,6 +96,7 @@ struct mcr_stats {
     uint64_t values[MCR_STATS]; /* of the rows that are not read from the database */
     struct mcr_latency latency;
     struct mcr_log_limit shortage_logs[MCR_SHORTAGES];
+    enum mcr_shortage last_shortage;
 };
 
 void mcr_stats_init(struct mcr_stats *stats, const struct mcr_database *database);

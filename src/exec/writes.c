@@ -1,5 +1,12 @@
 #include "exec/writes.h"
 
+void mcr_write_flags(struct mcr_context *context, uint64_t flags)
+{
+    struct mcr_change change = {.kind = MCR_CHANGE_FLAGS, .number = flags};
+    mcr_change_apply(context->store, &change, NULL);
+    mcr_journal_add(context->journal, change);
+}
+
 void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time)
 {
     struct mcr_change change = {

@@ -5,11 +5,13 @@
 #include "exec/context.h"
 
 /* The cursor has just been read as missing or as a counter. If it has names, it has spellings. */
-MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor *cursor,
-                                  int64_t value)
+MCR_INLINE void mcr_write_amount(struct mcr_context *context, struct mcr_cursor *cursor,
+                                 struct mcr_amount value)
 {
-    struct mcr_change change = {
-        .kind = MCR_CHANGE_SET, .keys = mcr_key_pattern(cursor->key), .number = mcr_zigzag(value)};
+    struct mcr_change change = {.kind = MCR_CHANGE_SET,
+                                .keys = mcr_key_pattern(cursor->key),
+                                .number = mcr_zigzag(value.whole),
+                                .fraction = value.fraction};
     if (cursor->key.names && cursor->presence == MCR_MISSING) {
         change.kind = MCR_CHANGE_CREATE;
         change.keys.bounds = cursor->spellings;
@@ -17,6 +19,15 @@ MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor
     mcr_change_apply(context->store, &change, cursor);
     mcr_journal_add(context->journal, change);
 }
+
+MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor *cursor,
+                                  int64_t value)
+{
+    mcr_write_amount(context, cursor, mcr_whole(value));
+}
+
+/* Replaces all of the store's flags. The journal needs room for a change with no key. */
+void mcr_write_flags(struct mcr_context *context, uint64_t flags);
 
 /* The key is a counter or a branch, with its ids resolved. A time of 0 removes its deadline. */
 void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time);

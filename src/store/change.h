@@ -9,21 +9,28 @@
 #include "store/skew.h"
 
 enum mcr_change_kind {
-    MCR_CHANGE_SET,      /* `number` is the counter's new value, in zigzag form */
+    MCR_CHANGE_SET,      /* `number` is the new value's whole part, in zigzag form */
     MCR_CHANGE_REMOVE,   /* `number` is the most matches to take, in key order */
     MCR_CHANGE_DEADLINE, /* `number` is the key's deadline, or 0 for none */
     MCR_CHANGE_EXPIRY,   /* `number` is a time; what is due by then has expired */
     MCR_CHANGE_CREATE,   /* a set of a new counter with names, whose texts are `keys.bounds` */
     MCR_CHANGE_SKEW = 7, /* `number` is the new skew, in zigzag form */
+    MCR_CHANGE_FLAGS,    /* `number` is the store's new flags */
 };
 
 struct mcr_change {
     struct mcr_pattern keys; /* a key is its low levels */
     uint64_t number;
+    uint64_t fraction; /* of a set's value */
     enum mcr_change_kind kind;
     bool is_exact;    /* a removal takes exactly `number` */
     bool is_deferred; /* a removal may be left pending without having begun */
 };
+
+MCR_INLINE struct mcr_amount mcr_change_amount(const struct mcr_change *change)
+{
+    return (struct mcr_amount){mcr_unzigzag(change->number), change->fraction};
+}
 
 MCR_INLINE void mcr_change_apply_removal(struct mcr_store *store, struct mcr_change *change,
                                          struct mcr_cursor *cursor)
@@ -48,7 +55,10 @@ MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *cha
     switch (change->kind) {
     case MCR_CHANGE_SET:
     case MCR_CHANGE_CREATE:
-        mcr_store_write(store, cursor, mcr_unzigzag(change->number));
+        if (change->fraction)
+            mcr_store_write_amount(store, cursor, mcr_change_amount(change));
+        else
+            mcr_store_write(store, cursor, mcr_unzigzag(change->number));
         break;
     case MCR_CHANGE_REMOVE:
         mcr_change_apply_removal(store, change, cursor);
@@ -62,6 +72,9 @@ MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *cha
         break;
     case MCR_CHANGE_SKEW:
         mcr_store_set_skew(store, mcr_unzigzag(change->number));
+        break;
+    case MCR_CHANGE_FLAGS:
+        mcr_store_set_flags(store, change->number);
         break;
     }
 }

@@ -15,6 +15,7 @@ struct mcr_store {
     int64_t now;
     int64_t latest_time;
     int64_t skew;
+    uint64_t flags;
     int64_t expiry_to_report;
     uint64_t expired;
     struct mcr_deadlines deadlines;

@@ -77,6 +77,7 @@ static void measure_columns(struct mcr_leaf *leaf, const struct mcr_table *table
     for (size_t row = 0; row < count; row++)
         magnitude |= mcr_zigzag(values[row]);
     leaf->value_bytes = (uint8_t)howmany(mcr_bit_width(magnitude), 8);
+    leaf->places = (uint8_t)mcr_table_places(table, from, from + count);
 }
 
 /* Puts as many columns as fit into each word. */
@@ -103,7 +104,8 @@ static void lay_out(struct mcr_leaf *leaf, mcr_level_set_t of_both_kinds)
     }
     leaf->narrow = leaf->shape_bytes == 0 && leaf->head_width == leaf->width;
     leaf->value_offset = (uint16_t)(offset + leaf->shape_bytes);
-    leaf->stride = leaf->value_offset + leaf->value_bytes;
+    leaf->stride =
+        (uint16_t)(leaf->value_offset + leaf->value_bytes + mcr_fraction_bytes(leaf->places));
 }
 
 /*
@@ -167,6 +169,15 @@ static void write_short_rows(struct mcr_leaf *leaf, const struct mcr_table *tabl
     scatter(leaf, 0, leaf->stride, words);
 }
 
+static void write_fractions(struct mcr_leaf *leaf, const uint64_t *fractions)
+{
+    uint64_t words[MCR_ROWS_MAX];
+    uint64_t unit = mcr_fraction_unit(leaf->places);
+    for (size_t row = 0, count = leaf->count; row < count; row++)
+        words[row] = fractions[row] / unit;
+    scatter(leaf, leaf->value_offset + leaf->value_bytes, mcr_fraction_bytes(leaf->places), words);
+}
+
 MCR_VECTORIZED struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, unsigned from,
                                               unsigned to, unsigned first, unsigned spare_rows)
 {
@@ -183,6 +194,8 @@ MCR_VECTORIZED struct mcr_leaf *mcr_leaf_pack(const struct mcr_table *table, uns
         write_short_rows(leaf, table, from);
     else
         write_long_rows(leaf, table, from);
+    if (leaf->places > 0)
+        write_fractions(leaf, &table->fractions[from]);
     return leaf;
 }
 
@@ -206,6 +219,10 @@ MCR_VECTORIZED void mcr_leaf_unpack(const struct mcr_leaf *restrict leaf,
         table->shapes[at + row] = mcr_leaf_shape(leaf, row);
     for (unsigned row = 0; row < count; row++)
         table->values[at + row] = mcr_leaf_value(leaf, row);
+    if (leaf->places > 0)
+        mcr_table_use_fractions(table);
+    for (unsigned row = 0; leaf->places > 0 && row < count; row++)
+        table->fractions[at + row] = mcr_leaf_fraction(leaf, row);
     uint64_t words[MCR_ROWS_MAX];
     for (unsigned level = leaf->first; level < leaf->width; level++) {
         const struct mcr_column *column = &leaf->columns[level - leaf->first];
@@ -231,7 +248,7 @@ static bool accepts_shape(const struct mcr_leaf *leaf, struct mcr_key key)
     return !(key.names & ~leaf->names) && !((key.names ^ leaf->names) & mcr_set_of_first(fixed));
 }
 
-bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t value)
+bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, struct mcr_amount value)
 {
     if (!accepts_shape(leaf, key))
         return false;
@@ -241,9 +258,10 @@ bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t v
     return !stray && leaf->count < MCR_ROWS_MAX && mcr_leaf_fits_value(leaf, value);
 }
 
-static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key, int64_t value)
+static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
+                      struct mcr_amount value)
 {
-    uint8_t bytes[sizeof(uint64_t) * (MCR_TREE_LEVELS_MAX + 3)];
+    uint8_t bytes[sizeof(uint64_t) * (MCR_TREE_LEVELS_MAX + 4)];
     uint64_t word = 0;
     unsigned offset = 0;
     for (unsigned level = leaf->first; level < leaf->width; level++) {
@@ -253,12 +271,15 @@ static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key, i
         mcr_store64(&bytes[offset], word);
     }
     mcr_store64(&bytes[leaf->value_offset - leaf->shape_bytes], mcr_key_shape(key));
-    mcr_store64(&bytes[leaf->value_offset], (uint64_t)value);
+    mcr_store64(&bytes[leaf->value_offset], (uint64_t)value.whole);
+    if (leaf->places > 0)
+        mcr_store64(&bytes[leaf->value_offset + leaf->value_bytes],
+                    value.fraction / mcr_fraction_unit(leaf->places));
     memcpy(mcr_leaf_row(leaf, row), bytes, leaf->stride);
 }
 
 struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
-                                 int64_t value)
+                                 struct mcr_amount value)
 {
     assert(row <= leaf->count);
     struct mcr_leaf *target = leaf;

@@ -4,7 +4,8 @@
  * Its keys share their first `first` levels, which the path to the leaf spells. Each later level
  * is a column, and a row holds only the low bits in which that column's levels differ. Columns
  * are packed into words, earlier ones in higher bits, so a row's first word (its head) sorts as
- * its key does. Then comes the key's shape, if the leaf mixes shapes, and the value.
+ * its key does. Then comes the key's shape, if the leaf mixes shapes, and the value's whole
+ * part. If any value has a fraction, each row ends with its first `places` digits after the point.
  *
  * The first column holds only numbers or only names. A later one that mixes them ends the head.
  */
@@ -31,9 +32,10 @@ struct mcr_leaf {
     uint8_t width;      /* the depth of the deepest key */
     uint8_t head_width; /* the levels below this are in the head */
     uint8_t head_bits;
-    uint8_t shape_bytes;         /* in a row: 0 if all keys are alike, 1 if only depths differ */
-    bool narrow;                 /* all keys are alike, and the head is the whole key */
-    bool may_have_outliers;      /* see leaf_outliers.h */
+    uint8_t shape_bytes; /* in a row: 0 if all keys are alike, 1 if only depths differ */
+    uint8_t places;
+    bool narrow : 1;             /* all keys are alike, and the head is the whole key */
+    bool may_have_outliers : 1;  /* see leaf_outliers.h */
     mcr_level_set_t names;       /* the levels at which some key has a name */
     struct mcr_column columns[]; /* the rows follow */
 };
@@ -53,17 +55,18 @@ size_t mcr_leaf_size(const struct mcr_leaf *leaf);
 /* The most bytes that a leaf with that many rows and columns can take. */
 MCR_INLINE size_t mcr_leaf_size_max(size_t rows, size_t columns)
 {
-    size_t row_size = columns * sizeof(mcr_level_t) + 1 + sizeof(mcr_level_set_t) + sizeof(int64_t);
+    size_t row_size =
+        columns * sizeof(mcr_level_t) + 1 + sizeof(mcr_level_set_t) + sizeof(struct mcr_amount);
     return sizeof(struct mcr_leaf) + columns * sizeof(struct mcr_column) + rows * row_size +
            sizeof(uint64_t);
 }
 
 /* Whether there is a row to spare, and the key and value fit the columns as they are. */
-bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, int64_t value);
+bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, struct mcr_amount value);
 
 /* Inserts what the leaf accepts. Returns the leaf, or a larger copy that must replace it. */
 struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
-                                 int64_t value);
+                                 struct mcr_amount value);
 
 /* Removes the rows with these ascending numbers. */
 void mcr_leaf_remove(struct mcr_leaf *leaf, const uint8_t *rows, unsigned count);
@@ -119,23 +122,56 @@ MCR_INLINE int64_t mcr_sign_extend(uint64_t word, unsigned bytes)
     return (int64_t)(word << (64 - 8 * bytes)) >> (64 - 8 * bytes);
 }
 
+/* The whole part. */
 MCR_INLINE int64_t mcr_leaf_value(const struct mcr_leaf *leaf, unsigned row)
 {
     return mcr_sign_extend(mcr_load64(mcr_leaf_row(leaf, row) + leaf->value_offset),
                            leaf->value_bytes);
 }
 
-MCR_INLINE bool mcr_leaf_fits_value(const struct mcr_leaf *leaf, int64_t value)
+/* The bytes that it takes to hold that many digits after the point. */
+MCR_INLINE unsigned mcr_fraction_bytes(unsigned places)
 {
-    return mcr_sign_extend((uint64_t)value, leaf->value_bytes) == value;
+    return howmany(mcr_bit_width(mcr_powers_of_ten[places] - 1), 8);
+}
+
+MCR_INLINE uint64_t mcr_leaf_fraction(const struct mcr_leaf *leaf, unsigned row)
+{
+    if (MCR_LIKELY(leaf->places == 0))
+        return 0;
+    unsigned offset = leaf->value_offset + leaf->value_bytes;
+    uint64_t digits =
+        mcr_load64(mcr_leaf_row(leaf, row) + offset) & mcr_mask(8 * (leaf->stride - offset));
+    return digits * mcr_fraction_unit(leaf->places);
+}
+
+MCR_INLINE struct mcr_amount mcr_leaf_amount(const struct mcr_leaf *leaf, unsigned row)
+{
+    return (struct mcr_amount){mcr_leaf_value(leaf, row), mcr_leaf_fraction(leaf, row)};
+}
+
+MCR_INLINE bool mcr_leaf_fits_value(const struct mcr_leaf *leaf, struct mcr_amount value)
+{
+    return mcr_sign_extend((uint64_t)value.whole, leaf->value_bytes) == value.whole &&
+           (value.fraction == 0 || value.fraction % mcr_fraction_unit(leaf->places) == 0);
+}
+
+/* Writes the low 1 to 8 bytes of a word. */
+MCR_INLINE void mcr_cell_write(uint8_t *cell, unsigned bytes, uint64_t word)
+{
+    uint64_t mask = UINT64_MAX >> (64 - 8 * bytes);
+    mcr_store64(cell, (mcr_load64(cell) & ~mask) | (word & mask));
 }
 
 /* The value must fit. */
-MCR_INLINE void mcr_leaf_set_value(struct mcr_leaf *leaf, unsigned row, int64_t value)
+MCR_INLINE void mcr_leaf_set_value(struct mcr_leaf *leaf, unsigned row, struct mcr_amount value)
 {
     uint8_t *cell = mcr_leaf_row(leaf, row) + leaf->value_offset;
-    uint64_t mask = UINT64_MAX >> (64 - 8 * leaf->value_bytes);
-    mcr_store64(cell, (mcr_load64(cell) & ~mask) | ((uint64_t)value & mask));
+    if (leaf->places > 0)
+        mcr_cell_write(cell + leaf->value_bytes,
+                       leaf->stride - leaf->value_offset - leaf->value_bytes,
+                       value.fraction / mcr_fraction_unit(leaf->places));
+    mcr_cell_write(cell, leaf->value_bytes, (uint64_t)value.whole);
 }
 
 #endif

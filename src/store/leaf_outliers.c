@@ -15,7 +15,7 @@ struct rows {
 
 static unsigned bits_of_every_row(const struct mcr_leaf *leaf)
 {
-    unsigned bits = 8U * (leaf->shape_bytes + leaf->value_bytes);
+    unsigned bits = 8U * (leaf->shape_bytes + leaf->stride - leaf->value_offset);
     for (unsigned level = leaf->first + 1U; level < leaf->width; level++)
         bits += leaf->columns[level - leaf->first].bits;
     return bits;
@@ -27,12 +27,15 @@ static unsigned bits_of(struct rows rows, const unsigned *numbers, unsigned coun
     const struct mcr_table *table = rows.table;
     uint64_t magnitude = 1;
     uint64_t shapes = 0;
+    unsigned places = 0;
     for (unsigned i = 0; i < count; i++) {
         magnitude |= mcr_zigzag(table->values[numbers[i]]);
+        if (table->has_fractions)
+            places = MAX(places, mcr_fraction_places(table->fractions[numbers[i]]));
         shapes |= table->shapes[numbers[i]] ^ table->shapes[numbers[0]];
     }
-    unsigned bits =
-        roundup(mcr_bit_width(magnitude), 8) + (shapes ? 8 * rows.leaf->shape_bytes : 0);
+    unsigned bits = roundup(mcr_bit_width(magnitude), 8) + 8 * mcr_fraction_bytes(places) +
+                    (shapes ? 8 * rows.leaf->shape_bytes : 0);
     for (unsigned level = rows.leaf->first + 1U; level < rows.leaf->width; level++) {
         uint64_t varying = 0;
         for (unsigned i = 0; i < count; i++)
@@ -91,7 +94,7 @@ enum mcr_outliers mcr_leaf_find_outliers(const struct mcr_leaf *leaf, const stru
     if (all_bits < usual_bits + SAVED_BITS_MIN || all_bits < 2 * usual_bits)
         return MCR_NO_OUTLIERS;
 
-    unsigned plain[MCR_ROWS_MAX];
+    unsigned plain[MCR_ROWS_MAX] = {0};
     unsigned plain_count = 0;
     size_t cost = 0;
     for (unsigned at = rows.from; at < rows.to; at++) {

@@ -69,8 +69,8 @@ MCR_INLINE void mcr_prefetch(const void *from, size_t size)
 
 MCR_INLINE void mcr_leaf_prefetch(const struct mcr_leaf *leaf, struct mcr_aim aim)
 {
-    /* The last row's value is read as a whole word. */
-    size_t size = (aim.count - (aim.count > 0)) * (size_t)leaf->stride + leaf->value_offset + 7;
+    /* The last row's last cell is read as a whole word. */
+    size_t size = aim.count * (size_t)leaf->stride + 6;
     mcr_prefetch(mcr_leaf_row(leaf, aim.from), size);
 }
 

@@ -1,4 +1,5 @@
 libmemcounter_a_SOURCES += \
+	src/store/amount.c src/store/amount.h \
 	src/store/binding.c \
 	src/store/change.h \
 	src/store/chunks.c src/store/chunks.h \

@@ -8,6 +8,22 @@ void mcr_rows_values(const struct mcr_rows *rows, int64_t *restrict values)
         values[i] = rows->value_base + mcr_leaf_value(rows->leaf, rows->numbers[i]);
 }
 
+bool mcr_rows_fractions(const struct mcr_rows *rows, uint64_t *restrict fractions)
+{
+    if (rows->count == 0 || rows->leaf->places == 0)
+        return false;
+    for (unsigned i = 0, count = rows->count; i < count; i++)
+        fractions[i] = mcr_leaf_fraction(rows->leaf, rows->numbers[i]);
+    return true;
+}
+
+struct mcr_amount mcr_rows_amount(const struct mcr_rows *rows, unsigned nth)
+{
+    struct mcr_amount amount = mcr_leaf_amount(rows->leaf, rows->numbers[nth]);
+    amount.whole += rows->value_base;
+    return amount;
+}
+
 bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_array *array)
 {
     const struct mcr_leaf *leaf = rows->leaf;

@@ -16,7 +16,14 @@ struct mcr_rows {
 /* Called for each leaf that a scan reads, even with no match in it. False ends the scan. */
 typedef bool mcr_visitor(void *context, const struct mcr_rows *rows);
 
+/* The whole parts. */
 void mcr_rows_values(const struct mcr_rows *rows, int64_t *values);
+
+/* False, with none written, if the leaf has only whole values. */
+MCR_CHECKED bool mcr_rows_fractions(const struct mcr_rows *rows, uint64_t *fractions);
+
+/* The value of the nth match. */
+struct mcr_amount mcr_rows_amount(const struct mcr_rows *rows, unsigned nth);
 
 /* Keys that differ only in their last level, which counts up by one, and their values in place. */
 struct mcr_row_array {
@@ -38,7 +45,7 @@ struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bo
 /* Whether all keys in the leaf have one depth, with their names at the same levels. */
 bool mcr_rows_are_alike(const struct mcr_rows *rows);
 
-/* The key of the nth match, kept in `levels`, and its value. */
+/* The key of the nth match, kept in `levels`, and its value's whole part. */
 struct mcr_key mcr_rows_get(const struct mcr_rows *rows, unsigned nth, mcr_level_t *levels,
                             int64_t *value);
 

@@ -50,6 +50,16 @@ struct mcr_position *mcr_store_position(struct mcr_store *store)
     return &store->position;
 }
 
+uint64_t mcr_store_flags(const struct mcr_store *store)
+{
+    return store->flags;
+}
+
+void mcr_store_set_flags(struct mcr_store *store, uint64_t flags)
+{
+    store->flags = flags;
+}
+
 struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
 {
     struct mcr_store_totals totals = {.counters = store->counters.root.count,
@@ -107,21 +117,22 @@ bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
     return presence == MCR_COUNTER || presence == MCR_BRANCH;
 }
 
-MCR_SLOW_PATH static void create(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
+MCR_SLOW_PATH void mcr_store_write_amount(struct mcr_store *store, struct mcr_cursor *cursor,
+                                          struct mcr_amount value)
 {
-    if (cursor->key.names)
+    if (cursor->presence == MCR_MISSING && cursor->key.names)
         mcr_store_take_names(store, cursor);
-    if (store->pending.oldest)
+    if (cursor->presence == MCR_MISSING && store->pending.oldest)
         mcr_cover_spare(store, cursor->key);
-    mcr_tree_write(&store->counters, cursor, value);
+    mcr_tree_write_amount(&store->counters, cursor, value);
 }
 
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
-    if (cursor->presence == MCR_MISSING && (cursor->key.names || store->pending.oldest))
-        create(store, cursor, value);
-    else
+    if (MCR_LIKELY(cursor->presence == MCR_COUNTER && cursor->leaf->places == 0))
         mcr_tree_write(&store->counters, cursor, value);
+    else
+        mcr_store_write_amount(store, cursor, mcr_whole(value));
 }
 
 void mcr_store_append(struct mcr_store *store, const struct mcr_table *table)

@@ -13,6 +13,7 @@
 
 #include "base/buffer.h"
 #include "store/cursor.h"
+#include "store/leaf.h"
 #include "store/pattern.h"
 #include "store/rows.h"
 
@@ -29,12 +30,6 @@ struct mcr_store_totals {
     uint64_t names;
     uint64_t expired; /* counters, since the store was created */
 };
-
-/* The store holds any 64-bit value; those who write to it keep to the build's mcr_int_t. */
-MCR_INLINE bool mcr_fits_counter(mcr_wide_t value)
-{
-    return value == (mcr_int_t)value;
-}
 
 struct mcr_store *mcr_store_create(void);
 void mcr_store_destroy(struct mcr_store *store);
@@ -53,6 +48,16 @@ struct mcr_position {
 };
 
 struct mcr_position *mcr_store_position(struct mcr_store *store);
+
+/* Settings that stay with the data. The store only carries them. The numbers are stored in files.
+ */
+enum mcr_store_flag {
+    MCR_STORE_NUMERIC_KEYS = 1, /* on the Redis port; it is set in every store of format 1 or 2 */
+    MCR_STORE_FROZEN = 2,       /* clients may not write */
+};
+
+uint64_t mcr_store_flags(const struct mcr_store *store);
+void mcr_store_set_flags(struct mcr_store *store, uint64_t flags);
 
 /* What a request may write, at most. */
 struct mcr_growth {
@@ -79,9 +84,23 @@ void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors
 void mcr_store_locate_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
                                 unsigned count);
 
-/* What is at the cursor's key. `*value` is 0 unless that is a counter. */
+/* What is at the cursor's key. `*value` is a counter's whole part, or else 0. */
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
                                  int64_t *value);
+
+/* The rest of the value that has just been read. */
+MCR_INLINE uint64_t mcr_store_fraction(const struct mcr_cursor *cursor)
+{
+    return cursor->presence == MCR_COUNTER ? mcr_leaf_fraction(cursor->leaf, cursor->row) : 0;
+}
+
+MCR_INLINE enum mcr_presence
+mcr_store_read_amount(struct mcr_store *store, struct mcr_cursor *cursor, struct mcr_amount *value)
+{
+    enum mcr_presence presence = mcr_store_read(store, cursor, &value->whole);
+    value->fraction = mcr_store_fraction(cursor);
+    return presence;
+}
 
 /* For a cursor just read as missing: true shows, without a search, that its parent is a branch. */
 bool mcr_store_is_beside_sibling(const struct mcr_cursor *cursor);
@@ -93,6 +112,10 @@ bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor);
  * Stores a value at a cursor that has just been read as missing, or as a counter. A new counter's
  * names are added from the cursor's spellings; without those, the store must have them.
  */
+void mcr_store_write_amount(struct mcr_store *store, struct mcr_cursor *cursor,
+                            struct mcr_amount value);
+
+/* The same for a whole value, and quicker. */
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value);
 
 /* Loads up to MCR_ROWS_MAX counters that follow all before them. The store has their names. */

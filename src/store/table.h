@@ -2,6 +2,7 @@
 #ifndef MCR_STORE_TABLE_H
 #define MCR_STORE_TABLE_H
 
+#include "store/amount.h"
 #include "store/key.h"
 
 /* The most counters in a leaf, and in what a scan or a loader hands over at once. */
@@ -14,8 +15,10 @@
 struct mcr_table {
     unsigned count;
     unsigned width;
+    bool has_fractions; /* without it, every value is whole, and that column is not set */
     _Alignas(64) uint64_t shapes[MCR_TABLE_ROWS]; /* see mcr_key_shape */
     int64_t values[MCR_TABLE_ROWS];
+    uint64_t fractions[MCR_TABLE_ROWS];
     mcr_level_t levels[MCR_TREE_LEVELS_MAX][MCR_TABLE_ROWS];
 };
 
@@ -25,6 +28,20 @@ void mcr_table_clear(struct mcr_table *table);
 unsigned mcr_table_extend(struct mcr_table *table, unsigned count, unsigned width);
 
 void mcr_table_insert(struct mcr_table *table, unsigned row, struct mcr_key key, int64_t value);
+
+/* Brings the column of fractions into use, with zeros, unless it is in use. */
+void mcr_table_use_fractions(struct mcr_table *table);
+
+void mcr_table_set_amount(struct mcr_table *table, unsigned row, struct mcr_amount amount);
+
+MCR_INLINE struct mcr_amount mcr_table_amount(const struct mcr_table *table, unsigned row)
+{
+    return (struct mcr_amount){table->values[row],
+                               table->has_fractions ? table->fractions[row] : 0};
+}
+
+/* How many digits after the point it takes to write each of the rows `from` up to `to`. */
+unsigned mcr_table_places(const struct mcr_table *table, unsigned from, unsigned to);
 
 /* Appends rows `from` up to `to` of another table. */
 void mcr_table_copy(struct mcr_table *table, const struct mcr_table *source, unsigned from,

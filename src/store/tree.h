@@ -1,5 +1,5 @@
 /*
- * An ordered map from keys to 64-bit values in which no key is a prefix of another: nested JudyL
+ * An ordered map from keys to amounts in which no key is a prefix of another: nested JudyL
  * nodes, with packed leaves hanging from them. Counters and deadlines both live in such trees.
  */
 #ifndef MCR_STORE_TREE_H
@@ -72,7 +72,7 @@ void mcr_tree_seek_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
 void mcr_tree_prefetch_all(struct mcr_tree *tree, struct mcr_cursor *const *cursors,
                            unsigned count);
 
-/* What is at the cursor's key. `*value` is 0 unless that is a counter. */
+/* What is at the cursor's key. `*value` is a counter's whole part, or else 0. */
 MCR_INLINE enum mcr_presence mcr_tree_read(struct mcr_tree *tree, struct mcr_cursor *cursor,
                                            int64_t *value)
 {
@@ -91,15 +91,21 @@ void mcr_tree_count_change(struct mcr_tree *tree, const struct mcr_leaf *leaf);
 #define MCR_AMPLE_FOR_ONE_WRITE (4 * mcr_leaf_size_max(MCR_ROWS_MAX, MCR_TREE_LEVELS_MAX))
 
 /* The part of mcr_tree_write that moves rows. */
-void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value);
+void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, struct mcr_amount value);
 
 /* Stores a value at a cursor that has just been read as missing, or as a counter. */
-MCR_INLINE void mcr_tree_write(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
+MCR_INLINE void mcr_tree_write_amount(struct mcr_tree *tree, struct mcr_cursor *cursor,
+                                      struct mcr_amount value)
 {
     if (MCR_LIKELY(cursor->presence == MCR_COUNTER && mcr_leaf_fits_value(cursor->leaf, value)))
         mcr_leaf_set_value(cursor->leaf, cursor->row, value);
     else
         mcr_tree_reshape(tree, cursor, value);
+}
+
+MCR_INLINE void mcr_tree_write(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
+{
+    mcr_tree_write_amount(tree, cursor, mcr_whole(value));
 }
 
 /* Adds up to MCR_ROWS_MAX keys, each of which follows every key before it. */

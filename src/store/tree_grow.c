@@ -125,7 +125,7 @@ static struct mcr_leaf *cover_gap(struct mcr_node *node, mcr_level_t level, mcr_
     return mcr_child_leaf(next);
 }
 
-static void insert(struct mcr_cursor *cursor, int64_t value)
+static void insert(struct mcr_cursor *cursor, struct mcr_amount value)
 {
     struct mcr_node *node =
         mcr_node_make_half(cursor->node, mcr_set_has(cursor->key.names, cursor->node->depth));
@@ -145,7 +145,8 @@ static void insert(struct mcr_cursor *cursor, int64_t value)
     mcr_table_clear(&scratch);
     if (leaf)
         mcr_leaf_unpack(leaf, &scratch);
-    mcr_table_insert(&scratch, row, cursor->key, value);
+    mcr_table_insert(&scratch, row, cursor->key, 0);
+    mcr_table_set_amount(&scratch, row, value);
     if (leaf)
         repack(node, level);
     else
@@ -167,7 +168,7 @@ void mcr_tree_count_change(struct mcr_tree *tree, const struct mcr_leaf *leaf)
     *mcr_write_stamp(run, leaf) = (uint16_t)run->end;
 }
 
-void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t value)
+void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, struct mcr_amount value)
 {
     assert(cursor->version == tree->changes + 1);
     assert(cursor->presence == MCR_MISSING || cursor->presence == MCR_COUNTER);
@@ -180,7 +181,7 @@ void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, int64_t 
     }
     mcr_table_clear(&scratch);
     mcr_leaf_unpack(cursor->leaf, &scratch);
-    scratch.values[cursor->row] = value;
+    mcr_table_set_amount(&scratch, cursor->row, value);
     repack(cursor->node, cursor->key.levels[cursor->node->depth]);
 }
 

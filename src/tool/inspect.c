@@ -11,7 +11,7 @@
 #include "tool/tool.h"
 
 enum {
-    COMMAND_MAX = 8 + MCR_KEY_TEXT_MAX + MCR_DECIMAL_MAX + 2,
+    COMMAND_MAX = 8 + MCR_KEY_TEXT_MAX + MCR_AMOUNT_TEXT_MAX + 2,
     LINE_SIZE = MIN(MCR_CONN_RB_SIZE, 16384),
 };
 
@@ -81,13 +81,15 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
         mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
         int64_t value;
         struct mcr_key key = mcr_rows_get(rows, i, levels, &value);
+        struct mcr_amount amount = mcr_rows_amount(rows, i);
         if (dump->of_deadlines)
-            value = MIN(howmany(value - dump->now, 1000), (int64_t)MCR_SECONDS_MAX);
+            amount.whole = MIN(howmany(value - dump->now, 1000), (int64_t)MCR_SECONDS_MAX);
+        const char *name = amount.fraction ? "put " : "set ";
         size_t before = dump->length;
-        char *to = stpcpy(dump->line + before, dump->of_deadlines ? "expire " : "set ");
+        char *to = stpcpy(dump->line + before, dump->of_deadlines ? "expire " : name);
         to = mcr_spell_key(to, dump->store, key);
         *to++ = ' ';
-        to = mcr_decimal_write_signed(to, value);
+        to = mcr_amount_write(to, amount);
         *to++ = ';';
         if (to - (dump->line + before) > MCR_CONN_RB_SIZE)
             to = unescape_signs(dump->line + before, to);

@@ -8,9 +8,9 @@ import os
 import pytest
 
 from model.levels import Name, spell
-from model.requests import (EVERY_COMMAND, EVERYDAY, NAMED_SHAPES, SHAPES, any_named_shape,
-                            any_shape, awkward_key, crowded_key, crowded_named_key,
-                            key_among_sketches)
+from model.requests import (EVERY_COMMAND, EVERYDAY, MONEY, NAMED_SHAPES, SHAPES,
+                            any_named_shape, any_shape, awkward_key, crowded_key,
+                            crowded_named_key, key_among_sketches)
 from model.trial import Trial
 from support.wait import wait_until
 
@@ -49,6 +49,26 @@ def test_the_commands_that_need_no_names_on_a_few_keys(begin):
 @pytest.mark.parametrize("new_key", [*FEW_KEYS, key_among_sketches])
 def test_every_command_on_a_few_keys(begin, new_key):
     begin(new_key).wander(rounds=60, requests_per_round=25, weights=EVERY_COMMAND)
+
+
+@seeds(2)
+@pytest.mark.parametrize("new_key", [crowded_key, crowded_named_key])
+def test_decimals_on_a_few_keys(begin, new_key):
+    trial = begin(new_key)
+    trial.wander(rounds=40, requests_per_round=25, weights=MONEY)
+    trial.send_drawn(lambda: trial.requests.damaged(MONEY), 1500)
+
+
+@seeds(1)
+@pytest.mark.parametrize("shape", ["dense", "grid", "ragged", "paths"])
+def test_decimals_among_thousands_of_whole_counters(begin, shape):
+    trial = begin(ALL_SHAPES[shape])
+    fill(trial, 1500)
+    for count in (10, 2000):
+        trial.wander(rounds=8, requests_per_round=10, weights=MONEY | {"del": 0, "expire": 0})
+        trial.send_commands(f"add {spell(trial.requests.fresh())} {trial.requests.amount()}"
+                            for _ in range(count))
+    trial.wander(rounds=8, requests_per_round=10, weights=MONEY)
 
 
 @seeds(1)

@@ -37,7 +37,7 @@ static size_t fill(struct mcr_groups *groups, unsigned levels_max, uint64_t step
         for (unsigned i = 0; is_run && i < count; i++)
             mcr_group_add(mcr_groups_get(groups, levels[0], false), values[i]);
         if (!is_run)
-            mcr_groups_add(groups, levels, false, values, count);
+            mcr_groups_add(groups, levels, false, values, NULL, count);
     }
     assert_int_equal(groups->count, used);
     return used;
@@ -50,16 +50,16 @@ static void check_ranking(const struct mcr_group *ranked, size_t count, unsigned
     for (size_t i = 0; i < count; i++) {
         const struct mcr_group *group = &ranked[i];
         assert_true(seen[group->level / step] &&
-                    mcr_group_total(group) == totals[group->level / step]);
-        assert_true(
-            i == 0 || mcr_group_total(last) > mcr_group_total(group) ||
-            (mcr_group_total(last) == mcr_group_total(group) && last->level < group->level));
+                    mcr_group_total(group).whole == totals[group->level / step]);
+        assert_true(i == 0 || mcr_group_total(last).whole > mcr_group_total(group).whole ||
+                    (mcr_group_total(last).whole == mcr_group_total(group).whole &&
+                     last->level < group->level));
         seen[group->level / step] = false;
         last = group;
     }
     for (unsigned index = 0; index < levels_max; index++)
-        assert_true(!seen[index] || totals[index] < mcr_group_total(last) ||
-                    (totals[index] == mcr_group_total(last) && index * step > last->level));
+        assert_true(!seen[index] || totals[index] < mcr_group_total(last).whole ||
+                    (totals[index] == mcr_group_total(last).whole && index * step > last->level));
 }
 
 static struct mcr_ranking *rank(const struct mcr_groups *groups, size_t limit)
@@ -100,7 +100,7 @@ TEST(totals_are_exact_in_level_order_and_in_rank_order)
             const struct mcr_group *group = groups.slots;
             for (unsigned index = 0; index < levels_max; group += seen[index++])
                 assert_true(!seen[index] || (group->level == index * step &&
-                                             mcr_group_total(group) == totals[index]));
+                                             mcr_group_total(group).whole == totals[index]));
         }
         mcr_groups_free(&groups);
     }

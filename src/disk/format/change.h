@@ -5,6 +5,9 @@
  *   0  set       d numbers, the key; a signed number, the counter's new value
  *   4  create    as a set, and then a text for each name in the key: from here on its id stands for
  *                that text. Every counter with names begins so
+ *   3, 7         (the shape is not 0) as 0 and 4, for a value with a fraction. The signed number is
+ *                the value rounded down, and a number follows it: 32 times the digits after the
+ *                point, plus how many they are, 1 to 17; or else 0, and then all 18 as a number
  *   5  remove    d numbers, the lowest level that matches at each depth; d more, the highest; a
  *                number n; a number, 1 if exactly n matches went or 0 if at most n did, in key
  *                order; a number, with bit i set where any number or name matches at depth i.
@@ -18,20 +21,23 @@
  *   6  is no change, but the tag of a record: see layout.h
  *   7  skew      (the shape is 0) a signed number: the wall clock has been set, and is now this
  *                many ms ahead of the store's time, in which all other times are given
+ *   2  flags     (the shape is 0) a number, the store's new flags: see store/store.h
  *
  * An expiry precedes the first change after a deadline has passed, so replay reads no clock.
- * Version 1 has no names, and only kinds 0 to 3.
+ * Version 1 has no names, and only kinds 0 to 3. Version 2 has no fractions, flags or orders.
  */
 #ifndef MCR_DISK_FORMAT_CHANGE_H
 #define MCR_DISK_FORMAT_CHANGE_H
 
 #include <assert.h>
 
-#include "disk/format/number.h"
+#include "disk/format/layout.h"
 #include "store/change.h"
 
 enum {
-    MCR_CHANGE_LONG_REMOVE = 5
+    MCR_CHANGE_LONG_REMOVE = 5,
+    MCR_FLAGS_TAG = 2,
+    MCR_FRACTION_BITS = 3, /* in the kind of a set or a create */
 };
 
 /* The most bytes that a change of that depth takes, beside the bytes of its texts. */
@@ -42,6 +48,26 @@ MCR_INLINE size_t mcr_change_size_max(size_t depth)
 
 /* What a file needs for one text, beside the text itself. */
 #define MCR_TEXT_OVERHEAD 3
+
+MCR_INLINE char *mcr_fraction_put(char *to, uint64_t fraction)
+{
+    unsigned places = mcr_fraction_places(fraction);
+    if (places == MCR_PLACES_MAX)
+        return mcr_number_put(mcr_number_put(to, 0), fraction);
+    return mcr_number_put(to, fraction / mcr_fraction_unit(places) * 32 + places);
+}
+
+/* MCR_ONE or more if it is malformed. */
+MCR_INLINE uint64_t mcr_fraction_get(struct mcr_source *source)
+{
+    uint64_t number = mcr_number_get(source);
+    unsigned places = number % 32;
+    if (number == 0)
+        return mcr_number_get(source);
+    if (places >= MCR_PLACES_MAX || number / 32 >= mcr_powers_of_ten[places])
+        return MCR_ONE;
+    return number / 32 * mcr_fraction_unit(places);
+}
 
 MCR_INLINE char *mcr_change_encode_long_remove(char *to, const struct mcr_change *change)
 {
@@ -65,12 +91,18 @@ MCR_INLINE char *mcr_change_encode(char *to, struct mcr_change change)
     bool removes = change.kind == MCR_CHANGE_REMOVE;
     bool is_long = removes && (!change.is_exact || change.keys.names || change.keys.stars);
     unsigned kind = is_long ? MCR_CHANGE_LONG_REMOVE : (unsigned)change.kind;
+    if (change.kind == MCR_CHANGE_FLAGS)
+        kind = MCR_FLAGS_TAG;
+    if (change.fraction)
+        kind |= MCR_FRACTION_BITS;
     to = mcr_number_put(to, 8 * mcr_key_shape(key) + kind);
     for (unsigned i = 0; i < key.depth; i++)
         to = mcr_number_put(to, key.levels[i]);
     for (unsigned i = 0; removes && i < key.depth; i++)
         to = mcr_number_put(to, change.keys.high[i]);
     to = mcr_number_put(to, change.number);
+    if (change.fraction)
+        to = mcr_fraction_put(to, change.fraction);
     for (mcr_level_set_t left = change.kind == MCR_CHANGE_CREATE ? key.names : 0; left;)
         to = mcr_text_put(to, change.keys.bounds[mcr_set_pop(&left)]);
     return is_long ? mcr_change_encode_long_remove(to, &change) : to;
@@ -106,9 +138,13 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
     struct mcr_key key = mcr_key_of_shape(levels, tag / 8);
     if (key.depth > MCR_STORAGE_LEVELS_MAX)
         return MCR_TOO_DEEP;
-    bool has_no_key = kind == MCR_CHANGE_EXPIRY || kind == MCR_CHANGE_SKEW;
-    if ((kind > MCR_CHANGE_LONG_REMOVE && kind != MCR_CHANGE_SKEW) ||
-        (has_no_key ? tag / 8 != 0 : !mcr_shape_is_sound(tag / 8)) ||
+    bool has_key = tag != MCR_CHANGE_EXPIRY && tag != MCR_CHANGE_SKEW && tag != MCR_FLAGS_TAG;
+    bool has_fraction = has_key && (kind & MCR_FRACTION_BITS) == MCR_FRACTION_BITS;
+    if (has_fraction)
+        kind -= MCR_FRACTION_BITS;
+    if (tag == MCR_FLAGS_TAG)
+        kind = MCR_CHANGE_FLAGS;
+    if (kind == 6 || (has_key && !mcr_shape_is_sound(tag / 8)) ||
         (kind == MCR_CHANGE_REMOVE && key.names))
         return MCR_MALFORMED;
     *change = (struct mcr_change){
@@ -127,11 +163,36 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
             return MCR_MALFORMED;
     }
     change->number = mcr_number_get(source);
+    if (has_fraction) {
+        change->fraction = mcr_fraction_get(source);
+        if (change->fraction >= MCR_ONE)
+            return MCR_MALFORMED;
+    }
     for (mcr_level_set_t left = kind == MCR_CHANGE_CREATE ? key.names : 0; left;)
         texts[mcr_set_pop(&left)] = mcr_text_get(source);
     if (kind == MCR_CHANGE_LONG_REMOVE && !mcr_change_decode_long_remove(source, change, texts))
         return MCR_MALFORMED;
     return mcr_source_overrun(source) ? MCR_MALFORMED : MCR_DECODED;
+}
+
+/* The first version of the format that has such a change. */
+MCR_INLINE unsigned mcr_change_version(const struct mcr_change *change)
+{
+    return change->fraction || change->kind > MCR_CHANGE_SKEW ? 3 : 2;
+}
+
+/* Whether a reader of that version, 2 or later, would apply a payload just as this build does. */
+static inline bool mcr_changes_fit_version(struct mcr_source changes, unsigned version)
+{
+    mcr_level_t levels[2 * MCR_STORAGE_LEVELS_MAX];
+    struct mcr_name texts[2 * MCR_STORAGE_LEVELS_MAX];
+    if (mcr_take_record_tag(&changes))
+        return true;
+    for (struct mcr_change change; changes.at < changes.end;)
+        if (mcr_change_decode(&changes, &change, levels, texts) != MCR_DECODED ||
+            mcr_change_version(&change) > version)
+            return false;
+    return true;
 }
 
 #endif

@@ -2,7 +2,8 @@
 
 enum {
     PACKED_MAX = 56, /* so that one word holds a cell, wherever in a byte it starts */
-    COUNTING = 65
+    COUNTING = 65,
+    PLACES_SHIFT = 8
 };
 
 #define VALUE_BIAS (UINT64_C(1) << 63)
@@ -75,13 +76,23 @@ static char *encode_column(char *to, const uint64_t *restrict cells, size_t coun
     return bits > 0 ? pack_cells(to, cells, count, bits, base - bias) : to;
 }
 
+static char *encode_fractions(char *to, const struct mcr_table *table, unsigned places)
+{
+    uint64_t digits[MCR_ROWS_MAX] = {0};
+    for (unsigned row = 0; row < table->count; row++)
+        digits[row] = table->fractions[row] / mcr_fraction_unit(places);
+    return encode_column(to, digits, table->count, 0);
+}
+
 MCR_VECTORIZED char *mcr_group_encode(char *to, const struct mcr_table *table)
 {
-    to = mcr_number_put(mcr_number_put(to, table->count), table->width);
+    unsigned places = mcr_table_places(table, 0, table->count);
+    to = mcr_number_put(mcr_number_put(to, table->count), table->width | places << PLACES_SHIFT);
     to = encode_column(to, table->shapes, table->count, 0);
     for (unsigned level = 0; level < table->width; level++)
         to = encode_column(to, table->levels[level], table->count, 0);
-    return encode_column(to, (const uint64_t *)table->values, table->count, VALUE_BIAS);
+    to = encode_column(to, (const uint64_t *)table->values, table->count, VALUE_BIAS);
+    return places > 0 ? encode_fractions(to, table, places) : to;
 }
 
 static void unpack_cells(uint64_t *restrict cells, const char *restrict from, size_t count,
@@ -137,6 +148,19 @@ static bool decode_column(struct mcr_source *source, uint64_t *restrict cells, s
     bool wraps = top < base;
     outline->varying = wraps ? 64 : mcr_bit_width(base ^ top);
     outline->ascends = form == COUNTING && !wraps;
+    return true;
+}
+
+static bool decode_fractions(struct mcr_source *source, struct mcr_table *table, unsigned places)
+{
+    struct outline outline;
+    if (!decode_column(source, table->fractions, table->count, 0, &outline))
+        return false;
+    for (unsigned row = 0; row < table->count; row++) {
+        if (table->fractions[row] >= mcr_powers_of_ten[places])
+            return false;
+        table->fractions[row] *= mcr_fraction_unit(places);
+    }
     return true;
 }
 
@@ -205,18 +229,22 @@ MCR_VECTORIZED enum mcr_decoding mcr_group_decode(struct mcr_source *source,
 {
     uint64_t count = mcr_number_get(source);
     uint64_t width = mcr_number_get(source);
-    if (count == 0 || count > MCR_ROWS_MAX || width == 0)
+    uint64_t places = width >> PLACES_SHIFT;
+    width &= mcr_mask(PLACES_SHIFT);
+    if (count == 0 || count > MCR_ROWS_MAX || width == 0 || places > MCR_PLACES_MAX)
         return MCR_MALFORMED;
     if (width > MCR_STORAGE_LEVELS_MAX)
         return MCR_TOO_DEEP;
     table->count = (unsigned)count;
     table->width = (unsigned)width;
+    table->has_fractions = places > 0;
 
     struct outline shapes, values, levels[MCR_STORAGE_LEVELS_MAX] = {0};
     bool sound = decode_column(source, table->shapes, count, 0, &shapes);
     for (unsigned level = 0; sound && level < width; level++)
         sound = decode_column(source, table->levels[level], count, 0, &levels[level]);
-    if (!sound || !decode_column(source, (uint64_t *)table->values, count, VALUE_BIAS, &values))
+    if (!sound || !decode_column(source, (uint64_t *)table->values, count, VALUE_BIAS, &values) ||
+        (places > 0 && !decode_fractions(source, table, (unsigned)places)))
         return MCR_MALFORMED;
     if (shapes.varying == 0 && mcr_key_of_shape(NULL, table->shapes[0]).depth == width)
         sound = mcr_shape_is_sound(table->shapes[0]) &&

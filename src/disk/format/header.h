@@ -2,7 +2,7 @@
  * The first 80 bytes of a data file and of a journal. Integers are little-endian.
  *
  *    0  8  "MCRDATA\n" or "MCRJRNL\n"
- *    8  8  format version: 2
+ *    8  8  format version: 3
  *   16  8  store id: random, and the same in all files of one store
  *   24  8  generation: 1 in a new store, and one more with each snapshot begun
  *   32  8  this generation's id: random
@@ -29,7 +29,7 @@
 #define MCR_HEADER_SIZE 80
 #define MCR_HEADER_SIZE_V1 72
 #define MCR_HEADER_HOME 72
-#define MCR_FORMAT_VERSION 2
+#define MCR_FORMAT_VERSION 3
 #define MCR_DATA_MAGIC "MCRDATA\n"
 #define MCR_JOURNAL_MAGIC "MCRJRNL\n"
 

@@ -1,5 +1,5 @@
 /*
- * The two kinds of file, format version 2. The parts are specified beside their code: header.h,
+ * The two kinds of file, format version 3. The parts are specified beside their code: header.h,
  * frame.h, number.h, group.h and change.h.
  *
  * The data file is a header, then frames with the salt 0. A frame's mark is the generation's id
@@ -9,6 +9,7 @@
  *   4  the position in the stream, if the store has been replicated (not in version 1): a number,
  *      the offset, then the record. It is the first frame
  *   5  the skew, unless it is 0 (not in version 1): a signed number, as in change.h
+ *   6  the store's flags (from version 3 on): a number, as in change.h
  *   3  names, before all counters (not in version 1). Each such frame has a number, how many names
  *      the file has, and then for each of its own names a number, the id less the one before it
  *      in the frame (or less 0), and a text
@@ -33,7 +34,8 @@
  * synced up to that offset; above 0, it also says that the journal before was synced whole. What
  * lies past the greatest mark is the tail, where a power cut may leave anything.
  *
- * Version 1 differs only where the parts say so. It is read, and never written or appended to.
+ * Versions 1 and 2 differ only where the parts say so. They are read, and never written or appended
+ * to.
  */
 #ifndef MCR_DISK_FORMAT_LAYOUT_H
 #define MCR_DISK_FORMAT_LAYOUT_H
@@ -47,7 +49,9 @@ enum mcr_section {
     MCR_SECTION_END,
     MCR_SECTION_NAMES,
     MCR_SECTION_POSITION,
-    MCR_SECTION_SKEW
+    MCR_SECTION_SKEW,
+    MCR_SECTION_FLAGS,
+    MCR_SECTION_ORDERS
 };
 
 #define MCR_RECORD_TAG 6

@@ -31,7 +31,7 @@ static void clear_the_way(struct mcr_store *store, struct mcr_key key)
 static enum mcr_decoding prepare_set(struct mcr_store *store, const struct mcr_change *change,
                                      struct mcr_cursor *cursor, bool force)
 {
-    if (!mcr_fits_counter(mcr_unzigzag(change->number)))
+    if (!mcr_amount_fits(mcr_change_amount(change)))
         return MCR_TOO_LARGE;
     int64_t old;
     while (mcr_store_read(store, cursor, &old) > MCR_COUNTER) {
@@ -91,8 +91,8 @@ static bool is_ready_for(struct mcr_store *store, const struct mcr_change *chang
     /* The primary's clients wait for the stream, so it must not stop for a long removal. */
     struct mcr_effort effort = {.steps = PURGE_STEPS, .cannot_wait = true};
     enum mcr_use use = change->kind == MCR_CHANGE_REMOVE ? MCR_USE_MATCHES : MCR_USE_KEY;
-    if (change->kind != MCR_CHANGE_EXPIRY && change->kind != MCR_CHANGE_SKEW &&
-        mcr_store_is_overdue(store) && !mcr_store_purge(store, change->keys, use, &effort))
+    if (change->keys.depth > 0 && mcr_store_is_overdue(store) &&
+        !mcr_store_purge(store, change->keys, use, &effort))
         return false;
     return change->kind != MCR_CHANGE_CREATE || mcr_store_is_tidy(store) ||
            mcr_store_try_to_bind_key(store, mcr_pattern_key(change->keys), change->keys.bounds);

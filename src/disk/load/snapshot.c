@@ -56,8 +56,9 @@ static enum mcr_decoding take_names(struct reading *reading, struct mcr_source *
 
 static enum mcr_decoding take_counters(struct reading *reading)
 {
-    for (unsigned row = 0; sizeof(mcr_int_t) < sizeof(int64_t) && row < table.count; row++)
-        if (!mcr_fits_counter(table.values[row]))
+    bool may_not_fit = sizeof(mcr_int_t) < sizeof(int64_t) || table.has_fractions;
+    for (unsigned row = 0; may_not_fit && row < table.count; row++)
+        if (!mcr_amount_fits(mcr_table_amount(&table, row)))
             return MCR_TOO_LARGE;
     mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
     if (reading->last.depth > 0 &&
@@ -95,6 +96,12 @@ static enum mcr_decoding take_skew(struct mcr_store *store, struct mcr_source *p
     return MCR_DECODED;
 }
 
+static enum mcr_decoding take_flags(struct mcr_store *store, struct mcr_source *payload)
+{
+    mcr_store_set_flags(store, mcr_number_get(payload));
+    return payload->at == payload->end ? MCR_DECODED : MCR_MALFORMED;
+}
+
 static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *payload)
 {
     uint64_t section = mcr_number_get(payload);
@@ -104,6 +111,8 @@ static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *
     }
     if (section == MCR_SECTION_SKEW && reading->last.depth == 0)
         return take_skew(reading->load->store, payload);
+    if (section == MCR_SECTION_FLAGS && reading->last.depth == 0)
+        return take_flags(reading->load->store, payload);
     if (section == MCR_SECTION_NAMES && reading->last.depth == 0)
         return take_names(reading, payload);
     if (section < reading->section || section > MCR_SECTION_END || mcr_source_overrun(payload))
@@ -154,6 +163,9 @@ static bool read_frames(struct reading *reading)
 {
     struct mcr_frame_reader *reader = &reading->reader;
     uint64_t offset = header_size(reading);
+    /* A file of version 3 says otherwise in a frame, which a damaged header does not hide. */
+    if (reading->header.version < 3)
+        mcr_store_set_flags(reading->load->store, MCR_STORE_NUMERIC_KEYS);
     while (reading->section != MCR_SECTION_END) {
         struct mcr_frame frame;
         uint64_t found = offset;

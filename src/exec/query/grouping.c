@@ -27,40 +27,55 @@ struct grouping {
     uint64_t count;              /* for rank and distinct */
 };
 
-static bool add_to_table(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
-                         bool are_names, const int64_t *values, unsigned count)
+/* Some rows of a leaf, whose grouped levels are all numbers or all names. */
+struct columns {
+    unsigned count;
+    unsigned distinct; /* 1 if all have the first level, and otherwise `count` */
+    bool are_names;
+    bool has_fractions;
+    mcr_level_t levels[MCR_ROWS_MAX];
+    int64_t values[MCR_ROWS_MAX];
+    uint64_t fractions[MCR_ROWS_MAX];
+};
+
+static bool add_to_table(struct grouping *grouping, const struct columns *rows)
 {
-    if (!mcr_context_may_hold_groups(grouping->query.context, grouping->table.count + distinct))
+    if (!mcr_context_may_hold_groups(grouping->query.context,
+                                     grouping->table.count + rows->distinct))
         return false;
-    grouping->query.lacks_memory = !mcr_groups_reserve(&grouping->table, distinct);
+    grouping->query.lacks_memory = !mcr_groups_reserve(&grouping->table, rows->distinct);
     if (grouping->query.lacks_memory)
         return false;
-    if (distinct > 1) {
-        mcr_groups_add(&grouping->table, levels, are_names, values, count);
+    if (rows->distinct > 1) {
+        mcr_groups_add(&grouping->table, rows->levels, rows->are_names, rows->values,
+                       rows->has_fractions ? rows->fractions : NULL, rows->count);
     } else {
-        struct mcr_group *slot = mcr_groups_get(&grouping->table, levels[0], are_names);
+        struct mcr_group *slot = mcr_groups_get(&grouping->table, rows->levels[0], rows->are_names);
         struct mcr_group group = *slot;
-        for (unsigned i = 0; i < count; i++)
-            mcr_group_add(&group, values[i]);
+        for (unsigned i = 0; i < rows->count; i++)
+            mcr_group_add(&group, rows->values[i]);
+        for (unsigned i = 0; rows->has_fractions && i < rows->count; i++)
+            mcr_group_add_fraction(&group, rows->fractions[i]);
         *slot = group;
     }
     return grouping->table.count <= grouping->groups_max;
 }
 
-static bool add_to_runs(struct grouping *grouping, const mcr_level_t *levels, unsigned distinct,
-                        bool are_names, const int64_t *values, unsigned count)
+static bool add_to_runs(struct grouping *grouping, const struct columns *rows)
 {
     struct mcr_group finished[MCR_ROWS_MAX];
     size_t finished_count = 0;
     struct mcr_group open = grouping->open;
-    for (unsigned i = 0; i < count; i++) {
-        mcr_level_t level = levels[distinct > 1 ? i : 0];
-        if (!open.used || open.level != level || open.is_name != are_names) {
+    for (unsigned i = 0; i < rows->count; i++) {
+        mcr_level_t level = rows->levels[rows->distinct > 1 ? i : 0];
+        if (!open.used || open.level != level || open.is_name != rows->are_names) {
             if (open.used)
                 finished[finished_count++] = open;
-            open = (struct mcr_group){.level = level, .is_name = are_names, .used = true};
+            open = (struct mcr_group){.level = level, .is_name = rows->are_names, .used = true};
         }
-        mcr_group_add(&open, values[i]);
+        mcr_group_add(&open, rows->values[i]);
+        if (rows->has_fractions)
+            mcr_group_add_fraction(&open, rows->fractions[i]);
     }
     grouping->open = open;
     return grouping->take(grouping, finished, finished_count);
@@ -72,17 +87,16 @@ static bool add_rows(struct grouping *grouping, const struct mcr_rows *all, bool
     unsigned level = grouping->query.command->group_depth - 1U;
     for (unsigned are_names = 0; are_names <= 1; are_names++) {
         uint8_t numbers[MCR_ROWS_MAX];
-        mcr_level_t levels[MCR_ROWS_MAX];
-        int64_t values[MCR_ROWS_MAX];
         struct mcr_rows rows = mcr_rows_of_kind(all, level, are_names, numbers);
         if (rows.count == 0)
             continue;
-        unsigned distinct = mcr_rows_levels(&rows, level, levels);
-        mcr_rows_values(&rows, values);
-        bool goes_on = uses_table
-                           ? add_to_table(grouping, levels, distinct, are_names, values, rows.count)
-                           : add_to_runs(grouping, levels, distinct, are_names, values, rows.count);
-        if (!goes_on)
+        struct columns columns;
+        columns.count = rows.count;
+        columns.are_names = are_names;
+        columns.distinct = mcr_rows_levels(&rows, level, columns.levels);
+        mcr_rows_values(&rows, columns.values);
+        columns.has_fractions = mcr_rows_fractions(&rows, columns.fractions);
+        if (!(uses_table ? add_to_table(grouping, &columns) : add_to_runs(grouping, &columns)))
             return false;
     }
     return mcr_query_goes_on(grouping, all);
@@ -146,9 +160,10 @@ bool mcr_answer_groups(struct mcr_query *query, const struct mcr_group *groups, 
     for (size_t i = 0; i < count; i++) {
         if (i % MCR_ROWS_MAX == 0)
             prefetch_names(query->context->store, &groups[i], MIN(count - i, (size_t)MCR_ROWS_MAX));
-        if (!mcr_fits_counter(mcr_group_total(&groups[i])))
+        struct mcr_amount total;
+        if (!mcr_amount_of_total(mcr_group_total(&groups[i]), &total))
             return mcr_decline(query->command, MCR_OVERFLOW);
-        if (!mcr_query_add_pair(query, mcr_group_key(&groups[i]), groups[i].total))
+        if (!mcr_query_add_pair(query, mcr_group_key(&groups[i]), total))
             return mcr_query_give_up(query);
     }
     return mcr_query_answer_pairs(query);
@@ -199,12 +214,15 @@ static bool answer_top(struct grouping *grouping)
         return mcr_query_give_up(&grouping->query);
     size_t count;
     const struct mcr_group *groups = mcr_ranking_groups(grouping->ranking, &count);
-    return mcr_answer_groups(&grouping->query, groups, count);
+    size_t skipped = MIN(count, grouping->query.command->skip);
+    return mcr_answer_groups(&grouping->query, groups + skipped, count - skipped);
 }
 
 bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
 {
-    struct mcr_ranking *ranking = mcr_ranking_new(context->store, command->limit);
+    /* There are no more groups than counters, so a huge SKIP takes no more memory than they do. */
+    uint64_t skip = MIN(command->skip, mcr_store_totals(context->store).counters);
+    struct mcr_ranking *ranking = mcr_ranking_new(context->store, skip + command->limit);
     struct grouping grouping = {
         .query = {.context = context, .command = command, .lacks_memory = !ranking},
         .take = take_for_top,
@@ -270,14 +288,15 @@ bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)
 
     struct mcr_pattern_room room;
     struct mcr_pattern pattern = mcr_query_pattern(&grouping.query, &room);
-    mcr_wide_t total;
+    struct mcr_total total;
     bool exists = narrow(context->store, &pattern, &room, command->group_depth - 1U, ranked);
     if (exists && !mcr_query_sum(&grouping.query, pattern, &total, &exists))
         return mcr_query_give_up(&grouping.query);
     if (!exists)
         return mcr_decline(command, MCR_NOT_FOUND);
-    ranked->total = (int64_t)total;
-    ranked->carries = (int32_t)((total - ranked->total) >> 64);
+    ranked->total = (int64_t)total.whole;
+    ranked->fraction = total.fraction;
+    ranked->carries = (int32_t)((total.whole - ranked->total) >> 64);
     if (!take_all(&grouping))
         return mcr_query_give_up(&grouping.query);
     return mcr_answer(command, (int64_t)grouping.count + 1);

@@ -86,7 +86,7 @@ bool mcr_groups_reserve(struct mcr_groups *groups, size_t more)
 }
 
 void mcr_groups_add(struct mcr_groups *groups, const mcr_level_t *levels, bool are_names,
-                    const int64_t *values, unsigned count)
+                    const int64_t *values, const uint64_t *fractions, unsigned count)
 {
     struct mcr_groups own = *groups;
     size_t homes[MCR_ROWS_MAX];
@@ -94,8 +94,12 @@ void mcr_groups_add(struct mcr_groups *groups, const mcr_level_t *levels, bool a
         homes[i] = home_of(&own, levels[i]);
         __builtin_prefetch(&own.slots[homes[i]]);
     }
-    for (unsigned i = 0; i < count; i++)
-        mcr_group_add(find(&own, homes[i], levels[i], are_names), values[i]);
+    for (unsigned i = 0; i < count; i++) {
+        struct mcr_group *group = find(&own, homes[i], levels[i], are_names);
+        mcr_group_add(group, values[i]);
+        if (fractions)
+            mcr_group_add_fraction(group, fractions[i]);
+    }
     groups->count = own.count;
 }
 

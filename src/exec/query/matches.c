@@ -12,15 +12,17 @@ static bool sum_if(struct mcr_context *context, struct mcr_command *command,
                    enum condition condition)
 {
     struct mcr_query query = {.context = context, .command = command};
-    mcr_wide_t total;
+    struct mcr_total total;
     bool has_matches;
     if (!mcr_query_sum(&query, mcr_command_resolve(context->store, command), &total, &has_matches))
         return mcr_query_give_up(&query);
-    if (condition != ALWAYS && (total < command->number) != (condition == BELOW))
+    bool is_below = mcr_total_compare(total, mcr_total_of(mcr_command_amount(command))) < 0;
+    if (condition != ALWAYS && is_below != (condition == BELOW))
         return mcr_stop(command, MCR_GUARD_FAILED);
-    if (!mcr_fits_counter(total))
+    struct mcr_amount sum;
+    if (!mcr_amount_of_total(total, &sum))
         return mcr_decline(command, MCR_OVERFLOW);
-    return mcr_answer(command, (int64_t)total);
+    return mcr_answer_amount(command, sum);
 }
 
 bool mcr_run_sum(struct mcr_context *context, struct mcr_command *command)
@@ -61,7 +63,7 @@ static bool list_rows(void *context, const struct mcr_rows *rows)
     struct mcr_entry *last = &listing->last;
     for (unsigned i = 0; i < rows->count; i++) {
         last->key = mcr_rows_get(rows, i, last->levels, &last->value);
-        if (!mcr_query_add_pair(&listing->query, last->key, last->value))
+        if (!mcr_query_add_pair(&listing->query, last->key, mcr_rows_amount(rows, i)))
             return false;
         listing->is_full = listing->query.pair_count == listing->query.command->limit;
         if (listing->is_full)

@@ -33,9 +33,17 @@ bool mcr_query_scan(struct mcr_query *query, struct mcr_pattern pattern, struct 
 
 struct summing {
     struct mcr_query query;
-    mcr_wide_t total;
+    struct mcr_total total;
     bool has_matches;
 };
+
+static void add_fractions(struct mcr_total *total, const uint64_t *fractions, unsigned count)
+{
+    mcr_uwide_t sum = 0;
+    for (unsigned i = 0; i < count; i++)
+        sum += fractions[i];
+    mcr_total_add(total, (struct mcr_amount){(int64_t)(sum / MCR_ONE), (uint64_t)(sum % MCR_ONE)});
+}
 
 static bool add_rows(void *context, const struct mcr_rows *rows)
 {
@@ -49,12 +57,15 @@ static bool add_rows(void *context, const struct mcr_rows *rows)
         high += values[i] >> 32;
         low += values[i] & UINT32_MAX;
     }
-    summing->total += (mcr_wide_t)high * (INT64_C(1) << 32) + low;
+    summing->total.whole += (mcr_wide_t)high * (INT64_C(1) << 32) + low;
+    uint64_t fractions[MCR_ROWS_MAX];
+    if (mcr_rows_fractions(rows, fractions))
+        add_fractions(&summing->total, fractions, rows->count);
     summing->has_matches |= rows->count > 0;
     return mcr_query_goes_on(context, rows);
 }
 
-bool mcr_query_sum(struct mcr_query *query, struct mcr_pattern pattern, mcr_wide_t *total,
+bool mcr_query_sum(struct mcr_query *query, struct mcr_pattern pattern, struct mcr_total *total,
                    bool *has_matches)
 {
     struct summing summing = {.query = *query};
@@ -83,7 +94,7 @@ static bool copy_name(struct mcr_query *query, uint64_t *level)
     return arena->used / NAME_BYTES_PER_CHECK == checks || mcr_context_may_scan(query->context);
 }
 
-bool mcr_query_add_pair(struct mcr_query *query, struct mcr_key key, int64_t value)
+bool mcr_query_add_pair(struct mcr_query *query, struct mcr_key key, struct mcr_amount value)
 {
     if (query->pair_count == query->context->pairs_left)
         return false;
@@ -91,11 +102,12 @@ bool mcr_query_add_pair(struct mcr_query *query, struct mcr_key key, int64_t val
     pair[0] = mcr_key_shape(key);
     for (unsigned level = 0; level < key.depth; level++)
         pair[1 + level] = key.levels[level];
-    pair[1 + key.depth] = (uint64_t)value;
+    pair[1 + key.depth] = (uint64_t)value.whole;
+    pair[2 + key.depth] = value.fraction;
     for (mcr_level_set_t left = key.names; left;)
         if (!copy_name(query, &pair[1 + mcr_set_pop(&left)]))
             return false;
-    query->pairs_end = pair + key.depth + 2;
+    query->pairs_end = pair + MCR_PAIR_WORDS(key.depth);
     query->pair_count++;
     return true;
 }

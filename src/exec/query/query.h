@@ -32,10 +32,11 @@ MCR_CHECKED bool mcr_query_scan(struct mcr_query *query, struct mcr_pattern patt
 
 /* The exact total of the matches. False if time ran out. */
 MCR_CHECKED bool mcr_query_sum(struct mcr_query *query, struct mcr_pattern pattern,
-                               mcr_wide_t *total, bool *has_matches);
+                               struct mcr_total *total, bool *has_matches);
 
 /* Adds a pair to the answer, with a copy of its names. False if the reply has no room for it. */
-MCR_CHECKED bool mcr_query_add_pair(struct mcr_query *query, struct mcr_key key, int64_t value);
+MCR_CHECKED bool mcr_query_add_pair(struct mcr_query *query, struct mcr_key key,
+                                    struct mcr_amount value);
 
 /* The two ways in which such a handler returns, beside those of handlers.h. */
 bool mcr_query_answer_pairs(const struct mcr_query *query);

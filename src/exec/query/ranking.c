@@ -12,7 +12,7 @@ enum {
 
 MCR_INLINE bool are_tied(const struct mcr_group *a, const struct mcr_group *b)
 {
-    return a->total == b->total && a->carries == b->carries;
+    return a->total == b->total && a->carries == b->carries && a->fraction == b->fraction;
 }
 
 MCR_INLINE bool outranks(const struct mcr_store *store, const struct mcr_group *a,
@@ -21,7 +21,7 @@ MCR_INLINE bool outranks(const struct mcr_store *store, const struct mcr_group *
     if (MCR_LIKELY(a->carries == b->carries && a->total != b->total))
         return a->total > b->total;
     if (!are_tied(a, b))
-        return mcr_group_total(a) > mcr_group_total(b);
+        return mcr_total_compare(mcr_group_total(a), mcr_group_total(b)) > 0;
     if (a->is_name != b->is_name)
         return b->is_name;
     if (!a->is_name)

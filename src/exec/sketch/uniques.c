@@ -237,8 +237,8 @@ bool mcr_run_sketch(struct mcr_context *context, struct mcr_command *command)
     if (!mcr_sketch_merge(&query, mcr_command_resolve(context->store, command), words))
         return mcr_query_give_up(&query);
     for (mcr_level_t index = 0; index < MCR_SKETCH_WORDS; index++)
-        if (words[index] != 0 &&
-            !mcr_query_add_pair(&query, (struct mcr_key){&index, 1, 0}, (int64_t)words[index]))
+        if (words[index] != 0 && !mcr_query_add_pair(&query, (struct mcr_key){&index, 1, 0},
+                                                     mcr_whole((int64_t)words[index])))
             return mcr_query_give_up(&query);
     return mcr_query_answer_pairs(&query);
 }

@@ -8,8 +8,10 @@
 /* Each step returns false with `at` on the fault, and `code` set if that is not EBS. */
 struct parser {
     const char *at;
+    const char *end; /* of the line */
     struct mcr_batch *batch;
     const char *code;
+    struct mcr_parameters *parameters; /* NULL if the line may have none */
 };
 
 MCR_INLINE bool fail(struct parser *parser, const char *code)
@@ -26,20 +28,85 @@ MCR_INLINE bool accept(struct parser *parser, char byte)
     return true;
 }
 
+MCR_INLINE bool is_at_parameter(const struct parser *parser)
+{
+    return parser->parameters && *parser->at == '$';
+}
+
+/* Each `find` is at a `$`. It returns the parameter's end, or NULL if that is of no use. */
+
+static const char *find_parameter(struct mcr_parameters *parameters, const char *at,
+                                  struct mcr_name *text)
+{
+    uint64_t nth;
+    const char *end = mcr_decimal_read(at + 1, &nth);
+    parameters->are_used = true;
+    if (!end || nth < 1 || nth > parameters->count)
+        return NULL;
+    *text = parameters->values[nth - 1];
+    return text->length <= MCR_NAME_SIZE_MAX ? end : NULL;
+}
+
+/* Copies it to where a non-digit and padding follow it, as they follow a number in the line. */
+static const char *find_number(struct mcr_parameters *parameters, const char *at, uint64_t *number)
+{
+    struct mcr_name text;
+    char room[MCR_NAME_SIZE_MAX + MCR_PADDING];
+    const char *end = find_parameter(parameters, at, &text);
+    if (!end)
+        return NULL;
+    mcr_store64(mempcpy(room, text.text, text.length), 0);
+    return mcr_decimal_read(room, number) == room + text.length ? end : NULL;
+}
+
+MCR_INLINE bool move_to(struct parser *parser, const char *end)
+{
+    parser->at = end ? end : parser->at;
+    return end != NULL;
+}
+
 MCR_INLINE bool read_number(struct parser *parser, uint64_t low, uint64_t high, uint64_t *number)
 {
-    const char *end = mcr_decimal_read(parser->at, number);
-    if (!end || *number < low || *number > high)
-        return false;
-    parser->at = end;
-    return true;
+    const char *end = is_at_parameter(parser) ? find_number(parser->parameters, parser->at, number)
+                                              : mcr_decimal_read(parser->at, number);
+    return end && *number >= low && *number <= high && move_to(parser, end);
+}
+
+/* `wants_whole` refuses a point. */
+static const char *find_amount(struct mcr_parameters *parameters, const char *at, bool wants_whole,
+                               struct mcr_amount *amount)
+{
+    struct mcr_name text;
+    const char *end = find_parameter(parameters, at, &text);
+    if (!end || (wants_whole && memchr(text.text, '.', text.length)))
+        return NULL;
+    const char *text_end = text.text + text.length;
+    return mcr_amount_read(&text.text, text_end, amount) && text.text == text_end ? end : NULL;
+}
+
+static bool read_amount(struct parser *parser, struct mcr_command *command)
+{
+    struct mcr_amount amount = {0};
+    bool ok = is_at_parameter(parser)
+                  ? move_to(parser, find_amount(parser->parameters, parser->at, false, &amount))
+                  : mcr_amount_read(&parser->at, parser->end, &amount);
+    command->number = amount.whole;
+    command->fraction = amount.fraction;
+    return ok;
 }
 
 MCR_INLINE bool read_value(struct parser *parser, int64_t *value)
 {
+    if (is_at_parameter(parser)) {
+        struct mcr_amount amount = {0};
+        bool ok = move_to(parser, find_amount(parser->parameters, parser->at, true, &amount));
+        *value = amount.whole;
+        return ok;
+    }
     bool negative = accept(parser, '-');
     uint64_t magnitude;
-    if (!read_number(parser, 0, (uint64_t)MCR_INT_MAX + negative, &magnitude)) {
+    if (is_at_parameter(parser) ||
+        !read_number(parser, 0, (uint64_t)MCR_INT_MAX + negative, &magnitude)) {
         parser->at -= negative && mcr_is_digit(*parser->at); /* out of range, from its sign on */
         return false;
     }
@@ -47,9 +114,16 @@ MCR_INLINE bool read_value(struct parser *parser, int64_t *value)
     return true;
 }
 
-/* At an opening quote. */
+MCR_INLINE bool is_at_text(const struct parser *parser)
+{
+    return *parser->at == '"' || is_at_parameter(parser);
+}
+
+/* At an opening quote, or a parameter. */
 MCR_INLINE bool read_text(struct parser *parser, struct mcr_name *text)
 {
+    if (is_at_parameter(parser))
+        return move_to(parser, find_parameter(parser->parameters, parser->at, text));
     if (MCR_LIKELY(mcr_quoted_read_plain(&parser->at, text)))
         return true;
     char room[MCR_NAME_SIZE_MAX];
@@ -73,7 +147,7 @@ MCR_INLINE void take_text(struct mcr_name text, mcr_level_t *level, struct mcr_k
 
 MCR_INLINE bool is_at_name(const struct parser *parser, unsigned level)
 {
-    return *parser->at == '"' && level < MCR_NAMED_LEVELS_MAX;
+    return is_at_text(parser) && level < MCR_NAMED_LEVELS_MAX;
 }
 
 MCR_INLINE bool read_level(struct parser *parser, struct mcr_key *key)
@@ -152,7 +226,7 @@ static bool read_names(struct parser *parser, struct mcr_key *key, struct upper 
     if (accept(parser, '*'))
         return true;
     parser->at++;
-    if (!accept(parser, '.') || *parser->at != '"')
+    if (!accept(parser, '.') || !is_at_text(parser))
         return false;
     const char *second = parser->at;
     if (!read_text(parser, last))
@@ -161,6 +235,16 @@ static bool read_names(struct parser *parser, struct mcr_key *key, struct upper 
         return true;
     parser->at = second;
     return false;
+}
+
+/* Whether a range starts with a parameter that is a number. */
+static bool is_at_range_of_numbers(const struct parser *parser)
+{
+    struct mcr_name text;
+    mcr_level_t number;
+    const char *end =
+        is_at_parameter(parser) ? find_parameter(parser->parameters, parser->at, &text) : NULL;
+    return end && *end == '.' && mcr_text_is_number(text, &number);
 }
 
 static bool read_range(struct parser *parser, struct mcr_command *command, struct upper *upper)
@@ -175,7 +259,7 @@ static bool read_range(struct parser *parser, struct mcr_command *command, struc
         command->stars |= mcr_set_of(key->depth);
         return true;
     }
-    if (is_at_name(parser, key->depth))
+    if (is_at_name(parser, key->depth) && !is_at_range_of_numbers(parser))
         return read_names(parser, key, upper);
     if (!read_number(parser, 0, MCR_LEVEL_MAX, low))
         return false;
@@ -227,7 +311,10 @@ static bool read_member(struct parser *parser, struct mcr_command *command)
     char room[MCR_NAME_SIZE_MAX];
     struct mcr_name member = {room, 0};
     uint64_t number;
-    if (*parser->at == '"') {
+    if (is_at_parameter(parser)) {
+        if (!read_text(parser, &member))
+            return false;
+    } else if (*parser->at == '"') {
         if (!mcr_quoted_read_plain(&parser->at, &member) &&
             !mcr_quoted_read(&parser->at, room, &member.length))
             return false;
@@ -269,6 +356,10 @@ __attribute__((noinline)) static bool read_other(struct parser *parser, struct m
         return read_key_or_pattern(parser, command);
     case 'm':
         return read_member(parser, command);
+    case 'f':
+        return read_amount(parser, command);
+    case 'j':
+        return read_number(parser, 0, UINT64_MAX, &command->skip);
     case 'a':
     case 'g':
         return read_after(parser, command, kind == 'g');
@@ -309,7 +400,7 @@ MCR_INLINE bool read_argument(struct parser *parser, struct mcr_command *command
         return read_value(parser, &command->number);
     /* Through a copy, so that the parser of the common path can stay in registers. */
     struct mcr_batch batch = *parser->batch;
-    struct parser copy = {parser->at, &batch, parser->code};
+    struct parser copy = {parser->at, parser->end, &batch, parser->code, parser->parameters};
     bool ok = read_other(&copy, command, kind);
     *parser->batch = batch;
     parser->at = copy.at;
@@ -367,12 +458,13 @@ MCR_INLINE bool read_increment(struct parser *parser)
            (!accept(parser, ' ') || read_value(parser, &command->number));
 }
 
-struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line, size_t length)
+MCR_INLINE struct mcr_syntax_error parse(struct mcr_batch *batch, const char *line, size_t length,
+                                         struct mcr_parameters *parameters)
 {
     /* The parser works on a copy, which stays in registers, and is dropped if the line is bad. */
     struct mcr_batch grown = *batch;
-    struct parser parser = {line, &grown, "EBS"};
     const char *end = line + length;
+    struct parser parser = {line, end, &grown, "EBS", parameters};
     do {
         bool is_sound = MCR_LIKELY(memcmp(parser.at, "inc ", 4) == 0) ? read_increment(&parser)
                                                                       : read_command(&parser, line);
@@ -381,4 +473,15 @@ struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *li
     } while (parser.at != end);
     *batch = grown;
     return (struct mcr_syntax_error){NULL, 0};
+}
+
+struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line, size_t length)
+{
+    return parse(batch, line, length, NULL);
+}
+
+struct mcr_syntax_error mcr_native_parse_with(struct mcr_batch *batch, const char *line,
+                                              size_t length, struct mcr_parameters *parameters)
+{
+    return parse(batch, line, length, parameters);
 }

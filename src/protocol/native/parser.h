@@ -17,4 +17,16 @@ struct mcr_syntax_error {
 MCR_CHECKED struct mcr_syntax_error mcr_native_parse(struct mcr_batch *batch, const char *line,
                                                      size_t length);
 
+/* What $1, $2 and so on stand for. Their texts must last as long as the line. */
+struct mcr_parameters {
+    const struct mcr_name *values;
+    size_t count;
+    bool are_used; /* the parser sets this when it meets one */
+};
+
+/* The same for a line in which a parameter may take the place of a level or a number. */
+MCR_CHECKED struct mcr_syntax_error mcr_native_parse_with(struct mcr_batch *batch, const char *line,
+                                                          size_t length,
+                                                          struct mcr_parameters *parameters);
+
 #endif

@@ -5,7 +5,7 @@
 #include "store/spelling.h"
 
 enum {
-    NUMBER_MAX = MCR_DECIMAL_MAX + 1,                                         /* with a separator */
+    NUMBER_MAX = MCR_AMOUNT_TEXT_MAX + 1,                                     /* with a separator */
     PAIR_MAX = MCR_STAT_NAME_MAX + (MCR_STORAGE_LEVELS_MAX + 1) * NUMBER_MAX, /* beside its names */
 };
 
@@ -15,12 +15,6 @@ static const char *const letters[] = {
     [MCR_INTERNAL_ERROR] = "EIN",
 };
 
-MCR_INLINE struct mcr_name name_in_pair(mcr_level_t level)
-{
-    const struct mcr_pair_name *name = (const struct mcr_pair_name *)(uintptr_t)level;
-    return (struct mcr_name){name->text, name->length};
-}
-
 /* Leaves room for a value after it. */
 MCR_INLINE bool put_key(struct mcr_buffer *output, struct mcr_key key)
 {
@@ -28,7 +22,7 @@ MCR_INLINE bool put_key(struct mcr_buffer *output, struct mcr_key key)
     size_t room = PAIR_MAX;
     for (mcr_level_set_t left = key.names; left;) {
         unsigned level = mcr_set_pop(&left);
-        spellings[level] = name_in_pair(key.levels[level]);
+        spellings[level] = mcr_pair_name(key.levels[level]);
         room += 4 * spellings[level].length;
     }
     if (!mcr_buffer_reserve(output, room))
@@ -42,19 +36,21 @@ static bool put_pairs(struct mcr_buffer *output, const struct mcr_command *comma
 {
     const uint64_t *word = command->pairs;
     for (unsigned pair = 0; pair < command->pair_count; pair++) {
+        struct mcr_amount value;
         if (command->status == MCR_ANSWER_STATS) {
             if (!mcr_buffer_reserve(output, PAIR_MAX) ||
                 !mcr_put_text(output, mcr_stat_specs[pair].name))
                 return false;
+            value = mcr_whole((int64_t)*word++);
         } else {
-            struct mcr_key key = mcr_key_of_shape(word + 1, word[0]);
-            if (!put_key(output, key))
+            struct mcr_pair next = mcr_pair_next(&word);
+            if (!put_key(output, next.key))
                 return false;
-            word += 1 + key.depth;
+            value = next.value;
         }
         char *to = mcr_buffer_end(output);
         *to++ = '=';
-        to = mcr_decimal_write_signed(to, (int64_t)*word++);
+        to = mcr_amount_write(to, value);
         *to++ = ',';
         mcr_buffer_extend_to(output, to);
     }
@@ -65,6 +61,8 @@ MCR_INLINE char *write_short(char *to, const struct mcr_command *command)
 {
     if (MCR_LIKELY(command->status == MCR_ANSWER_VALUE))
         return mcr_decimal_write_signed(to, command->answer);
+    if (command->status == MCR_ANSWER_DECIMAL)
+        return mcr_amount_write(to, mcr_command_answer(command));
     if (command->status == MCR_ANSWER_UNSIGNED)
         return mcr_decimal_write(to, (uint64_t)command->answer);
     if (command->status == MCR_ANSWER_MILLISECONDS)

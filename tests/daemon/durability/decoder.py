@@ -1,7 +1,8 @@
-"""A reader of both format versions, written from the comments in src/disk/format alone."""
+"""A reader of every format version, written from the comments in src/disk/format alone."""
 
 import io
 import struct
+from fractions import Fraction
 
 import xxhash
 
@@ -79,9 +80,17 @@ class Payload(io.BytesIO):
 
     def group(self):
         count, width = self.numbers(2)
+        places, width = divmod(width, 256)
         shapes, *levels, values = (self.column(count) for _ in range(width + 2))
+        if places:
+            values = [value + Fraction(digits, 10**places)
+                      for value, digits in zip(values, self.column(count))]
         return [(with_names(key, shape), value - (1 << 63))
                 for shape, key, value in zip(shapes, zip(*levels), values)]
+
+    def fraction(self):
+        digits, places = divmod(self.number(), 32)
+        return Fraction(digits, 10**places) if places else Fraction(self.number(), 10**18)
 
     def text(self):
         return self.read(self.number())
@@ -97,7 +106,8 @@ class Store:
     """`counters` and `deadlines` are keyed by tuples of levels."""
 
     def __init__(self, data, *journals):
-        self.counters, self.deadlines = {}, {}
+        self.counters, self.deadlines, self.orders = {}, {}, {}
+        self.flags = 0
         self.kinds, self.names = set(), {}
         header = self._read_data(data)
         previous, end = None, None
@@ -116,16 +126,18 @@ class Store:
 
     def _read_data(self, data):
         header = Header(data)
-        assert header.magic == b"MCRDATA\n" and header.version in (1, 2)
+        assert header.magic == b"MCRDATA\n" and header.version in (1, 2, 3)
         for mark, content, end in frames(data, header.size, 0):
-            before = len(self.counters) + len(self.deadlines) + len(self.names)
+            before = len(self.counters) + len(self.deadlines) + len(self.orders) + len(self.names)
             assert mark == (header.id + before) % WORD
             payload = Payload(content)
             section = payload.number()
             if section == 3:
                 self._read_names(payload)
+            if section == 6:
+                self.flags = payload.number()
             while payload.has_more():
-                [self.counters, self.deadlines][section].update(payload.group())
+                {0: self.counters, 1: self.deadlines, 7: self.orders}[section].update(payload.group())
         assert (section, end) == (2, len(data))
         assert list(self.counters) == sorted(self.counters) and len(self.counters) == header.second
         self._expire(header.first)
@@ -160,14 +172,21 @@ class Store:
             high = with_names(payload.numbers(len(key) if kind in (1, 5) else 0), shape)
             number = payload.number()
             self.kinds.add(kind)
+            fraction = 0
+            if kind in (3, 7) and key:
+                kind, fraction = kind - 3, payload.fraction()
             if kind == 4:
                 self.names.update((level, payload.text()) for level in key if level >= WORD)
             if kind == 5:
                 self._replay_long_removal(payload, key, high, number)
             elif kind in (0, 4):
-                self.counters[key] = ~(number >> 1) if number & 1 else number >> 1
+                self.counters[key] = (~(number >> 1) if number & 1 else number >> 1) + fraction
             elif kind == 1:
                 self._remove(self._matches(key, high)[:number])
+            elif kind == 6:
+                self.orders[key] = number
+            elif kind == 2 and not key:
+                self.flags = number
             elif kind == 2 and number:
                 self.deadlines[key] = number
             elif kind == 2:
@@ -184,6 +203,7 @@ class Store:
             del self.counters[key]
         self.deadlines = {key: time for key, time in self.deadlines.items()
                           if self._matches(key, key)}
+        self.orders = {key: order for key, order in self.orders.items() if self._matches(key, key)}
 
     def _expire(self, now):
         for key in [key for key, time in self.deadlines.items() if time <= now]:

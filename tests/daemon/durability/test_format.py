@@ -72,6 +72,6 @@ def test_nothing_is_added_to_files_of_version_1(survivor, clock, names):
     old = {name: (STORED / name.replace("memcounter", "sample")).read_bytes() for name in names}
     client = files.put(survivor, old).start().connect()
     client.ask("inc 9")
-    assert {decoder.Header(content).version for content in files.take(survivor).values()} == {2}
+    assert {decoder.Header(content).version for content in files.take(survivor).values()} == {3}
     counters = client.counters()
     assert survivor.kill_and_restart().connect().counters() == counters

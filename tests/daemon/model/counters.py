@@ -6,6 +6,7 @@ import itertools
 from sortedcontainers import SortedDict
 
 from model import buckets, sketches
+from model.amounts import show, simplest
 from model.levels import PAST_EVERY_LEVEL, exactly, has_name, spell
 from model.listing import check_page
 from model.parser import Parser, Refused
@@ -46,7 +47,7 @@ class Model:
         stopped = False
         daemons_fields = itertools.chain(reply.split(";"), itertools.repeat(""))
         for (name, arguments), self.daemons_field in zip(commands, daemons_fields):
-            fields.append("S" if stopped else str(getattr(self, "do_" + name)(*arguments)))
+            fields.append("S" if stopped else show(getattr(self, "do_" + name)(*arguments)))
             if name != "list":
                 self.last_list = None
             stopped = stopped or fields[-1] in STOPS.get(name, ())
@@ -68,9 +69,9 @@ class Model:
             self.exists(key) or any(key[:depth] in self.values for depth in range(1, len(key))))
 
     def show_pairs(self, pairs):
-        if any(total not in self.limits.values for _, total in pairs):
+        if not all(self.limits.holds(total) for _, total in pairs):
             return "O"
-        return ",".join(f"{name}={total}" for name, total in pairs) or "N"
+        return ",".join(f"{name}={show(total)}" for name, total in pairs) or "N"
 
     def keys_in(self, field):
         """The keys of the daemon's answer to a list."""
@@ -119,13 +120,16 @@ class Model:
     def do_set(self, key, value=0):
         if self.is_blocked(key):
             return "I"
-        if value not in self.limits.values:
+        if not self.limits.holds(value):
             return "O"
-        self.values[key] = value
-        return value
+        self.values[key] = simplest(value)
+        return self.values[key]
 
     def do_inc(self, key, value=1):
         return self.do_set(key, self.values.get(key, 0) + value)
+
+    do_put = do_set
+    do_add = do_inc
 
     def do_dec(self, key, value=1):
         return self.do_inc(key, -value)
@@ -141,7 +145,7 @@ class Model:
 
     def do_sum(self, pattern):
         total = self.total(pattern)
-        return total if total in self.limits.values else "O"
+        return total if self.limits.holds(total) else "O"
 
     def do_count(self, pattern):
         return len(list(self.matches(pattern)))
@@ -163,8 +167,8 @@ class Model:
     def do_group(self, pattern, depth):
         return self.show_pairs(self.groups(pattern, depth))
 
-    def do_top(self, pattern, depth, limit=10):
-        return self.show_pairs(self.ranking(pattern, depth)[:limit])
+    def do_top(self, pattern, depth, limit=10, skip=0):
+        return self.show_pairs(self.ranking(pattern, depth)[skip:][:limit])
 
     def do_distinct(self, pattern, depth):
         return len(self.groups(pattern, depth))

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 
+from model.amounts import PLACES_MAX, simplest
 from model.levels import NAME_MAX, PAST_EVERY_BYTE, PAST_EVERY_LEVEL, WORD_MAX, Name, level_of
 
 PAIRS_MAX = 100_000
@@ -14,22 +16,24 @@ GRAMMAR = {
     "set": (["key"], ["value"]),
     "inc": (["key"], ["value"]),
     "dec": (["key"], ["value"]),
+    "add": (["key", "amount"], []),
+    "put": (["key", "amount"], []),
     "flush": ([], []),
     "sum": (["pattern"], []),
     "count": (["pattern"], []),
     "list": (["pattern"], ["limit", "key"]),
     "group": (["pattern", "depth"], []),
-    "top": (["pattern", "depth"], ["limit"]),
+    "top": (["pattern", "depth"], ["limit", "skip"]),
     "del": (["pattern"], ["limit"]),
-    "max": (["key", "value"], []),
-    "min": (["key", "value"], []),
+    "max": (["key", "amount"], []),
+    "min": (["key", "amount"], []),
     "distinct": (["pattern", "depth"], []),
     "rank": (["pattern", "depth", "level"], []),
     "see": (["key", "level"], []),
     "uniques": (["pattern"], ["depth"]),
     "sketch": (["pattern"], []),
-    "atleast": (["key_or_pattern", "value"], []),
-    "below": (["key_or_pattern", "value"], []),
+    "atleast": (["key_or_pattern", "amount"], []),
+    "below": (["key_or_pattern", "amount"], []),
     "rate": (["key", "tokens", "seconds"], ["cost"]),
     "once": (["key"], ["seconds"]),
     "expire": (["key", "seconds"], []),
@@ -50,6 +54,9 @@ class Limits:
     @property
     def values(self):
         return range(-2**(self.bits - 1), 2**(self.bits - 1))
+
+    def holds(self, amount):
+        return self.values[0] <= amount <= self.values[-1]
 
 
 class Refused(Exception):
@@ -181,6 +188,18 @@ class Parser:
 
     def value(self):
         return self.number(self.limits.values[0], self.limits.values[-1], signed=True)
+
+    def amount(self):
+        start = self.at
+        text = self.take(r"-?(?:[0-9]+(?:\.[0-9]*)?)?")
+        if not text[-1:].isdigit():
+            raise Refused(f"EBS {self.at}")
+        if len(text.partition(".")[2]) > PLACES_MAX or not self.limits.holds(Decimal(text)):
+            raise Refused(f"EBS {start}")
+        return simplest(Decimal(text))
+
+    def skip(self):
+        return self.word()
 
     def limit(self):
         return self.number(1, PAIRS_MAX)

@@ -2,6 +2,7 @@
 
 import re
 
+from model.amounts import PLACES_MAX
 from model.levels import NAME_MAX, WORD_MAX, Name, escape, has_name, level_of, quote
 from model.parser import GRAMMAR, PAIRS_MAX, SECONDS_MAX, Parser, Refused
 from model.sketches import MARK, is_word
@@ -10,6 +11,7 @@ EVERYDAY = dict(get=8, set=6, inc=14, dec=5, sum=3, count=3, list=4, group=2, to
                 below=2, once=4, expire=6, ttl=6, keep=2) | {"del": 3}
 EVERY_COMMAND = EVERYDAY | dict(max=3, min=3, distinct=2, rank=3, see=8, uniques=4, sketch=1,
                                 rate=6)
+MONEY = EVERYDAY | dict(add=20, put=6, max=3, min=3, distinct=1, rank=3)
 
 
 def crowded_key(random):
@@ -98,6 +100,7 @@ class Requests:
         self.limits = model.limits
         self.has_named_keys = any(has_name(self.fresh()) for _ in range(50))
         self.makes_sketches = False
+        self.makes_fractions = False
         self.buckets = []  # the first three arguments of recent rates
 
     @property
@@ -106,6 +109,7 @@ class Requests:
 
     def request(self, weights=EVERYDAY):
         self.makes_sketches |= bool(weights.get("see"))
+        self.makes_fractions |= bool(weights.get("add"))
         names = self.random.choices(list(weights), weights.values(), k=self.random.randint(1, 6))
         commands = [self.command(name) for name in names]
         if self.random.random() < 0.05:
@@ -128,9 +132,9 @@ class Requests:
             self.buckets = [*self.buckets[-3:], f"{self.key()} {self.tokens()} {self.seconds()}"]
         return f"rate {self.random.choice(self.buckets)} {self.cost()}"
 
-    def damaged(self):
+    def damaged(self, weights=None):
         """A request with a few bytes dropped, changed or added. It may still be valid."""
-        text = self.request(EVERY_COMMAND if self.uses_names else EVERYDAY)
+        text = self.request(weights or (EVERY_COMMAND if self.uses_names else EVERYDAY))
         for _ in range(self.random.randint(1, 3)):
             at = self.random.randint(0, len(text))
             piece = self.random.choice((
@@ -139,7 +143,7 @@ class Requests:
                 *['"', '""', "\\", r"\x", r"\x4", r"\x4g", r"\X41", '"*', '.."a"', "\x7f",
                   "y" * NAME_MAX] * self.uses_names))
             text = text[:at] + piece + text[at + self.random.choice((0, 0, 1, 1, 5, 999)):]
-        return self.damaged() if self.uses_names and self.deletes_unseen(text) else text
+        return self.damaged(weights) if self.uses_names and self.deletes_unseen(text) else text
 
     def deletes_unseen(self, line):
         """Whether a del has a LIMIT and no list before it: only the daemon knows what goes."""
@@ -223,6 +227,20 @@ class Requests:
         edge = self.random.choice((-1, 1)) * 2**self.random.choice((7, 8, 15, 16, 31, 32, 62, 63))
         values = self.limits.values
         return min(max(edge + self.random.randint(-2, 2), values[0]), values[-1])
+
+    def amount(self):
+        """Often with few places, so that fractions cancel and tie; sometimes with trailing zeros."""
+        if not self.makes_fractions or self.random.random() < 0.2:
+            return self.value()
+        whole = self.value()
+        whole += (whole == self.limits.values[0]) - (whole == self.limits.values[-1])
+        places = self.random.choice((1, 2, 6, PLACES_MAX, self.random.randint(1, PLACES_MAX)))
+        digits = self.random.choice((5 * 10**(places - 1), 1, 10**places - 1,
+                                     self.random.randrange(10**places)))
+        return f"{self.random.choice(('', '-')) if whole == 0 else ''}{whole}.{digits:0{places}}"
+
+    def skip(self):
+        return self.random.choice((0, 1, 2, 9, 300, self.random.randrange(2000), WORD_MAX))
 
     def word(self):
         return self.random.choice((0, self.random.getrandbits(64), WORD_MAX))

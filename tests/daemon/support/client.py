@@ -3,6 +3,7 @@
 import itertools
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 from support.wait import PATIENCE
 
@@ -13,7 +14,8 @@ def pairs(field):
     """The field `a=1,b=2` as {"a": 1, "b": 2}, in its order; `N` is empty."""
     if field == "N":
         return {}
-    return {name: int(value) for name, value in (pair.split("=") for pair in field.split(","))}
+    return {name: Decimal(value) if "." in value else int(value)
+            for name, value in (pair.split("=") for pair in field.split(","))}
 
 
 class Client:

@@ -66,8 +66,9 @@ struct mcr_database *mcr_database_open(const char *path, enum mcr_journal_mode m
     }
     database->store = mcr_store_create();
     struct mcr_load load = {.store = database->store, .error = error};
-    if (!mcr_load(&load, &database->directory.paths) ||
-        !put_files_in_order(database, &load, mode, error) ||
+    bool is_loaded = mcr_load(&load, &database->directory.paths);
+    database->had_journal = load.journals > 0;
+    if (!is_loaded || !put_files_in_order(database, &load, mode, error) ||
         !mcr_journal_open(&database->journal, mode, &database->directory, &load, error)) {
         release(database);
         return NULL;
@@ -81,6 +82,11 @@ struct mcr_database *mcr_database_open(const char *path, enum mcr_journal_mode m
             totals.counters, totals.deadlines, load.has_data ? "" : "the new ", path,
             load.journal_bytes, (double)(mcr_clock_steady() - started) / MCR_SECOND);
     return database;
+}
+
+bool mcr_database_had_journal(const struct mcr_database *database)
+{
+    return database->had_journal;
 }
 
 struct mcr_store *mcr_database_store(const struct mcr_database *database)

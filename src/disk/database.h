@@ -24,6 +24,9 @@ MCR_CHECKED struct mcr_database *mcr_database_open(const char *path, enum mcr_jo
 /* Saves and frees. No snapshot may be running. False if the state could not be made safe. */
 MCR_CHECKED bool mcr_database_close(struct mcr_database *database, struct mcr_error *error);
 
+/* Whether it was opened with a journal, as after a crash, and not from a data file alone. */
+bool mcr_database_had_journal(const struct mcr_database *database);
+
 /* Its parts, which stay in place until it is closed. */
 struct mcr_store *mcr_database_store(const struct mcr_database *database);
 struct mcr_journal *mcr_database_journal(const struct mcr_database *database);

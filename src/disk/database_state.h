@@ -23,6 +23,7 @@ struct mcr_database {
     uint64_t copy_id;     /* of the generation of the saver's copy */
     bool install_is_held; /* the saver waits for the journal to be synced */
     bool is_torn;
+    bool had_journal;
     int64_t flush_started;
     struct mcr_compaction compaction;
     struct mcr_watch watch;

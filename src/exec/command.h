@@ -44,7 +44,8 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_SUM_BELOW,
     MCR_OP_CLEAR, /* a del whose count nobody needs */
     /* These never run. They tell admission what a procedure may do to a key. */
-    MCR_OP_REPLACE, /* it gives a deadline too, unless its `number` is 0 */
+    MCR_OP_REPLACE,    /* it gives a deadline too, unless its `number` is 0 */
+    MCR_OP_SET_MEMBER, /* it may mark the branch as a sorted set too */
     MCR_OP_RETIME,
     MCR_OP_REMOVE,
     MCR_OPS

@@ -75,8 +75,8 @@ def test_a_file_that_is_not_ours(survivor):
 
 @pytest.mark.parametrize("name", [DATA, journal(2)])
 def test_a_newer_version(crashed, survivor, name):
-    said = refusal(survivor, {**crashed, name: decoder.with_version(crashed[name], 3)}, name)
-    assert "format version 3" in said and "Upgrade" in said
+    said = refusal(survivor, {**crashed, name: decoder.with_version(crashed[name], 4)}, name)
+    assert "format version 4" in said and "Upgrade" in said
 
 
 def test_every_flipped_byte_in_the_synced_part_of_a_journal(crashed, survivor):

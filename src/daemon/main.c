@@ -1,5 +1,6 @@
 /* The daemon's start and stop, step by step. */
 #include <errno.h>
+#include <event2/event.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ struct start {
     struct mcr_database *database;
     struct mcr_server *server;
     struct mcr_replication *replication;
+    struct event *hangup;
     int parent_fd; /* -1 in the foreground */
 };
 
@@ -38,12 +40,30 @@ static void log_addresses(const struct mcr_options *options)
         mcr_log(LOG_INFO, "listening on %s%s", name.text, purposes[port]);
         if (mcr_address_is_exposed(address) && port == MCR_PORT_METRICS)
             mcr_log(LOG_NOTICE, "anyone who can reach %s can read the metrics", name.text);
-        else if (mcr_address_is_exposed(address) && options->password.length == 0)
+        else if (mcr_address_is_exposed(address) && !mcr_options_have_password(options))
             mcr_log(LOG_WARNING,
                     "%s is beyond loopback and there is no password: anyone who can reach it can "
                     "read, change and delete every counter",
                     name.text);
     }
+}
+
+static void log_cgroup(const struct mcr_options *options)
+{
+    if (options->cgroup_memory == 0)
+        return;
+    if (options->max_memory > options->fitting_memory)
+        mcr_log(LOG_WARNING,
+                "--max-memory %zu does not fit the cgroup's memory limit of %zu MB: above %zu, the "
+                "kernel may kill the daemon",
+                options->max_memory >> 20, options->cgroup_memory >> 20,
+                options->fitting_memory >> 20);
+    else if (!options->given[MCR_OPTION_MAX_MEMORY])
+        mcr_log(LOG_INFO,
+                "the cgroup's memory limit is %zu MB, so --max-memory is %zu and "
+                "--max-client-memory is %zu",
+                options->cgroup_memory >> 20, options->max_memory >> 20,
+                options->max_client_memory >> 20);
 }
 
 static bool leave_terminal(struct start *start, struct mcr_error *error)
@@ -68,7 +88,7 @@ static void configure(struct start *start)
         .connections = options->connections,
         .max_memory = options->max_memory,
         .max_client_memory = options->max_client_memory,
-        .password = &options->password,
+        .passwords = &options->secrets.passwords,
     };
     for (size_t port = 0; port < MCR_PORTS; port++)
         start->settings.sockets[port] = -1;
@@ -76,6 +96,7 @@ static void configure(struct start *start)
         start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
     mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);
     mcr_process_fit_descriptors(options->connections);
+    log_cgroup(options);
 }
 
 static bool open_sockets(struct start *start, struct mcr_error *error)
@@ -134,6 +155,19 @@ static bool make_server(struct start *start, struct mcr_error *error)
     return start->replication != NULL;
 }
 
+static void on_hangup(MCR_UNUSED evutil_socket_t signal, MCR_UNUSED short events, void *secrets)
+{
+    mcr_secrets_reload(secrets);
+}
+
+static bool watch_hangup(struct start *start, struct mcr_error *error)
+{
+    start->hangup =
+        evsignal_new(mcr_server_base(start->server), SIGHUP, on_hangup, &start->options.secrets);
+    return (start->hangup && event_add(start->hangup, NULL) == 0) ||
+           MCR_FAIL(error, "cannot watch for SIGHUP: %m");
+}
+
 static void serve(struct start *start)
 {
     log_addresses(&start->options);
@@ -163,6 +197,8 @@ static bool stop(struct start *start, struct mcr_error *error)
     sigfillset(&signals);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     mcr_replication_free(start->replication);
+    if (start->hangup)
+        event_free(start->hangup);
     if (start->server)
         mcr_server_free(start->server);
     /* A client that is refused during the save knows that its request did not run. */
@@ -182,7 +218,7 @@ static bool run_daemon(struct start *start, struct mcr_error *error)
     bool started = open_sockets(start, error) && open_pid_file(start, error) &&
                    mcr_user_become(&start->options.user, error) && load(start, error) &&
                    start_listening(start, error) && make_server(start, error) &&
-                   mcr_pid_file_write(&start->pid_file, error);
+                   watch_hangup(start, error) && mcr_pid_file_write(&start->pid_file, error);
     if (started)
         serve(start);
     struct mcr_error save_error;

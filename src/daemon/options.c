@@ -4,11 +4,16 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "daemon/cgroup.h"
 #include "daemon/pid_file.h"
 
 #define MEGABYTES_MAX (UINT64_C(1) << 24)
 #define SCRIPT_MILLISECONDS_MAX 60000
 #define CONNECTIONS_MAX 1000000
+#define MEGABYTE ((size_t)1 << 20)
+
+/* What a cgroup's limit must hold beside the store and clients' buffers: code, batches, scripts. */
+#define OWN_MEMORY (48 * MEGABYTE)
 
 struct spec {
     const char *flag;
@@ -35,9 +40,11 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_MAX_CLIENT_MEMORY] = {"--max-client-memory", "MB", "256",
                                       "limit on all clients' buffers together"},
     [MCR_OPTION_SOCKET] = {"--socket", "PATH", NULL, "also listen on a Unix socket"},
-    [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require the password in this file"},
+    [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require a password in this file"},
     [MCR_OPTION_READ_PASSWORD] = {"--read-password-file", "FILE", NULL,
                                   "passwords that can only read"},
+    [MCR_OPTION_REQUIRE_PASSWORD] = {"--require-password", "MODE", "off",
+                                     "on or off: refuse to start without a password"},
     [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
     [MCR_OPTION_EXPORT] = {"--export", "NAME=PATTERN", NULL, "serve these counters as a metric"},
     [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
@@ -121,6 +128,64 @@ static bool read_number(const struct mcr_options *options, enum mcr_option optio
     return complain(options, option, wanted, error);
 }
 
+/* Leaves false if the option was not given. */
+static bool read_switch(const struct mcr_options *options, enum mcr_option option, bool *is_on,
+                        struct mcr_error *error)
+{
+    const char *text = options->given[option];
+    *is_on = text && strcasecmp(text, "on") == 0;
+    return !text || *is_on || strcasecmp(text, "off") == 0 ||
+           complain(options, option, "on or off", error);
+}
+
+static bool has_fallback(const struct mcr_options *options, enum mcr_option option)
+{
+    return options->given[option] == specs[option].fallback;
+}
+
+/* The store and the copies that child processes make of it take up to 2.5 times its size. */
+static void fit_to_cgroup(struct mcr_options *options)
+{
+    size_t limit = options->cgroup_memory = mcr_cgroup_memory_limit();
+    if (limit == 0)
+        return;
+    if (has_fallback(options, MCR_OPTION_MAX_CLIENT_MEMORY))
+        options->max_client_memory = MIN(options->max_client_memory, roundup(limit / 8, MEGABYTE));
+    size_t others = OWN_MEMORY + MIN(options->max_client_memory, limit / 2);
+    size_t store = (limit - MIN(limit, others)) * 2 / 5;
+    options->fitting_memory = MAX(store - store % MEGABYTE, MEGABYTE);
+    if (has_fallback(options, MCR_OPTION_MAX_MEMORY))
+        options->max_memory = options->fitting_memory;
+}
+
+static bool read_memory(struct mcr_options *options, struct mcr_error *error)
+{
+    if (!read_number(options, MCR_OPTION_MEMORY, MEGABYTES_MAX, &options->initial_memory, error) ||
+        !read_number(options, MCR_OPTION_MAX_CLIENT_MEMORY, MEGABYTES_MAX,
+                     &options->max_client_memory, error) ||
+        !read_number(options, MCR_OPTION_MAX_MEMORY, MEGABYTES_MAX, &options->max_memory, error))
+        return false;
+    options->initial_memory *= MEGABYTE;
+    options->max_memory *= MEGABYTE;
+    options->max_client_memory *= MEGABYTE;
+    fit_to_cgroup(options);
+    return true;
+}
+
+static bool read_passwords(struct mcr_options *options, struct mcr_error *error)
+{
+    bool is_required;
+    options->secrets.writers_file = options->given[MCR_OPTION_PASSWORD];
+    options->secrets.readers_file = options->given[MCR_OPTION_READ_PASSWORD];
+    if (!mcr_secrets_load(&options->secrets, error) ||
+        !read_switch(options, MCR_OPTION_REQUIRE_PASSWORD, &is_required, error))
+        return false;
+    return !is_required || mcr_options_have_password(options) ||
+           MCR_FAIL(error, "there is no password: set " MCR_PASSWORD_VARIABLE
+                           " or give --password-file. To let anyone who can reach the daemon "
+                           "change every counter, give --require-password off");
+}
+
 static bool read_journal(struct mcr_options *options, struct mcr_error *error)
 {
     static const char *const modes[] = {[MCR_JOURNAL_OFF] = "off",
@@ -158,7 +223,7 @@ static bool read_addresses(struct mcr_options *options, struct mcr_error *error)
     if (!read_endpoint(options, MCR_OPTION_METRICS, MCR_PORT_METRICS, error) ||
         !read_endpoint(options, MCR_OPTION_REDIS, MCR_PORT_REDIS, error))
         return false;
-    if (mcr_address_is_exposed(&addresses[MCR_PORT_REDIS]) && !given[MCR_OPTION_PASSWORD] &&
+    if (mcr_address_is_exposed(&addresses[MCR_PORT_REDIS]) && !mcr_options_have_password(options) &&
         !mcr_address_is_exposed(&addresses[MCR_PORT_NATIVE]))
         return MCR_FAIL(error,
                         "--redis %s would let other machines in without a password. Give "
@@ -191,31 +256,27 @@ bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
     for (size_t i = 0; i < MCR_OPTIONS; i++)
         if (given[i] && given[i][0] == '\0')
             return complain(options, (enum mcr_option)i, specs[i].argument, error);
-    if (!read_number(options, MCR_OPTION_CONNECTIONS, CONNECTIONS_MAX, &options->connections,
-                     error) ||
-        !read_number(options, MCR_OPTION_SCRIPT_TIME, SCRIPT_MILLISECONDS_MAX,
-                     &options->script_milliseconds, error) ||
-        !read_number(options, MCR_OPTION_MEMORY, MEGABYTES_MAX, &options->initial_memory, error) ||
-        !read_number(options, MCR_OPTION_MAX_CLIENT_MEMORY, MEGABYTES_MAX,
-                     &options->max_client_memory, error) ||
-        !read_number(options, MCR_OPTION_MAX_MEMORY, MEGABYTES_MAX, &options->max_memory, error))
-        return false;
-    options->initial_memory <<= 20;
-    options->max_memory <<= 20;
-    options->max_client_memory <<= 20;
-    return read_journal(options, error) && read_addresses(options, error) &&
+    return read_number(options, MCR_OPTION_CONNECTIONS, CONNECTIONS_MAX, &options->connections,
+                       error) &&
+           read_number(options, MCR_OPTION_SCRIPT_TIME, SCRIPT_MILLISECONDS_MAX,
+                       &options->script_milliseconds, error) &&
+           read_memory(options, error) && read_journal(options, error) &&
+           read_passwords(options, error) && read_addresses(options, error) &&
            read_replication(options, error) &&
            (!given[MCR_OPTION_USER] ||
-            mcr_user_find(&options->user, given[MCR_OPTION_USER], error)) &&
-           (!given[MCR_OPTION_PASSWORD] ||
-            mcr_password_read(&options->password, given[MCR_OPTION_PASSWORD], error));
+            mcr_user_find(&options->user, given[MCR_OPTION_USER], error));
+}
+
+bool mcr_options_have_password(const struct mcr_options *options)
+{
+    return options->secrets.passwords.writers.count > 0;
 }
 
 void mcr_options_print_help(FILE *stream)
 {
     (void)fputs("Usage: memcounter [OPTION]...\nA daemon that keeps counters.\n\n", stream);
     for (const struct spec *spec = specs; spec < specs + MCR_OPTIONS; spec++) {
-        (void)fprintf(stream, "  %s %-*s %s", spec->flag, 20 - (int)strlen(spec->flag),
+        (void)fprintf(stream, "  %s %-*s %s", spec->flag, 24 - (int)strlen(spec->flag),
                       spec->argument ? spec->argument : "", spec->help);
         if (spec->fallback)
             (void)fprintf(stream, " (default %s)", spec->fallback);
@@ -225,10 +286,16 @@ void mcr_options_print_help(FILE *stream)
 
 void mcr_options_print(const struct mcr_options *options, FILE *stream)
 {
+    /* These two may come from the cgroup. */
+    const size_t bytes[MCR_OPTIONS] = {[MCR_OPTION_MAX_MEMORY] = options->max_memory,
+                                       [MCR_OPTION_MAX_CLIENT_MEMORY] = options->max_client_memory};
     for (size_t i = 0; i < MCR_OPTIONS; i++) {
-        const char *absent = specs[i].argument ? "none" : "no";
+        char megabytes[24];
+        (void)snprintf(megabytes, sizeof megabytes, "%zu", bytes[i] / MEGABYTE);
+        const char *value = bytes[i] > 0 ? megabytes : options->given[i];
+        if (!value)
+            value = specs[i].argument ? "none" : "no";
         if (i != MCR_OPTION_HELP && i != MCR_OPTION_TEST && i != MCR_OPTION_VERSION)
-            (void)fprintf(stream, "%-15s %-20s %s\n", specs[i].flag,
-                          options->given[i] ? options->given[i] : absent, specs[i].help);
+            (void)fprintf(stream, "%-20s %-20s %s\n", specs[i].flag, value, specs[i].help);
     }
 }

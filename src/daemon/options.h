@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "daemon/process.h"
+#include "daemon/secrets.h"
 #include "net/listener.h"
 #include "net/server.h"
 #include "replication/replication.h"
@@ -28,6 +29,7 @@ enum mcr_option {
     MCR_OPTION_SOCKET,
     MCR_OPTION_PASSWORD,
     MCR_OPTION_READ_PASSWORD,
+    MCR_OPTION_REQUIRE_PASSWORD,
     MCR_OPTION_METRICS,
     MCR_OPTION_EXPORT,
     MCR_OPTION_REDIS,
@@ -48,17 +50,21 @@ struct mcr_options {
     size_t initial_memory;
     size_t max_memory;
     size_t max_client_memory;
+    size_t cgroup_memory;  /* the limit on all of the daemon's memory; 0 if there is none */
+    size_t fitting_memory; /* the largest `max_memory` that is safe under that limit */
     size_t script_milliseconds;
     enum mcr_journal_mode journal;
     struct mcr_address addresses[MCR_PORTS];
     struct mcr_user user;
-    struct mcr_password password;
+    struct mcr_secrets secrets;
     struct mcr_replication_settings replication;
 };
 
 MCR_CHECKED bool mcr_options_parse(struct mcr_options *options, int argc, char **argv,
                                    struct mcr_error *error);
 MCR_CHECKED bool mcr_options_check(struct mcr_options *options, struct mcr_error *error);
+
+bool mcr_options_have_password(const struct mcr_options *options);
 
 void mcr_options_print_help(FILE *stream);
 void mcr_options_print(const struct mcr_options *options, FILE *stream);

@@ -144,7 +144,8 @@ static bool assemble(struct mcr_server *server, const struct mcr_server_settings
                                            .children = mcr_scheduler_children(server->scheduler),
                                            .stats = &server->stats,
                                            .database = server->database,
-                                           .password = settings->password};
+                                           .passwords = settings->passwords,
+                                           .password = &settings->passwords->writers.each[0]};
     if (!mcr_service_init(&server->service, settings->fronts, MCR_COUNT(settings->fronts)))
         return false;
     server->connections = mcr_connections_new(server->base, &server->service, settings->connections,

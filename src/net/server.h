@@ -19,7 +19,7 @@ struct mcr_server_settings {
     size_t connections;
     size_t max_memory;
     size_t max_client_memory;
-    const struct mcr_password *password;
+    const struct mcr_passwords *passwords;
 };
 
 struct mcr_server;

@@ -70,6 +70,28 @@ void mcr_session_drop(struct mcr_session *session)
     session->service->wake(session);
 }
 
+void mcr_session_grant(struct mcr_session *session, enum mcr_rights rights)
+{
+    session->is_trusted = rights != MCR_RIGHTS_NONE;
+    session->is_reader = rights != MCR_RIGHTS_ALL;
+}
+
+bool mcr_request_needs_writer(struct mcr_request request)
+{
+    for (size_t i = 0; i < request.count; i++)
+        if (mcr_commands[request.commands[i].op].flags & (MCR_WRITES | MCR_FLUSHES))
+            return true;
+    return false;
+}
+
+void mcr_session_log_denial(const struct mcr_session *session)
+{
+    static struct mcr_log_limit limit;
+    char peer[MCR_PEER_NAME_SIZE];
+    session->service->name_peer(session, peer);
+    mcr_log_limited(&limit, "refused a request from %s, whose password can only read", peer);
+}
+
 static struct mcr_message *message_at(const struct mcr_session *session, size_t index)
 {
     return (void *)((char *)session->service->messages + index * session->front->message_size);
@@ -191,6 +213,10 @@ MCR_INLINE enum mcr_verdict run(struct mcr_session *session, struct mcr_message 
     if (!mcr_buffer_reserve(&session->output, short_reply_size(message))) {
         mcr_stats_count_shortage(service->stats, MCR_NO_MEMORY, "out of memory for a reply");
         return MCR_REFUSED;
+    }
+    if (session->is_reader && mcr_request_needs_writer(message->request)) {
+        mcr_session_log_denial(session);
+        return MCR_READ_ONLY;
     }
     if (message->request.count == 0 && !message->procedure) {
         mcr_scheduler_interrupt_batch(service->scheduler);

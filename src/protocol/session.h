@@ -39,7 +39,8 @@ struct mcr_service {
     struct mcr_children *children; /* the scheduler's */
     struct mcr_stats *stats;
     const struct mcr_database *database;
-    const struct mcr_password *password;
+    const struct mcr_passwords *passwords;
+    const struct mcr_password *password; /* the first of them, which it presents to its peers */
 
     /* Set by whoever owns the connections. */
     void (*name_peer)(const struct mcr_session *session, char name[MCR_PEER_NAME_SIZE]);
@@ -69,6 +70,7 @@ struct mcr_session {
     struct mcr_buffer output;
     struct mcr_buffer held[2]; /* the reply to a flush: if it succeeds, and if it fails */
     bool is_trusted;           /* it has given the password, or none is required */
+    bool is_reader;            /* that password allows no writes */
     bool is_ending;            /* nothing more is read */
     bool is_dropped;           /* nothing more is sent either */
     enum mcr_child_outcome child_outcome;
@@ -153,6 +155,15 @@ MCR_CHECKED enum mcr_pause mcr_session_serve(struct mcr_session *session, struct
 
 /* In a child process: sends the reply to the message that paused with MCR_PAUSE_FORK. */
 void mcr_session_answer_in_child(struct mcr_session *session, struct mcr_text input);
+
+/* Takes the outcome of a good password. The latest one counts. */
+void mcr_session_grant(struct mcr_session *session, enum mcr_rights rights);
+
+/* Whether any of a request's commands is closed to readers. */
+bool mcr_request_needs_writer(struct mcr_request request);
+
+/* Logs that a reader was refused, since client libraries may swallow the error. */
+void mcr_session_log_denial(const struct mcr_session *session);
 
 /* Ends the session, because the client has sent all that it will. `rest` is what was left over. */
 void mcr_session_end_input(struct mcr_session *session, struct mcr_text rest);

@@ -13,8 +13,8 @@
 #include "base/log.h"
 #include "disk/file.h"
 
-/* For listeners, data files and metrics clients. */
-#define OWN_DESCRIPTORS 64
+/* For listeners, data files, metrics clients and the pool's overflow. */
+#define OWN_DESCRIPTORS 80
 
 void mcr_process_prepare(void)
 {

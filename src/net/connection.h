@@ -9,7 +9,8 @@
 
 enum {
     MCR_READ_SIZE = 64 << 10,
-    MCR_SPARES_MAX = 64
+    MCR_SPARES_MAX = 64,
+    MCR_OVERFLOW_SLOTS = 16 /* the first ones, which are used in turn while the others are full */
 };
 
 /* A connection is in at most one queue of each kind. */
@@ -60,6 +61,7 @@ struct mcr_connections {
     char *states; /* for each slot, room for its front's state */
     size_t size;
     size_t slots_used; /* the others have never been touched, and cost no memory */
+    size_t overflows;
     uint64_t last_id;
     size_t backlog;      /* bytes of replies that the sockets have not taken */
     size_t buffer_bytes; /* of all clients */

@@ -17,6 +17,7 @@ enum {
 };
 
 #define AUTH_TIME_MAX (5 * MCR_SECOND)
+#define OVERFLOW_TIME_MAX (2 * MCR_SECOND)
 
 void mcr_connection_close(struct mcr_connection *connection)
 {
@@ -31,12 +32,14 @@ void mcr_connection_close(struct mcr_connection *connection)
     pool->backlog -= connection->backlog;
     pool->buffer_bytes -= connection->session.buffer_bytes;
     connection->session.buffer_bytes = 0;
-    mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, -1);
+    bool is_counted = !connection->session.is_over_limit;
+    if (is_counted)
+        mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, -1);
     mcr_buffer_free(&connection->input);
     mcr_session_free(&connection->session);
     mcr_connection_move(connection, MCR_BY_OUTPUT, NULL);
     mcr_connection_move(connection, MCR_BY_AGE, NULL);
-    mcr_connection_move(connection, MCR_BY_PAUSE, &pool->free);
+    mcr_connection_move(connection, MCR_BY_PAUSE, is_counted ? &pool->free : NULL);
 }
 
 void mcr_connection_pause(struct mcr_connection *connection, enum mcr_pause pause)
@@ -95,29 +98,36 @@ static struct mcr_connection *take_slot(struct mcr_connections *pool)
     return connection;
 }
 
-static void refuse(struct mcr_connections *pool, int fd, const struct mcr_front *front)
+static void say_full(struct mcr_connections *pool, int fd, const struct mcr_front *front)
 {
-    mcr_stats_add(pool->service->stats, MCR_STAT_REFUSED, 1);
-    mcr_log_limited(&pool->full_log, "answered EIN: all %zu connections are in use; raise -c",
-                    pool->size);
     /* Closing with unread input would reset the connection, and the reply could be lost. */
     recv(fd, pool->input, MCR_READ_SIZE, 0);
     send(fd, front->no_connection, strlen(front->no_connection), MSG_NOSIGNAL);
-    close(fd);
 }
 
-void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front)
+static void end_overflow(struct mcr_connection *connection)
 {
-    struct mcr_connection *connection = take_slot(pool);
-    if (!connection) {
-        refuse(pool, fd, front);
-        return;
-    }
-    mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, 1);
-    mcr_stats_add(pool->service->stats, MCR_STAT_ACCEPTED, 1);
+    if (!connection->session.is_ending && connection->session.output.length == 0)
+        say_full(connection->pool, connection->fd, connection->session.front);
+    mcr_connection_close(connection);
+}
+
+/* Takes the place of the oldest, if need be. */
+static struct mcr_connection *take_overflow_slot(struct mcr_connections *pool)
+{
+    struct mcr_connection *connection = &pool->slots[pool->overflows++ % MCR_OVERFLOW_SLOTS];
+    if (connection->fd >= 0)
+        end_overflow(connection);
+    return connection;
+}
+
+static void open_in(struct mcr_connections *pool, struct mcr_connection *connection, int fd,
+                    const struct mcr_front *front)
+{
     *connection = (struct mcr_connection){.pool = pool, .fd = fd};
     char *state = pool->states + (size_t)(connection - pool->slots) * pool->service->state_size;
     mcr_session_init(&connection->session, pool->service, front, state, ++pool->last_id);
+    connection->session.is_over_limit = connection - pool->slots < MCR_OVERFLOW_SLOTS;
     event_assign(&connection->readable, pool->base, fd, EV_READ | EV_PERSIST, mcr_turns_on_readable,
                  connection);
     event_assign(&connection->writable, pool->base, fd, EV_WRITE, on_writable, connection);
@@ -127,6 +137,27 @@ void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_
     mcr_connection_pause(connection, MCR_PAUSE_NONE);
     if (!connection->is_watched)
         mcr_connection_close(connection);
+}
+
+void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front,
+                         bool may_overflow)
+{
+    struct mcr_connection *connection = take_slot(pool);
+    if (connection) {
+        mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, 1);
+        mcr_stats_add(pool->service->stats, MCR_STAT_ACCEPTED, 1);
+        open_in(pool, connection, fd, front);
+        return;
+    }
+    mcr_stats_add(pool->service->stats, MCR_STAT_REFUSED, 1);
+    mcr_log_limited(&pool->full_log, "answered EIN: all %zu connections are in use; raise -c",
+                    pool->size - MCR_OVERFLOW_SLOTS);
+    if (may_overflow) {
+        open_in(pool, take_overflow_slot(pool), fd, front);
+    } else {
+        say_full(pool, fd, front);
+        close(fd);
+    }
 }
 
 void mcr_connections_set_companion(struct mcr_connections *pool,
@@ -149,7 +180,11 @@ size_t mcr_connections_slot_of(const struct mcr_session *session)
 void mcr_connections_tick(struct mcr_connections *pool)
 {
     mcr_workers_tick(pool);
-    int64_t too_old = mcr_clock_steady() - AUTH_TIME_MAX;
+    int64_t now = mcr_clock_steady();
+    for (struct mcr_connection *slot = pool->slots; slot < pool->slots + MCR_OVERFLOW_SLOTS; slot++)
+        if (slot->fd >= 0 && slot->session.accepted_at < now - OVERFLOW_TIME_MAX)
+            end_overflow(slot);
+    int64_t too_old = now - AUTH_TIME_MAX;
     for (struct mcr_connection *oldest;
          (oldest = TAILQ_FIRST(&pool->awaiting_auth)) && oldest->session.accepted_at < too_old;)
         mcr_connection_close(oldest);
@@ -170,8 +205,8 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
                                             size_t size, size_t buffer_bytes_max)
 {
     struct mcr_connections *pool = calloc(1, sizeof *pool);
-    struct mcr_connection *slots = calloc(size, sizeof *slots);
-    char *states = calloc(size, service->state_size);
+    struct mcr_connection *slots = calloc(MCR_OVERFLOW_SLOTS + size, sizeof *slots);
+    char *states = calloc(MCR_OVERFLOW_SLOTS + size, service->state_size);
     if (!pool || !slots || !states) {
         free(states);
         free(pool);
@@ -182,7 +217,9 @@ struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_
     pool->service = service;
     pool->slots = slots;
     pool->states = states;
-    pool->size = size;
+    pool->size = MCR_OVERFLOW_SLOTS + size;
+    while (pool->slots_used < MCR_OVERFLOW_SLOTS)
+        slots[pool->slots_used++].fd = -1;
     pool->buffer_bytes_max = buffer_bytes_max;
     TAILQ_INIT(&pool->free);
     TAILQ_INIT(&pool->heavy);

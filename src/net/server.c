@@ -47,7 +47,8 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
     struct mcr_server *server = context;
     for (size_t port = 0; port < MCR_PORT_METRICS; port++)
         if (listener == server->listeners[port])
-            mcr_connections_add(server->connections, fd, server->settings.fronts[port]);
+            mcr_connections_add(server->connections, fd, server->settings.fronts[port],
+                                port == MCR_PORT_REDIS && server->companion);
     if (++server->accepts % ACCEPTS_PER_TURN == 0)
         mcr_listener_end_turn(listener);
 }

@@ -71,8 +71,10 @@ struct mcr_session {
     struct mcr_buffer held[2]; /* the reply to a flush: if it succeeds, and if it fails */
     bool is_trusted;           /* it has given the password, or none is required */
     bool is_reader;            /* that password allows no writes */
-    bool is_ending;            /* nothing more is read */
-    bool is_dropped;           /* nothing more is sent either */
+    bool is_over_limit; /* the pool is full, so its front serves only checks of health and replicas
+                         */
+    bool is_ending;     /* nothing more is read */
+    bool is_dropped;    /* nothing more is sent either */
     enum mcr_child_outcome child_outcome;
     int64_t waiting_since; /* when its next message was first tried; 0 if it has not had to wait */
     size_t answered;       /* messages, since their latency was last counted */

@@ -1,5 +1,8 @@
 """The password: its file, `auth`, and what a stranger can do without it."""
 
+import signal
+from pathlib import Path
+
 import pytest
 
 from service.outside import MB, assert_growth_below
@@ -80,7 +83,7 @@ def test_strangers_hold_little_memory_for_a_short_time(guarded, watch):
 
 @pytest.mark.parametrize("saved, password", [
     (b"secret", "secret"), (b"secret\n", "secret"), (b"secret\r\n", "secret"),
-    (b"secret\n\n", "secret"), (b"secret;\n", "secret;"), (b"x" * 512 + b"\r\n", "x" * 512),
+    (b"\nfirst\r\n\r\nsecret\n\n", "secret"), (b"secret;\n", "secret;"), (b"x" * 512 + b"\r\n", "x" * 512),
     ("pässwörd\n".encode(), "pässwörd")], ids=range(7))
 def test_password_files_that_work(make_daemon, tmp_path, saved, password):
     (tmp_path / "password").write_bytes(saved)
@@ -91,7 +94,7 @@ def test_password_files_that_work(make_daemon, tmp_path, saved, password):
 
 @pytest.mark.parametrize("saved, cause", [
     (b"", "is empty"), (b"\r\n", "is empty"), (b"secret \n", "ends with a space"),
-    (b"secret\nmore\n", "one line"), (b"\xef\xbb\xbfsecret", "byte order mark"),
+    (b"secret\n" * 33, "more than 32"), (b"\xef\xbb\xbfsecret", "byte order mark"),
     ("secret\r\n".encode("utf-16"), "plain text"), (b"secret" * 1000, "longer than 512"),
     (None, "No such file")], ids=range(8))
 def test_password_files_that_are_refused(tmp_path, saved, cause):
@@ -100,3 +103,42 @@ def test_password_files_that_are_refused(tmp_path, saved, cause):
     result = process.run(build.DAEMON, "-t", "--password-file", "password", cwd=tmp_path)
     assert result.returncode == 1
     assert cause in result.stderr and "secret" not in result.stderr
+
+
+def test_passwords_overlap_while_they_change(make_full_daemon):
+    daemon = make_full_daemon(password="old")
+    connected = daemon.connect()
+    assert connected.ask("auth old") == "1"
+
+    def valid():
+        native = {guess for guess in ("old", "new") if daemon.ask(f"auth {guess}") == "1"}
+        assert native == {guess for guess in ("old", "new")
+                          if daemon.connect(daemon.redis).ask(f"AUTH {guess}") == "+OK\r"}
+        return native
+
+    for text, said, expected in [("old\nnew\n", "2 can write", {"old", "new"}),
+                                 ("", "is empty", {"old", "new"}),
+                                 ("new\nold \n", "ends with a space", {"old", "new"}),
+                                 ("new", "1 can write", {"new"})]:
+        (daemon.folder / "password").write_text(text)
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for_log(said)
+        assert valid() == expected
+    assert connected.ask("inc 1") == "1"
+
+
+def test_the_password_may_come_from_the_environment_and_goes_no_further(make_full_daemon):
+    daemon = make_full_daemon("-V", env={"MEMCOUNTER_PASSWORD": PASSWORD + "\n"})
+    daemon.process.send_signal(signal.SIGHUP)
+    assert daemon.ask("get 1") == "EAU"
+    assert trusted(daemon).ask("inc 1;flush") == "1;1"
+    # A child is a copy of the daemon, so it shows the same.
+    assert PASSWORD not in Path(f"/proc/{daemon.pid}/environ").read_text() + daemon.log()
+    printed = process.run(build.DAEMON, "-t", "--redis", "0.0.0.0:1", env=daemon.env)
+    assert printed.returncode == 0 and PASSWORD not in printed.stdout + printed.stderr
+
+
+def test_the_file_takes_the_place_of_the_environment(make_full_daemon):
+    daemon = make_full_daemon(password="filed", env={"MEMCOUNTER_PASSWORD": PASSWORD})
+    assert [daemon.ask(f"auth {guess}") for guess in ("filed", PASSWORD)] == ["1", "EAU"]
+    assert PASSWORD not in Path(f"/proc/{daemon.pid}/environ").read_text()

@@ -43,8 +43,6 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require a password in this file"},
     [MCR_OPTION_READ_PASSWORD] = {"--read-password-file", "FILE", NULL,
                                   "passwords that can only read"},
-    [MCR_OPTION_REQUIRE_PASSWORD] = {"--require-password", "MODE", "off",
-                                     "on or off: refuse to start without a password"},
     [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
     [MCR_OPTION_EXPORT] = {"--export", "NAME=PATTERN", NULL, "serve these counters as a metric"},
     [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
@@ -128,16 +126,6 @@ static bool read_number(const struct mcr_options *options, enum mcr_option optio
     return complain(options, option, wanted, error);
 }
 
-/* Leaves false if the option was not given. */
-static bool read_switch(const struct mcr_options *options, enum mcr_option option, bool *is_on,
-                        struct mcr_error *error)
-{
-    const char *text = options->given[option];
-    *is_on = text && strcasecmp(text, "on") == 0;
-    return !text || *is_on || strcasecmp(text, "off") == 0 ||
-           complain(options, option, "on or off", error);
-}
-
 static bool has_fallback(const struct mcr_options *options, enum mcr_option option)
 {
     return options->given[option] == specs[option].fallback;
@@ -174,16 +162,9 @@ static bool read_memory(struct mcr_options *options, struct mcr_error *error)
 
 static bool read_passwords(struct mcr_options *options, struct mcr_error *error)
 {
-    bool is_required;
     options->secrets.writers_file = options->given[MCR_OPTION_PASSWORD];
     options->secrets.readers_file = options->given[MCR_OPTION_READ_PASSWORD];
-    if (!mcr_secrets_load(&options->secrets, error) ||
-        !read_switch(options, MCR_OPTION_REQUIRE_PASSWORD, &is_required, error))
-        return false;
-    return !is_required || mcr_options_have_password(options) ||
-           MCR_FAIL(error, "there is no password: set " MCR_PASSWORD_VARIABLE
-                           " or give --password-file. To let anyone who can reach the daemon "
-                           "change every counter, give --require-password off");
+    return mcr_secrets_load(&options->secrets, error);
 }
 
 static bool read_journal(struct mcr_options *options, struct mcr_error *error)
@@ -234,20 +215,14 @@ static bool read_addresses(struct mcr_options *options, struct mcr_error *error)
 
 static bool read_replication(struct mcr_options *options, struct mcr_error *error)
 {
-    struct mcr_replication_settings *settings = &options->replication;
-    const char *primary = options->given[MCR_OPTION_REPLICA_OF];
-    const char *acks = options->given[MCR_OPTION_REPLICA_ACKS];
-    settings->address = options->addresses[MCR_PORT_REDIS];
-    settings->acks = acks ? acks[0] - '0' : MCR_ACKS_UNSET;
-    if (primary && !mcr_peer_parse(&settings->primary, primary))
-        return complain(options, MCR_OPTION_REPLICA_OF, "HOST:PORT, such as 10.0.0.1:6379", error);
-    if (acks && (acks[1] != '\0' || settings->acks < 0 || settings->acks > MCR_REPLICAS_MAX))
-        return complain(options, MCR_OPTION_REPLICA_ACKS, "a whole number from 0 to 7", error);
-    if ((primary || acks) &&
-        (!options->given[MCR_OPTION_REDIS] || options->journal == MCR_JOURNAL_OFF))
-        return MCR_FAIL(error, "%s needs --redis, and a journal that is not off",
-                        specs[primary ? MCR_OPTION_REPLICA_OF : MCR_OPTION_REPLICA_ACKS].flag);
-    return true;
+    const char *const *given = options->given;
+    struct mcr_replication_options typed = {.peers = given[MCR_OPTION_PEERS],
+                                            .announce = given[MCR_OPTION_ANNOUNCE],
+                                            .replica_of = given[MCR_OPTION_REPLICA_OF],
+                                            .replica_acks = given[MCR_OPTION_REPLICA_ACKS]};
+    return mcr_replication_read_options(&options->replication, typed,
+                                        &options->addresses[MCR_PORT_REDIS],
+                                        options->journal != MCR_JOURNAL_OFF, error);
 }
 
 bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)

@@ -42,7 +42,7 @@ def quoted_in_row(title):
 
 @pytest.fixture
 def shards(start_daemon):
-    return [start_daemon() for _ in range(3)]
+    return [start_daemon("--redis-numeric-keys", "on") for _ in range(3)]
 
 
 @pytest.fixture

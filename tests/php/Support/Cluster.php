@@ -9,6 +9,8 @@ use Memcounter\Shards;
 /** Daemons behind a real twemproxy, with the settings that the docs ship. */
 final class Cluster
 {
+    public const NUMERIC_KEYS = ['--redis-numeric-keys', 'on'];
+
     /** @var list<Daemon|ReplicaSet> */
     public readonly array $daemons;
     public readonly int $port;
@@ -35,9 +37,10 @@ final class Cluster
             $this->passwordOption = ['--password-file', "$files.password"];
             $settings .= "  redis_auth: $password\n";
         }
+        $options = [...self::NUMERIC_KEYS, ...$this->passwordOption];
         $this->daemons = is_array($shards)
             ? $shards
-            : array_map(fn () => new Daemon($scratch, $this->passwordOption, $now), range(1, $shards));
+            : array_map(fn () => new Daemon($scratch, $options, $now), range(1, $shards));
         $settings .= "  servers:\n";
         foreach ($this->daemons as $position => $daemon) {
             $settings .= "    - 127.0.0.1:$daemon->redisPort:1 shard" . ($position + 1) . "\n";

@@ -18,7 +18,6 @@ final class Syntax
     public const LEVEL_MAX = '18446744073709551615';
     public const NAME_MAX = 1024;
     public const LIMIT_MAX = 100_000;
-    private const SKIP_MAX = 4_294_967_295;
     private const SECONDS_MAX = 4_294_967_295;
 
     /** The most for a request's commands, which leaves room for its echo. */
@@ -184,7 +183,7 @@ final class Syntax
 
     public static function skip(int $places): string
     {
-        return $places === 0 ? '' : self::argument('a number of places to skip', $places, self::SKIP_MAX);
+        return $places === 0 ? '' : self::argument('a number of places to skip', $places, PHP_INT_MAX);
     }
 
     public static function depth(int $depth): string

@@ -43,6 +43,8 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_PASSWORD] = {"--password-file", "FILE", NULL, "require a password in this file"},
     [MCR_OPTION_READ_PASSWORD] = {"--read-password-file", "FILE", NULL,
                                   "passwords that can only read"},
+    [MCR_OPTION_REQUIRE_PASSWORD] = {"--require-password", "MODE", "off",
+                                     "on or off: refuse to start without a password"},
     [MCR_OPTION_METRICS] = {"--metrics", "IP:PORT", NULL, "serve Prometheus metrics at /metrics"},
     [MCR_OPTION_EXPORT] = {"--export", "NAME=PATTERN", NULL, "serve these counters as a metric"},
     [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
@@ -126,6 +128,16 @@ static bool read_number(const struct mcr_options *options, enum mcr_option optio
     return complain(options, option, wanted, error);
 }
 
+/* Leaves false if the option was not given. */
+static bool read_switch(const struct mcr_options *options, enum mcr_option option, bool *is_on,
+                        struct mcr_error *error)
+{
+    const char *text = options->given[option];
+    *is_on = text && strcasecmp(text, "on") == 0;
+    return !text || *is_on || strcasecmp(text, "off") == 0 ||
+           complain(options, option, "on or off", error);
+}
+
 static bool has_fallback(const struct mcr_options *options, enum mcr_option option)
 {
     return options->given[option] == specs[option].fallback;
@@ -162,9 +174,16 @@ static bool read_memory(struct mcr_options *options, struct mcr_error *error)
 
 static bool read_passwords(struct mcr_options *options, struct mcr_error *error)
 {
+    bool is_required;
     options->secrets.writers_file = options->given[MCR_OPTION_PASSWORD];
     options->secrets.readers_file = options->given[MCR_OPTION_READ_PASSWORD];
-    return mcr_secrets_load(&options->secrets, error);
+    if (!mcr_secrets_load(&options->secrets, error) ||
+        !read_switch(options, MCR_OPTION_REQUIRE_PASSWORD, &is_required, error))
+        return false;
+    return !is_required || mcr_options_have_password(options) ||
+           MCR_FAIL(error, "there is no password: set " MCR_PASSWORD_VARIABLE
+                           " or give --password-file. To let anyone who can reach the daemon "
+                           "change every counter, give --require-password off");
 }
 
 static bool read_journal(struct mcr_options *options, struct mcr_error *error)

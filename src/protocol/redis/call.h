@@ -37,7 +37,8 @@ enum mcr_redis_flag {
     MCR_REDIS_NOT_IN_MULTI = 8,
     MCR_REDIS_NOT_IN_SCRIPT = 16,
     MCR_REDIS_HAS_EFFECTS = 32, /* beyond the store, so it must run once, and in the daemon */
-    MCR_REDIS_USES_STORE = 64   /* though it may declare nothing */
+    MCR_REDIS_USES_STORE = 64,  /* though it may declare nothing */
+    MCR_REDIS_ADMIN = 128       /* closed to readers, as is whatever declares a write */
 };
 
 struct mcr_redis_command {
@@ -49,6 +50,8 @@ struct mcr_redis_command {
     enum mcr_op use;            /* the native command as which its keys are declared */
     mcr_redis_handler *declare; /* if set, it declares them */
     unsigned flags;
+    const char
+        *for_readers; /* the subcommands that MCR_REDIS_ADMIN leaves open, with spaces between */
 
     /* What tells apart the commands that share a handler. */
     bool subtracts;       /* DECR */

@@ -1,6 +1,7 @@
 #include "protocol/redis/commands.h"
 
 #include <assert.h>
+#include <strings.h>
 
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/key.h"
@@ -93,6 +94,37 @@ void mcr_redis_explain(struct mcr_redis_call *call)
                          call->words[-1]);
 }
 
+const char mcr_redis_no_permission[] = "NOPERM this password can only read";
+
+void mcr_redis_answer_refusal(struct mcr_redis_call *call)
+{
+    if (call->refusal != mcr_redis_no_permission) {
+        mcr_redis_refuse(call, call->refusal, MCR_NO_TEXT);
+        return;
+    }
+    mcr_session_log_denial(call->session);
+    mcr_redis_fail(call, call->refusal);
+}
+
+static bool is_among(struct mcr_text word, const char *words)
+{
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (length == word.length && strncasecmp(at, word.at, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* Every command comes here: from the wire, from a transaction's queue, and from a script. */
+static bool is_for_readers(const struct mcr_redis_call *call, struct mcr_request declared)
+{
+    if (call->command->flags & MCR_REDIS_ADMIN)
+        return call->count > 0 && is_among(call->words[0], call->command->for_readers);
+    return !mcr_request_needs_writer(declared);
+}
+
 void mcr_redis_declare(struct mcr_redis_call *call)
 {
     struct mcr_batch *batch = mcr_redis_batch(call);
@@ -104,6 +136,9 @@ void mcr_redis_declare(struct mcr_redis_call *call)
         call->command->declare(call);
     else
         mcr_redis_declare_keys(call);
+    if (call->session->is_reader &&
+        !is_for_readers(call, (struct mcr_request){&batch->commands[first], batch->count - first}))
+        call->refusal = mcr_redis_no_permission;
     if (call->refusal) {
         call->last_key.declared = NULL;
         batch->count = first;

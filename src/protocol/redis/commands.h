@@ -67,11 +67,17 @@ void mcr_redis_explain(struct mcr_redis_call *call);
 /* Adds a sound call's declarations to the batch. */
 void mcr_redis_declare(struct mcr_redis_call *call);
 
+/* The refusal of a call that its client's password does not allow. */
+extern const char mcr_redis_no_permission[];
+
+/* Answers a call that has a refusal. */
+void mcr_redis_answer_refusal(struct mcr_redis_call *call);
+
 /* Runs a call whose declarations have been admitted, and have run if they are native. */
 MCR_INLINE void mcr_redis_run(struct mcr_redis_call *call)
 {
     if (call->refusal)
-        mcr_redis_refuse(call, call->refusal, MCR_NO_TEXT);
+        mcr_redis_answer_refusal(call);
     else
         call->command->run(call);
 }

@@ -15,9 +15,10 @@ void mcr_redis_ping(struct mcr_redis_call *call)
 static bool log_in(struct mcr_redis_call *call, const struct mcr_text *user, struct mcr_text guess)
 {
     struct mcr_session *session = call->session;
-    if (mcr_password_matches(session->service->password, guess.at, guess.length) &&
-        (!user || mcr_word_is(*user, "default"))) {
-        session->is_trusted = true;
+    enum mcr_rights rights =
+        mcr_passwords_check(session->service->passwords, guess.at, guess.length);
+    if (rights != MCR_RIGHTS_NONE && (!user || mcr_word_is(*user, "default"))) {
+        mcr_session_grant(session, rights);
         return true;
     }
     mcr_session_count(session, MCR_STAT_AUTH_FAILURES);

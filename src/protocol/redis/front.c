@@ -119,6 +119,8 @@ static void answer_rejected(struct mcr_redis_message *message)
     mcr_transaction_doom(call->session);
     if (message->kind == MCR_REDIS_UNSOUND) {
         mcr_redis_explain(call);
+    } else if (message->kind == MCR_REDIS_FORBIDDEN) {
+        mcr_redis_answer_refusal(call);
     } else if (message->kind == MCR_REDIS_UNQUEUEABLE) {
         mcr_redis_reject(call, "ERR Command not allowed inside a transaction", MCR_NO_TEXT);
     } else if (message->kind == MCR_REDIS_NO_ROOM) {

@@ -17,10 +17,10 @@
 #define AT MCR_REDIS_SINCE_1970
 
 #define PAGES MCR_REDIS_HAS_EFFECTS /* the daemon keeps its cursor */
-#define SCRIPTING (MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS)
 #define SESSION (MCR_REDIS_CHANGES_SESSION | MCR_REDIS_NOT_IN_SCRIPT)
 #define OPENING (SESSION | MCR_REDIS_BEFORE_AUTH | MCR_REDIS_NOT_IN_MULTI)
 #define CONTROL (SESSION | MCR_REDIS_NEVER_QUEUED)
+#define ADMIN (MCR_REDIS_ADMIN | MCR_REDIS_NOT_IN_SCRIPT)
 #define EVAL BY(eval), .flags = MCR_REDIS_NOT_IN_SCRIPT
 
 const struct mcr_redis_command mcr_redis_table[] = {
@@ -79,15 +79,15 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("dbsize", dbsize, 0, 0), BY(all_keys)},
     {COMMAND("keys", keys, 1, 1), BY(all_keys)},
     {COMMAND("scan", scan, 1, ANY), BY(all_keys), .flags = PAGES},
-    {COMMAND("flushdb", flush, 0, 1), BY(flush), .flags = MCR_REDIS_NOT_IN_SCRIPT},
-    {COMMAND("flushall", flush, 0, 1), BY(flush), .flags = MCR_REDIS_NOT_IN_SCRIPT,
-     .is_for_all_databases = true},
+    {COMMAND("flushdb", flush, 0, 1), BY(flush), .flags = ADMIN},
+    {COMMAND("flushall", flush, 0, 1), BY(flush), .flags = ADMIN, .is_for_all_databases = true},
 
     {COMMAND("eval", eval, 2, ANY), EVAL},
     {COMMAND("evalsha", eval, 2, ANY), EVAL, .takes_digest = true},
     {COMMAND("eval_ro", eval, 2, ANY), EVAL, .is_read_only = true},
     {COMMAND("evalsha_ro", eval, 2, ANY), EVAL, .takes_digest = true, .is_read_only = true},
-    {COMMAND("script", script, 1, ANY), .flags = SCRIPTING},
+    {COMMAND("script", script, 1, ANY), .flags = ADMIN | MCR_REDIS_HAS_EFFECTS,
+     .for_readers = "load exists"},
 
     {COMMAND("multi", multi, 0, 0), .flags = CONTROL},
     {COMMAND("exec", exec, 0, ANY), .flags = CONTROL},
@@ -99,20 +99,22 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("hello", hello, 0, ANY), .flags = OPENING},
     {COMMAND("select", select, 1, 1), BY(select),
      .flags = MCR_REDIS_CHANGES_SESSION | MCR_REDIS_HAS_EFFECTS},
-    {COMMAND("client", client, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS},
+    {COMMAND("client", client, 1, ANY), .flags = ADMIN | MCR_REDIS_HAS_EFFECTS,
+     .for_readers = "setname getname setinfo id info list maint_notifications"},
     {COMMAND("quit", quit, 0, ANY), .flags = CONTROL | MCR_REDIS_BEFORE_AUTH},
 
     {COMMAND("info", info, 0, ANY), BY(info), .flags = MCR_REDIS_USES_STORE},
-    {COMMAND("save", save, 0, 0), BY(save), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+    {COMMAND("save", save, 0, 0), BY(save), .flags = ADMIN},
     {COMMAND("cluster", cluster, 1, ANY)},
     {COMMAND("readonly", cluster, 0, 0)},
     {COMMAND("readwrite", cluster, 0, 0)},
     {COMMAND("sentinel", sentinel, 0, ANY)},
     {COMMAND("module", module, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
     {COMMAND("time", time, 0, 0), .flags = MCR_REDIS_USES_STORE},
-    {COMMAND("config", config, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
+    {COMMAND("config", config, 1, ANY), .flags = ADMIN, .for_readers = "get"},
     {COMMAND("command", command, 0, ANY)},
-    {COMMAND("slowlog", slowlog, 1, 2), .flags = MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS},
+    {COMMAND("slowlog", slowlog, 1, 2), .flags = ADMIN | MCR_REDIS_HAS_EFFECTS,
+     .for_readers = "get len"},
     {COMMAND("latency", latency, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
 };
 

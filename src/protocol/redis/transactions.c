@@ -70,6 +70,8 @@ void mcr_transaction_measure(struct mcr_redis_message *message)
     for (size_t i = 0; i < call->declared.count; i++)
         if (call->declared.commands[i].op == MCR_OP_FLUSH)
             message->kind = MCR_REDIS_UNQUEUEABLE;
+    if (call->refusal == mcr_redis_no_permission)
+        message->kind = MCR_REDIS_FORBIDDEN;
     message->queued_levels = (size_t)(batch->levels_end - before.levels_end);
     *batch = before;
 }

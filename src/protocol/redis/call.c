@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "protocol/redis/floats.h"
 #include "store/skew.h"
 
-#define NOT_AN_INTEGER                                                                             \
-    "ERR value is not an integer or out of range: counters hold whole numbers, such as 42 or -7"
+#define NOT_A_NUMBER                                                                               \
+    "ERR value is not an integer, or a decimal in its shortest form: counters hold only numbers"
+#define NOT_APPLIED "; nothing was applied (EIN), and the log says more"
 #define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and fit 64 bits in ms"
 
 enum {
@@ -48,11 +50,16 @@ void mcr_redis_put_text(struct mcr_redis_call *call, const char *text)
     mcr_redis_put_string(call, mcr_text_of(text));
 }
 
+void mcr_redis_put_amount(struct mcr_redis_call *call, struct mcr_amount value)
+{
+    char text[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
+    size_t length = (size_t)(mcr_amount_write(text, value) - text);
+    mcr_redis_put_string(call, (struct mcr_text){text, length});
+}
+
 void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number)
 {
-    char digits[MCR_DECIMAL_MAX + MCR_PADDING];
-    size_t length = (size_t)(mcr_decimal_write_signed(digits, number) - digits);
-    mcr_redis_put_string(call, (struct mcr_text){digits, length});
+    mcr_redis_put_amount(call, mcr_whole(number));
 }
 
 void mcr_redis_put_array(struct mcr_redis_call *call, size_t count)
@@ -156,11 +163,30 @@ bool mcr_redis_refuse_subcommand(struct mcr_redis_call *call)
                             call->words[0]);
 }
 
-const char *mcr_redis_verdict_error(enum mcr_verdict verdict)
+bool mcr_redis_refuse_range(struct mcr_redis_call *call)
+{
+    return mcr_redis_refuse(
+        call, "ERR value is out of range: it is infinite, or too big for a counter", MCR_NO_TEXT);
+}
+
+const char *mcr_redis_verdict_error(const struct mcr_session *session, enum mcr_verdict verdict)
 {
     if (verdict == MCR_READ_ONLY)
         return "READONLY You can't write against a read only replica.";
-    return "ERR EIN: no memory, disk space or replica; nothing was applied, and the log says more";
+    switch (session->service->stats->last_shortage) {
+    case MCR_NO_MEMORY:
+        return "OOM there is no memory for this" NOT_APPLIED;
+    case MCR_OVER_LIMIT:
+        return "OOM command not allowed when used memory > 'maxmemory'" NOT_APPLIED;
+    case MCR_NO_JOURNAL:
+        return "MISCONF the journal cannot be written" NOT_APPLIED;
+    case MCR_IS_LOADING:
+        return "LOADING this daemon has yet to get the data" NOT_APPLIED;
+    case MCR_NO_REPLICA:
+        return "NOREPLICAS Not enough good replicas to write" NOT_APPLIED;
+    default:
+        return "MASTERDOWN no primary is in touch" NOT_APPLIED;
+    }
 }
 
 /* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */
@@ -179,25 +205,59 @@ static bool parse_integer(struct mcr_text word, int64_t *number)
 
 bool mcr_redis_read_integer(struct mcr_redis_call *call, struct mcr_text word, int64_t *number)
 {
-    return parse_integer(word, number) || mcr_redis_reject(call, NOT_AN_INTEGER, MCR_NO_TEXT);
+    return parse_integer(word, number) ||
+           mcr_redis_reject(call, MCR_REDIS_NOT_AN_INTEGER, MCR_NO_TEXT);
 }
 
-bool mcr_redis_read_value(struct mcr_redis_call *call, struct mcr_text word, int64_t *value)
+bool mcr_redis_read_float(struct mcr_redis_call *call, struct mcr_text word,
+                          struct mcr_amount *amount)
 {
-    return (parse_integer(word, value) && mcr_fits_counter(*value)) ||
-           mcr_redis_refuse(call, NOT_AN_INTEGER, MCR_NO_TEXT);
+    enum mcr_float_kind kind = mcr_float_read(word, amount);
+    if (kind == MCR_NOT_A_FLOAT)
+        return mcr_redis_reject(call, "ERR value is not a valid float", MCR_NO_TEXT);
+    return kind == MCR_FLOAT_FITS || mcr_redis_refuse_range(call);
 }
 
-bool mcr_redis_read_values(struct mcr_redis_call *call, size_t first)
+/* Only a spelling that GET would give back. */
+static bool parse_value(struct mcr_text word, struct mcr_amount *value)
 {
-    bool ends_with_value = (call->count - first) % 2 == 1;
-    if (!ends_with_value)
-        return mcr_redis_reject_count(call);
-    for (size_t i = 0; i < call->declared.count; i++)
-        if (!mcr_redis_read_value(call, call->words[first + 2 * i],
-                                  &call->declared.commands[i].number))
+    char text[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
+    *value = mcr_whole(0);
+    if (parse_integer(word, &value->whole))
+        return mcr_fits_counter(value->whole);
+    return mcr_float_read(word, value) == MCR_FLOAT_FITS &&
+           mcr_amount_write(text, *value) == text + word.length &&
+           memcmp(text, word.at, word.length) == 0;
+}
+
+static bool lacks_last_value(const struct mcr_redis_call *call)
+{
+    return call->command->first_value + 2 * call->declared.count > call->count + 1;
+}
+
+static bool parse_values(struct mcr_redis_call *call)
+{
+    for (size_t i = 0; i < call->declared.count; i++) {
+        struct mcr_amount value;
+        if (!parse_value(call->words[call->command->first_value + 2 * i], &value))
             return false;
+        call->declared.commands[i].number = value.whole;
+        call->declared.commands[i].fraction = value.fraction;
+    }
     return true;
+}
+
+bool mcr_redis_read_values(struct mcr_redis_call *call)
+{
+    if (lacks_last_value(call))
+        return mcr_redis_reject_count(call);
+    return parse_values(call) || mcr_redis_refuse(call, NOT_A_NUMBER, MCR_NO_TEXT);
+}
+
+void mcr_redis_check_values(struct mcr_redis_call *call)
+{
+    if (call->command->first_value > 0 && !lacks_last_value(call) && !parse_values(call))
+        call->refusal = NOT_A_NUMBER;
 }
 
 bool mcr_redis_is_flush_mode(const struct mcr_redis_call *call, size_t first)

@@ -38,7 +38,8 @@ enum mcr_redis_flag {
     MCR_REDIS_NOT_IN_SCRIPT = 16,
     MCR_REDIS_HAS_EFFECTS = 32, /* beyond the store, so it must run once, and in the daemon */
     MCR_REDIS_USES_STORE = 64,  /* though it may declare nothing */
-    MCR_REDIS_ADMIN = 128       /* closed to readers, as is whatever declares a write */
+    MCR_REDIS_ADMIN = 128,      /* closed to readers, as is whatever declares a write */
+    MCR_REDIS_OVER_LIMIT = 256  /* it is answered even while the pool of connections is full */
 };
 
 struct mcr_redis_command {
@@ -50,8 +51,8 @@ struct mcr_redis_command {
     enum mcr_op use;            /* the native command as which its keys are declared */
     mcr_redis_handler *declare; /* if set, it declares them */
     unsigned flags;
-    const char
-        *for_readers; /* the subcommands that MCR_REDIS_ADMIN leaves open, with spaces between */
+    unsigned first_value;    /* which word it stores in its first key or field; 0 for none */
+    const char *for_readers; /* the subcommands that MCR_REDIS_ADMIN leaves open, with spaces */
 
     /* What tells apart the commands that share a handler. */
     bool subtracts;       /* DECR */
@@ -85,6 +86,7 @@ struct mcr_redis_call {
     struct mcr_redis_last_key last_key; /* it may start as that of the call before */
     const char *refusal;                /* if set, an error that stands in for the handler */
     struct mcr_syntax_error syntax;     /* of a native request in EVAL */
+    bool has_parameters;                /* that request has, and so answers with an array */
     bool has_effects;                   /* these two start as the flags of the same names */
     bool uses_store;
     bool is_native; /* the declared commands do run, and the handler only answers */
@@ -131,6 +133,7 @@ void mcr_redis_put_string(struct mcr_redis_call *call, struct mcr_text text);
 void mcr_redis_put_text(struct mcr_redis_call *call, const char *text);
 
 /* A number as a string, which is how a counter's value is given. */
+void mcr_redis_put_amount(struct mcr_redis_call *call, struct mcr_amount value);
 void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number);
 
 /* That many values, or pairs of values, must follow. */
@@ -163,10 +166,12 @@ bool mcr_redis_reject_syntax(struct mcr_redis_call *call);
 bool mcr_redis_reject_count(struct mcr_redis_call *call);
 bool mcr_redis_refuse_option(struct mcr_redis_call *call, struct mcr_text option);
 bool mcr_redis_refuse_subcommand(struct mcr_redis_call *call);
+bool mcr_redis_refuse_range(struct mcr_redis_call *call);
 
-/* The error for a request that the scheduler has refused. */
-const char *mcr_redis_verdict_error(enum mcr_verdict verdict);
+/* The error for a request that has just been refused. Its code is one that clients retry on. */
+const char *mcr_redis_verdict_error(const struct mcr_session *session, enum mcr_verdict verdict);
 
+#define MCR_REDIS_NOT_AN_INTEGER "ERR value is not an integer or out of range"
 #define MCR_REDIS_TOO_BIG "ERR the request has run for too long, or its reply is too big"
 
 /* Arguments. On false, each has answered with an error. */
@@ -174,12 +179,15 @@ const char *mcr_redis_verdict_error(enum mcr_verdict verdict);
 MCR_CHECKED bool mcr_redis_read_integer(struct mcr_redis_call *call, struct mcr_text word,
                                         int64_t *number);
 
-/* A value for a counter to hold. */
-MCR_CHECKED bool mcr_redis_read_value(struct mcr_redis_call *call, struct mcr_text word,
-                                      int64_t *value);
+/* Any float that fits a counter, rounded to its places. */
+MCR_CHECKED bool mcr_redis_read_float(struct mcr_redis_call *call, struct mcr_text word,
+                                      struct mcr_amount *amount);
 
-/* Reads every other word, from `first` on, into the `number` of each declaration in turn. */
-MCR_CHECKED bool mcr_redis_read_values(struct mcr_redis_call *call, size_t first);
+/* Reads the command's values into its declarations, from which mcr_command_amount gives them. */
+MCR_CHECKED bool mcr_redis_read_values(struct mcr_redis_call *call);
+
+/* For a declared command that is being queued: sets its refusal if a value is no number. */
+void mcr_redis_check_values(struct mcr_redis_call *call);
 
 /* Whether the words from `first` on are none, SYNC or ASYNC. It does not answer. */
 bool mcr_redis_is_flush_mode(const struct mcr_redis_call *call, size_t first);

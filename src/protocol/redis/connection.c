@@ -14,6 +14,7 @@ void mcr_redis_ping(struct mcr_redis_call *call)
 /* On false it has answered with an error. A connection has one guess, as on the native port. */
 static bool log_in(struct mcr_redis_call *call, const struct mcr_text *user, struct mcr_text guess)
 {
+    static struct mcr_log_limit limit;
     struct mcr_session *session = call->session;
     enum mcr_rights rights =
         mcr_passwords_check(session->service->passwords, guess.at, guess.length);
@@ -21,6 +22,9 @@ static bool log_in(struct mcr_redis_call *call, const struct mcr_text *user, str
         mcr_session_grant(session, rights);
         return true;
     }
+    if (user && !mcr_word_is(*user, "default"))
+        mcr_log_limited(&limit,
+                        "a Redis client gave a user name, but the only user is \"default\"");
     mcr_session_count(session, MCR_STAT_AUTH_FAILURES);
     session->is_ending = true;
     return mcr_redis_fail(call, "WRONGPASS invalid username-password pair");

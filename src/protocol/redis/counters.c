@@ -77,7 +77,7 @@ static bool read_deadline(struct mcr_redis_call *call, struct options *options)
 static void put_value(struct mcr_redis_call *call, const struct mcr_redis_item *item)
 {
     if (item->type == MCR_REDIS_COUNTER)
-        mcr_redis_put_digits(call, item->value);
+        mcr_redis_put_amount(call, item->value);
     else
         mcr_redis_put_null(call);
 }
@@ -105,6 +105,16 @@ void mcr_redis_incr(struct mcr_redis_call *call)
         mcr_redis_add(call, item.cursor, item.value, subtracts ? -amount : amount);
 }
 
+void mcr_redis_incrbyfloat(struct mcr_redis_call *call)
+{
+    struct mcr_redis_item item;
+    struct mcr_amount amount;
+    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), &item);
+    if (mcr_redis_may_write(call, item.type, MCR_REDIS_COUNTER) &&
+        mcr_redis_read_float(call, call->words[1], &amount))
+        mcr_redis_add_float(call, item.cursor, item.value, amount);
+}
+
 void mcr_redis_get(struct mcr_redis_call *call)
 {
     struct mcr_redis_item item;
@@ -124,11 +134,11 @@ void mcr_redis_mget(struct mcr_redis_call *call)
 
 void mcr_redis_strlen(struct mcr_redis_call *call)
 {
-    char digits[MCR_DECIMAL_MAX + MCR_PADDING];
+    char digits[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
     struct mcr_redis_item item;
     if (!read_counter(call, &item))
         return;
-    const char *end = mcr_decimal_write_signed(digits, item.value);
+    const char *end = mcr_amount_write(digits, item.value);
     mcr_redis_put_integer(call, item.type == MCR_REDIS_COUNTER ? end - digits : 0);
 }
 
@@ -166,7 +176,8 @@ static bool may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
 }
 
 static void replace(struct mcr_redis_call *call, struct mcr_cursor *key,
-                    const struct mcr_redis_item *old, int64_t value, struct options options)
+                    const struct mcr_redis_item *old, struct mcr_amount value,
+                    struct options options)
 {
     struct mcr_store *store = call->context->store;
     bool changes_type = old->type == MCR_REDIS_HASH || old->type == MCR_REDIS_SKETCH;
@@ -190,19 +201,18 @@ enum outcome {
     NOT_STORED
 };
 
-static enum outcome store(struct mcr_redis_call *call, struct mcr_text word, struct options options)
+static enum outcome store(struct mcr_redis_call *call, struct options options)
 {
     struct mcr_cursor *key = mcr_redis_cursor(call, 0);
     struct mcr_redis_item old;
-    int64_t value;
     mcr_redis_look(call->context, key, &old);
     bool is_wanted = !(options.given & (mcr_redis_is_present(old.type) ? IF_MISSING : IF_PRESENT));
-    if (!read_deadline(call, &options) || !mcr_redis_read_value(call, word, &value) ||
+    if (!read_deadline(call, &options) || !mcr_redis_read_values(call) ||
         (is_wanted && !may_replace(call, key, &old)) ||
         (options.given & GIVES_OLD && !mcr_redis_may_read(call, old.type, MCR_REDIS_COUNTER)))
         return ANSWERED;
     if (is_wanted)
-        replace(call, key, &old, value, options);
+        replace(call, key, &old, mcr_command_amount(call->declared.commands), options);
     if (!(options.given & GIVES_OLD))
         return is_wanted ? STORED : NOT_STORED;
     put_value(call, &old);
@@ -227,7 +237,7 @@ void mcr_redis_set(struct mcr_redis_call *call)
     struct options options = {0};
     if (!read_options(call, 2, DROPS_DEADLINE, &options))
         return;
-    enum outcome outcome = store(call, call->words[1], options);
+    enum outcome outcome = store(call, options);
     if (outcome == STORED)
         mcr_redis_put_ok(call);
     else if (outcome == NOT_STORED)
@@ -237,20 +247,20 @@ void mcr_redis_set(struct mcr_redis_call *call)
 void mcr_redis_setex(struct mcr_redis_call *call)
 {
     struct options options = {.time = &call->words[1], .time_form = call->command->time_form};
-    if (store(call, call->words[2], options) == STORED)
+    if (store(call, options) == STORED)
         mcr_redis_put_ok(call);
 }
 
 void mcr_redis_setnx(struct mcr_redis_call *call)
 {
-    enum outcome outcome = store(call, call->words[1], (struct options){.given = IF_MISSING});
+    enum outcome outcome = store(call, (struct options){.given = IF_MISSING});
     if (outcome != ANSWERED)
         mcr_redis_put_integer(call, outcome == STORED);
 }
 
 void mcr_redis_getset(struct mcr_redis_call *call)
 {
-    store(call, call->words[1], (struct options){.given = GIVES_OLD});
+    store(call, (struct options){.given = GIVES_OLD});
 }
 
 /*
@@ -266,7 +276,7 @@ static bool create_missing(struct mcr_redis_call *call)
         mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
         keys[i].status = item.type == MCR_REDIS_NONE ? MCR_NOT_FOUND : MCR_ANSWER_VALUE;
         if (item.type == MCR_REDIS_NONE) {
-            mcr_redis_write(call, item.cursor, keys[i].number);
+            mcr_redis_write(call, item.cursor, mcr_command_amount(&keys[i]));
         } else if (!may_replace(call, &keys[i].cursor, &item)) {
             while (i-- > 0)
                 if (keys[i].status == MCR_NOT_FOUND)
@@ -282,7 +292,7 @@ void mcr_redis_mset(struct mcr_redis_call *call)
     struct mcr_command *keys = call->declared.commands;
     bool only_if_missing = call->command->only_if_missing;
     struct mcr_redis_item item;
-    if (!mcr_redis_read_values(call, 1))
+    if (!mcr_redis_read_values(call))
         return;
     for (size_t i = 0; only_if_missing && i < call->declared.count; i++) {
         mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
@@ -296,7 +306,8 @@ void mcr_redis_mset(struct mcr_redis_call *call)
     for (size_t i = 0; i < call->declared.count; i++) {
         if (keys[i].status != MCR_NOT_FOUND) {
             mcr_redis_look(call->context, &keys[i].cursor, &item);
-            replace(call, &keys[i].cursor, &item, keys[i].number, (struct options){0});
+            replace(call, &keys[i].cursor, &item, mcr_command_amount(&keys[i]),
+                    (struct options){0});
         }
     }
     if (only_if_missing)

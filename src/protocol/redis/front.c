@@ -51,7 +51,9 @@ static void classify(struct mcr_redis_message *message)
 {
     const struct mcr_redis_call *call = &message->call;
     unsigned flags = call->command ? call->command->flags : 0;
-    if (!call->session->is_trusted && !(flags & MCR_REDIS_BEFORE_AUTH))
+    if (call->session->is_over_limit && !(flags & MCR_REDIS_OVER_LIMIT))
+        message->kind = MCR_REDIS_TURNED_AWAY;
+    else if (!call->session->is_trusted && !(flags & MCR_REDIS_BEFORE_AUTH))
         message->kind = MCR_REDIS_UNAUTHENTICATED;
     else if (!mcr_redis_is_sound(call))
         message->kind = MCR_REDIS_UNSOUND;
@@ -106,7 +108,7 @@ static void answer_command(struct mcr_redis_message *message)
     enum mcr_verdict verdict = message->base.verdict;
     bool has_run = verdict == MCR_RAN || verdict == MCR_RAN_FLUSH;
     if (!has_run && (message->base.procedure || message->base.request.count > 0))
-        mcr_redis_fail(call, mcr_redis_verdict_error(verdict));
+        mcr_redis_fail(call, mcr_redis_verdict_error(call->session, verdict));
     else if (!message->base.procedure)
         mcr_redis_run(call);
     if (is_exec(call))
@@ -124,7 +126,7 @@ static void answer_rejected(struct mcr_redis_message *message)
     } else if (message->kind == MCR_REDIS_UNQUEUEABLE) {
         mcr_redis_reject(call, "ERR Command not allowed inside a transaction", MCR_NO_TEXT);
     } else if (message->kind == MCR_REDIS_NO_ROOM) {
-        mcr_redis_fail(call, mcr_redis_verdict_error(MCR_REFUSED));
+        mcr_redis_fail(call, mcr_redis_verdict_error(call->session, MCR_REFUSED));
         if (is_exec(call))
             mcr_transaction_end(call->session);
     } else {
@@ -163,6 +165,9 @@ static bool reply(struct mcr_session *session, const struct mcr_message *base,
         break;
     case MCR_REDIS_BLANK:
         break;
+    case MCR_REDIS_TURNED_AWAY:
+        session->is_ending = true;
+        return mcr_put_text(output, session->front->no_connection);
     case MCR_REDIS_NOT_RESP:
         answer_fault(call);
         break;

@@ -9,13 +9,15 @@ extern const struct mcr_redis_command mcr_redis_table[];
 extern const size_t mcr_redis_table_size;
 
 /* counters.c */
-mcr_redis_handler mcr_redis_incr, mcr_redis_get, mcr_redis_mget, mcr_redis_strlen;
+mcr_redis_handler mcr_redis_incr, mcr_redis_incrbyfloat;
+mcr_redis_handler mcr_redis_get, mcr_redis_mget, mcr_redis_strlen;
 mcr_redis_handler mcr_redis_declare_set, mcr_redis_set, mcr_redis_setex, mcr_redis_setnx;
 mcr_redis_handler mcr_redis_mset, mcr_redis_getset, mcr_redis_getdel, mcr_redis_getex;
 mcr_redis_handler mcr_redis_declare_rename, mcr_redis_rename;
 
 /* hashes.c */
-mcr_redis_handler mcr_redis_hincrby, mcr_redis_hget, mcr_redis_hmget, mcr_redis_hexists;
+mcr_redis_handler mcr_redis_hincrby, mcr_redis_hincrbyfloat;
+mcr_redis_handler mcr_redis_hget, mcr_redis_hmget, mcr_redis_hexists;
 mcr_redis_handler mcr_redis_hset, mcr_redis_hsetnx, mcr_redis_hdel, mcr_redis_hlen;
 mcr_redis_handler mcr_redis_hgetall, mcr_redis_hscan;
 

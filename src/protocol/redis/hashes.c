@@ -1,4 +1,4 @@
-/* The commands on hashes of integers. Each field is a counter under its key's closing level. */
+/* The commands on hashes of numbers. Each field is a counter under its key's closing level. */
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/keyspace.h"
 #include "protocol/redis/paging.h"
@@ -8,9 +8,10 @@ enum {
     SMALL_HASH = 128 /* Redis gives so many fields in one page, whatever the COUNT */
 };
 
-static bool read_field(struct mcr_redis_call *call, size_t nth, int64_t *value)
+static bool read_field(struct mcr_redis_call *call, size_t nth, struct mcr_amount *value)
 {
-    return mcr_store_read(call->context->store, mcr_redis_cursor(call, nth), value) == MCR_COUNTER;
+    return mcr_store_read_amount(call->context->store, mcr_redis_cursor(call, nth), value) ==
+           MCR_COUNTER;
 }
 
 static enum mcr_redis_type type_of_key(struct mcr_redis_call *call)
@@ -38,17 +39,26 @@ static bool may_write(struct mcr_redis_call *call)
 void mcr_redis_hincrby(struct mcr_redis_call *call)
 {
     int64_t amount;
-    int64_t old;
+    struct mcr_amount old;
     if (mcr_redis_read_integer(call, call->words[2], &amount) &&
         (read_field(call, 0, &old) || may_write(call)))
         mcr_redis_add(call, mcr_redis_cursor(call, 0), old, amount);
 }
 
+void mcr_redis_hincrbyfloat(struct mcr_redis_call *call)
+{
+    struct mcr_amount amount;
+    struct mcr_amount old;
+    if (mcr_redis_read_float(call, call->words[2], &amount) &&
+        (read_field(call, 0, &old) || may_write(call)))
+        mcr_redis_add_float(call, mcr_redis_cursor(call, 0), old, amount);
+}
+
 static void put_field(struct mcr_redis_call *call, size_t nth)
 {
-    int64_t value;
+    struct mcr_amount value;
     if (read_field(call, nth, &value))
-        mcr_redis_put_digits(call, value);
+        mcr_redis_put_amount(call, value);
     else
         mcr_redis_put_null(call);
 }
@@ -70,22 +80,22 @@ void mcr_redis_hmget(struct mcr_redis_call *call)
 
 void mcr_redis_hexists(struct mcr_redis_call *call)
 {
-    int64_t value;
+    struct mcr_amount value;
     if (may_read(call))
         mcr_redis_put_integer(call, read_field(call, 0, &value));
 }
 
 void mcr_redis_hset(struct mcr_redis_call *call)
 {
-    if (!mcr_redis_read_values(call, 2) || !may_write(call))
+    if (!mcr_redis_read_values(call) || !may_write(call))
         return;
     int64_t created = 0;
     for (size_t i = 0; i < call->declared.count; i++) {
         struct mcr_command *field = &call->declared.commands[i];
-        int64_t old;
+        struct mcr_amount old;
         if (!read_field(call, i, &old))
             created++;
-        mcr_redis_write(call, &field->cursor, field->number);
+        mcr_redis_write(call, &field->cursor, mcr_command_amount(field));
     }
     if (call->command->answers_ok)
         mcr_redis_put_ok(call);
@@ -95,13 +105,13 @@ void mcr_redis_hset(struct mcr_redis_call *call)
 
 void mcr_redis_hsetnx(struct mcr_redis_call *call)
 {
-    int64_t value;
-    int64_t old;
-    if (!mcr_redis_read_value(call, call->words[2], &value) || !may_write(call))
+    struct mcr_amount old;
+    if (!mcr_redis_read_values(call) || !may_write(call))
         return;
     bool is_new = !read_field(call, 0, &old);
     if (is_new)
-        mcr_redis_write(call, mcr_redis_cursor(call, 0), value);
+        mcr_redis_write(call, mcr_redis_cursor(call, 0),
+                        mcr_command_amount(call->declared.commands));
     mcr_redis_put_integer(call, is_new);
 }
 
@@ -111,7 +121,7 @@ void mcr_redis_hdel(struct mcr_redis_call *call)
         return;
     int64_t removed = 0;
     for (size_t i = 0; i < call->declared.count; i++) {
-        int64_t value;
+        struct mcr_amount value;
         if (read_field(call, i, &value)) {
             mcr_redis_remove(call, mcr_redis_cursor(call, i));
             removed++;
@@ -151,7 +161,7 @@ static bool put_fields(void *context, const struct mcr_rows *rows)
             if (call->command->gives_fields)
                 mcr_redis_put_string(call, field);
             if (call->command->gives_values)
-                mcr_redis_put_digits(call, value);
+                mcr_redis_put_amount(call, mcr_rows_amount(rows, i));
         }
         if (!mcr_redis_page_step(page, STEPS_PER_FIELD + field.length / 64))
             return false;

@@ -112,6 +112,18 @@ bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis_type found,
     return mcr_redis_fail(call, BLOCKED);
 }
 
+void mcr_redis_add_float(struct mcr_redis_call *call, struct mcr_cursor *cursor,
+                         struct mcr_amount old, struct mcr_amount amount)
+{
+    struct mcr_amount sum;
+    if (!mcr_amount_add(old, amount, &sum)) {
+        mcr_redis_refuse_range(call);
+        return;
+    }
+    mcr_redis_write(call, cursor, sum);
+    mcr_redis_put_amount(call, sum);
+}
+
 void mcr_redis_remove(struct mcr_redis_call *call, struct mcr_cursor *cursor)
 {
     mcr_store_resolve(call->context->store, cursor);

@@ -18,7 +18,7 @@ enum mcr_redis_type {
 /* What was found at a key. It may point into itself, so it must not be copied. */
 struct mcr_redis_item {
     enum mcr_redis_type type;
-    int64_t value;               /* of a counter; otherwise 0 */
+    struct mcr_amount value;     /* of a counter; otherwise 0 */
     struct mcr_cursor *cursor;   /* where it lies, and has its deadline */
     struct mcr_redis_place room; /* for a sketch, at its mark */
 };
@@ -48,7 +48,7 @@ void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presen
 MCR_INLINE void mcr_redis_look(struct mcr_context *context, struct mcr_cursor *key,
                                struct mcr_redis_item *item)
 {
-    enum mcr_presence presence = mcr_store_read(context->store, key, &item->value);
+    enum mcr_presence presence = mcr_store_read_amount(context->store, key, &item->value);
     item->cursor = key;
     if (presence == MCR_COUNTER)
         item->type = MCR_REDIS_COUNTER;
@@ -70,24 +70,32 @@ MCR_CHECKED bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis
 
 /* The cursor has just been read as missing or as a counter. */
 MCR_INLINE void mcr_redis_write(struct mcr_redis_call *call, struct mcr_cursor *cursor,
-                                int64_t value)
+                                struct mcr_amount value)
 {
     if (!call->undo || mcr_undo_record_write(call->undo, cursor))
-        mcr_write_counter(call->context, cursor, value);
+        mcr_write_amount(call->context, cursor, value);
 }
 
-/* Adds to a counter that has just been read as `old`, and answers with the sum or an error. */
-MCR_INLINE void mcr_redis_add(struct mcr_redis_call *call, struct mcr_cursor *cursor, int64_t old,
-                              int64_t amount)
+/* Each adds to a counter that has just been read as `old`, and answers with the sum or an error. */
+
+MCR_INLINE void mcr_redis_add(struct mcr_redis_call *call, struct mcr_cursor *cursor,
+                              struct mcr_amount old, int64_t amount)
 {
-    mcr_wide_t sum = (mcr_wide_t)old + amount;
-    if (!mcr_fits_counter(sum)) {
+    mcr_wide_t sum = (mcr_wide_t)old.whole + amount;
+    if (old.fraction) {
+        bool is_field = call->command->keys == MCR_REDIS_FIELD;
+        mcr_redis_fail(call,
+                       is_field ? "ERR hash value is not an integer" : MCR_REDIS_NOT_AN_INTEGER);
+    } else if (!mcr_fits_counter(sum)) {
         mcr_redis_fail(call, "ERR increment or decrement would overflow");
-        return;
+    } else {
+        mcr_redis_write(call, cursor, mcr_whole((int64_t)sum));
+        mcr_redis_put_integer(call, (int64_t)sum);
     }
-    mcr_redis_write(call, cursor, (int64_t)sum);
-    mcr_redis_put_integer(call, (int64_t)sum);
 }
+
+void mcr_redis_add_float(struct mcr_redis_call *call, struct mcr_cursor *cursor,
+                         struct mcr_amount old, struct mcr_amount amount);
 
 /* Removes a counter or a whole branch. */
 void mcr_redis_remove(struct mcr_redis_call *call, struct mcr_cursor *cursor);

@@ -7,6 +7,7 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/connection.c \
 	src/protocol/redis/counters.c \
 	src/protocol/redis/eval.c \
+	src/protocol/redis/floats.c src/protocol/redis/floats.h \
 	src/protocol/redis/front.c src/protocol/redis/front.h \
 	src/protocol/redis/glob.c src/protocol/redis/glob.h \
 	src/protocol/redis/handlers.h \
@@ -16,6 +17,8 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/keyspace.c src/protocol/redis/keyspace.h \
 	src/protocol/redis/limits.h \
 	src/protocol/redis/message.h \
+	src/protocol/redis/native_reply.c src/protocol/redis/native_reply.h \
+	src/protocol/redis/numeric_keys.c src/protocol/redis/numeric_keys.h \
 	src/protocol/redis/paging.c src/protocol/redis/paging.h \
 	src/protocol/redis/resp.c src/protocol/redis/resp.h \
 	src/protocol/redis/room.c src/protocol/redis/room.h \

@@ -270,7 +270,7 @@ static void end_script(struct host *host, enum mcr_script_end end)
     else if (end != MCR_SCRIPT_STOPPED || host->verdict == MCR_RAN)
         put_failure(eval, end);
     else if (host->verdict != MCR_MUST_WAIT)
-        mcr_redis_fail(eval, mcr_redis_verdict_error(host->verdict));
+        mcr_redis_fail(eval, mcr_redis_verdict_error(eval->session, host->verdict));
     else if (may_try_again(eval, has_written))
         eval->verdict = MCR_MUST_WAIT;
     else

@@ -3,6 +3,7 @@
 #include "protocol/redis/glob.h"
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/key.h"
+#include "protocol/redis/numeric_keys.h"
 
 enum {
     SLOW_ENTRIES_BY_DEFAULT = 10,
@@ -60,6 +61,8 @@ static void get_settings(struct mcr_redis_call *call)
         {"maxclients", .number = stats[MCR_STAT_MAX_CONNECTIONS]},
         {"maxmemory", .number = stats[MCR_STAT_MAX_MEMORY]},
         {"maxmemory-policy", .text = "noeviction"},
+        {"redis-numeric-keys",
+         .text = mcr_redis_has_numeric_keys(service->database) ? "on" : "off"},
         {"slowlog-log-slower-than", .number = MCR_SLOW_TIME},
         {"slowlog-max-len", .number = MCR_SLOW_LOG_SIZE},
     };

@@ -13,6 +13,9 @@
 /* The function that declares them, if that takes more than ON says. */
 #define BY(declarer) .declare = mcr_redis_declare_##declarer
 
+/* Which of the words after its name, from 0, is the first value that it stores. */
+#define VALUE(nth) .first_value = (nth)
+
 #define MS MCR_REDIS_MILLISECONDS
 #define AT MCR_REDIS_SINCE_1970
 
@@ -28,28 +31,31 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("incrby", incr, 2, 2), ON(KEY, SET)},
     {COMMAND("decr", incr, 1, 1), ON(KEY, SET), .subtracts = true},
     {COMMAND("decrby", incr, 2, 2), ON(KEY, SET), .subtracts = true},
+    {COMMAND("incrbyfloat", incrbyfloat, 2, 2), ON(KEY, SET)},
     {COMMAND("get", get, 1, 1), ON(KEY, GET)},
     {COMMAND("mget", mget, 1, ANY), ON(KEYS, GET)},
     {COMMAND("strlen", strlen, 1, 1), ON(KEY, GET)},
-    {COMMAND("set", set, 2, ANY), ON(KEY, REPLACE), BY(set)},
-    {COMMAND("setex", setex, 3, 3), ON(KEY, REPLACE), BY(set)},
-    {COMMAND("psetex", setex, 3, 3), ON(KEY, REPLACE), BY(set), .time_form = MS},
-    {COMMAND("setnx", setnx, 2, 2), ON(KEY, SET)},
-    {COMMAND("mset", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE)},
-    {COMMAND("msetnx", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE), .only_if_missing = true},
-    {COMMAND("getset", getset, 2, 2), ON(KEY, REPLACE)},
+    {COMMAND("set", set, 2, ANY), ON(KEY, REPLACE), VALUE(1), BY(set)},
+    {COMMAND("setex", setex, 3, 3), ON(KEY, REPLACE), VALUE(2), BY(set)},
+    {COMMAND("psetex", setex, 3, 3), ON(KEY, REPLACE), VALUE(2), BY(set), .time_form = MS},
+    {COMMAND("setnx", setnx, 2, 2), ON(KEY, SET), VALUE(1)},
+    {COMMAND("mset", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE), VALUE(1)},
+    {COMMAND("msetnx", mset, 2, ANY), ON(KEYS_AND_VALUES, REPLACE), VALUE(1),
+     .only_if_missing = true},
+    {COMMAND("getset", getset, 2, 2), ON(KEY, REPLACE), VALUE(1)},
     {COMMAND("getdel", getdel, 1, 1), ON(KEY, REMOVE)},
     {COMMAND("getex", getex, 1, ANY), ON(KEY, RETIME)},
     {COMMAND("rename", rename, 2, 2), ON(KEYS, REPLACE), BY(rename)},
     {COMMAND("renamenx", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .only_if_missing = true},
 
     {COMMAND("hincrby", hincrby, 3, 3), ON(FIELD, SET)},
+    {COMMAND("hincrbyfloat", hincrbyfloat, 3, 3), ON(FIELD, SET)},
     {COMMAND("hget", hget, 2, 2), ON(FIELD, GET)},
     {COMMAND("hmget", hmget, 2, ANY), ON(FIELDS, GET)},
     {COMMAND("hexists", hexists, 2, 2), ON(FIELD, GET)},
-    {COMMAND("hset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET)},
-    {COMMAND("hmset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET), .answers_ok = true},
-    {COMMAND("hsetnx", hsetnx, 3, 3), ON(FIELD, SET)},
+    {COMMAND("hset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET), VALUE(2)},
+    {COMMAND("hmset", hset, 3, ANY), ON(FIELDS_AND_VALUES, SET), VALUE(2), .answers_ok = true},
+    {COMMAND("hsetnx", hsetnx, 3, 3), ON(FIELD, SET), VALUE(2)},
     {COMMAND("hdel", hdel, 2, ANY), ON(FIELDS, REMOVE)},
     {COMMAND("hlen", hlen, 1, 1), ON(KEY, COUNT)},
     {COMMAND("hgetall", hgetall, 1, 1), ON(KEY, COUNT), .gives_fields = true, .gives_values = true},
@@ -95,15 +101,17 @@ const struct mcr_redis_command mcr_redis_table[] = {
 
     {COMMAND("ping", ping, 0, 1)},
     {COMMAND("echo", ping, 1, 1)},
-    {COMMAND("auth", auth, 1, 2), .flags = OPENING},
+    {COMMAND("auth", auth, 1, 2), .flags = OPENING | MCR_REDIS_OVER_LIMIT},
     {COMMAND("hello", hello, 0, ANY), .flags = OPENING},
     {COMMAND("select", select, 1, 1), BY(select),
      .flags = MCR_REDIS_CHANGES_SESSION | MCR_REDIS_HAS_EFFECTS},
     {COMMAND("client", client, 1, ANY), .flags = ADMIN | MCR_REDIS_HAS_EFFECTS,
-     .for_readers = "setname getname setinfo id info list maint_notifications"},
-    {COMMAND("quit", quit, 0, ANY), .flags = CONTROL | MCR_REDIS_BEFORE_AUTH},
+     .for_readers =
+         "setname getname setinfo id info list maint_notifications capa no-evict no-touch"},
+    {COMMAND("quit", quit, 0, ANY),
+     .flags = CONTROL | MCR_REDIS_BEFORE_AUTH | MCR_REDIS_OVER_LIMIT},
 
-    {COMMAND("info", info, 0, ANY), BY(info), .flags = MCR_REDIS_USES_STORE},
+    {COMMAND("info", info, 0, ANY), BY(info), .flags = MCR_REDIS_USES_STORE | MCR_REDIS_OVER_LIMIT},
     {COMMAND("save", save, 0, 0), BY(save), .flags = ADMIN},
     {COMMAND("cluster", cluster, 1, ANY)},
     {COMMAND("readonly", cluster, 0, 0)},

@@ -97,7 +97,7 @@ static const char *add_to_queue(const struct mcr_redis_message *message)
         return NULL;
     mcr_stats_count_shortage(session->service->stats, MCR_NO_MEMORY,
                              "out of memory for a transaction");
-    return mcr_redis_verdict_error(MCR_REFUSED);
+    return mcr_redis_verdict_error(session, MCR_REFUSED);
 }
 
 void mcr_transaction_enqueue(struct mcr_redis_message *message)

@@ -12,7 +12,7 @@
 struct step {
     enum mcr_change_kind kind;
     uint64_t shape;
-    int64_t number;
+    struct mcr_amount number;
 };
 
 void mcr_undo_begin(struct mcr_undo *undo, const struct mcr_growth *transaction)
@@ -38,7 +38,7 @@ void mcr_undo_end(struct mcr_undo *undo)
 
 /* Without spellings, the key must be stored. */
 static bool add_step(struct mcr_undo *undo, enum mcr_change_kind kind, struct mcr_key key,
-                     const struct mcr_name *spellings, int64_t number)
+                     const struct mcr_name *spellings, struct mcr_amount number)
 {
     struct step step = {kind, mcr_key_shape(key), number};
     uint64_t words[MCR_STORAGE_LEVELS_MAX];
@@ -93,10 +93,10 @@ static bool end_record(struct mcr_undo *undo, size_t from, bool is_recorded)
 bool mcr_undo_record_write(struct mcr_undo *undo, struct mcr_cursor *cursor)
 {
     size_t from = undo->steps.length;
-    int64_t old;
+    struct mcr_amount old;
     if (undo->has_failed)
         return false;
-    bool exists = mcr_store_read(undo->context->store, cursor, &old) == MCR_COUNTER;
+    bool exists = mcr_store_read_amount(undo->context->store, cursor, &old) == MCR_COUNTER;
     return end_record(undo, from,
                       add_step(undo, exists ? MCR_CHANGE_SET : MCR_CHANGE_REMOVE, cursor->key,
                                cursor->spellings, old));
@@ -108,7 +108,7 @@ bool mcr_undo_record_deadline(struct mcr_undo *undo, struct mcr_key key)
     if (undo->has_failed)
         return false;
     int64_t old = mcr_store_deadline(undo->context->store, key);
-    return end_record(undo, from, add_step(undo, MCR_CHANGE_DEADLINE, key, NULL, old));
+    return end_record(undo, from, add_step(undo, MCR_CHANGE_DEADLINE, key, NULL, mcr_whole(old)));
 }
 
 static bool hold_names(struct mcr_undo *undo, struct mcr_key key)
@@ -122,15 +122,16 @@ static bool hold_names(struct mcr_undo *undo, struct mcr_key key)
 }
 
 /* Records a counter, after the deadlines at and above it that are deeper than `recorded` levels. */
-static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter, unsigned recorded)
+static bool add_counter(struct mcr_undo *undo, const struct mcr_entry *counter,
+                        struct mcr_amount value, unsigned recorded)
 {
     for (unsigned depth = recorded + 1; depth <= counter->key.depth; depth++) {
         struct mcr_key above = mcr_key_prefix(counter->key, depth);
         int64_t deadline = mcr_store_deadline(undo->context->store, above);
-        if (deadline && !add_step(undo, MCR_CHANGE_DEADLINE, above, NULL, deadline))
+        if (deadline && !add_step(undo, MCR_CHANGE_DEADLINE, above, NULL, mcr_whole(deadline)))
             return false;
     }
-    return add_step(undo, MCR_CHANGE_SET, counter->key, NULL, counter->value) &&
+    return add_step(undo, MCR_CHANGE_SET, counter->key, NULL, value) &&
            hold_names(undo, counter->key);
 }
 
@@ -145,7 +146,8 @@ static bool add_rows(void *context, const struct mcr_rows *rows)
     for (unsigned i = 0; i < rows->count; i++) {
         struct mcr_entry row;
         row.key = mcr_rows_get(rows, i, row.levels, &row.value);
-        if (!add_counter(removal->undo, &row, mcr_key_shared(removal->previous.key, row.key)))
+        if (!add_counter(removal->undo, &row, mcr_rows_amount(rows, i),
+                         mcr_key_shared(removal->previous.key, row.key)))
             return false;
         removal->previous = row;
         removal->previous.key.levels = removal->previous.levels;
@@ -195,9 +197,9 @@ void mcr_undo_roll_back(struct mcr_undo *undo)
         enum mcr_presence presence = mcr_store_read(context->store, &place.cursor, &value);
         bool exists = presence == MCR_COUNTER || presence == MCR_BRANCH;
         if (step.kind == MCR_CHANGE_SET)
-            mcr_write_counter(context, &place.cursor, step.number);
+            mcr_write_amount(context, &place.cursor, step.number);
         else if (step.kind == MCR_CHANGE_DEADLINE && exists)
-            mcr_write_deadline(context, place.cursor.key, step.number);
+            mcr_write_deadline(context, place.cursor.key, step.number.whole);
         else if (exists)
             mcr_write_key_removal(context, &place.cursor);
     }

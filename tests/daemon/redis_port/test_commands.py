@@ -37,11 +37,11 @@ def test_what_an_error_quotes_stays_one_short_line(resp):
     assert resp.ask("PING") == PONG
 
 
-def test_a_value_must_be_an_integer_as_get_would_spell_it(resp):
-    for value in ["abc", "", "1.5", " 1", "+1", "01", "-0", "-", "1e3", 2**63, -2**63 - 1]:
+def test_a_value_must_be_a_number_as_get_would_spell_it(resp):
+    for value in ["abc", "", "1.0", " 1", "+1", "01", "-0", "-", "1e3", 2**63, -2**63 - 1]:
         assert resp.ask(["SET", 1, value]) == Error(
-            "ERR value is not an integer or out of range: counters hold whole numbers, "
-            "such as 42 or -7")
+            "ERR value is not an integer, or a decimal in its shortest form: counters hold only "
+            "numbers")
     assert resp.ask("EXISTS 1") == 0
 
 
@@ -58,9 +58,9 @@ def test_a_branch_or_a_key_under_a_counter_is_missing_and_cannot_be_written(resp
 
 
 @pytest.mark.parametrize("command, explanation", [
-    ("LPUSH 1 2", "unknown command 'LPUSH'"), ("INCRBYFLOAT 1 1", "'INCRBYFLOAT'"),
+    ("LPUSH 1 2", "unknown command 'LPUSH'"), ("SADD 1 1", "'SADD'"),
     ("WATCH 1", "'WATCH'"), ("SET 1 1 IFEQ 5", "'IFEQ' is not supported"),
-    ("SET 1 text", "not an integer"), ("HSET h a 1.5", "not an integer"),
+    ("SET 1 text", "not an integer"), ("HSET h a 1.50", "not an integer"),
     ("MSET 1 6 a text", "not an integer"), ("EXPIRE 1 5 SOON", "Unsupported option 'SOON'"),
     ("SELECT 16", "databases are 0 to 15"),
     ("CLIENT TRACKING on", "'TRACKING'"), ("CONFIG SET save 1", "'SET'"),
@@ -129,7 +129,7 @@ def test_a_save_that_fails_is_an_error(daemon, resp):
     assert replies == [Error("ERR EIN: the data file could not be written; see the log"), "1;EIN"]
 
 
-def test_a_full_store_refuses_with_err_and_applies_nothing(start_daemon, connect):
+def test_a_full_store_refuses_with_oom_and_applies_nothing(start_daemon, connect):
     daemon = start_daemon("--max-memory", "1")
     resp = connect(daemon.redis_port)
     assert resp.ask("INCR 1") == 1
@@ -137,7 +137,7 @@ def test_a_full_store_refuses_with_err_and_applies_nothing(start_daemon, connect
                              for i in range(90_000))
     refusals = [*resp.pipeline(["INCR 3", "SET 3 1", "EVAL 'inc 1;inc 3' 1 1"]),
                 resp.transaction(["INCR 1", "INCR 3"])]
-    assert [refusal.text[:8] for refusal in refusals] == ["ERR EIN:"] * 4
+    assert [refusal.text[:4] for refusal in refusals] == ["OOM "] * 4
     assert resp.pipeline(["INCR 1", "GET 3"]) == [2, None]
 
 
@@ -146,7 +146,7 @@ def test_a_full_store_still_changes_and_removes_text_keys(start_daemon, connect)
     resp.pipeline(["INCR a", "INCR b", "HSET h a 1"])
     resp.ask(["MSET", *(word for i in range(2000) for word in (str(i).rjust(1000, "k"), 1))])
     refused = resp.pipeline(["INCR c", "HINCRBY h b 1", "EXPIRE a 9", "SETEX a 9 1", "PFADD u a"])
-    assert [refusal.text[:8] for refusal in refused] == ["ERR EIN:"] * 5
+    assert [refusal.text[:4] for refusal in refused] == ["OOM "] * 5
     assert resp.pipeline(["INCR a", "SET a 5", "HINCRBY h a 1", "EXPIRE b 0", "DEL h", "FLUSHDB"]
                          ) == [2, OK, 2, 1, 1, OK]
 

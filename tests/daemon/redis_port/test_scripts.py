@@ -287,7 +287,7 @@ def test_in_a_transaction_a_stopped_script_fails_alone(hurried, connect):
 def test_a_script_that_fills_the_store_leaves_nothing(start_daemon, connect):
     resp = connect(start_daemon("--max-memory", 1, "--script-time", 60_000).redis_port)
     reply = lua(resp, "for i = 1, 1e6 do redis.pcall('incr', redis.sha1hex(i)) end")
-    assert reply.text.startswith("ERR EIN:")
+    assert reply.text.startswith("OOM ")
     assert resp.ask("DBSIZE") == 0
 
 

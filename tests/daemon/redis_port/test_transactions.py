@@ -78,7 +78,7 @@ def test_only_a_large_transaction_takes_address_space(start_daemon, connect):
     resp = connect(start_daemon(prefix=["prlimit", f"--as={128 << 20}"]).redis_port)
     assert resp.transaction([["GET", f"1-{i}"] for i in range(30_000)]) == [None] * 30_000
     largest = [["EXISTS", *["a:b:c:d:e:f:g", "a:b:c:d:e:f:h"] * 2000]] * 120
-    assert resp.transaction(["INCR 2", *largest]).text.startswith("ERR EIN")
+    assert resp.transaction(["INCR 2", *largest]).text.startswith("OOM ")
     assert resp.pipeline(["GET 2", "INCR 2"]) == [None, 1]
 
 

@@ -17,14 +17,14 @@ USAGE = 6
 SEALED = 7
 PAGE = 20_000
 
-# The first two columns have no type, or SQLite would round a long id and read the name 042 as 42.
+# With a type, SQLite would round a long id or a fraction, and read the name 042 as 42.
 CREATE = """CREATE TABLE IF NOT EXISTS usage (
-    period, customer, item TEXT, units INTEGER NOT NULL, PRIMARY KEY (period, customer, item))"""
+    period, customer, item TEXT, units NOT NULL, PRIMARY KEY (period, customer, item))"""
 UPSERT = """INSERT INTO usage VALUES (?, ?, ?, ?)
     ON CONFLICT (period, customer, item) DO UPDATE SET units = excluded.units"""
 
 LEVEL = r'(\d+|"[^"]*")'
-PAIR = re.compile(rf"{USAGE}-{LEVEL}-{LEVEL}-?(.*)=(-?\d+)")
+PAIR = re.compile(rf"{USAGE}-{LEVEL}-{LEVEL}-?(.*)=(-?[\d.]+)")
 
 Cell = int | str | bytes
 
@@ -61,23 +61,26 @@ def level_cell(level: str) -> Cell:
     return int(level) if int(level) < 2**63 else level
 
 
-def parse_row(pair: str) -> tuple[Cell, Cell, Cell, int]:
+def parse_row(pair: str) -> tuple[Cell, Cell, Cell, Cell]:
     found = PAIR.fullmatch(pair)
     if not found:
         raise ValueError(f"the counter {pair} is not of the form {USAGE}-PERIOD-CUSTOMER")
     period, customer, item, units = found.groups()
-    return level_cell(period), level_cell(customer), text_cell(item), int(units)
+    exact = units if "." in units else int(units)
+    return level_cell(period), level_cell(customer), text_cell(item), exact
 
 
 def create_table(database: sqlite3.Connection) -> None:
-    """Also takes over the rows of a table from release 1.0.0, which has no items."""
+    """Also takes over the rows of an earlier table, which has whole units and perhaps no items."""
     database.execute("BEGIN IMMEDIATE")
     database.execute(CREATE)
-    if "item" not in {column[1] for column in database.execute("PRAGMA table_info(usage)")}:
+    types = dict(database.execute("SELECT name, type FROM pragma_table_info('usage')"))
+    if types["units"]:
+        item = "item" if "item" in types else "''"
         database.execute("CREATE TEMPORARY TABLE earlier AS SELECT * FROM usage")
         database.execute("DROP TABLE usage")
         database.execute(CREATE)
-        database.execute("INSERT INTO usage SELECT period, customer, '', units FROM earlier")
+        database.execute(f"INSERT INTO usage SELECT period, customer, {item}, units FROM earlier")
     database.commit()
 
 
@@ -118,7 +121,7 @@ def main() -> None:
     try:
         counters = Memcounter(options.host, options.port)
         if options.password_file:
-            password = options.password_file.read_text("latin-1").partition("\n")[0]
+            password = options.password_file.read_text("latin-1").lstrip("\n").partition("\n")[0]
             counters.ask(f"auth {password}")
         database = sqlite3.connect(options.database, timeout=60, isolation_level=None)
         # A commit must outlive a power cut, since the counters are deleted after it.

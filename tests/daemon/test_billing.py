@@ -138,6 +138,17 @@ def test_a_table_of_the_first_release_keeps_its_rows(shop):
     shop.assert_all_is_billed()
 
 
+def test_fractions_stay_exact_in_a_table_that_had_whole_units(shop):
+    shop.sql("CREATE TABLE usage (period, customer, item TEXT, units INTEGER NOT NULL, "
+             "PRIMARY KEY (period, customer, item))")
+    shop.sql("INSERT INTO usage VALUES (202608, '042', '7', 50)")
+    amounts = ["0.000123", "-0.1", "9223372036854775806.999999999999999999", 3]
+    shop.client.run_all(f"put 6-{SEPTEMBER}-{n} {amount}" for n, amount in enumerate(amounts))
+    assert shop.bill("--seal", SEPTEMBER).returncode == 0
+    assert shop.sql("SELECT customer, item, units FROM usage ORDER BY period, customer") == [
+        ("042", "7", 50), *((n, "", amount) for n, amount in enumerate(amounts))]
+
+
 def test_a_key_without_a_customer_stops_it_before_anything_is_deleted(shop):
     shop.open_september(3)
     shop.client.ask("inc 6-202608")

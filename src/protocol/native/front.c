@@ -17,6 +17,7 @@ enum kind {
 struct message {
     struct mcr_message base;
     enum kind kind;
+    enum mcr_rights rights;        /* of an AUTH */
     bool final_semicolon;          /* of a REQUEST or AUTH, which its reply repeats */
     struct mcr_syntax_error error; /* of a BAD_LINE */
 };
@@ -49,19 +50,22 @@ static bool is_auth(struct mcr_text line)
 static enum kind parse_auth(const struct mcr_session *session, struct mcr_text line,
                             struct message *message)
 {
-    const struct mcr_password *password = session->service->password;
+    const struct mcr_passwords *passwords = session->service->passwords;
+    bool is_required = passwords->writers.count > 0;
     if (line.at[AUTH_LENGTH] != ' ')
         return session->is_trusted ? fault(message, "ECS", AUTH_LENGTH) : NO_AUTH;
     const char *guess = line.at + AUTH_LENGTH + 1;
     size_t length = line.length - AUTH_LENGTH - 1;
     bool ends_in_semicolon = line.at[line.length - 1] == ';';
     message->final_semicolon = false;
-    if (password->length > 0 && mcr_password_matches(password, guess, length))
+    message->rights = mcr_passwords_check(passwords, guess, length);
+    if (is_required && message->rights != MCR_RIGHTS_NONE)
         return AUTH;
     message->final_semicolon = ends_in_semicolon;
     length -= ends_in_semicolon;
-    if (password->length > 0)
-        return mcr_password_matches(password, guess, length) ? AUTH : NO_AUTH;
+    message->rights = mcr_passwords_check(passwords, guess, length);
+    if (is_required)
+        return message->rights != MCR_RIGHTS_NONE ? AUTH : NO_AUTH;
     /* With no password to match, the commands after a semicolon must not vanish unanswered. */
     const char *semicolon = memchr(guess, ';', length);
     if (length == 0 || semicolon)
@@ -129,7 +133,7 @@ static bool put_line(struct mcr_session *session, const struct message *message,
                    ? mcr_put_text(output, "EIN")
                    : mcr_native_put_fields(output, message->base.request, message->final_semicolon);
     case AUTH:
-        session->is_trusted = true;
+        mcr_session_grant(session, message->rights);
         return mcr_put_text(output, message->final_semicolon ? "1;" : "1");
     case NO_AUTH:
         mcr_session_count(session, MCR_STAT_AUTH_FAILURES);

@@ -128,7 +128,7 @@ class Store:
         header = Header(data)
         assert header.magic == b"MCRDATA\n" and header.version in (1, 2, 3)
         for mark, content, end in frames(data, header.size, 0):
-            before = len(self.counters) + len(self.deadlines) + len(self.orders) + len(self.names)
+            before = sum(map(len, (self.counters, self.deadlines, self.orders, self.names)))
             assert mark == (header.id + before) % WORD
             payload = Payload(content)
             section = payload.number()

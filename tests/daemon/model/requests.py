@@ -229,7 +229,7 @@ class Requests:
         return min(max(edge + self.random.randint(-2, 2), values[0]), values[-1])
 
     def amount(self):
-        """Often with few places, so that fractions cancel and tie; sometimes with trailing zeros."""
+        """Often a half, so that fractions cancel and tie; sometimes with trailing zeros."""
         if not self.makes_fractions or self.random.random() < 0.2:
             return self.value()
         whole = self.value()

@@ -1,4 +1,4 @@
-/* The action that copies counters and hashes of integers from a running Redis into memcounter. */
+/* The action that copies counters, hashes and sorted sets from a running Redis into memcounter. */
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -1,15 +1,17 @@
 #include "tool/import/source.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "exec/command.h"
+#include "protocol/redis/floats.h"
 
 #define STEP_SIZE "1000"
 #define FIELDS_PER_CALL 500
 
-/* One byte more than the longest integer, so that a large value is never fetched. */
-#define VALUE_RANGE "0 20"
+/* One byte more than the longest amount, so that a large value is never fetched. */
+#define VALUE_RANGE "0 39"
 
 static bool is_page(const redisReply *reply)
 {
@@ -32,17 +34,41 @@ static bool expect(struct mcr_remote *redis, bool holds)
     return holds || MCR_FAIL(redis->error, "%s does not answer as Redis does", redis->address);
 }
 
-/* As INCR would take it: in its shortest form, and in range. */
-static bool is_integer(const redisReply *value)
-{
-    char shortest[24];
-    int length = snprintf(shortest, sizeof shortest, "%lld", strtoll(value->str, NULL, 10));
-    return (size_t)length == value->len && strcmp(shortest, value->str) == 0;
-}
-
 static bool has_type(const struct mcr_import_key *key, const char *type)
 {
     return strcmp(key->type->str, type) == 0;
+}
+
+/* A score is a double, which some servers print with 17 digits: 0.1 as 0.10000000000000001. */
+static bool read_score(const char *printed, struct mcr_amount *amount)
+{
+    double score = strtod(printed, NULL);
+    char shortest[32];
+    int length = 0;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        length = snprintf(shortest, sizeof shortest, "%.*g", digits, score);
+        if (strtod(shortest, NULL) == score)
+            break;
+    }
+    return mcr_float_read((struct mcr_text){shortest, (size_t)length}, amount) == MCR_FLOAT_FITS;
+}
+
+bool mcr_import_spell(const struct mcr_import_key *key, const redisReply *value,
+                      struct mcr_import_amount *spelled)
+{
+    struct mcr_amount amount;
+    const char *at = value->str;
+    bool is_score = has_type(key, "zset");
+    if (is_score ? !read_score(at, &amount) : !mcr_amount_read(&at, at + value->len, &amount))
+        return false;
+    *mcr_amount_write(spelled->text, amount) = '\0';
+    /* Any other spelling, such as 007 or 1.50, is text that GET would not give back. */
+    return is_score || (strlen(spelled->text) == value->len && mcr_remote_is(value, spelled->text));
+}
+
+static bool fits(const struct mcr_import_key *key, const redisReply *value)
+{
+    return mcr_import_spell(key, value, &(struct mcr_import_amount){0});
 }
 
 static bool read_types(struct mcr_import_step *step, struct mcr_remote *redis)
@@ -57,7 +83,7 @@ static bool read_types(struct mcr_import_step *step, struct mcr_remote *redis)
         if (!key->type || !expect(redis, key->type->str != NULL))
             return false;
         key->is_gone = has_type(key, "none");
-        if (!has_type(key, "string") && !has_type(key, "hash"))
+        if (!has_type(key, "string") && !has_type(key, "hash") && !has_type(key, "zset"))
             key->obstacle = key->type->str;
         else if (key->name->len > MCR_NAME_SIZE_MAX)
             key->obstacle = "the key is too long";
@@ -68,8 +94,9 @@ static bool read_types(struct mcr_import_step *step, struct mcr_remote *redis)
 static void ask_for_page(struct mcr_remote *redis, const struct mcr_import_key *key)
 {
     const char *cursor = key->page_count ? key->pages[key->page_count - 1]->element[0]->str : "0";
-    redisAppendCommand(redis->connection, "HSCAN %b %s COUNT " STEP_SIZE, key->name->str,
-                       key->name->len, cursor);
+    redisAppendCommand(redis->connection, "%s %b %s COUNT " STEP_SIZE,
+                       has_type(key, "hash") ? "HSCAN" : "ZSCAN", key->name->str, key->name->len,
+                       cursor);
 }
 
 static bool read_page(struct mcr_remote *redis, struct mcr_import_key *key)
@@ -87,9 +114,9 @@ static bool read_page(struct mcr_remote *redis, struct mcr_import_key *key)
     const redisReply *items = mcr_import_page_items(page);
     for (size_t i = 0; i < items->elements; i += 2) {
         if (items->element[i]->len > MCR_NAME_SIZE_MAX)
-            key->obstacle = "a field is too long";
-        if (!is_integer(items->element[i + 1]))
-            key->obstacle = "a field's value is not an integer";
+            key->obstacle = "a field or member is too long";
+        if (!fits(key, items->element[i + 1]))
+            key->obstacle = "a field's value or a score does not fit a counter";
     }
     return true;
 }
@@ -101,8 +128,8 @@ static bool read_value(struct mcr_remote *redis, struct mcr_import_key *key)
         return false;
     if (strncmp(key->value->str, "HYLL", 4) == 0)
         key->obstacle = "HyperLogLog";
-    else if (!is_integer(key->value))
-        key->obstacle = "the value is not an integer";
+    else if (!fits(key, key->value))
+        key->obstacle = "the value does not fit a counter";
     return true;
 }
 
@@ -119,14 +146,14 @@ static bool read_lifetime(struct mcr_remote *redis, struct mcr_import_key *key)
     return true;
 }
 
-/* The values, the first page of each hash and the lifetimes, all in one round trip. */
+/* The values, the first page of each hash or set, and the lifetimes, all in one round trip. */
 static bool read_contents(struct mcr_import_step *step, struct mcr_remote *redis)
 {
     for (size_t i = 0; i < step->count; i++) {
         struct mcr_import_key *key = &step->keys[i];
         if (key->obstacle)
             continue;
-        if (has_type(key, "hash"))
+        if (!has_type(key, "string"))
             ask_for_page(redis, key);
         else
             redisAppendCommand(redis->connection, "GETRANGE %b " VALUE_RANGE, key->name->str,
@@ -137,14 +164,14 @@ static bool read_contents(struct mcr_import_step *step, struct mcr_remote *redis
         struct mcr_import_key *key = &step->keys[i];
         if (key->obstacle)
             continue;
-        bool ok = has_type(key, "hash") ? read_page(redis, key) : read_value(redis, key);
+        bool ok = has_type(key, "string") ? read_value(redis, key) : read_page(redis, key);
         if (!ok || !read_lifetime(redis, key))
             return false;
     }
     return true;
 }
 
-/* A hash is read whole first, because it is copied whole or not at all. */
+/* A hash or set is read whole first, because it is copied whole or not at all. */
 static bool read_other_pages(struct mcr_import_step *step, struct mcr_remote *redis)
 {
     for (size_t i = 0; i < step->count; i++) {
@@ -197,7 +224,9 @@ static bool check_field_lifetimes(struct mcr_import_step *step, struct mcr_remot
 {
     struct mcr_import_key *end = step->keys + step->count;
     for (struct mcr_import_key *key = step->keys; key < end; key++) {
-        for (size_t page = 0; !key->obstacle && page < key->page_count; page++) {
+        if (key->obstacle || !has_type(key, "hash"))
+            continue;
+        for (size_t page = 0; page < key->page_count; page++) {
             const redisReply *items = mcr_import_page_items(key->pages[page]);
             size_t fields = items->elements / 2;
             for (size_t i = 0; i < fields; i += FIELDS_PER_CALL, key->replies_due++)

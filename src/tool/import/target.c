@@ -15,18 +15,21 @@
 
 enum {
     ITEMS_PER_CALL = 2 * 50, /* fields and values; others wait while a script runs */
-    LEADING_WORDS = 8,
+    LEADING_WORDS = 9,
 };
 
 /*
  * KEYS are the key and its receipt. ARGV is the lifetime; a claim and a spelling, which are empty
- * unless the key is numeric; and then a counter's value, or a hash's fields and values. It returns
- * an mcr_import_outcome, or the reason for a refusal. A lifetime is lengthened or removed as it was
- * in Redis, but never shortened, since a client of memcounter may have set it.
+ * unless the key is numeric; the key's type; and then a counter's value, or pairs of a field or
+ * member and its value. It returns an mcr_import_outcome, or the reason for a refusal.
+ *
+ * Lua's numbers would round, so the daemon works out each difference, in the receipt. A lifetime is
+ * lengthened or removed as it was in Redis, but never shortened, since a client of memcounter may
+ * have set it.
  */
 static const char script[] =
-    "local key, receipt, lifetime, claim, spelling = KEYS[1], KEYS[2], ARGV[1], ARGV[2], ARGV[3]\n"
-    "local is_hash = #ARGV > 4\n"
+    "local key, receipt = KEYS[1], KEYS[2]\n"
+    "local lifetime, claim, spelling, kind = ARGV[1], ARGV[2], ARGV[3], ARGV[4]\n"
     "if redis.call('EXISTS', '" RECEIPTS "') == 0 then\n"
     "  return redis.error_reply('the receipts were removed during the import')\n"
     "end\n"
@@ -39,27 +42,32 @@ static const char script[] =
     "end\n"
     "local receipt_lifetime = redis.call('PTTL', receipt)\n"
     "local existed = redis.call('EXISTS', key) == 1\n"
-    "local for_hash = {GET = 'HGET', SET = 'HSET', INCRBY = 'HINCRBY'}\n"
     "local function call(command, name, field, ...)\n"
-    "  if is_hash then return redis.pcall(for_hash[command], name, field, ...) end\n"
-    "  return redis.pcall(command, name, ...)\n"
+    "  if kind == 'string' then return redis.pcall(command, name, ...) end\n"
+    "  if kind == 'zset' and name == key then return redis.pcall('ZINCRBY', key, ..., field) end\n"
+    "  return redis.pcall('H' .. command, name, field, ...)\n"
+    "end\n"
+    "local function note(field, value)\n"
+    "  if not value then return call('DEL', receipt, field) end\n"
+    "  if kind == 'string' then return redis.call('SET', receipt, value, 'KEEPTTL') end\n"
+    "  return redis.call('HSET', receipt, field, value)\n"
     "end\n"
     "local changed = false\n"
-    "for i = is_hash and 5 or 4, #ARGV, 2 do\n"
-    "  local field, value = ARGV[i - 1], tonumber(ARGV[i])\n"
+    "for i = kind == 'string' and 5 or 6, #ARGV, 2 do\n"
+    "  local field, value = ARGV[i - 1], ARGV[i]\n"
     "  local taken = call('GET', receipt, field)\n"
     "  if type(taken) == 'table' then return 'its type has changed in Redis' end\n"
-    "  local before = taken and tonumber(taken) or 0\n"
-    "  local growth = value - before\n"
-    "  if (growth < 0) ~= (value < before) then return 'it has changed by too much' end\n"
-    "  if growth ~= 0 or not taken then\n"
-    "    local sum = call('INCRBY', key, field, growth)\n"
-    "    if type(sum) == 'table' then return sum.err end\n"
-    "    local noted = call('SET', receipt, field, ARGV[i])\n"
-    "    if type(noted) == 'table' and noted.err then\n"
-    "      call('INCRBY', key, field, -growth)\n"
-    "      return 'its receipt cannot be written'\n"
+    "  if taken ~= value then\n"
+    "    note(field, value)\n"
+    "    local less = taken and (('-' .. taken):gsub('^%-%-', ''))\n"
+    "    local growth = taken and call('INCRBYFLOAT', receipt, field, less) or value\n"
+    "    local sum = type(growth) == 'table' and {err = 'it has changed by too much'} or\n"
+    "      call('INCRBYFLOAT', key, field, growth)\n"
+    "    if type(sum) == 'table' then\n"
+    "      note(field, taken)\n"
+    "      return sum.err\n"
     "    end\n"
+    "    if taken then note(field, value) end\n"
     "    changed = true\n"
     "  end\n"
     "end\n"
@@ -170,15 +178,20 @@ static void send_items(struct mcr_import_target *target, const struct mcr_import
     struct claim claim = {0};
     if (target->has_numeric_keys)
         make_claim(&claim, key->name);
-    const char *words[LEADING_WORDS + ITEMS_PER_CALL] = {"EVALSHA",      target->script, "2",
-                                                         key->name->str, receipt,        lifetime,
-                                                         claim.name,     claim.spelling};
-    size_t lengths[MCR_COUNT(words)] = {strlen(words[0]),   strlen(words[1]),      strlen(words[2]),
-                                        key->name->len,     receipt_length,        strlen(lifetime),
-                                        strlen(claim.name), strlen(claim.spelling)};
+    const char *words[LEADING_WORDS + ITEMS_PER_CALL] = {
+        "EVALSHA",  target->script, "2",           key->name->str, receipt, lifetime,
+        claim.name, claim.spelling, key->type->str};
+    size_t lengths[MCR_COUNT(words)] = {[3] = key->name->len, receipt_length}; /* not C strings */
+    for (size_t i = 0; i < LEADING_WORDS; i++)
+        if (lengths[i] == 0)
+            lengths[i] = strlen(words[i]);
+    struct mcr_import_amount values[ITEMS_PER_CALL];
     for (size_t i = 0; i < count; i++) {
-        words[LEADING_WORDS + i] = items[i]->str;
-        lengths[LEADING_WORDS + i] = items[i]->len;
+        bool is_value = (count - i) % 2 == 1;
+        if (is_value)
+            mcr_import_spell(key, items[i], &values[i]);
+        words[LEADING_WORDS + i] = is_value ? values[i].text : items[i]->str;
+        lengths[LEADING_WORDS + i] = is_value ? strlen(values[i].text) : items[i]->len;
     }
     redisAppendCommandArgv(target->remote.connection, (int)(LEADING_WORDS + count), words, lengths);
 }

@@ -1,5 +1,6 @@
 """memcounter-tool import, from a real Redis."""
 
+import itertools
 import os
 import random
 import re
@@ -7,6 +8,7 @@ import socket
 import socketserver
 import subprocess
 import threading
+from decimal import Decimal
 
 import pytest
 
@@ -70,24 +72,24 @@ def test_counters_and_hashes_arrive_with_their_lifetimes(redis, resp, run_import
 
 def test_what_is_left_out_is_named_with_its_reason(redis, resp, run_import):
     redis.pipeline([
-        "SET n:good 1", "SET other 1", ["SET", "n:\ntext", "x" * 100_000], "SET n:float 1.5",
+        "SET n:good 1", "SET other 1", ["SET", "n:\ntext", "x" * 100_000], "SET n:float 1.50",
         "SET n:padded 01", "SET n:empty ''", f"SET n:huge {HIGHEST + 1}", "RPUSH n:list 1",
         "PFADD n:sketch a", "HSET n:mixed a 1 b x", ["HSET", "n:wide", "f" * 1025, 1],
         ["SET", "n:" + "k" * 1023, 1], "SET n:far 1 EX 5000000000", "SET n:clash 1", "SET n:full 1",
-        "SELECT 3", "SET n:elsewhere 1"])
+        "ZADD n:inf 1 a inf b", "SET n:power 1e3", "SELECT 3", "SET n:elsewhere 1"])
     resp.pipeline(["HSET n:clash a 1", f"SET n:full {HIGHEST}"])
     before = contents(resp)
     numbers, (elsewhere, *lines) = run_import("n:*")
-    assert numbers == [1, 0, 0, 0, 13] and elsewhere == "not looked at: database 3, with 1 keys"
+    assert numbers == [1, 0, 0, 0, 15] and elsewhere == "not looked at: database 3, with 1 keys"
     reasons = dict(re.fullmatch(r'left out "n:(.{1,8}?)k*"\.*: (.*)', line).groups()
                    for line in lines)
-    assert "WRONGTYPE" in reasons.pop("clash") and "overflow" in reasons.pop("full")
+    assert "WRONGTYPE" in reasons.pop("clash") and "out of range" in reasons.pop("full")
     assert reasons == {
-        **dict.fromkeys(["\\x0atext", "float", "padded", "empty", "huge"],
-                        "the value is not an integer"),
-        "list": "list", "sketch": "HyperLogLog", "mixed": "a field's value is not an integer",
-        "wide": "a field is too long", "k": "the key is too long",
-        "far": "the lifetime is too long"}
+        **dict.fromkeys(["\\x0atext", "float", "padded", "empty", "huge", "power"],
+                        "the value does not fit a counter"),
+        **dict.fromkeys(["mixed", "inf"], "a field's value or a score does not fit a counter"),
+        "list": "list", "sketch": "HyperLogLog", "wide": "a field or member is too long",
+        "k": "the key is too long", "far": "the lifetime is too long"}
     assert contents(resp) == {**before, "n:good": "1"}
 
 
@@ -108,6 +110,27 @@ def test_each_increment_counts_once_on_whichever_side(redis, resp, run_import, s
                 expected[f"k:{key}"] = str(int(expected.get(f"k:{key}", 0)) + amount)
         run_import()
         assert contents(resp) == expected
+
+
+def test_fractions_stay_exact_over_several_runs(redis, resp, run_import):
+    big = f"{HIGHEST - 1}.999999999999999999"
+    for turn, (price, change) in enumerate([("-0.1", big), ("0.000123", "0.1"), ("7", f"-{big}")]):
+        redis.pipeline([["SET", "price", price], ["HSET", "bill", "sms", price, "big", change]])
+        assert run_import()[0][-1] == 0
+        own = str(Decimal(price) + turn * Decimal("0.2"))
+        assert contents(resp) == {"price": own, "bill": {"sms": price, "big": change}}
+        resp.ask("INCRBYFLOAT price 0.2")
+
+
+def test_a_value_that_is_refused_is_copied_once_it_fits(redis, resp, run_import):
+    redis.ask("SET k 1 EX 500")
+    run_import()
+    redis.pipeline(["INCRBY k 5", "HSET h f 2"])
+    resp.pipeline([f"SET k {HIGHEST}", f"HSET h f {HIGHEST}"])
+    assert run_import()[0] == [0, 0, 0, 0, 2]
+    resp.pipeline(["SET k 10", "HSET h f 10"])
+    assert run_import()[0] == [0, 1, 1, 0, 0]
+    assert contents(resp) == {"k": "15", "h": {"f": "12"}}
 
 
 def test_a_second_run_respects_what_memcounters_clients_did(redis, resp, run_import):

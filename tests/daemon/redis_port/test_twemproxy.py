@@ -95,6 +95,19 @@ def test_a_tag_keeps_a_subject_and_its_eval_on_one_shard(shards, proxy_port, con
     assert all(contents(shards))
 
 
+def test_a_routing_key_in_quotes_is_refused(shards, proxy_port, connect):
+    proxy = connect(proxy_port)
+    for route in ('"k1"', '{"k1"}', '"event"-"k1"'):
+        for request in (['once "event"-"k1"', 1, route], ['once "event"-$1', 1, route, "k1"]):
+            assert "routing key" in proxy.ask(["EVAL", *request]).text
+    assert not any(contents(shards))
+    assert proxy.pipeline([["EVAL", 'once "event"-"k1"', 1, "k1"]] * 2) == ["1", "F"]
+    # These names have the quotes in them, or nothing.
+    assert proxy.ask(["EVAL", r'once "event"-"\x22event\x22"', 1, '"event"']) == "1"
+    assert proxy.ask(["EVAL", 'once "other"-$1', 1, '"other"', '"other"']) == [1]
+    assert proxy.ask(["EVAL", 'once "event"-""', 1, '""']) == "1"
+
+
 def test_killing_a_shard_loses_nothing_acknowledged_and_moves_no_key(shards, proxy_port, connect):
     proxy = connect(proxy_port)
     keys = [f"1-{i}" for i in range(300)]
@@ -149,11 +162,13 @@ def is_dropped(proxy_port, connect):
 
 
 def test_the_page_lists_every_command_that_the_proxy_drops(shards, connect, is_dropped):
-    names = {entry[0].upper() for entry in connect(shards[0].redis_port).ask("COMMAND")} - {"QUIT"}
-    dropped = {name for name in names
-               if all(is_dropped([name, *["1"] * count]) for count in range(4))}
-    assert sorted(quoted_in_row("The proxy closes")) == sorted(dropped), " ".join(sorted(dropped))
-    forms = quoted_in_row("It closes the connection on these forms")
+    first_keys = {row[0].upper(): row[3] for row in connect(shards[0].redis_port).ask("COMMAND")}
+    keyless = {name for name, first in first_keys.items() if not first and "EVAL" not in name}
+    dropped = {name for name in first_keys.keys() - {"QUIT"}
+               if all(is_dropped([name, *["1"] * count]) for count in range(5))}
+    assert keyless - dropped == {"AUTH", "COMMAND", "PING", "QUIT"}
+    assert quoted_in_row("It lacks these commands") == sorted(dropped - keyless)
+    forms = quoted_in_row("It lacks these forms")
     assert forms and all(map(is_dropped, forms))
 
 

@@ -10,6 +10,7 @@ use Memcounter\Analytics\Api\Reporting;
 use Memcounter\Analytics\Api\Upkeep;
 use Memcounter\Analytics\Calendar;
 use Memcounter\Analytics\Hasher;
+use Memcounter\Analytics\Http\Paths;
 use Memcounter\Analytics\Http\Request;
 use Memcounter\Analytics\Http\Visits;
 use Memcounter\Analytics\Period;
@@ -50,8 +51,7 @@ final class Analytics
      * @param string $secret the key of the hashes of visitors and events, the same in every process
      * @param list<CustomDimension> $dimensions beside the built-in ones
      * @param int $root the first level of every key
-     * @param int $sliceSize has no effect, since a long report no longer holds other clients up
-     * @param int $valuesPerDay how many referrers a day keeps, and how many campaigns; the rest are "other"
+     * @param int $valuesPerDay how many referrers, named sources and campaigns a day keeps at first sight, of each
      * @param int $pathsPerDay the same for subjects that are named by their path
      * @param float $reportTimeout seconds to wait for a report, once the daemon has shown that it is alive
      */
@@ -61,7 +61,6 @@ final class Analytics
         #[\SensitiveParameter] string $secret,
         array $dimensions = [],
         int $root = 9000,
-        int $sliceSize = 1,
         private readonly Site $site = new Site(),
         int $valuesPerDay = 500,
         int $pathsPerDay = 50_000,
@@ -70,25 +69,23 @@ final class Analytics
         if ($secret === '') {
             throw new InvalidArgumentException('the secret is empty: make one with bin2hex(random_bytes(32))');
         }
-        if ($sliceSize < 1) {
-            throw new InvalidArgumentException("the slice size must be positive, not $sliceSize");
-        }
         $this->calendar = new Calendar($timezone);
         $this->dimensions = new Dimensions($dimensions);
+        $hasher = new Hasher($secret);
         $this->store = new Store(
             Deployment::of($client),
             $root,
-            new Settings($root, $timezone, $dimensions),
+            new Settings($root, $timezone, $dimensions, $hasher->keyed('application:') >> 31, $site),
             new Quotas($root, $valuesPerDay, $pathsPerDay),
-            new Hasher($secret),
+            $hasher,
             $reportTimeout,
         );
-        $this->views = new Views($this->calendar, $this->dimensions, $this->store->hasher);
+        $this->views = new Views($this->calendar, $this->dimensions, $hasher);
         $this->recorder = new Recorder($this->store);
     }
 
     /**
-     * Counts the view that an HTTP request is, unless it is a bot's, a prefetch or no GET.
+     * Counts the view that an HTTP request is, unless it is a bot's, a prefetch, a fragment or no GET.
      * A failure of the daemon does not throw: it goes to the site's onFailure.
      *
      * @param ?object $request Symfony's, Laravel's or PSR-7's; by default PHP's globals
@@ -106,26 +103,30 @@ final class Analytics
         string $metric = 'views',
     ): Recorded {
         $request = Request::of($request);
-        $onFailure = $this->site->onFailure
-            ?? static fn (\Throwable $failure): bool => error_log("memcounter: {$failure->getMessage()}");
+        $paths = new Paths($this->site->except, $this->site->pageParameters);
+        // A fragment may well be what another metric counts, such as a like.
+        $isView = $request->isForShowing() && ($metric !== 'views' || !$request->isForFragment());
         try {
-            $visit = $this->visits()->ofRequest($request, $onFailure);
+            $isWanted = $isView && !$paths->isExcepted(Paths::path($request->target));
+            $visit = $isWanted ? $this->visits()->ofRequest($request) : null;
             if ($visit === null) {
                 return Recorded::Skipped;
             }
-            [$ownDimensions, $ownVisitor] = $visit;
+            [$ownDimensions, $ownVisitor, $network] = $visit;
             $view = $this->views->make(
                 $type,
-                $id === self::NO_ID ? null : ($id ?? Visits::path($request->target)),
+                $id === self::NO_ID ? null : ($id ?? $paths->id($request->target)),
                 $dimensions + $ownDimensions,
                 $visitor ?? $ownVisitor,
                 $eventId,
                 metric: $metric,
             );
             $view->hasOpenId = $id === null;
+            $view->host = $request->host;
+            $view->network = $visitor === null ? $network : null;
             return $this->recorder->record($view);
         } catch (RequestException $failure) {
-            $onFailure($failure);
+            $this->site->report($failure);
             return Recorded::Failed;
         }
     }
@@ -186,6 +187,12 @@ final class Analytics
     public function dimensions(): array
     {
         return $this->dimensions->names();
+    }
+
+    /** @internal */
+    public function site(): Site
+    {
+        return $this->site;
     }
 
     private function visits(): Visits

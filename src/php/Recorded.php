@@ -16,7 +16,7 @@ enum Recorded
     /** A view and a deduplicated view. */
     case FirstView;
 
-    /** Only from recordRequest(): nothing, since no person was looking at the page. */
+    /** Only from recordRequest(): nothing, since no person opened a page, or its path is left out. */
     case Skipped;
 
     /** Only from recordRequest(): the daemon failed, and the site's onFailure has been told. */

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Memcounter;
 
+use Memcounter\Analytics\Http\FailureLog;
+
 /** What Analytics needs to know of a site to read its requests and logs. */
 final class Site
 {
@@ -13,7 +15,10 @@ final class Site
      * @param ?string $countryDatabase the path of a MaxMind file, for requests without that header
      * @param ?string $addressHeader a header in which the site's proxy puts the visitor's address last
      * @param ?string $cacheDirectory for the parsed rules on user agents; by default a private temporary folder
-     * @param ?\Closure(\Throwable): mixed $onFailure hears why recordRequest() failed; by default error_log() does
+     * @param ?\Closure(\Throwable): mixed $onFailure hears of each failure of recordRequest(); by default
+     *     error_log() gets a line a minute
+     * @param list<string> $except paths that never count, with * for anything
+     * @param list<string> $pageParameters those of a query that tell pages apart, such as p in /?p=123
      */
     public function __construct(
         public readonly array $hosts = [],
@@ -22,6 +27,18 @@ final class Site
         public readonly ?string $addressHeader = null,
         public readonly ?string $cacheDirectory = null,
         public readonly ?\Closure $onFailure = null,
+        public readonly array $except = [],
+        public readonly array $pageParameters = [],
     ) {
+    }
+
+    /** @internal */
+    public function report(\Throwable $failure): void
+    {
+        if ($this->onFailure !== null) {
+            ($this->onFailure)($failure);
+        } elseif (($line = FailureLog::line($failure, $this->cacheDirectory)) !== null) {
+            error_log($line);
+        }
     }
 }

@@ -15,16 +15,20 @@ final class DimensionTest extends TestCase
     {
         return [
             ['locale', 'unknown', [null, '', 'unknown', ' Unknown ', ' ']],
-            ['locale', 'uk', ['UK', 'uk', ' uk ', "uk\r\n", 'uk-ZZ', 'uk,en;q=0.5']],
+            ['locale', 'uk', ['UK', 'uk', ' uk ', "uk\r\n", 'uk-ZZ', 'Ukrainian', 'uk,en;q=0.5']],
             ['locale', 'uk-UA', ['uk_UA', 'uk-UA', 'UK-ua', 'uk_UA.UTF-8', 'uk-UA,uk;q=0.9']],
             ['locale', 'fr', ['de;q=0.3,fr;q=0.9', 'de;q=0, fr ; Q=0.1', '*,fr;q=0.5,de;q=0.5']],
             ['locale', 'zh-TW', ['zh-Hant-TW', 'zh_TW']],
             ['locale', 'es', ['es-419']],
             ['locale', 'fil-PH', ['fil-PH']],
-            ['locale', 'other', ['qq', 'qq-UA', '*', 'ukrainian', '<script>', "\xff\xfe", 5, 'other']],
-            ['country', 'UA', ['ua', 'UA', ' Ua ']],
+            ['locale', 'other', ['qq', 'qq-UA', '*', 'elvish', '<script>', "\xff\xfe", 5, 'other']],
+            ['country', 'UA', ['ua', 'UA', ' Ua ', 'Ukraine']],
+            ['country', 'US', ['United States', 'USA', 'the united states of america']],
+            ['country', 'KN', ['St. Kitts & Nevis', 'Saint Kitts and Nevis']],
+            ['country', 'TR', ['Turkey', 'Türkiye']],
+            ['country', 'unknown', ['(not set)']],
             ['country', 'GB', ['GB', 'UK']],
-            ['country', 'other', ['XX', 'T1', 'Ukraine', 'a', 'd a']],
+            ['country', 'other', ['XX', 'T1', 'Atlantis', 'a', 'd a']],
             ['device', 'mobile', ['Mobile', 'smartphone', 'phone']],
             ['browser', 'safari', ['Safari', 'Mobile Safari']],
             ['browser', 'other', ['Netscape', str_repeat('x', 100_000)]],
@@ -40,11 +44,14 @@ final class DimensionTest extends TestCase
             ['source', 'wikipedia', ['https://uk.m.wikipedia.org/wiki/X', 'Wikipedia']],
             ['source', 'referral', ['https://blog.example/?google.com', 'notgoogle.com', 'google.com.evil.example']],
             ['source', 'referral', ['https://ann.github.io/', 'https://docs.google.com/x']],
-            ['source', 'other', ['spring sale', 'javascript:alert(1)']],
+            ['source', 'other', ['ann@example.com', 'javascript:alert(1)', 'a/b', str_repeat('x', 51)]],
+            ['source', 'direct', ['(direct)', 'Direct / None', 'Direct Entry']],
+            ['source', 'hackernews', ['Hacker News', 'hacker-news', 'news.ycombinator.com']],
+            ['source', 'партнер 1', ['Партнер 1', 'ПАРТНЕР 1']],
             ['referrer', 'example.org', ['https://www.Example.org/a?b', 'example.org', 'http://example.org.:8080']],
             ['referrer', 'www.org', ['www.org', 'https://www.www.www.org/']],
             ['referrer', 'other', ['spring sale', 'google', 'other']],
-            ['campaign', 'spring-sale', ['Spring-Sale', ' spring-sale ']],
+            ['campaign', 'for {email}', ['for ann@example.com', 'For bob@example.org']],
             ['campaign', 'other', ["a\nb", "\xff", str_repeat('x', 101)]],
         ];
     }
@@ -134,7 +141,7 @@ final class DimensionTest extends TestCase
         );
         $this->assertSame(['other' => 297, 'unknown' => 3, 'c0' => 1, 'c1' => 1, 'c2' => 1], $rows('campaign'));
         $this->assertSame(['referral' => 302, 'bing' => 1], $rows('source'));
-        $this->assertLessThan(100, (int) $daemon->ask('count *'));
+        $this->assertLessThan(100, (int) $daemon->ask('count 9000-6..999'));
     }
 
     public function testEveryCodeIsKept(): void

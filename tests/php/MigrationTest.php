@@ -29,7 +29,7 @@ final class MigrationTest extends TestCase
     }
 
     /** @dataProvider deployments */
-    public function testEveryReportAndMarkerComesThrough(string $kind): void
+    public function testEveryReportComesThrough(string $kind): void
     {
         $views = $this->open($kind);
         $reports = [
@@ -40,28 +40,19 @@ final class MigrationTest extends TestCase
         foreach ($reports as $report) {
             $this->assertStringContainsString('migrate', $this->thrown(MigrationException::class, $report)->reason);
         }
-        $calls = self::read('calls');
-        $retries = array_fill(0, count($calls), Recorded::Retry);
-        $this->assertSame($retries, $views->recordMany($calls));
-
         $this->assertSame(array_sum($this->askAll('count 9000-10')), $views->migrate());
         $this->assertSame(0, $views->migrate());
         $this->assertReports('reports', $views);
         $this->assertSame('2026-10-25', $views->visitorsKnownFrom());
         $this->assertSame($views->total(self::DAY, self::DAY), $views->hourly(self::DAY)['unknown']);
-        $this->assertSame(0, array_sum($this->askAll('count 9000-10..31')));
+        $this->assertSame(0, array_sum($this->askAll('count 9000-1..31')));
         $this->assertLessThan(10_000, array_sum($this->askAll('sum 9000')));
         $this->assertNotContains('O', $this->askAll('sum 9000'));
-
-        foreach ($calls as $call) {
-            $this->assertSame(Recorded::Retry, $views->record(...$call));
-            $this->assertSame(Recorded::View, $views->record(...['eventId' => null] + $call));
-        }
         $this->assertSame(Recorded::FirstView, $views->record('post', 42, visitor: 'new', at: self::NOON));
     }
 
     /** @dataProvider deployments */
-    public function testOldAndNewProcessesRecordSideBySideUntilItBegins(string $kind): void
+    public function testViewsThatAreRecordedBeforeItAndDuringItAreKept(string $kind): void
     {
         $views = $this->open($kind);
         $writer = Deployment::of($this->target)->writer;
@@ -79,23 +70,6 @@ final class MigrationTest extends TestCase
         foreach ($late as $request) {
             $this->assertMatchesRegularExpression('/^(\d+;){1,2}F(;S)+$/', $writer->request(...$request));
         }
-    }
-
-    /** @dataProvider deployments */
-    public function testUntilItBeginsViewsAreWrittenAsTheOldReleaseWritesAndReadsThem(string $kind): void
-    {
-        $views = $this->open($kind);
-        $old = fn () => [...$this->askAll('list 9000-1..2'), ...$this->askAll('list 9000-10..31')];
-        $released = $old();
-        $this->askAll('del 9000-1..31');
-        $views->recordMany(self::read('calls'));
-        $this->assertSame($released, $old());
-
-        // What the old layout cannot hold goes into the new one.
-        $views->record('post', 'text', at: self::NOON);
-        $views->record('post', 1, ['campaign' => 'sale'], at: self::NOON);
-        $this->assertSame($released, $old());
-        $this->assertSame(2, array_sum($this->askAll('sum 9000-40')));
     }
 
     /** @dataProvider deployments */
@@ -144,11 +118,9 @@ final class MigrationTest extends TestCase
         $this->assertSame(0, self::analytics($daemon, timezone: 'America/Los_Angeles')->migrate());
     }
 
-    public function testOnceTheOldMarkersHaveExpiredARecordIsOneRequestAgain(): void
+    public function testARecordIsOneRequestBeforeItToo(): void
     {
         $views = $this->open('single');
-        $views->migrate();
-        $this->daemons[0]->setClock(self::NOON + 48 * 3600);
         $views->record('post', 1, visitor: 'ann');
         $this->assertSame(1, $this->daemons[0]->requestsDuring(fn () => $views->record('post', 1, visitor: 'bob')));
     }

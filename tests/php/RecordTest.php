@@ -70,7 +70,10 @@ final class RecordTest extends TestCase
 
         $client->see(1, $level($mac('visitor:ann')));
         $sketch = $daemon->ask('sketch 1');
-        $this->assertSame("$sketch;$sketch", $daemon->ask("sketch 9000-70-$type-0;sketch 9000-71-$type-1039"));
+        $keys = [70 => '"mobile"', 1039, '"PL"', '"search/google/"-"google.de"-"sale"'];
+        foreach ($keys as $section => $levels) {
+            $this->assertSame($sketch, $daemon->ask("sketch 9000-$section-$type-$levels"));
+        }
     }
 
     public function testARecordIsOneRequest(): void
@@ -89,8 +92,8 @@ final class RecordTest extends TestCase
     {
         $daemon = $this->daemon();
         self::analytics($daemon)->record('post', 1);
-        // Two counters of settings, five of views and five of repeats.
-        $this->assertSame('9000=12;12', $daemon->ask('group * 1;sum 9000'));
+        // Three counters of settings, five of views and five of repeats.
+        $this->assertSame('9000=13;13', $daemon->ask('group * 1;sum 9000'));
     }
 
     public function testACountIsSoManyViewsOfOneVisitor(): void

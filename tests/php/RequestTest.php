@@ -73,6 +73,94 @@ final class RequestTest extends TestCase
         }
     }
 
+    public function testClientHintsTellWhatTheAgentHides(): void
+    {
+        $webkit = self::WEBKIT;
+        $agent = ['User-Agent' => "Mozilla/5.0 (X11; Linux x86_64) $webkit Chrome/130.0.0.0 Safari/537.36"];
+        $chrome = ['Sec-CH-UA' => '"Chromium";v="130", "Google Chrome";v="130"', 'Sec-CH-UA-Mobile' => '?0'];
+        $cases = [
+            ['desktop chrome linux', []],
+            ['desktop brave linux', ['Sec-CH-UA' => '"Chromium";v="130", "Brave";v="130", "Not?A_Brand";v="99"']],
+            ['tablet chrome android', $chrome + ['Sec-CH-UA-Platform' => '"Android"']],
+            ['tablet chrome android', $chrome + ['Sec-CH-UA-Platform' => '"Linux"', 'Sec-CH-UA-Model' => '"SM-X200"']],
+            ['desktop chrome linux', $chrome + ['Sec-CH-UA-Platform' => '"Linux"', 'Sec-CH-UA-Model' => '""']],
+        ];
+        $views = $this->site($this->daemon());
+        foreach ($cases as [$expected, $hints]) {
+            $views->recordRequest(self::request(headers: $agent + $hints));
+            $this->assertSame($expected, implode(' ', array_slice(self::only($views), 2, 3)));
+            $views->forget('page', '/');
+        }
+    }
+
+    public function testNavigationByScriptCounts(): void
+    {
+        $views = $this->site($this->daemon());
+        $htmx = ['HX-Request' => 'true'];
+        foreach ([$htmx + ['HX-Boosted' => 'true'], $htmx + ['HX-History-Restore-Request' => 'true']] as $headers) {
+            $this->assertNotSame(Recorded::Skipped, $views->recordRequest(self::request(headers: $headers)));
+        }
+        $this->assertSame(Recorded::FirstView, $views->recordRequest(self::request(headers: $htmx), metric: 'likes'));
+    }
+
+    public function testOneDeviceIsOneVisitorHoweverItsAddressIsWritten(): void
+    {
+        $views = $this->site($this->daemon(), addressHeader: 'X-Forwarded-For');
+        $devices = [
+            ['198.51.100.7', '198.51.100.7:50001', '10.0.0.1, 198.51.100.7:50002', '::ffff:198.51.100.7'],
+            ['198.51.100.8', 'for=198.51.100.8;proto=https'],
+            ['2001:db8:1:2::1', '2001:DB8:1:2:aaaa:bbbb:cccc:dddd', '[2001:db8:1:2::9]:443', 'for="[2001:db8:1:2::7]"'],
+            ['2001:db8:1:3::1'],
+            ['', 'unknown', '999.1.1.1', '203.0.113.7'],
+        ];
+        foreach ($devices as $addresses) {
+            foreach ($addresses as $position => $address) {
+                $recorded = $views->recordRequest(self::request(headers: ['X-Forwarded-For' => $address]));
+                $this->assertSame($position === 0 ? Recorded::FirstView : Recorded::View, $recorded, $address);
+            }
+        }
+    }
+
+    public function testWhatAPathCountsAs(): void
+    {
+        $ids = [
+            '/?p=123&utm_source=x' => '/?p=123', '/?page_id=7&p=caf%C3%A9#p=1' => '/?p=café&page_id=7',
+            '/?xp=1&p=' => '/',
+            '/unsubscribe/ann@example.com' => '/unsubscribe/{email}', '/?p=ann%40example.com' => '/?p={email}',
+            '/u/ann.o%2Bnews%2540mail.example.co.uk/edit' => '/u/{email}/edit', '/Анна@пошта.укр' => '/{email}',
+            '/@ann@example.social' => '/@ann@example.social', '/react@18.2.0' => '/react@18.2.0',
+            '/admin' => '/admin', '/admin/users' => null, '/drafts/' => null, '/en/reset-password/abc' => null,
+        ];
+        $daemon = $this->daemon();
+        foreach ($ids as $target => $id) {
+            $views = $this->site($daemon, except: ['admin/*', '/drafts'], pageParameters: ['p', 'page_id']);
+            $views->recordRequest(self::request($target));
+            $this->assertSame($id, $views->top(...self::ALWAYS)[0]['id'] ?? null, $target);
+        }
+        $views->record('page', '/for/ann@example.com');
+        $this->assertStringNotContainsString('example.com', $daemon->ask('list *'));
+    }
+
+    public function testAProxyInTheWayIsNoticed(): void
+    {
+        $daemon = $this->daemon();
+        $cases = [
+            [true, ['10.0.0.1', '10.0.0.1', '10.0.0.1'], ''],
+            [true, ['10.0.0.1', '10.0.0.2', '::1'], '198.51.100.7'],
+            [false, ['10.0.0.1', '10.0.0.2', '10.0.0.3'], ''],
+            [false, ['10.0.0.1', '10.0.0.1', '10.0.0.1', '198.51.100.7'], ''],
+            [false, ['127.0.0.1'], ''],
+        ];
+        foreach ($cases as $position => [$isNoticed, $addresses, $forwarded]) {
+            $views = $this->site($daemon);
+            foreach ($addresses as $address) {
+                $server = ['HTTP_USER_AGENT' => self::FIREFOX, 'HTTP_X_FORWARDED_FOR' => $forwarded];
+                $views->recordRequest(Request::create('/', server: $server + ['REMOTE_ADDR' => $address]));
+            }
+            $this->assertSame($isNoticed, str_contains(implode($views->warnings()), 'a proxy'), "case $position");
+        }
+    }
+
     public function testWhatNoPersonSeesIsSkipped(): void
     {
         $views = $this->site($this->daemon());
@@ -89,6 +177,10 @@ final class RequestTest extends TestCase
             self::request(headers: ['Sec-Purpose' => 'prefetch;prerender']),
             self::request(headers: ['Purpose' => 'prefetch']),
             self::request(headers: ['X-Purpose' => 'preview']),
+            self::request(headers: ['X-Sec-Purpose' => 'prefetch']),
+            self::request(headers: ['HX-Request' => 'true']),
+            self::request(headers: ['Turbo-Frame' => 'comments']),
+            self::request(headers: ['Sec-CH-UA' => '"HeadlessChrome";v="130"']),
         ];
         foreach ($requests as $position => $request) {
             $this->assertSame(Recorded::Skipped, $views->recordRequest($request), "request $position");
@@ -108,6 +200,16 @@ final class RequestTest extends TestCase
             ['', '?utm_source=Twitter&utm_medium=social', 'x unknown'],
             ['', '?utm_source=chatgpt.com', 'chatgpt chatgpt.com'],
             ['https://bsky.app/', '?utm_source[]=1&utm_source=made+up', 'bluesky bsky.app'],
+            ['https://www.google.com/', '?utm_source=google&utm_medium=paid-search', 'ads google.com'],
+            ...array_map(fn ($medium) => ['', "?utm_medium=$medium", 'ads unknown'], ['PPC', 'Paid+Social', 'fb_ads']),
+            ...array_map(fn ($id) => ['https://bing.com/', "?$id=1a", 'ads bing.com'], ['gclid', 'msclkid', 'wbraid']),
+            ['https://l.facebook.com/', '?fbclid=1a', 'facebook l.facebook.com'],
+            ['https://bing.com/', '?utm_medium=downloads', 'bing bing.com'],
+            ['', '?utm_source=weekly&utm_medium=E-Mail', 'email unknown'],
+            ['', '?utm_source=Partner-Blog', 'partner-blog unknown'],
+            ['', '?a=1&ref=producthunt', 'producthunt unknown'],
+            ['', '?href=elsewhere', 'direct unknown'],
+            ['https://partner.example/', '?utm_source=partner-blog', 'partner-blog partner.example'],
             ['http://localhost:3000/', '', 'referral other'],
             ['https://google/', '', 'referral other'],
         ];
@@ -130,7 +232,7 @@ final class RequestTest extends TestCase
             ['DE', $file + ['countryHeader' => 'CF-IPCountry']],
             ['UA', $file + ['countryHeader' => 'X-Unsure']],
             ['UA', $file + ['countryHeader' => 'X-Country', 'addressHeader' => 'X-Real-IP']],
-            ['unknown', $file + ['addressHeader' => 'CF-IPCountry']],
+            ['UA', $file + ['addressHeader' => 'CF-IPCountry']],
         ];
         $daemon = $this->daemon();
         foreach ($cases as [$country, $options]) {
@@ -154,8 +256,12 @@ final class RequestTest extends TestCase
         $this->assertMatchesRegularExpression('/^cannot connect.*\nthe country database/', implode("\n", $heard));
 
         $log = ini_set('error_log', "{$this->scratch->folder}/errors");
-        $this->site($this->nowhere())->recordRequest($request);
-        $this->assertStringContainsString('memcounter: cannot', file_get_contents(ini_set('error_log', $log)));
+        $fail = fn () => $this->site($this->nowhere())->recordRequest($request);
+        array_map($fail, range(1, 20));
+        touch(glob("{$this->scratch->folder}/rules/failure-*")[0], time() - 61);
+        array_map($fail, range(1, 20));
+        $this->assertCount(2, preg_grep('/memcounter: cannot/', $lines = file(ini_set('error_log', $log))));
+        $this->assertCount(2, $lines);
     }
 
     public function testAFailureNamesNoVisitorEvenInItsTrace(): void
@@ -213,10 +319,12 @@ final class RequestTest extends TestCase
         mt_srand(1);
         $pieces = [
             "\0", "\xff", '"', '\\', ';', '=', ',', '/', '%00', '%ff', '?', '#', '-', '.', '*', ' ', 'é', 'https://',
-            'www.', 'a.b', '?utm_source=', '&utm_campaign=', 'q=', 'en', '42', 'other', str_repeat('x', 700),
+            'www.', 'a.b', '@', ':', '[', '?ref=', '?utm_source=', '&utm_campaign=', 'q=', 'en', '42', 'other',
+            str_repeat('x', 700),
         ];
         $text = fn () => implode(array_map(fn () => $pieces[array_rand($pieces)], range(0, mt_rand(0, 6))));
-        $views = $this->site($this->daemon(), countryHeader: 'Country', countryDatabase: self::COUNTRIES);
+        $options = ['hosts' => ['a.b'], 'countryHeader' => 'Country', 'countryDatabase' => self::COUNTRIES];
+        $views = $this->site($this->daemon(), ...$options, addressHeader: 'Referer', pageParameters: ['q']);
         $names = ['REQUEST_URI', 'REMOTE_ADDR', 'HTTP_HOST', 'HTTP_REFERER', 'HTTP_ACCEPT_LANGUAGE', 'HTTP_COUNTRY'];
         $counted = 0;
         for ($n = 0; $n < 300; $n++) {

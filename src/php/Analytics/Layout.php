@@ -16,10 +16,11 @@ namespace Memcounter\Analytics;
 final class Layout
 {
     /** Under section 0, of which resharding gives every shard a copy. */
-    public const ACCEPTED = '0-4';
+    public const APPLICATIONS = '0-4';
     public const SETTINGS = '0-5';
     public const PROGRESS = '0-6';
     public const DAYS_WITHOUT_VISITORS = '0-7';
+    public const JOBS = '0-8';
 
     /** The sections whose keys expire. */
     public const EVENTS = 3;
@@ -28,9 +29,19 @@ final class Layout
     public const AGENTS = 6;
     public const LIVE = 7;
 
+    /** Under a day of QUOTAS: its requests by their kind of address. */
+    public const NETWORKS = '0-0';
+
+    /** Which lines of an imported log were repeats, and how each campaign was first typed. */
+    public const REPEATED_LINES = 8;
+    public const SPELLINGS = 100;
+
     /** Counters of views. An aggregate ends in the ten dimensions, and a subject's total in the hour. */
     public const AGGREGATES = 40;
     public const SUBJECTS = 50;
+
+    /** The part of each aggregate that came from CSV, so that another file can replace it. */
+    public const FROM_CSV = 42;
 
     /** Summaries are totals without an ID: by device, browser and os; by locale and country; and by the others. */
     public const BY_SOFTWARE = 60;
@@ -50,9 +61,18 @@ final class Layout
      */
     public const REPEATS = 1;
 
-    /** Sketches of visitors. That of a type has a part, 0 or 1, in place of the ID. */
+    /** Sketches of visitors. Those of a type are by device; releases before 3.0.0 wrote 0 or 1 in its place. */
     public const TYPE_SKETCHES = 70;
     public const SUBJECT_SKETCHES = 71;
+    public const COUNTRY_SKETCHES = 72;
+    public const ORIGIN_SKETCHES = 73;
+
+    /** The sketches of a type, and the positions of their dimensions. The referrer (10) has a level of its own here. */
+    public const SKETCHES = [
+        self::TYPE_SKETCHES => [2],
+        self::COUNTRY_SKETCHES => [1],
+        self::ORIGIN_SKETCHES => [5, 10, 6],
+    ];
 
     /** Every section that a view adds to. */
     public const COUNTERS = [self::AGGREGATES, self::SUBJECTS, self::BY_SOFTWARE, self::BY_AUDIENCE, self::BY_REST];

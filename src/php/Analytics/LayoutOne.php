@@ -5,11 +5,9 @@ declare(strict_types=1);
 namespace Memcounter\Analytics;
 
 use Memcounter\Command;
-use Memcounter\Dimension\Dimensions;
-use Memcounter\Dimension\Origin;
 
 /**
- * Key layout 1, which release 1.0.0 wrote, and in which every level is a number.
+ * Reads key layout 1, which release 1.0.0 wrote, and in which every level is a number.
  *
  *     ROOT-0-1-0, ROOT-0-2-PLACE-0                the zone's CRC plus 1, and a custom dimension's name
  *     ROOT-1-0-METRIC-TYPE-SLOT-ID-HASH           an event's marker
@@ -24,8 +22,6 @@ use Memcounter\Dimension\Origin;
  */
 final class LayoutOne
 {
-    public const EVENTS = 1;
-    public const VISITORS = 2;
     public const VIEWS = 10;
     public const DEDUPLICATED = 11;
     public const SUBJECTS = 20;
@@ -60,11 +56,12 @@ final class LayoutOne
         return "$root-0-1-0";
     }
 
-    /** @return list<Command<int>> what replaces the settings. The second counter keeps sums of the root right. */
+    /** @return list<Command<int>> what replaces the settings and markers. The second counter keeps sums right. */
     public static function close(int $root): array
     {
         return [
             Command::del("$root-0-1..3"),
+            Command::del("$root-1..2"),
             Command::set(self::zoneKey($root), self::CLOSED),
             Command::set("$root-0-1-1", -self::CLOSED),
         ];
@@ -104,39 +101,6 @@ final class LayoutOne
         };
     }
 
-    /** The reverse of value(), but a source is an origin's text. Null if a custom value does not fit. */
-    public static function level(int $position, string $value): ?int
-    {
-        if ($position === Dimensions::ORIGIN) {
-            $origin = Origin::read($value);
-            $known = array_intersect([$origin->source(), $origin->kind], ['', 'other', ...self::TABLES[$position]]);
-            $value = array_values($known)[0] ?? 'referral';
-        }
-        [$language, $country] = explode('-', "$value-");
-        return match (true) {
-            $value === '' => 0,
-            $value === 'other' => 1,
-            $position === 0 => (array_search($language, self::LONG_LANGUAGES, true) ?: self::code($language))
-                + ($country === '' ? 0 : 1000 * self::code($country)),
-            $position === 1 => self::code($value),
-            isset(self::TABLES[$position]) => 2 + (int) array_search($value, self::TABLES[$position], true),
-            default => self::pack($value) === null ? null : self::pack($value) + 1,
-        };
-    }
-
-    /** @return ?int null if layout 1 could not hold this name */
-    public static function pack(string $name): ?int
-    {
-        if (preg_match('/^[a-z0-9_]{1,12}$/D', $name) !== 1) {
-            return null;
-        }
-        $level = 0;
-        foreach (str_split($name) as $letter) {
-            $level = $level * strlen(self::ALPHABET) + (int) strpos(self::ALPHABET, $letter) + 1;
-        }
-        return $level;
-    }
-
     public static function unpack(int $level): string
     {
         $name = '';
@@ -150,10 +114,5 @@ final class LayoutOne
     private static function letters(int $level): string
     {
         return self::ALPHABET[intdiv($level - 100, 26)] . self::ALPHABET[($level - 100) % 26];
-    }
-
-    private static function code(string $letters): int
-    {
-        return 100 + 26 * (int) stripos(self::ALPHABET, $letters[0]) + (int) stripos(self::ALPHABET, $letters[1]);
     }
 }

@@ -11,22 +11,35 @@ use Memcounter\Dimension\Vocabulary;
 use Memcounter\Wire\Syntax;
 
 /**
- * Bounds the values that an outsider can make up. A day admits so many referrers, campaigns and
- * paths, in the order of their coming, and later ones are "other".
+ * Bounds the values that an outsider can make up: referrers, named sources, campaigns and paths.
  *
- *     ROOT-QUOTAS-DATE-KIND-0-0        how many places are taken
- *     ROOT-QUOTAS-DATE-KIND-1-VALUE    one of them
+ * Up to its limit, a day admits a value at first sight. Beyond that a value has to come twice, and
+ * twice as often again for each further tenth of the limit. Until then it is "other". So the places
+ * grow with the logarithm of a flood, and none can shut out what is popular. The subdomains of one
+ * domain have a small limit of their own, under the same rule.
+ *
+ *     ROOT-QUOTAS-DATE-KIND-0-0         how many places are taken
+ *     ROOT-QUOTAS-DATE-KIND-1-VALUE     one of them
+ *     ROOT-QUOTAS-DATE-KIND-2-DOMAIN    how many of them one domain has
+ *     ROOT-QUOTAS-DATE-KIND-3-CELL      a count-min sketch of the values that wait
  *
  * @internal
  */
 final class Quotas
 {
-    private const SECONDS = 48 * 3600;
-    private const VALUES_PER_DAY_MAX = 1000;
+    public const SECONDS = 48 * 3600;
 
-    private const REFERRERS = 1;
-    private const CAMPAIGNS = 2;
-    private const PATHS = 3;
+    public const REFERRERS = 1;
+    public const CAMPAIGNS = 2;
+    public const PATHS = 3;
+    public const SOURCES = 4;
+
+    private const VALUES_PER_DAY_MAX = 1000;
+    private const SUBDOMAINS = 20;
+    private const DOMAIN = '/[^."]+\.(?:(?:com?|org|net|ac|gov|edu)\.[a-z]{2}|[^.]+)"$/D';
+
+    /** In each of the sketch's two rows. */
+    private const CELLS = 1 << 15;
 
     /** A path takes a place for each so many of its bytes, so that long ones cannot take more memory. */
     private const PATH_BYTES = 100;
@@ -50,10 +63,12 @@ final class Quotas
     public function openValues(View $view): array
     {
         $values = [];
-        // The domain is what follows the last slash of "KIND/SITE/DOMAIN".
-        $origin = $view->dimensions[Dimensions::ORIGIN];
-        if (!\str_ends_with($origin, '/"') && !\str_ends_with($origin, '/other"')) {
-            $values[self::REFERRERS] = '"' . \substr($origin, (int) \strrpos($origin, '/') + 1);
+        [$kind, $site, $domain] = \explode('/', $view->dimensions[Dimensions::ORIGIN]);
+        if ($domain !== '"' && $domain !== 'other"') {
+            $values[self::REFERRERS] = "\"$domain";
+        }
+        if ($site !== '' && $kind === '"referral') {
+            $values[self::SOURCES] = "\"$site/\"";
         }
         $campaign = $view->dimensions[Dimensions::CAMPAIGN];
         if ($campaign !== Dimensions::UNKNOWN_LEVEL && $campaign !== Dimensions::OTHER_LEVEL) {
@@ -65,35 +80,34 @@ final class Quotas
         return $values;
     }
 
+    /** The branch that expires. */
+    public function day(int $date): string
+    {
+        return "$this->section-$date";
+    }
+
     /** The key that exists once the value is admitted. */
     public function key(int $date, int $kind, string $value): string
     {
         return "$this->section-$date-$kind-1-$value";
     }
 
-    /**
-     * The commands that admit new values, each after a semicolon. They do nothing if another writer
-     * has meanwhile admitted one of the values, or has taken the room.
-     *
-     * @param list<string> $values
-     */
-    public function admission(int $date, int $kind, array $values): string
+    /** @return array<string, int> the limit of each counter of places that a value adds to, by its key */
+    public function limits(int $date, int $kind, string $value): array
     {
-        $guards = '';
-        $writes = '';
-        $places = 0;
-        foreach ($values as $value) {
-            $key = $this->key($date, $kind, $value);
-            $guards .= ";below $key 1";
-            $writes .= ";set $key 1";
-            $places += $this->places($kind, $value);
+        $limits = ["$this->section-$date-$kind-0-0" => $this->limit($kind)];
+        if ($kind === self::REFERRERS && preg_match(self::DOMAIN, $value, $domain) === 1) {
+            $limits["$this->section-$date-$kind-2-\"$domain[0]"] = self::SUBDOMAINS;
         }
-        $counter = $this->counter($date, $kind);
-        $hasRoom = ";below $counter " . ($this->limit($kind) - $places + 1);
-        return "$hasRoom$guards$writes;inc $counter $places;expire $this->section-$date " . self::SECONDS;
+        return $limits;
     }
 
-    /** How much of the limit a value takes. */
+    public function limit(int $kind): int
+    {
+        return $kind === self::PATHS ? $this->pathsPerDay : $this->valuesPerDay;
+    }
+
+    /** How much of a limit a value takes. */
     public function places(int $kind, string $value): int
     {
         if ($kind !== self::PATHS) {
@@ -102,27 +116,40 @@ final class Quotas
         return (int) ceil(strlen((string) Syntax::readLevel($value)) / self::PATH_BYTES);
     }
 
-    public function counter(int $date, int $kind): string
+    /** How many views a value needs, if its admission brings the places to so many. */
+    public static function price(int $places, int $limit): int
     {
-        return "$this->section-$date-$kind-0-0";
+        return match (true) {
+            $places <= $limit => 1,
+            $limit === 0 => PHP_INT_MAX,
+            default => 2 << min(60, intdiv($places - $limit - 1, max(1, intdiv($limit, 10)))),
+        };
     }
 
-    public function limit(int $kind): int
+    /**
+     * @param int $hash a keyed one of the value, so that nobody can pick values that share cells
+     * @return array{string, string} the counters of which the lesser has the views of a value that waits
+     */
+    public function cells(int $date, int $kind, int $hash): array
     {
-        return $kind === self::PATHS ? $this->pathsPerDay : $this->valuesPerDay;
+        $row = "$this->section-$date-$kind-3-";
+        return [$row . $hash % self::CELLS, $row . (self::CELLS + ($hash >> 32) % self::CELLS)];
     }
 
-    /** Makes the view's value of this kind "other". */
+    /** Makes the view's value of this kind "other". A named source becomes a plain referral. */
     public function refuse(View $view, int $kind): void
     {
-        if ($kind === self::REFERRERS) {
-            $origin = Origin::read((string) Syntax::readLevel($view->dimensions[Dimensions::ORIGIN]));
-            $view->dimensions[Dimensions::ORIGIN] = Syntax::name($origin->withDomain(Vocabulary::OTHER)->text());
-        } elseif ($kind === self::CAMPAIGNS) {
+        if ($kind === self::CAMPAIGNS) {
             $view->dimensions[Dimensions::CAMPAIGN] = Dimensions::OTHER_LEVEL;
-        } else {
+        } elseif ($kind === self::PATHS) {
             $view->id = Dimensions::OTHER_LEVEL;
             $view->hasOpenId = false;
+        } else {
+            $origin = Origin::read((string) Syntax::readLevel($view->dimensions[Dimensions::ORIGIN]));
+            $origin = $kind === self::SOURCES
+                ? new Origin($origin->kind, '', $origin->domain)
+                : new Origin($origin->kind, $origin->site, Vocabulary::OTHER);
+            $view->dimensions[Dimensions::ORIGIN] = Syntax::name($origin->text());
         }
     }
 }

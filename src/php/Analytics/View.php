@@ -28,6 +28,13 @@ final class View
     /** Whether the id is a path that a visitor chose, so that a day may have only so many. */
     public bool $hasOpenId = false;
 
+    /** The campaign as it was typed, while its level is case-folded. */
+    public string $campaign = '';
+
+    /** For a request: the host that it named, and its kind of address as Address::network() gives it. */
+    public string $host = '';
+    public ?int $network = null;
+
     /** How many of them are deduplicated, where there is no visitor to decide it. */
     public int $deduplicated = 0;
 

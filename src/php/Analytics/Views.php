@@ -59,10 +59,11 @@ final class Views
             $hour,
             $this->names[$metric] ?? $this->name($metric, 'metric'),
             $this->names[$type] ?? $this->name($type, 'subject type'),
-            \is_int($id) && $id >= 0 ? "$id" : self::id($id),
+            \is_int($id) && $id >= 0 ? "$id" : self::maskedId($id),
             $this->dimensions->levels($dimensions),
             $count,
         );
+        $view->campaign = (string) ($dimensions['campaign'] ?? '');
         $view->visitor = (string) $visitor;
         $view->event = (string) $eventId;
         $this->hasher->identify($view);
@@ -79,6 +80,12 @@ final class Views
             $this->names = [];
         }
         return $this->names[$name] = Syntax::level(Text::check($name, $what));
+    }
+
+    /** The level under which a subject's id is recorded. A path loses its email addresses. */
+    public static function maskedId(mixed $id): string
+    {
+        return self::id(\is_string($id) && \str_starts_with($id, '/') ? Text::withoutEmails($id) : $id);
     }
 
     /** The level of a subject's id. */

@@ -11,8 +11,23 @@ namespace Memcounter\Dimension;
  */
 final class Campaign implements Vocabulary
 {
+    private const LINE = '/^\P{Cc}{1,100}$/uD';
+
     public function value(string $plain): string
     {
-        return strlen($plain) <= Text::BYTES_MAX && preg_match('/^\P{Cc}+$/uD', $plain) === 1 ? $plain : self::OTHER;
+        $typed = self::typed($plain);
+        return preg_match(self::LINE, $typed) === 1 ? self::fold($typed) : self::OTHER;
+    }
+
+    /** As it is shown. */
+    public static function typed(string $text): string
+    {
+        return Text::withoutEmails(trim($text));
+    }
+
+    /** As it is stored. Release 2.0.0 folded only the letters A to Z. */
+    public static function fold(string $text): string
+    {
+        return Text::fold($text);
     }
 }

@@ -4,8 +4,10 @@ declare(strict_types=1);
 
 namespace Memcounter\Dimension;
 
+use Memcounter\EnglishNames;
+
 /**
- * The two-letter codes of ISO 3166-1, and XK for Kosovo.
+ * The two-letter codes of ISO 3166-1, and XK for Kosovo. It also takes their English names.
  *
  * @internal
  */
@@ -21,10 +23,32 @@ final class Country implements Vocabulary
         sa sb sc sd se sg sh si sj sk sl sm sn so sr ss st sv sx sy sz tc td tf tg th tj tk tl tm tn to
         tr tt tv tw tz ua ug um us uy uz va vc ve vg vi vn vu wf ws xk ye yt za zm zw';
 
+    /** Names beside those of EnglishNames, as bare() gives them. */
+    private const ALIASES = [
+        'usa' => 'US', 'unitedstatesofamerica' => 'US', 'greatbritain' => 'GB', 'trkiye' => 'TR', 'turkiye' => 'TR',
+        'czechrepublic' => 'CZ', 'russianfederation' => 'RU', 'republicofkorea' => 'KR', 'koreasouth' => 'KR',
+        'ivorycoast' => 'CI', 'cotedivoire' => 'CI', 'myanmar' => 'MM', 'palestine' => 'PS', 'macau' => 'MO',
+        'hongkongsarchina' => 'HK', 'macaosarchina' => 'MO', 'macedonia' => 'MK', 'swaziland' => 'SZ',
+        'caboverde' => 'CV', 'democraticrepublicofcongo' => 'CD', 'republicofcongo' => 'CG', 'uae' => 'AE',
+    ];
+
+    /** @var array<string, string> codes by bare name */
+    private static array $named = [];
+
     public function value(string $plain): string
     {
+        if (strlen($plain) > 2) {
+            self::$named = self::$named ?: array_flip(array_map(self::bare(...), EnglishNames::COUNTRIES));
+            return self::$named[self::bare($plain)] ?? self::ALIASES[self::bare($plain)] ?? self::OTHER;
+        }
         $code = $plain === 'uk' ? 'gb' : $plain;
         $isKnown = preg_match('/^[a-z]{2}$/D', $code) === 1 && str_contains(self::CODES, $code);
         return $isKnown ? strtoupper($code) : self::OTHER;
+    }
+
+    /** The same for "St. Kitts & Nevis" and "Saint Kitts and Nevis". */
+    private static function bare(string $name): string
+    {
+        return (string) preg_replace(['/\bsaint\b/', '/\b(?:and|the)\b|[^a-z]/'], ['st', ''], strtolower($name));
     }
 }

@@ -99,7 +99,8 @@ final class Dimensions
 
     /**
      * @param array<mixed> $values by name
-     * @return array{array<int, string>, ?string} a pattern's levels by position, and the referrer's domain
+     * @return array{array<int, string>, ?string, ?string} a pattern's levels by position; the referrer's domain;
+     *     and the campaign, if release 2.0.0 may have stored it in other cases too
      */
     public function filter(array $values): array
     {
@@ -122,7 +123,8 @@ final class Dimensions
                 $levels[$position] = $this->pattern($position, $plain, $isExact);
             }
         }
-        return [$levels, $domain];
+        $campaign = (string) Syntax::readLevel($levels[self::CAMPAIGN] ?? self::UNKNOWN_LEVEL);
+        return [$levels, $domain, preg_match('/[\x80-\xff]/', $campaign) === 1 ? $campaign : null];
     }
 
     /** What a report calls the text of a level. */
@@ -223,6 +225,6 @@ final class Dimensions
     private static function plain(string $value): string
     {
         $plain = strtolower(trim($value));
-        return $plain === 'unknown' ? '' : $plain;
+        return \in_array($plain, ['unknown', '(not set)', '(none)'], true) ? '' : $plain;
     }
 }

@@ -4,8 +4,11 @@ declare(strict_types=1);
 
 namespace Memcounter\Dimension;
 
+use Memcounter\EnglishNames;
+
 /**
  * A language and, if it has one, a country, as in uk-UA. Scripts and variants do not count.
+ * It also takes a language's English name.
  *
  * @internal
  */
@@ -27,7 +30,7 @@ final class Locale implements Vocabulary
     public function value(string $plain): string
     {
         if (preg_match(self::TAG, self::preferred($plain), $tag) !== 1) {
-            return self::OTHER;
+            return array_search(ucwords($plain), EnglishNames::LANGUAGES, true) ?: self::OTHER;
         }
         $language = $tag[1];
         $isKnown = strlen($language) === 2

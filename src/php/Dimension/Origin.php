@@ -10,14 +10,29 @@ namespace Memcounter\Dimension;
  *
  *     search/google/google.de    search//    referral//example.org    direct//
  *
+ * A source that goes by a name of its own, as in a link's utm_source, is the site of a referral:
+ *
+ *     referral/partner-blog/
+ *
  * @internal
  */
 final class Origin
 {
     private const KINDS = ['direct', 'internal', 'referral', 'search', 'social', 'email', 'ads', 'feed', 'ai', 'other'];
     private const ALIASES = [
-        'twitter' => 'x', 'organic' => 'search', 'newsletter' => 'email', 'cpc' => 'ads', 'rss' => 'feed',
+        'twitter' => 'x', 'xtwitter' => 'x', 'fb' => 'facebook', 'ig' => 'instagram', 'hn' => 'hackernews',
+        'organic' => 'search', 'organicsearch' => 'search', 'searchengines' => 'search',
+        'organicsocial' => 'social', 'socialnetworks' => 'social', 'websites' => 'referral',
+        'cpc' => 'ads', 'ppc' => 'ads', 'paidsearch' => 'ads', 'paidsocial' => 'ads', 'googleads' => 'ads',
+        'directnone' => 'direct', 'directentry' => 'direct',
+        'newsletter' => 'email', 'mail' => 'email', 'gmail' => 'email', 'rss' => 'feed', 'atom' => 'feed',
     ];
+
+    /** What people call advertising in a link's utm_medium. */
+    private const ADS = '/^paid|(?:^|[-_ ])(?:cp[acmpv]|ppc|sem|ads?|adwords|advertis(?:ing|ement)|display|banners?'
+        . '|re(?:targeting|marketing)|sponsored|paid)(?:$|[-_ ])/D';
+
+    private const NAME = '/^[\pL\pN][\pL\pM\pN_ .+&\'()-]{0,49}$/uD';
 
     private const HOST
         = '~^(?:[a-z-]+://(?:[^/?#]*@)?+)?((?:[a-z0-9_-]{1,63}\.)+([a-z0-9_-]{1,63}))\.?(?:$|[:/?#])~D';
@@ -42,14 +57,24 @@ final class Origin
             [$kind, $site] = Sites::find($domain);
             return new self($kind, $site, $domain);
         }
-        $name = self::ALIASES[$plain] ?? $plain;
+        // "Hacker News", "e-mail" and "(direct)" are known without their signs.
+        $bare = str_replace([' ', '-', '_', '(', ')', '/'], '', $plain);
+        $name = self::ALIASES[$bare] ?? $bare;
         $kind = Sites::kindOf($name);
         return match (true) {
-            $name === '' => new self(),
+            $plain === '' => new self(),
             in_array($name, self::KINDS, true) => new self($name),
-            $kind === null => new self(Vocabulary::OTHER),
-            default => new self($kind, $kind === $name ? '' : $name),
+            $kind !== null => new self($kind, $kind === $name ? '' : $name),
+            preg_match(self::NAME, $plain) === 1 => new self('referral', Text::fold($plain)),
+            default => new self(Vocabulary::OTHER),
         };
+    }
+
+    /** The kind of source that a medium gives, whichever site the link is on; null if that depends on the site. */
+    public static function ofMedium(string $plain): ?string
+    {
+        $kind = preg_match(self::ADS, $plain) === 1 ? 'ads' : self::of($plain)->source();
+        return in_array($kind, ['ads', 'email', 'feed'], true) ? $kind : null;
     }
 
     /** As of(), for the dimension referrer, in which anything but an address is "other". */
@@ -64,9 +89,10 @@ final class Origin
         return new self(...explode('/', $stored, 3));
     }
 
-    public function withDomain(string $domain): self
+    /** Whether the source is a name that anyone can make up. */
+    public function isNamed(): bool
     {
-        return new self($this->kind, $this->site, $domain);
+        return $this->kind === 'referral' && $this->site !== '';
     }
 
     /** The value of the dimension source; '' if it is unknown. */

@@ -12,7 +12,7 @@ namespace Memcounter\Dimension;
 final class Table implements Vocabulary
 {
     public const DEVICES = [
-        'desktop' => ['computer'],
+        'desktop' => ['computer', 'laptop'],
         'mobile' => ['phone', 'smartphone', 'phablet', 'feature phone'],
         'tablet' => [],
         'tv' => ['smart tv', 'smarttv'],
@@ -33,12 +33,12 @@ final class Table implements Vocabulary
         'uc' => ['uc browser'],
         'duckduckgo' => ['duckduckgo privacy browser'],
         'ie' => ['internet explorer'],
-        'webview' => ['chrome webview'],
+        'webview' => ['chrome webview', 'android webview', 'safari (in-app)', 'mobile app'],
     ];
 
     public const SYSTEMS = [
         'windows' => [],
-        'macos' => ['mac', 'mac os', 'mac os x', 'os x', 'osx'],
+        'macos' => ['mac', 'macintosh', 'mac os', 'mac os x', 'os x', 'osx'],
         'linux' => ['gnu/linux', 'ubuntu', 'debian', 'fedora'],
         'android' => ['androidos'],
         'ios' => [],

@@ -8,14 +8,33 @@ use InvalidArgumentException;
 use Memcounter\Wire\Syntax;
 
 /**
- * The limit on a type, a metric, and the name or a value of a custom dimension. One view repeats
- * these in many keys, and must still fit in a request.
+ * Rules for the texts that are stored.
  *
  * @internal
  */
 final class Text
 {
+    /** For a type, a metric, and a custom dimension or its value. A view repeats these, and must fit in a request. */
     public const BYTES_MAX = 100;
+
+    /** Neither a handle such as @ann@example.social nor an image such as logo@2x.png is one. */
+    private const EMAIL = '/(?<![\w.+%\'@\x80-\xff-])[\w.+%\'\x80-\xff-]+?(?:@|%40)(?!\dx\.)'
+        . '(?:[a-z0-9\x80-\xff-]++\.)+[a-z\x80-\xff][a-z0-9\x80-\xff-]++/i';
+
+    public static function withoutEmails(string $text): string
+    {
+        return \str_contains($text, '@') || \str_contains($text, '%40')
+            ? preg_replace(self::EMAIL, '{email}', $text) ?? '{email}'
+            : $text;
+    }
+
+    /** The same text for every case of its letters, in any script. */
+    public static function fold(string $text): string
+    {
+        return preg_match('/[^\x00-\x7f]/u', $text) === 1
+            ? mb_convert_case($text, MB_CASE_FOLD, 'UTF-8')
+            : strtolower($text);
+    }
 
     /** @param string $what what the text is, for the message if it is refused */
     public static function check(string $text, string $what): string

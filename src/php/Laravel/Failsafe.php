@@ -5,7 +5,9 @@ declare(strict_types=1);
 namespace Memcounter\Laravel;
 
 use Closure;
+use Illuminate\Support\Facades\Log;
 use Memcounter\Analytics;
+use Memcounter\Analytics\Http\FailureLog;
 use Memcounter\RequestException;
 use Throwable;
 
@@ -37,8 +39,23 @@ final class Failsafe
             if ($failure instanceof RequestException) {
                 $this->pausedUntil = microtime(true) + self::PAUSE_SECONDS;
             }
-            report($failure);
+            self::report($failure);
             return null;
         }
+    }
+
+    /** A failure of the daemon gets a line a minute. Any other is a fault in code, and needs its stack trace. */
+    public static function report(Throwable $failure): void
+    {
+        if (!$failure instanceof RequestException && $failure::class !== \RuntimeException::class) {
+            report($failure);
+        } elseif (($line = FailureLog::line($failure, self::cacheDirectory())) !== null) {
+            Log::error($line);
+        }
+    }
+
+    public static function cacheDirectory(): string
+    {
+        return storage_path('framework/cache/memcounter');
     }
 }

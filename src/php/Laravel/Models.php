@@ -15,13 +15,16 @@ use Illuminate\Routing\Route;
  */
 final class Models
 {
-    /** What a route's page is about: the last of its bound models that has views, as in /blogs/{blog}/posts/{post}. */
-    public static function boundTo(mixed $route): ?Model
+    /**
+     * What a route's page is about: the last of its bound models that has views, as in /blogs/{blog}/posts/{post}.
+     * A word after it, as in /posts/{post}/edit, makes it a page about something else.
+     */
+    public static function boundTo(Route $route): ?Model
     {
-        $parameters = $route instanceof Route && $route->hasParameters() ? $route->parameters() : [];
-        foreach (array_reverse($parameters) as $parameter) {
+        foreach (array_reverse($route->parameters()) as $name => $parameter) {
             if ($parameter instanceof Model && self::hasViews($parameter::class)) {
-                return $parameter;
+                $wordAfter = '~\{' . preg_quote("$name", '~') . '\??}.*/[^{/]+(?:/|$)~';
+                return preg_match($wordAfter, $route->uri()) === 1 ? null : $parameter;
             }
         }
         return null;

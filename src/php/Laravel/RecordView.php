@@ -8,6 +8,7 @@ use Closure;
 use Illuminate\Database\Eloquent\Model;
 use Illuminate\Http\Request;
 use Memcounter\Analytics;
+use Memcounter\Analytics\Http\Paths;
 use Symfony\Component\HttpFoundation\Response;
 
 /**
@@ -43,8 +44,23 @@ final class RecordView
     /** @internal */
     public static function isExcepted(Request $request): bool
     {
-        $trim = static fn (string $pattern): string => $pattern === '/' ? '/' : trim($pattern, '/');
-        return $request->is(...array_map($trim, config('memcounter.except')));
+        return (new Paths(config('memcounter.except')))->isExcepted(Paths::path($request->getPathInfo()));
+    }
+
+    /**
+     * @internal
+     * @return ?array{type?: string, id?: int|string, dimensions: array<string, int|string|null>} what
+     *     recordRequest() is told of this request; null if it is left out
+     */
+    public static function arguments(Request $request): ?array
+    {
+        if ($request->attributes->has(self::DONE) || self::isExcepted($request)) {
+            return null;
+        }
+        $model = $request->attributes->get(self::SUBJECT);
+        $subject = $model === null ? Routes::subjectOf($request, $request->route()) : Models::subject($model);
+        return ['dimensions' => $request->attributes->get(self::DIMENSIONS, [])]
+            + ($subject === null ? [] : ['type' => $subject[0], 'id' => $subject[1]]);
     }
 
     /** @param Closure(Request): mixed $next */
@@ -56,23 +72,14 @@ final class RecordView
     public function terminate(Request $request, Response $response): void
     {
         rescue(static function () use ($request, $response): void {
-            $isWanted = config('memcounter.record') && !$request->attributes->has(self::DONE);
-            if ($isWanted && self::isPage($request, $response) && !self::isExcepted($request)) {
-                self::record($request);
+            $isWanted = config('memcounter.record') && self::isPage($request, $response);
+            $arguments = $isWanted ? self::arguments($request) : null;
+            if ($arguments !== null) {
+                // An application may list the middleware both globally and on a route.
+                $request->attributes->set(self::DONE, true);
+                app(Analytics::class)->recordRequest($request, ...$arguments);
             }
         });
-    }
-
-    private static function record(Request $request): void
-    {
-        // An application may list the middleware both globally and on a route.
-        $request->attributes->set(self::DONE, true);
-        $model = $request->attributes->get(self::SUBJECT) ?? Models::boundTo($request->route());
-        app(Analytics::class)->recordRequest(
-            $request,
-            ...$model === null ? [] : Models::subject($model),
-            dimensions: $request->attributes->get(self::DIMENSIONS, []),
-        );
     }
 
     /** Not an error, a redirect, a file or data for a script. Inertia fetches its pages as data, and says so. */

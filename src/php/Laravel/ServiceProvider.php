@@ -29,6 +29,7 @@ final class ServiceProvider extends \Illuminate\Support\ServiceProvider
         if ($this->app->runningInConsole()) {
             $this->publishes([__DIR__ . '/config.php' => config_path('memcounter.php')], 'memcounter-config');
             $this->commands([
+                Commands\Claim::class,
                 Commands\Forget::class,
                 Commands\Import::class,
                 Commands\Migrate::class,
@@ -60,8 +61,10 @@ final class ServiceProvider extends \Illuminate\Support\ServiceProvider
                 hosts: array_values(array_filter([$host, ...$config['hosts']])),
                 countryHeader: $config['country_header'] ?: null,
                 countryDatabase: $config['country_database'] ?: null,
-                cacheDirectory: storage_path('framework/cache/memcounter'),
-                onFailure: report(...),
+                cacheDirectory: Failsafe::cacheDirectory(),
+                onFailure: Failsafe::report(...),
+                except: $config['except'],
+                pageParameters: $config['page_parameters'],
             ),
         );
     }

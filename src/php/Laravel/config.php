@@ -23,8 +23,11 @@ return [
     // Whether the middleware records. The application's own tests are not visits.
     'record' => filter_var(env('MEMCOUNTER_RECORD', env('APP_ENV') !== 'testing'), FILTER_VALIDATE_BOOL),
 
-    // Paths that are never recorded, with * for anything. These hold tokens or tell who the reader is.
-    'except' => ['*reset-password/*', '*password/reset/*', '*verify-email/*', '*email/verify/*'],
+    // Paths that are never recorded, and never imported, with * for anything.
+    'except' => [],
+
+    // The parameters of a query that tell pages apart, such as 'p' for /?p=123.
+    'page_parameters' => [],
 
     // Links from these hosts are the site's own, like those from the request's host and from APP_URL's.
     'hosts' => [],
@@ -35,6 +38,9 @@ return [
 
     // Dimensions of your own, such as 'plan' => ['place' => 1, 'values' => ['free', 'pro']].
     'dimensions' => [],
+
+    // The script of the directive @memcounter, and the events that it may report. A path of null turns it off.
+    'script' => ['path' => env('MEMCOUNTER_SCRIPT_PATH', 'memcounter/script'), 'events' => []],
 
     // Only those whom the gate viewMemcounter allows can see the dashboard. A path of null turns it off.
     'dashboard' => [

@@ -48,6 +48,7 @@ final class LaravelTest extends TestCase
             'MEMCOUNTER_ADDRESS' => $this->daemon->address,
             'MEMCOUNTER_TIMEZONE' => 'Europe/Kyiv',
             'MEMCOUNTER_TIMEOUT' => '30',
+            'MEMCOUNTER_SECRET' => 'a secret',
             'MEMCOUNTER_COUNTRY_HEADER' => 'CF-IPCountry',
         ];
         file_put_contents(self::$app->folder . '/storage/logs/laravel.log', '');
@@ -71,6 +72,33 @@ final class LaravelTest extends TestCase
         $this->assertSame(1, $views('page', '/about', $dimensions + ['browser' => 'chrome']));
         $this->assertSame(1, $views(self::POST, 1, ['plan' => 'pro']));
         $this->assertSame('', $this->log());
+    }
+
+    public function testASecretInAPathIsNotStoredLiveOrFromALog(): void
+    {
+        preg_match('~^Location: http://[^/]+(.+)~m', $this->get('/unsubscribe-link')->head, $signed);
+        $paths = [
+            '/invitations/abc', '/passwort/abc', $signed[1], '/join/abc', '/prices/pl',
+            '/prices/' . sha1(''), '/posts/soup/edit', '/p/2/bread',
+        ];
+        $ids = [
+            '/invitations/{token}', '/passwort/{zeichen}', '/unsubscribe/{who}', '/join/{user}', '/prices/pl',
+            '/prices/{country_code}', '/posts/soup/edit', 2,
+        ];
+        array_map($this->get(...), $paths);
+        $this->assertEquals(array_fill_keys($ids, 1), $this->viewsById());
+        $this->artisan('memcounter:import', $this->accessLog($paths))->succeed();
+        $this->assertEquals(array_fill_keys($ids, 2), $this->viewsById());
+        $this->assertStringContainsString('a proxy', $this->artisan('memcounter:status')->succeed());
+    }
+
+    public function testAnotherApplicationIsRefusedUntilItClaimsTheHistory(): void
+    {
+        $this->get('/about');
+        $this->environment = ['MEMCOUNTER_SECRET' => 'new', 'APP_URL' => 'https://new.test'] + $this->environment;
+        $this->assertFails('another application', 'memcounter:status');
+        $this->artisan('memcounter:claim')->succeed();
+        $this->artisan('memcounter:status')->succeed();
     }
 
     public function testOnlyPagesThatSomeoneSeesAreCounted(): void
@@ -113,7 +141,7 @@ final class LaravelTest extends TestCase
         $this->assertSame('', $this->log());
     }
 
-    public function testNoFailureBreaksAPageAndEachIsLogged(): void
+    public function testNoFailureBreaksAPageOrFloodsTheLog(): void
     {
         $this->assertSame('Mistyped', $this->get('/mistyped')->body);
         $this->assertStringContainsString('paln', $this->log());
@@ -128,7 +156,8 @@ final class LaravelTest extends TestCase
         $this->assertSame('[null,null,null,null]', $this->get('/one-by-one')->body);
         $this->assertSame(1, $timeouts());
         $this->assertSame('<p>About us</p>', $this->get('/about')->body);
-        $this->assertSame(2, $timeouts());
+        $this->assertSame(1, $timeouts());
+        $this->assertStringNotContainsString('RequestException', $this->log());
         $this->assertSame('{"latest":[null,null,null,null],"popular":[]}', $this->get('/posts')->body);
     }
 
@@ -195,11 +224,8 @@ final class LaravelTest extends TestCase
 
     public function testALogIsImportedAsTheMiddlewareWouldHaveCountedIt(): void
     {
-        $log = "{$this->scratch->folder}/access.log";
         $paths = ['/posts/soup', '/posts/soup?a=b', '/posts/gone', '/about', '/old'];
-        $paths = [...$paths, '/verify-email/abc', '/memcounter', '/up', '/build/app.css'];
-        $line = '192.0.2.1 - - [24/Oct/2026:12:00:00 +0000] "GET %s HTTP/1.1" 200 9 "-" "' . Browser::AGENT . "\"\n";
-        file_put_contents($log, array_map(fn ($path) => sprintf($line, $path), $paths));
+        $log = $this->accessLog([...$paths, '/verify-email/abc', '/memcounter', '/up', '/build/app.css']);
         foreach (['once', 'twice'] as $run) {
             $this->artisan('memcounter:import', $log)->succeed();
             $this->assertEquals([1 => 2, '/posts/gone' => 1, '/about' => 1, '/old' => 1], $this->viewsById(), $run);
@@ -235,6 +261,14 @@ final class LaravelTest extends TestCase
         $this->assertFails($this->daemon->address, 'memcounter:status');
         $this->environment['MEMCOUNTER_ROOT'] = 'blog';
         $this->assertFails('must be a number', 'memcounter:status');
+    }
+
+    private function accessLog(array $paths): string
+    {
+        $log = "{$this->scratch->folder}/access.log";
+        $line = '192.0.2.1 - - [24/Oct/2026:12:00:00 +0000] "GET %s HTTP/1.1" 200 9 "-" "' . Browser::AGENT . "\"\n";
+        file_put_contents($log, array_map(fn ($path) => sprintf($line, $path), $paths));
+        return $log;
     }
 
     private function serve(array $environment = []): void

@@ -17,6 +17,14 @@ Route::get('/sign-in/{user}', function (User $user) {
 Route::any('/about', fn () => '<p>About us</p>');
 Route::get('/twice', fn () => 'Twice')->middleware('memcounter');
 Route::get('/reset-password/{token}', fn () => 'Choose a password');
+Route::get('/invitations/{token}', fn () => 'Welcome');
+Route::get('/passwort/{zeichen}', fn () => 'Neues Passwort')->name('password.reset');
+Route::get('/unsubscribe/{who}', fn () => 'Goodbye')->name('unsubscribe')->middleware('signed');
+Route::get('/unsubscribe-link', fn () => redirect(url()->signedRoute('unsubscribe', 'ann')));
+Route::get('/join/{user:remember_token}', fn () => 'Join');
+Route::get('/prices/{country_code}', fn () => 'Prices');
+Route::get('/posts/{post:slug}/edit', fn (Post $post) => 'Edit');
+Route::get('/p/{post}/{slug}', fn (Post $post) => 'A post with its slug after it');
 Route::get('/moved', fn () => redirect('/about'));
 Route::get('/broken', fn () => abort(500));
 Route::get('/feed', fn () => response('<rss/>', headers: ['Content-Type' => 'application/rss+xml']));

@@ -9,7 +9,9 @@ use Memcounter\Analytics\Import\AccessLog;
 use Memcounter\Analytics\Import\CsvFile;
 use Memcounter\Analytics\Import\JobWriter;
 use Memcounter\Analytics\Import\LoggedViews;
+use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Upkeep\Eraser;
+use Memcounter\Analytics\Upkeep\Health;
 use Memcounter\Analytics\Upkeep\Migration;
 use Memcounter\Analytics\Views;
 use Memcounter\ConfigurationException;
@@ -83,6 +85,24 @@ trait Upkeep
     public function migrate(?\Closure $progress = null): int
     {
         return self::inSteps((new Migration($this->store, $progress ?? self::quiet(...)))->run(...));
+    }
+
+    /** @return list<string> sentences on what looks wrong with the set-up, such as a proxy that hides the visitors */
+    public function warnings(): array
+    {
+        $date = fn (int $daysAgo): int => (int) str_replace('-', '', $this->today($daysAgo));
+        return (new Health($this->store))->warnings([$date(0), $date(1)]);
+    }
+
+    /** Makes the history this application's, after both its secret and its domain have changed. */
+    public function claim(): void
+    {
+        $settings = $this->store->settings;
+        $this->store->deployment->check();
+        foreach ($this->store->deployment->daemons as $daemon) {
+            $stored = Replies::pairs($daemon->batch([$settings->read()])[0]);
+            Replies::numbers($daemon->batch($settings->applications($stored)->claim()));
+        }
     }
 
     /**

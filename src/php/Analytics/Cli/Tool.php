@@ -21,6 +21,7 @@ final class Tool
                memcounter-analytics CONFIG migrate
                memcounter-analytics CONFIG prune DATE|DAYS
                memcounter-analytics CONFIG forget TYPE ID
+               memcounter-analytics CONFIG status|claim
 
           CONFIG      a PHP file that returns the site's Memcounter\Analytics
 
@@ -29,6 +30,8 @@ final class Tool
           migrate     moves a history of release 1.0.0 into today's layout
           prune       removes the days before DATE, such as 2026-10-24, or keeps so many DAYS, today included
           forget      removes one subject from every report
+          status      shows today's views, and what looks wrong with the set-up
+          claim       takes the history over, after both the secret and the domain have changed
 
         Each is safe to run again, also after a failure.
 
@@ -58,7 +61,7 @@ final class Tool
     {
         $isComplete = match ($command) {
             'import-log', 'import-csv' => $operands !== [],
-            'migrate' => $operands === [],
+            'migrate', 'status', 'claim' => $operands === [],
             'prune' => count($operands) === 1,
             'forget' => count($operands) === 2,
             default => false,
@@ -70,6 +73,11 @@ final class Tool
         $progress = static fn (string $line): mixed => fwrite(STDERR, "$line\n");
         if ($command === 'migrate') {
             echo $analytics->migrate($progress), " aggregates moved\n";
+        } elseif ($command === 'status') {
+            echo $analytics->total($analytics->today(), $analytics->today())['views'], " views today\n";
+            echo implode(array_map(static fn (string $warning): string => "$warning\n", $analytics->warnings()));
+        } elseif ($command === 'claim') {
+            $analytics->claim();
         } elseif ($command === 'prune') {
             echo $analytics->prune(self::firstDayToKeep($analytics, $operands[0])), " aggregates removed\n";
         } elseif ($command === 'forget') {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics\Http;
 
+use DeviceDetector\ClientHints;
 use DeviceDetector\DeviceDetector;
 use Jaybizzle\CrawlerDetect\CrawlerDetect;
 use Memcounter\ConfigurationException;
@@ -33,13 +34,17 @@ final class AgentParser
         $this->detector->setCache(new RuleCache($cacheDirectory));
     }
 
-    /** @return ?array{string, string, string} the values of device, browser and os; null for a bot */
-    public function parse(#[\SensitiveParameter] string $agent): ?array
+    /**
+     * @param array<string, string> $hints client hints by header
+     * @return ?array{string, string, string} the values of device, browser and os; null for a bot
+     */
+    public function parse(#[\SensitiveParameter] string $agent, #[\SensitiveParameter] array $hints): ?array
     {
-        if ($this->crawlers->isCrawler($agent)) {
+        if ($this->crawlers->isCrawler($agent) || str_contains($hints['Sec-CH-UA'] ?? '', 'HeadlessChrome')) {
             return null;
         }
         $this->detector->setUserAgent($agent);
+        $this->detector->setClientHints($hints === [] ? null : ClientHints::factory($hints));
         $this->detector->parse();
         $client = (array) $this->detector->getClient();
         $system = (array) $this->detector->getOs();
@@ -47,10 +52,13 @@ final class AgentParser
         if ($this->detector->isBot() || in_array($kind, self::PROGRAMS, true) || [$client, $system] === [[], []]) {
             return null;
         }
+        $device = self::value(Table::DEVICES, $this->detector->getDeviceName());
+        $os = self::value(Table::SYSTEMS, $system['name'] ?? '', $system['family'] ?? '');
         return [
-            self::value(Table::DEVICES, $this->detector->getDeviceName()),
+            $device,
             self::value(Table::BROWSERS, $kind === 'mobile app' ? 'webview' : $client['name'] ?? ''),
-            self::value(Table::SYSTEMS, $system['name'] ?? '', $system['family'] ?? ''),
+            // In desktop mode, Android may call itself Linux in its hints too, and only its model gives it away.
+            $os === 'linux' && $device !== 'desktop' && isset($hints['Sec-CH-UA-Model']) ? 'android' : $os,
         ];
     }
 

@@ -24,10 +24,11 @@ final class Agents
     private const BUCKET_MAX = 8;
     private const SECONDS = 7 * 24 * 3600;
     private const BYTES_MAX = 500;
+    private const HINT_BYTES_MAX = 200;
     private const SEEN_MAX = 50_000;
     private const BOT = 'bot';
 
-    /** @var array<int|string, array<string, string>> by agent; empty for a bot */
+    /** @var array<int|string, array<string, string>> by agent and hints; empty for a bot */
     private array $seen = [];
     private ?AgentParser $parser = null;
 
@@ -35,24 +36,35 @@ final class Agents
     {
     }
 
-    /** @return ?array<string, string> device, browser and os; null for a bot */
-    public function classify(#[\SensitiveParameter] string $agent): ?array
+    /**
+     * @param array<string, string> $hints client hints by header
+     * @return ?array<string, string> device, browser and os; null for a bot
+     */
+    public function classify(#[\SensitiveParameter] string $agent, #[\SensitiveParameter] array $hints = []): ?array
     {
-        $agent = \substr($agent, 0, self::BYTES_MAX);
-        if (!isset($this->seen[$agent])) {
-            $answer = strlen($agent) > 1 ? $this->answer($agent) : self::BOT;
+        $key = $agent = \substr($agent, 0, self::BYTES_MAX);
+        foreach ($hints as $name => $hint) {
+            $hints[$name] = \substr($hint, 0, self::HINT_BYTES_MAX);
+            $key .= "\n$name: $hints[$name]";
+        }
+        if (!isset($this->seen[$key])) {
+            $answer = strlen($agent) > 1 ? $this->answer($key, $agent, $hints) : self::BOT;
             if (count($this->seen) === self::SEEN_MAX) {
                 $this->seen = [];
             }
             $values = explode('/', $answer);
-            $this->seen[$agent] = count($values) === 3 ? array_combine(['device', 'browser', 'os'], $values) : [];
+            $this->seen[$key] = count($values) === 3 ? array_combine(['device', 'browser', 'os'], $values) : [];
         }
-        return $this->seen[$agent] ?: null;
+        return $this->seen[$key] ?: null;
     }
 
-    private function answer(#[\SensitiveParameter] string $agent): string
-    {
-        $hash = $this->store->hasher->keyed("agent:$agent");
+    /** @param array<string, string> $hints */
+    private function answer(
+        #[\SensitiveParameter] string $key,
+        #[\SensitiveParameter] string $agent,
+        #[\SensitiveParameter] array $hints,
+    ): string {
+        $hash = $this->store->hasher->keyed("agent:$key");
         $route = '0-' . $hash % self::BUCKETS;
         $bucket = "{$this->store->root}-" . Layout::AGENTS . "-0-0-$route";
         $entries = $this->send("list $bucket", $route);
@@ -60,7 +72,7 @@ final class Agents
             return $entry[1];
         }
         $this->parser ??= new AgentParser($this->cacheDirectory);
-        $answer = implode('/', $this->parser->parse($agent) ?? [self::BOT]);
+        $answer = implode('/', $this->parser->parse($agent, $hints) ?? [self::BOT]);
         $room = substr_count($entries, '=') < self::BUCKET_MAX ? '' : "del $bucket;";
         $this->send("{$room}once $bucket-$hash-\"$answer\" " . self::SECONDS, $route);
         return $answer;

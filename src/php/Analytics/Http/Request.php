@@ -15,17 +15,24 @@ use Symfony\Component\HttpFoundation\Request as SymfonyRequest;
  */
 final class Request
 {
-    private const PURPOSE_HEADERS = ['Sec-Purpose', 'Purpose', 'X-Purpose', 'X-Moz'];
+    private const PURPOSE_HEADERS = ['Sec-Purpose', 'X-Sec-Purpose', 'Purpose', 'X-Purpose', 'X-Moz'];
+    private const FRAGMENT_HEADERS = ['HX-Request', 'Turbo-Frame'];
+
+    /** A browser sends the last two only to a site that asks for them with Accept-CH. */
+    private const HINT_HEADERS = [
+        'Sec-CH-UA', 'Sec-CH-UA-Mobile', 'Sec-CH-UA-Platform', 'Sec-CH-UA-Model', 'Sec-CH-UA-Form-Factors',
+    ];
 
     /**
      * @param string $target the path and the query, as they were sent
+     * @param string $host with its port, if it has one
      * @param \Closure(string): string $headers gives '' for one that is missing
      */
-    private function __construct(
-        private readonly string $method,
+    public function __construct(
+        public readonly string $method,
         public readonly string $target,
         public readonly string $host,
-        public readonly string $address,
+        #[\SensitiveParameter] public readonly string $address,
         private readonly \Closure $headers,
     ) {
     }
@@ -35,11 +42,12 @@ final class Request
     {
         return match (true) {
             $request === null => self::ofGlobals(),
+            $request instanceof self => $request,
             $request instanceof SymfonyRequest => self::ofSymfony($request),
             $request instanceof ServerRequestInterface => new self(
                 $request->getMethod(),
                 $request->getRequestTarget(),
-                $request->getUri()->getHost(),
+                $request->getUri()->withUserInfo('')->getAuthority(),
                 (string) ($request->getServerParams()['REMOTE_ADDR'] ?? ''),
                 $request->getHeaderLine(...),
             ),
@@ -61,15 +69,41 @@ final class Request
         return $this->method === 'GET' && preg_match('/prefetch|prerender|preview/i', $purposes) !== 1;
     }
 
+    /** Whether it asks for a part of a page that is open already, as a poll or a frame does. */
+    public function isForFragment(): bool
+    {
+        return $this->header('Turbo-Frame') !== '' || (
+            $this->header('HX-Request') !== ''
+            && $this->header('HX-Boosted') . $this->header('HX-History-Restore-Request') === ''
+        );
+    }
+
+    /** @return array<string, string> by header: what the browser says of itself beside its user agent */
+    public function clientHints(): array
+    {
+        return \array_filter(\array_combine(self::HINT_HEADERS, \array_map($this->headers, self::HINT_HEADERS)));
+    }
+
+    /** The view that a script reports with this request: a GET of its page, by the same visitor. */
+    public function reporting(string $host, string $target, string $referrer): self
+    {
+        $headers = fn (string $name): string => match (true) {
+            $name === 'Referer' => $referrer,
+            in_array($name, [...self::PURPOSE_HEADERS, ...self::FRAGMENT_HEADERS], true) => '',
+            default => $this->header($name),
+        };
+        return new self('GET', $target, $host, $this->address, $headers);
+    }
+
     private static function ofGlobals(): self
     {
-        $read = static fn (string $name): string => is_string($_SERVER[$name] ?? null) ? $_SERVER[$name] : '';
+        $read = static fn (string $name): string => \is_string($_SERVER[$name] ?? null) ? $_SERVER[$name] : '';
         return new self(
             $read('REQUEST_METHOD'),
             $read('REQUEST_URI'),
             $read('HTTP_HOST'),
             $read('REMOTE_ADDR'),
-            static fn (string $name): string => $read('HTTP_' . strtoupper(strtr($name, '-', '_'))),
+            static fn (string $name): string => $read('HTTP_' . \strtoupper(\strtr($name, '-', '_'))),
         );
     }
 
@@ -77,7 +111,7 @@ final class Request
     private static function ofSymfony(SymfonyRequest $request): self
     {
         try {
-            [$host, $address] = [$request->getHost(), $request->getClientIp()];
+            [$host, $address] = [$request->getHttpHost(), $request->getClientIp()];
         } catch (\UnexpectedValueException) {
             [$host, $address] = ['', $request->server->get('REMOTE_ADDR')];
         }

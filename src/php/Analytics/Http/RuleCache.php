@@ -18,7 +18,7 @@ final class RuleCache implements CacheInterface
 
     public function __construct(?string $folder)
     {
-        $this->folder = $folder ?? self::privateFolder();
+        $this->folder = CacheFolder::open($folder);
     }
 
     public function fetch(string $id): mixed
@@ -34,7 +34,7 @@ final class RuleCache implements CacheInterface
     /** The file gets its name only when it is whole. */
     public function save(string $id, mixed $data, int $lifeTime = 0): bool
     {
-        if ($this->folder === null || !(is_dir($this->folder) || @mkdir($this->folder, recursive: true))) {
+        if ($this->folder === null) {
             return false;
         }
         $draft = $this->file($id) . '.' . bin2hex(random_bytes(8));
@@ -59,15 +59,5 @@ final class RuleCache implements CacheInterface
     private function file(string $id): string
     {
         return "$this->folder/" . rawurlencode($id) . '.json';
-    }
-
-    /** Anyone can make a folder among the temporary files, so it has to be this user's own. */
-    private static function privateFolder(): ?string
-    {
-        $probe = @tmpfile();
-        $user = $probe === false ? null : (fstat($probe) ?: [])['uid'] ?? null;
-        $folder = sys_get_temp_dir() . "/memcounter-agents-$user";
-        @mkdir($folder, 0700);
-        return !is_link($folder) && @fileowner($folder) === $user ? $folder : null;
     }
 }

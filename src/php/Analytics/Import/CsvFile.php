@@ -103,6 +103,7 @@ final class CsvFile
             $this->dimensions->levels(array_diff_key($row, array_flip(self::COLUMNS))),
             self::number('views', $row['views']),
         );
+        $view->campaign = $row['campaign'] ?? '';
         $view->deduplicated = self::number('deduplicated', $cells['deduplicated'] ?? '0');
         if ($view->deduplicated > $view->count) {
             throw new InvalidArgumentException('there are more deduplicated views than views');

@@ -6,6 +6,8 @@ namespace Memcounter\Analytics\Import;
 
 use InvalidArgumentException;
 use Memcounter\Analytics\Hasher;
+use Memcounter\Analytics\Http\Paths;
+use Memcounter\Analytics\Http\Tags;
 use Memcounter\Analytics\Http\Visits;
 use Memcounter\Analytics\View;
 use Memcounter\Analytics\Views;
@@ -79,10 +81,11 @@ final class LoggedViews
         [$name, $mac, $levels] = $visitor;
         $key = "$host $tags $referrer";
         $origin = $this->origins[$key] ?? self::keep($this->origins, $key, $this->origin($host, $tags, $referrer));
-        [$levels[Dimensions::ORIGIN], $levels[Dimensions::CAMPAIGN]] = $origin;
+        [$levels[Dimensions::ORIGIN], $levels[Dimensions::CAMPAIGN], $campaign] = $origin;
 
         $view = new View($date, $hour, '"views"', $type, $id, $levels, 1);
         $view->hasOpenId = $hasOpenId;
+        $view->campaign = $campaign;
         $view->visitor = $name;
         $this->hasher->markVisitor($view, $mac);
         return $view;
@@ -93,12 +96,12 @@ final class LoggedViews
     {
         // Servers write odd bytes as \xHH, and a quote as \".
         $target = stripcslashes($logged);
-        $path = Visits::path($target);
+        $path = Paths::path($target);
         $choice = $this->choices[$path] ?? self::keep($this->choices, $path, $this->choose($path));
         if ($choice === false) {
             return false;
         }
-        [$type, $id] = $choice === true ? ['page', $path] : $choice;
+        [$type, $id] = $choice === true ? ['page', (new Paths())->id($target)] : $choice;
         return [
             $this->views->name($type, 'subject type'),
             Views::id($id === '' ? null : $id),
@@ -139,8 +142,9 @@ final class LoggedViews
     /** @return array{string, string} the levels of the origin and the campaign */
     private function origin(string $host, string $tags, string $referrer): array
     {
-        $levels = $this->dimensions->levels($this->visits->origin($referrer === '-' ? '' : $referrer, $tags, $host));
-        return [$levels[Dimensions::ORIGIN], $levels[Dimensions::CAMPAIGN]];
+        $values = $this->visits->origin($referrer === '-' ? '' : $referrer, Tags::of($tags), $host);
+        $levels = $this->dimensions->levels($values);
+        return [$levels[Dimensions::ORIGIN], $levels[Dimensions::CAMPAIGN], $values['campaign'] ?? ''];
     }
 
     /**

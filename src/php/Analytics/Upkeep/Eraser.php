@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics\Upkeep;
 
+use Memcounter\Analytics\Campaigns;
 use Memcounter\Analytics\Layout;
-use Memcounter\Analytics\LayoutOne;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Report\Reader;
 use Memcounter\Analytics\Store;
@@ -50,10 +50,11 @@ final class Eraser
             array_push($sections, $section, $section + Layout::REPEATS);
         }
         $sections = [
-            ...$sections, Layout::VISITORS, Layout::QUOTAS, Layout::TYPE_SKETCHES, Layout::SUBJECT_SKETCHES,
-            Layout::PROGRESS, Layout::DAYS_WITHOUT_VISITORS, LayoutOne::VISITORS,
+            ...$sections, Layout::VISITORS, Layout::QUOTAS, Layout::SUBJECT_SKETCHES, ...array_keys(Layout::SKETCHES),
+            Layout::PROGRESS, Layout::DAYS_WITHOUT_VISITORS,
         ];
         $days = array_map(fn (int|string $section) => Command::del("$this->root-$section-$dates"), $sections);
+        $days[] = Command::del(Campaigns::branch($this->root, '*') . "-$dates");
         $events = Command::del("$this->root-" . Layout::EVENTS . "-0-*-*-*-*-$dates");
 
         $removed = 0;
@@ -95,8 +96,9 @@ final class Eraser
         $of = fn (int $section): string => "$this->root-$section-$day-$id";
         $removed = 0;
         foreach ($this->reader->daemons as $daemon) {
-            $this->dropVisitors($daemon, $day, $id);
+            $this->run($daemon, [Command::del($of(Layout::SUBJECT_SKETCHES))]);
         }
+        (new SketchEraser($this->reader))->trim($day);
         foreach ($this->reader->daemons as $daemon) {
             do {
                 // Repeats go first, so that no report meanwhile shows fewer than no deduplicated views.
@@ -112,24 +114,6 @@ final class Eraser
             } while ($results === []);
         }
         return $removed;
-    }
-
-    /**
-     * Nothing can be taken out of a sketch, so that of the type is made again from its other subjects.
-     * That goes into part 1, while views that come meanwhile go on into part 0.
-     */
-    private function dropVisitors(Client $daemon, string $day, string $id): void
-    {
-        $ofSubjects = "$this->root-" . Layout::SUBJECT_SKETCHES . "-$day";
-        $ofType = "$this->root-" . Layout::TYPE_SKETCHES . "-$day";
-        $this->run($daemon, [Command::del("$ofSubjects-$id"), Command::del($ofType)]);
-        $sets = [];
-        foreach (Replies::pairs($this->reader->ask($daemon, [Command::sketch($ofSubjects)])[0]) as $n => $registers) {
-            $sets[] = Command::set("$ofType-1-\"\\x00hll\"-$n", $registers);
-        }
-        foreach (array_chunk($sets, max(1, intdiv(Replies::REQUEST_BYTES, strlen($ofType) + 50))) as $chunk) {
-            $this->run($daemon, $chunk);
-        }
     }
 
     /**

@@ -68,7 +68,7 @@ final class Migration
             return;
         }
         foreach ($daemons as $daemon) {
-            $this->store->settings->store($daemon->connection, '0');
+            $this->store->settings->store($this->store->deployment, $daemon->connection, '0');
         }
         foreach ($daemons as $daemon) {
             Replies::numbers($daemon->batch(LayoutOne::close($this->store->root)));

@@ -66,10 +66,9 @@ final class Batch
 
     /**
      * @param list<string> $answers
-     * @param array<int, Recorded> $limits by position: Retry if layout 1 knows the event, View if the visitor
      * @return string the guards and then the writes, each after a semicolon
      */
-    public function plan(array $answers, array $limits): string
+    public function plan(array $answers): string
     {
         $this->stored = array_combine(array_keys($this->reads), array_map(intval(...), $answers));
         $progress = [];
@@ -81,7 +80,7 @@ final class Batch
                 }
                 $progress[$view->job] = $view->ordinal;
             }
-            $this->results[$position] = $this->add($position, $view, $limits[$position] ?? null);
+            $this->results[$position] = $this->add($position, $view);
         }
         foreach ($progress as $job => $ordinal) {
             $this->guard($job, $this->stored[$job] + 1);
@@ -99,28 +98,30 @@ final class Batch
         return $this->guards . $this->writes;
     }
 
-    private function add(int $position, View $view, ?Recorded $limit): Recorded
+    private function add(int $position, View $view): Recorded
     {
         $event = $this->events[$position] ?? null;
         if ($event !== null) {
-            if ($limit === Recorded::Retry || !$this->takeIfMissing($event)) {
+            if (!$this->takeIfMissing($event)) {
                 return Recorded::Retry;
             }
             $this->writes .= ";once $event-$view->date " . Layout::EVENT_SECONDS;
         }
         $visitor = $this->visitors[$position] ?? null;
-        $isNew = $visitor !== null && $this->takeIfMissing($visitor);
-        if ($isNew) {
+        $isFirst = $visitor !== null && $this->takeIfMissing($visitor);
+        if ($isFirst) {
             $this->writes .= ";once $visitor " . Layout::VISITOR_SECONDS;
         }
-        if ($isNew || ($visitor !== null && $view->tick !== 0)) {
+        if ($visitor !== null) {
             $this->writes .= $this->spelling->sightings($view);
+        }
+        if ($view->network !== null) {
+            $this->writes .= $this->spelling->network($view);
         }
         if ($view->hour === Layout::NO_HOUR) {
             $this->daysWithoutVisitors[$view->date] = $view->date;
         }
 
-        $isFirst = $isNew && $limit === null;
         $repeats = $view->count - ($isFirst ? 1 : $view->deduplicated);
         foreach (Layout::counters($view) as $section => $levels) {
             $this->amounts[$section][$levels] = ($this->amounts[$section][$levels] ?? 0) + $view->count;

@@ -7,7 +7,6 @@ namespace Memcounter\Analytics\Write;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Store;
 use Memcounter\Analytics\View;
-use Memcounter\Command;
 use Memcounter\Recorded;
 use Memcounter\RequestException;
 use Memcounter\Wire\Connection;
@@ -38,12 +37,11 @@ final class BatchWriter
     /** How many views the next batch gets. */
     private int $size = 100;
     private bool $isPrepared = false;
-    private ?OldLayout $oldLayout = null;
 
     public function __construct(private readonly Store $store, Connection $connection, string $route)
     {
         $this->channel = new Channel($store->deployment, $connection, $route);
-        $this->admissions = new Admissions($store->root, $store->quotas, $this->channel);
+        $this->admissions = new Admissions($store, $this->channel);
         $this->spelling = new Spelling($store->root);
     }
 
@@ -54,10 +52,8 @@ final class BatchWriter
     public function write(array $views): array
     {
         if (!$this->isPrepared) {
-            $this->prepare();
+            $this->prepare(current($views)->host ?? '');
         }
-        $results = $this->oldLayout === null ? [] : $this->writeInOldLayout($this->oldLayout, $views);
-        $views = array_diff_key($views, $results);
         $this->admissions->apply($views);
 
         $queue = array_values($views);
@@ -65,40 +61,17 @@ final class BatchWriter
         while (count($written) < count($queue)) {
             array_push($written, ...$this->writeBatch(array_slice($queue, count($written), $this->size)));
         }
-        return $results + array_combine(array_keys($views), $written);
+        return array_combine(array_keys($views), $written);
     }
 
-    /** While layout 1 may have markers, the fingerprint is withheld, so that every view comes this way. */
-    private function prepare(): void
+    /** @param string $host that of the request, if the view is one */
+    public function prepare(string $host = ''): void
     {
         $settings = $this->store->settings;
-        $connection = $this->channel->connection;
-        $route = $this->channel->route;
-        if ($this->channel->read(";get $settings->accepted") !== ['1']) {
-            $settings->store($connection, $route);
-            $this->oldLayout = OldLayout::ifAny($this->store, $connection, $route);
-            if ($this->oldLayout === null) {
-                $connection->batch([Command::set($settings->accepted, 1)], $route);
-            }
+        if ($this->channel->read(";get {$settings->acceptedOn($host)}") !== ['1']) {
+            $settings->store($this->store->deployment, $this->channel->connection, $this->channel->route, $host);
         }
         $this->isPrepared = true;
-    }
-
-    /**
-     * @param array<int, View> $views
-     * @return array<int, Recorded> for those that layout 1 has taken
-     */
-    private function writeInOldLayout(OldLayout $oldLayout, array $views): array
-    {
-        $results = [];
-        foreach ($views as $position => $view) {
-            $result = $oldLayout->record($view);
-            if ($result !== null) {
-                $results[$position] = $result;
-                $this->hasWritten = true;
-            }
-        }
-        return $results;
     }
 
     /**
@@ -114,7 +87,7 @@ final class BatchWriter
                 $this->size = intdiv(count($views), 2);
                 return [];
             }
-            $commands = $batch->plan($this->channel->read($reads), $this->oldLayout?->limits($views) ?? []);
+            $commands = $batch->plan($this->channel->read($reads));
             $fitting = intdiv(count($views) * self::BATCH_BYTES, max(1, strlen($commands)));
             $this->size = max(1, min(self::VIEWS_MAX, $fitting));
             if (strlen($commands) > Replies::REQUEST_BYTES && count($views) > 1) {

@@ -39,6 +39,16 @@ final class Channel
         }
     }
 
+    /**
+     * @param list<string> $keys
+     * @return array<string, int> by key; 0 for one that is missing
+     */
+    public function values(array $keys): array
+    {
+        $answers = $keys === [] ? [] : $this->read(';get ' . implode(';get ', $keys));
+        return array_combine($keys, array_map(intval(...), $answers));
+    }
+
     /** @return ?array{int, string} the position and the letter of the first command that did nothing */
     public function write(string $commands): ?array
     {

@@ -22,7 +22,7 @@ final class Recorder
     private readonly Spelling $spelling;
     private readonly bool $hasShards;
 
-    /** The guards that every request starts with: the daemon is the right one, and knows this configuration. */
+    /** Every request starts with guards: the daemon is the right one, and knows this configuration. */
     private readonly string $head;
     private readonly int $headCount;
 
@@ -30,7 +30,7 @@ final class Recorder
     {
         $this->spelling = new Spelling($store->root);
         $this->hasShards = count($store->deployment->daemons) > 1;
-        $guards = [...$store->deployment->guards(), "atleast {$store->settings->accepted} 1"];
+        $guards = [...$store->deployment->guards(), 'atleast '];
         $this->head = implode(';', $guards);
         $this->headCount = count($guards);
     }
@@ -40,7 +40,7 @@ final class Recorder
         if ($view->count !== 1) {
             return $this->lookCloser($view);
         }
-        $request = $this->head;
+        $request = "$this->head{$this->store->settings->acceptedOn($view->host)} 1";
         $guardCount = $this->headCount;
         foreach ($this->store->quotas->openValues($view) as $kind => $value) {
             $request .= ";atleast {$this->store->quotas->key($view->date, $kind, $value)} 1";
@@ -51,6 +51,9 @@ final class Recorder
             $event = $this->spelling->event($view);
             $request .= ";below $event 1;once $event-$view->date " . Layout::EVENT_SECONDS;
             $guardCount++;
+        }
+        if ($view->network !== null) {
+            $request .= $this->spelling->network($view);
         }
         $increments = $this->spelling->increments;
         $repeats = '';

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Memcounter\Analytics\Write;
 
 use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\Quotas;
 use Memcounter\Analytics\View;
 
 /**
@@ -22,6 +23,8 @@ final class Spelling
     private readonly string $visitors;
     private readonly string $seeType;
     private readonly string $seeSubject;
+    private readonly string $seeCountry;
+    private readonly string $seeOrigin;
     private readonly string $live;
 
     public function __construct(public readonly int $root)
@@ -37,6 +40,8 @@ final class Spelling
         $this->visitors = "$root-" . Layout::VISITORS;
         $this->seeType = ";see $root-" . Layout::TYPE_SKETCHES;
         $this->seeSubject = ";see $root-" . Layout::SUBJECT_SKETCHES;
+        $this->seeCountry = ";see $root-" . Layout::COUNTRY_SKETCHES;
+        $this->seeOrigin = ";see $root-" . Layout::ORIGIN_SKETCHES;
         $this->live = "$root-" . Layout::LIVE;
     }
 
@@ -55,11 +60,22 @@ final class Spelling
     public function sightings(View $view): string
     {
         $member = (string) $view->member;
-        $commands = "$this->seeType-$view->day-0 $member$this->seeSubject-$view->day-$view->id $member";
+        $levels = $view->dimensions;
+        // "KIND/SITE/DOMAIN" becomes "KIND/SITE/"-"DOMAIN", so that a pattern can ask for either.
+        $origin = \substr_replace($levels[5], '/"-"', (int) \strrpos($levels[5], '/'), 1);
+        $commands = "$this->seeType-$view->day-$levels[2] $member$this->seeSubject-$view->day-$view->id $member"
+            . "$this->seeCountry-$view->day-$levels[1] $member$this->seeOrigin-$view->day-$origin-$levels[6] $member";
         if ($view->tick !== 0) {
             $tick = "$this->live-$view->tick";
             $commands .= ";see $tick-$view->metric-$view->type-$view->id $member;expire $tick " . Layout::LIVE_SECONDS;
         }
         return $commands;
+    }
+
+    /** The commands that count a request by its kind of address. */
+    public function network(View $view): string
+    {
+        $day = "$this->root-" . Layout::QUOTAS . "-$view->date";
+        return ";inc $day-" . Layout::NETWORKS . "-$view->network;expire $day " . Quotas::SECONDS;
     }
 }

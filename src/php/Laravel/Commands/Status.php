@@ -36,6 +36,9 @@ final class Status extends AnalyticsCommand
         foreach ($facts as $name => $value) {
             $this->components->twoColumnDetail($name, $value);
         }
+        foreach ($analytics->warnings() as $warning) {
+            $this->components->warn($warning);
+        }
         return true;
     }
 }

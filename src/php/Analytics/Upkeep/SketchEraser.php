@@ -1,0 +1,88 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics\Upkeep;
+
+use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\Replies;
+use Memcounter\Analytics\Report\Reader;
+use Memcounter\Client;
+use Memcounter\Command;
+use Memcounter\Sharding\Sketch;
+
+/**
+ * Takes the visitors of removed subjects out of the sketches of their type.
+ *
+ * A sketch does not know its members. But whoever is still a visitor is in the sketch of some
+ * subject, so a register that is higher than in all of those was raised by someone who has gone.
+ *
+ * @internal
+ */
+final class SketchEraser
+{
+    private const RANK = 0x3f;
+    private const FLAGS = ~0x3f3f3f3f3f3f3f3f;
+
+    /** The most that a command has beside its key. */
+    private const COMMAND_BYTES = 30;
+
+    public function __construct(private readonly Reader $reader)
+    {
+    }
+
+    /**
+     * Call it once the subjects' own sketches are gone from every daemon.
+     *
+     * @param string $day the levels DATE-METRIC-TYPE
+     */
+    public function trim(string $day): void
+    {
+        $words = [];
+        foreach ($this->reader->daemons as $index => $daemon) {
+            $words[$index] = [];
+            foreach (array_keys(Layout::SKETCHES) as $section) {
+                $words[$index] += iterator_to_array($daemon->iterate("{$this->reader->root}-$section-$day"));
+            }
+        }
+        // This is read last, so that it has the visitors who came meanwhile.
+        $remaining = [];
+        $ofSubjects = Command::sketch("{$this->reader->root}-" . Layout::SUBJECT_SKETCHES . "-$day");
+        foreach ($this->reader->daemons as $daemon) {
+            $remaining = Sketch::merge($remaining, Replies::pairs($this->reader->ask($daemon, [$ofSubjects])[0]));
+        }
+        foreach ($this->reader->daemons as $index => $daemon) {
+            $this->lower($daemon, $words[$index], $remaining);
+        }
+    }
+
+    /**
+     * @param array<int|string, int> $words by key
+     * @param array<int, int> $limits by the number of the word
+     */
+    private function lower(Client $daemon, array $words, array $limits): void
+    {
+        $commands = [];
+        $longest = 0;
+        foreach ($words as $key => $word) {
+            $lowered = self::common($word, $limits[(int) substr("$key", (int) strrpos("$key", '-') + 1)] ?? 0);
+            if ($lowered !== $word) {
+                $commands[] = $lowered === 0 ? Command::del("$key") : Command::set("$key", $lowered);
+                $longest = max($longest, strlen("$key"));
+            }
+        }
+        foreach (array_chunk($commands, intdiv(Replies::REQUEST_BYTES, $longest + self::COMMAND_BYTES)) as $request) {
+            Replies::numbers($daemon->batch($request));
+        }
+    }
+
+    /** Of each pair of registers, the lower rank and the flags that both have. */
+    private static function common(int $word, int $other): int
+    {
+        $ranks = 0;
+        for ($shift = 0; $shift < 64; $shift += 8) {
+            $ranks |= \min(($word >> $shift) & self::RANK, ($other >> $shift) & self::RANK) << $shift;
+        }
+        return $ranks === 0 ? 0 : $ranks | ($word & $other & self::FLAGS);
+    }
+}

@@ -6,6 +6,7 @@ namespace Memcounter\Tests;
 
 use Memcounter\Client;
 use Memcounter\Command;
+use Memcounter\Shards;
 use Memcounter\Status;
 use Memcounter\Tests\Support\TestCase;
 
@@ -187,5 +188,24 @@ final class ClientTest extends TestCase
             }
         }
         $this->assertStringNotContainsString('sesame', print_r($client, true));
+    }
+
+    public function testAPasswordThatOnlyReadsAppliesNothing(): void
+    {
+        $files = "{$this->scratch->folder}/password";
+        foreach (['writer', 'reader'] as $who) {
+            file_put_contents("$files.$who", "$who\n");
+            chmod("$files.$who", 0600);
+        }
+        $daemon = $this->daemon('--password-file', "$files.writer", '--read-password-file', "$files.reader");
+        $daemon->client(password: 'writer')->set(1, 5);
+        foreach ([false, true] as $persistent) {
+            $reader = $daemon->client(password: 'reader', persistent: $persistent);
+            $this->assertNotApplied('the password only reads', fn () => $reader->charge(1, 1, 2));
+            $this->assertSame(5, $reader->get(1));
+        }
+        $byRedis = new Shards("tcp://127.0.0.1:$daemon->redisPort", [$daemon->address], 30, password: 'reader');
+        $this->assertNotApplied('NOPERM', fn () => $byRedis->batch(1, [Command::inc(1)]));
+        $this->assertSame([5], $byRedis->batch(1, [Command::get(1)]));
     }
 }

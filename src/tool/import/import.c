@@ -116,7 +116,7 @@ static bool visit(struct import *import, const struct mcr_import_primary *primar
 static bool copy_cluster(struct import *import, const char *pattern)
 {
     const struct mcr_import_cluster *cluster = &import->cluster;
-    printf("a cluster of %zu primaries\n", cluster->count);
+    printf("primaries in the cluster: %zu\n", cluster->count);
     for (size_t i = 0; i < cluster->count; i++)
         if (!visit(import, &cluster->primaries[i]) || !copy_server(import, pattern))
             return false;

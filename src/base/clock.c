@@ -23,3 +23,8 @@ int64_t mcr_clock_steady(void)
 {
     return microseconds(CLOCK_MONOTONIC);
 }
+
+int64_t mcr_clock_cpu(void)
+{
+    return microseconds(CLOCK_PROCESS_CPUTIME_ID);
+}

@@ -15,4 +15,7 @@ int64_t mcr_clock_elapsed_ms(void);
 /* Microseconds since some moment, for durations. It is positive and never steps back. */
 int64_t mcr_clock_steady(void);
 
+/* Microseconds for which this process has had a processor. */
+int64_t mcr_clock_cpu(void);
+
 #endif

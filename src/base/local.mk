@@ -8,6 +8,7 @@ libmemcounter_a_SOURCES += \
 	src/base/decimal.h \
 	src/base/descriptors.c src/base/descriptors.h \
 	src/base/error.c src/base/error.h \
+	src/base/fork.c src/base/fork.h \
 	src/base/log.c src/base/log.h \
 	src/base/pages.c src/base/pages.h \
 	src/base/queue.h \

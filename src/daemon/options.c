@@ -50,7 +50,7 @@ static const struct spec specs[MCR_OPTIONS] = {
     [MCR_OPTION_REDIS] = {"--redis", "IP:PORT", NULL, "also speak the Redis protocol"},
     [MCR_OPTION_NUMERIC_KEYS] = {"--redis-numeric-keys", "MODE", NULL,
                                  "on or off: Redis keys of digits are native keys"},
-    [MCR_OPTION_SCRIPT_TIME] = {"--script-time", "MS", "4", "time limit of a Lua script"},
+    [MCR_OPTION_SCRIPT_TIME] = {"--script-time", "MS", "5000", "time limit of a Lua script"},
     [MCR_OPTION_PEERS] = {"--peers", "HOST:PORT,...", NULL,
                           "the Redis addresses of a whole replicated set"},
     [MCR_OPTION_ANNOUNCE] = {"--announce", "HOST:PORT", NULL,

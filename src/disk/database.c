@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "disk/database_state.h"
 #include "disk/file.h"
+#include "store/pool.h"
 
 static bool save(struct mcr_database *database, struct mcr_lineage lineage, struct mcr_error *error)
 {
@@ -275,7 +277,7 @@ void mcr_database_commit(struct mcr_database *database)
 bool mcr_database_may_snapshot(const struct mcr_database *database)
 {
     return !mcr_database_is_flushing(database) && !database->is_torn &&
-           database->files == MCR_FILES_WHOLE;
+           database->files == MCR_FILES_WHOLE && mcr_fork_is_affordable(mcr_pool_live_bytes());
 }
 
 bool mcr_database_snapshot(struct mcr_database *database)

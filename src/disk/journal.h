@@ -32,12 +32,13 @@ enum mcr_journal_mode mcr_journal_mode(const struct mcr_journal *journal);
 MCR_CHECKED bool mcr_journal_reserve(struct mcr_journal *journal, size_t size,
                                      struct mcr_error *error);
 
-/*
- * These enclose the part of a request that reserves as it goes, so that the request stays in one
- * frame. The first returns how many bytes are still promised, and the second promises them again.
+/* While it is held, reserving commits nothing. So a request that reserves as it goes is one frame.
  */
-size_t mcr_journal_hold(struct mcr_journal *journal);
-void mcr_journal_release(struct mcr_journal *journal, size_t promised);
+void mcr_journal_hold(struct mcr_journal *journal, bool is_held);
+
+/* In a held journal that has room reserved: drops the changes that were added since a mark. */
+size_t mcr_journal_mark(const struct mcr_journal *journal);
+void mcr_journal_rewind(struct mcr_journal *journal, size_t mark);
 
 /* Its room must have been reserved. */
 MCR_INLINE void mcr_journal_add(struct mcr_journal *journal, struct mcr_change change)

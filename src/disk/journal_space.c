@@ -45,18 +45,19 @@ bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_er
     return needed <= journal->reserved || reserve_disk(journal, needed, error);
 }
 
-size_t mcr_journal_hold(struct mcr_journal *journal)
+void mcr_journal_hold(struct mcr_journal *journal, bool is_held)
 {
-    journal->is_amid_request = true;
-    return journal->pending.frame.length > 0
-               ? journal->promised - MIN(journal->promised, journal->pending.frame.length)
-               : 0;
+    journal->is_amid_request = is_held;
 }
 
-void mcr_journal_release(struct mcr_journal *journal, size_t promised)
+size_t mcr_journal_mark(const struct mcr_journal *journal)
 {
-    journal->is_amid_request = false;
-    journal->promised = journal->pending.frame.length + promised;
+    return journal->pending.frame.length;
+}
+
+void mcr_journal_rewind(struct mcr_journal *journal, size_t mark)
+{
+    journal->pending.frame.length = mark;
 }
 
 void mcr_journal_trim(struct mcr_journal *journal)

@@ -5,11 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/descriptors.h"
+#include "base/fork.h"
 
 /* Shared memory needs no descriptor, so a flush works when there is none left. */
 struct mcr_saver_mailbox {
@@ -19,17 +18,6 @@ struct mcr_saver_mailbox {
     struct mcr_file_stamp stamp; /* of the finished file */
     struct mcr_error error;
 };
-
-/* A signal to the whole group is for the parent, which lets the snapshot finish. */
-static void leave_parent(pid_t parent, const struct mcr_directory *directory)
-{
-    (void)signal(SIGTERM, SIG_IGN);
-    (void)signal(SIGINT, SIG_IGN);
-    (void)signal(SIGHUP, SIG_IGN);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-        _exit(EXIT_FAILURE);
-    mcr_descriptors_close_others(directory->fd);
-}
 
 static void await_parent(struct mcr_saver_mailbox *mailbox)
 {
@@ -46,8 +34,7 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_directory *directo
     if (mailbox == MAP_FAILED)
         return MCR_FAIL(error, "cannot start the snapshot process: %m");
     sem_init(&mailbox->go, true, 0);
-    pid_t parent = getpid();
-    pid_t child = fork();
+    pid_t child = mcr_fork(directory->fd);
     if (child < 0) {
         mcr_error_set(error, "cannot start the snapshot process: %m");
         munmap(mailbox, sizeof *mailbox);
@@ -58,7 +45,6 @@ bool mcr_saver_fork(struct mcr_saver *saver, const struct mcr_directory *directo
         return true;
     }
 
-    leave_parent(parent, directory);
     await_parent(mailbox);
     if (catch_up)
         catch_up(context, mailbox->point);
@@ -100,7 +86,7 @@ bool mcr_saver_reap(struct mcr_saver *saver, const struct mcr_directory *directo
                     struct mcr_saver_outcome *outcome)
 {
     int status;
-    if (saver->child == 0 || waitpid(saver->child, &status, WNOHANG) != saver->child)
+    if (saver->child == 0 || !mcr_fork_reap(saver->child, &status))
         return false;
     outcome->is_done = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
     outcome->stamp = saver->mailbox->stamp;

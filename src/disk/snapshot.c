@@ -132,7 +132,6 @@ static bool write_flags(struct writer *writer, uint64_t flags, enum mcr_section 
 
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
-    mcr_store_finish_removals(store);
     struct mcr_header header = {.lineage = lineage,
                                 .time = (uint64_t)mcr_store_time(store),
                                 .counters = mcr_store_totals(store).counters};

@@ -1,64 +1,92 @@
 #include "exec/admission.h"
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "store/pool.h"
 
 enum {
-    PURGE_STEPS = 2048, /* a request that would need more waits for the tidying instead */
+    PURGE_STEPS = 2048, /* more make a request a long one */
     PURGE_STEPS_PER_COMMAND = 8,
     TIME_INTERVAL_MS = 60000,
     MEMORY_MARGIN = 1 << 20, /* closer to --max-memory, each request is judged by itself */
 };
 
-#define PURGE_TIME_MAX MCR_MILLISECOND
-
-static enum mcr_admission refuse(struct mcr_context *context, enum mcr_shortage shortage,
-                                 const char *cause)
+unsigned mcr_obstacles(const struct mcr_context *context, unsigned flags)
 {
-    mcr_stats_count_shortage(context->stats, shortage, cause);
-    return MCR_DENIED;
+    unsigned obstacles = 0;
+    if (flags & MCR_FLUSHES && (mcr_database_is_flushing(context->database) ||
+                                !mcr_fork_is_affordable(mcr_pool_live_bytes())))
+        obstacles = MCR_FLUSHES;
+    if (flags & (MCR_WRITES | MCR_MAY_WRITE) && mcr_journal_is_behind(context->journal))
+        obstacles |= flags & (MCR_WRITES | MCR_MAY_WRITE);
+    return obstacles;
 }
 
-bool mcr_purge_for_command(struct mcr_store *store, struct mcr_command *command,
-                           enum mcr_use key_use, struct mcr_effort *effort)
+struct purging {
+    struct mcr_purge purge; /* first, so that its hook finds the context */
+    struct mcr_context *context;
+};
+
+/* Unlike a removal, this takes time for each counter. */
+static bool hide(struct mcr_purge *purge, struct mcr_key key)
 {
-    struct mcr_pattern pattern = mcr_command_resolve(store, command);
-    /* A procedure that reads a whole hash first asks what is at its key, which may be covered. */
-    if (effort->cannot_wait && mcr_command_counts_key(command) &&
-        !mcr_store_purge(store, pattern, key_use, effort))
+    struct mcr_context *context = ((struct purging *)purge)->context;
+    uint64_t counters = mcr_store_branch_totals(context->store, key).counters;
+    if (counters > purge->steps)
         return false;
-    if (!(mcr_commands[command->op].flags & MCR_ON_KEY))
-        return mcr_store_purge(store, pattern, MCR_USE_MATCHES, effort);
+    purge->steps -= counters;
+    return mcr_undo_hide(context, key);
+}
+
+static bool purge_for_command(struct mcr_store *store, struct mcr_command *command,
+                              enum mcr_use key_use, struct mcr_purge *purge)
+{
+    unsigned flags = mcr_commands[command->op].flags;
+    if (!(flags & (MCR_ON_KEY | MCR_ON_PATTERN)))
+        return true;
+    struct mcr_pattern pattern = mcr_command_resolve(store, command);
+    if (flags & MCR_ON_PATTERN)
+        return mcr_store_purge(store, pattern, MCR_USE_MATCHES, purge);
     if (command->owner_depth > 0 &&
         !mcr_store_purge(store, mcr_pattern_at_depth(pattern, command->owner_depth), key_use,
-                         effort))
+                         purge))
         return false;
-    return mcr_store_purge(store, pattern, key_use, effort);
+    return mcr_store_purge(store, pattern, key_use, purge);
 }
 
-/* Removes whatever is overdue that the request could see. */
-static bool purge(struct mcr_context *context, unsigned all_flags)
+/* Removes or hides the expired keys that the request could see. False if that takes more steps. */
+static bool purge_within(struct mcr_context *context, unsigned flags, uint64_t steps)
 {
-    int64_t started = all_flags & MCR_ON_PATTERN ? mcr_clock_steady() : 0;
-    /* Mostly just a few keys are due, and removing them is quicker than searching a pattern. */
-    if (all_flags & MCR_ON_PATTERN)
-        mcr_store_tidy(context->store);
+    bool hides = context->borrows_time && context->run.place != MCR_IN_CHILD;
+    struct purging purging = {{context->now, steps, hides ? hide : NULL}, context};
+    enum mcr_use key_use = flags & MCR_REMOVES ? MCR_USE_KEY_AMID_REMOVALS : MCR_USE_KEY;
     struct mcr_request request = context->request;
-    enum mcr_use key_use = all_flags & MCR_REMOVES ? MCR_USE_KEY_AMID_REMOVALS : MCR_USE_KEY;
-    unsigned steps = PURGE_STEPS + PURGE_STEPS_PER_COMMAND * (unsigned)request.count;
-    /* A script's commands are admitted one by one, perhaps after a long del of its transaction. */
-    struct mcr_effort effort = {.steps = steps, .cannot_wait = context->run.has_left_removal};
-    for (size_t i = 0; i < request.count && mcr_store_is_overdue(context->store); i++) {
-        unsigned flags = mcr_commands[request.commands[i].op].flags;
-        if (flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
-            !mcr_purge_for_command(context->store, &request.commands[i], key_use, &effort))
+    for (size_t i = 0; i < request.count && mcr_store_is_overdue(context->store, context->now); i++)
+        if (!purge_for_command(context->store, &request.commands[i], key_use, &purging.purge))
             return false;
-        /* A pattern may pass over any number of nodes without taking a step. */
-        if (flags & MCR_ON_PATTERN && i + 1 < request.count &&
-            mcr_clock_steady() - started > PURGE_TIME_MAX)
-            return false;
-    }
     return true;
+}
+
+static enum mcr_verdict purge(struct mcr_context *context, unsigned flags)
+{
+    struct mcr_run_state *run = &context->run;
+    uint64_t scanned = mcr_store_scanned(context->store);
+    /* Mostly just a few keys are due, and removing them is quicker than searching a pattern. */
+    if (flags & MCR_ON_PATTERN)
+        mcr_store_tidy(context->store);
+    bool is_done = purge_within(context, flags,
+                                PURGE_STEPS + PURGE_STEPS_PER_COMMAND * context->request.count);
+    if (!is_done && run->place == MCR_MAY_MOVE)
+        return MCR_MUST_FORK;
+    if (!is_done && !run->started)
+        run->started = mcr_clock_steady();
+    is_done = is_done || purge_within(context, flags, UINT64_MAX);
+    /* How far the tidying has come must not change an answer. */
+    mcr_context_discount_scans(context, scanned);
+    if (context->undo.failure == MCR_UNDO_IS_TOO_LONG)
+        mcr_stats_count_shortage(context->stats, MCR_GATE_IS_SHUT,
+                                 "the primary has yet to remove millions of expired keys");
+    return is_done ? MCR_RAN : MCR_REFUSED;
 }
 
 static bool gives_deadline(const struct mcr_command *command)
@@ -113,49 +141,61 @@ static bool prepare_journal(struct mcr_context *context, const struct mcr_demand
     return true;
 }
 
-static enum mcr_admission admit_writes(struct mcr_context *context, const struct mcr_demand *demand,
-                                       size_t max_memory)
+static bool reserve_memory(struct mcr_context *context, const struct mcr_demand *demand)
 {
-    if (mcr_journal_is_behind(context->journal))
-        return MCR_AWAITS_DISK;
-
-    bool over_limit = max_memory && mcr_pool_live_bytes() > max_memory && may_grow_store(context);
-    if (over_limit || !mcr_store_reserve(context->store, demand->growth)) {
-        if (!mcr_store_is_tidy(context->store))
-            return over_limit ? MCR_AWAITS_LIMIT : MCR_AWAITS_MEMORY;
-        return over_limit ? refuse(context, MCR_OVER_LIMIT, "the store has reached --max-memory")
-                          : refuse(context, MCR_NO_MEMORY, mcr_pool_shortage());
-    }
-
-    struct mcr_error error;
-    if (!prepare_journal(context, demand, &error))
-        return refuse(context, MCR_NO_JOURNAL, error.text);
-    return MCR_ADMITTED;
+    struct mcr_growth growth = context->reserved = demand->growth;
+    if (context->undo.is_recording)
+        mcr_undo_add_growth(&context->undo, &growth);
+    return mcr_store_reserve(context->store, growth);
 }
 
-enum mcr_admission mcr_admit(struct mcr_context *context, const struct mcr_demand *demand,
-                             size_t max_memory)
+static bool refuse(struct mcr_context *context, enum mcr_shortage shortage, const char *cause)
 {
-    if (demand->flags & MCR_FLUSHES && mcr_database_is_flushing(context->database))
-        return MCR_AWAITS_SNAPSHOT;
-    if (demand->flags & MCR_FLUSHES && mcr_store_has_pending_removals(context->store))
-        return MCR_AWAITS_REMOVALS; /* its answer must not count their keys */
-    if (mcr_store_is_overdue(context->store) && !purge(context, demand->flags))
-        return MCR_AWAITS_EXPIRY;
-    return demand->flags & MCR_WRITES ? admit_writes(context, demand, max_memory) : MCR_ADMITTED;
+    mcr_stats_count_shortage(context->stats, shortage, cause);
+    return false;
 }
 
-bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand,
-                      size_t max_memory)
+/* Memory that the tidying is about to free is as good as free, so that is done first. */
+bool mcr_admit_again(struct mcr_context *context, const struct mcr_demand *demand)
 {
-    if (demand->scans || demand->flags & MCR_FLUSHES || mcr_store_is_overdue(context->store))
-        return false;
-    if (!(demand->flags & MCR_WRITES))
-        return true;
-    if (max_memory && mcr_pool_live_bytes() + MEMORY_MARGIN > max_memory)
+    struct mcr_error error;
+    while (!reserve_memory(context, demand))
+        if (!mcr_store_tidy(context->store))
+            return refuse(context, MCR_NO_MEMORY, mcr_pool_shortage());
+    return prepare_journal(context, demand, &error) || refuse(context, MCR_NO_JOURNAL, error.text);
+}
+
+static bool is_over_limit(const struct mcr_context *context, size_t margin)
+{
+    return context->max_memory && mcr_pool_live_bytes() + margin > context->max_memory;
+}
+
+static bool admit_writes(struct mcr_context *context, const struct mcr_demand *demand)
+{
+    if (is_over_limit(context, 0) && may_grow_store(context))
+        while (is_over_limit(context, 0))
+            if (!mcr_store_tidy(context->store))
+                return refuse(context, MCR_OVER_LIMIT, "the store has reached --max-memory");
+    return mcr_admit_again(context, demand);
+}
+
+enum mcr_verdict mcr_admit(struct mcr_context *context, const struct mcr_demand *demand)
+{
+    enum mcr_verdict verdict = MCR_RAN;
+    if (mcr_store_is_overdue(context->store, context->now))
+        verdict = purge(context, demand->flags);
+    if (verdict == MCR_RAN && demand->flags & MCR_WRITES && !admit_writes(context, demand))
+        verdict = MCR_REFUSED;
+    return verdict;
+}
+
+bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand)
+{
+    if (demand->scans || demand->flags & MCR_FLUSHES ||
+        mcr_store_is_overdue(context->store, context->now))
         return false;
     struct mcr_error error;
-    return !mcr_journal_is_behind(context->journal) &&
-           mcr_store_reserve(context->store, demand->growth) &&
-           prepare_journal(context, demand, &error);
+    return !(demand->flags & MCR_WRITES) ||
+           (!is_over_limit(context, MEMORY_MARGIN) && !mcr_journal_is_behind(context->journal) &&
+            reserve_memory(context, demand) && prepare_journal(context, demand, &error));
 }

@@ -1,20 +1,18 @@
-/* Whether a request can run now, and reserving what it may need, since nothing is rolled back. */
+/* Whether a request can run now, and reserving what it may need, so that it cannot fail halfway. */
 #ifndef MCR_EXEC_ADMISSION_H
 #define MCR_EXEC_ADMISSION_H
 
 #include "exec/context.h"
 
-enum mcr_admission {
-    MCR_ADMITTED,
-    MCR_DENIED, /* the cause is logged */
-    MCR_AWAITS_SNAPSHOT,
-    MCR_AWAITS_DISK,
-    MCR_AWAITS_GATE,
-    MCR_AWAITS_CHILD, /* for one to end, so that there is room for another */
-    MCR_AWAITS_EXPIRY,
-    MCR_AWAITS_REMOVALS, /* all that are pending */
-    MCR_AWAITS_MEMORY,   /* that expiry or garbage collection is about to free */
-    MCR_AWAITS_LIMIT     /* for those to bring the store under --max-memory */
+/* What becomes of a request. With any but the first two, it has changed nothing. */
+enum mcr_verdict {
+    MCR_RAN,        /* or, from admission, it may run */
+    MCR_RAN_FLUSH,  /* its reply must wait until the database has stopped flushing */
+    MCR_REFUSED,    /* the cause is logged */
+    MCR_READ_ONLY,  /* it writes, and only readers are let in */
+    MCR_MUST_WAIT,  /* try again when mcr_scheduler_may_retry says so */
+    MCR_MUST_YIELD, /* try again in a long turn */
+    MCR_MUST_FORK   /* it only reads, and for too long; run it in a child */
 };
 
 /* What a request's commands ask for, all together. */
@@ -29,9 +27,7 @@ struct mcr_demand {
 MCR_INLINE void mcr_demand_add_names(struct mcr_demand *demand, const struct mcr_command *command)
 {
     struct mcr_pattern pattern = mcr_command_pattern(command);
-    size_t span_bytes = command->high ? mcr_pattern_span_bytes(&pattern) : 0;
-    demand->name_bytes += span_bytes;
-    demand->growth.span_bytes += span_bytes;
+    demand->name_bytes += command->high ? mcr_pattern_span_bytes(&pattern) : 0;
     for (mcr_level_set_t left = pattern.names; left;) {
         size_t length = pattern.bounds[mcr_set_pop(&left)].length;
         demand->name_bytes += length + 2 * (size_t)MCR_TEXT_OVERHEAD;
@@ -59,13 +55,8 @@ MCR_INLINE struct mcr_demand mcr_demand_of(struct mcr_request request)
     for (size_t i = 0; i < request.count; i++) {
         unsigned flags = mcr_commands[request.commands[i].op].flags;
         demand.flags |= flags;
-        if (flags & MCR_ON_PATTERN && !mcr_command_removes_key(&request.commands[i])) {
+        if (flags & MCR_ON_PATTERN && !mcr_command_removes_key(&request.commands[i]))
             demand.scans = true;
-            if (flags & MCR_REMOVES)
-                demand.growth.removals++;
-        } else if (flags & MCR_REMOVES) {
-            demand.growth.key_removals++;
-        }
         demand.levels += request.commands[i].cursor.key.depth;
         if (flags & MCR_WRITES)
             mcr_demand_add_write(&demand, &request.commands[i], flags);
@@ -95,16 +86,20 @@ MCR_INLINE struct mcr_demand mcr_demand_bound(struct mcr_request request)
     };
 }
 
-/* As mcr_store_purge, for what one command uses. `key_use` is for a command on one key. */
-bool mcr_purge_for_command(struct mcr_store *store, struct mcr_command *command,
-                           enum mcr_use key_use, struct mcr_effort *effort);
+/*
+ * Those of a demand's flags for which it must wait now: a flush for another snapshot, or for the
+ * memory to start one, and a write for a disk that has fallen behind.
+ */
+unsigned mcr_obstacles(const struct mcr_context *context, unsigned flags);
 
-/* Judges the context's request. `max_memory` is 0 for no limit. */
-MCR_CHECKED enum mcr_admission mcr_admit(struct mcr_context *context,
-                                         const struct mcr_demand *demand, size_t max_memory);
+/* Judges the context's request: MCR_RAN, MCR_REFUSED or MCR_MUST_FORK. */
+MCR_CHECKED enum mcr_verdict mcr_admit(struct mcr_context *context,
+                                       const struct mcr_demand *demand);
+
+/* Reserves again for a demand that was admitted before others were. False if it is refused. */
+MCR_CHECKED bool mcr_admit_again(struct mcr_context *context, const struct mcr_demand *demand);
 
 /* Admits the context's request only if nothing comes near to standing in its way. Logs nothing. */
-MCR_CHECKED bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand,
-                                  size_t max_memory);
+MCR_CHECKED bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand);
 
 #endif

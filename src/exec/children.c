@@ -5,14 +5,12 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/descriptors.h"
+#include "store/pool.h"
 
 enum {
     /* Any nicer child would starve on a machine that is busy with other work. */
@@ -41,14 +39,12 @@ static bool is_in_use(const struct mcr_child *child)
     return child->pid != 0 || child->fd >= 0;
 }
 
-bool mcr_children_have_room(const struct mcr_children *children, enum mcr_child_kind kind)
+bool mcr_children_have_room(const struct mcr_children *children)
 {
-    unsigned count = 0;
     for (size_t i = 0; i < MCR_CHILDREN_MAX; i++)
-        if (is_in_use(&children->slots[i]) && children->slots[i].kind == kind)
-            count++;
-    return !children->are_barred &&
-           count < (kind == MCR_READER ? MCR_READERS_MAX : MCR_FINISHERS_MAX);
+        if (!is_in_use(&children->slots[i]))
+            return !children->are_barred && mcr_fork_is_affordable(mcr_pool_live_bytes());
+    return false;
 }
 
 bool mcr_children_are_running(const struct mcr_children *children)
@@ -62,17 +58,6 @@ bool mcr_children_are_running(const struct mcr_children *children)
 bool mcr_children_may_fork(const struct mcr_children *children)
 {
     return mcr_clock_steady() >= children->fork_after;
-}
-
-/* A signal to the whole group is for the daemon, which ends its children itself. */
-static void leave_parent(pid_t parent, int pipe_fd)
-{
-    (void)signal(SIGTERM, SIG_IGN);
-    (void)signal(SIGINT, SIG_IGN);
-    (void)signal(SIGHUP, SIG_IGN);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-        _exit(EXIT_FAILURE);
-    mcr_descriptors_close_others(pipe_fd);
 }
 
 /* Long waits for the core mean that other programs want it, and more yields would starve us. */
@@ -102,17 +87,15 @@ static void stand_back(void)
     setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
 }
 
-static bool start(struct mcr_children *children, struct mcr_child *child, enum mcr_child_kind kind)
+static bool start(struct mcr_children *children, struct mcr_child *child)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
-    pid_t parent = getpid();
-    pid_t pid = fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 ? fork() : -1;
+    pid_t pid = fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 ? mcr_fork(ends[1]) : -1;
     if (pid == 0) {
-        leave_parent(parent, ends[1]);
         stand_back();
-        *child = (struct mcr_child){.fd = ends[1], .kind = kind};
+        *child = (struct mcr_child){.fd = ends[1]};
         children->self = child;
         return true;
     }
@@ -121,19 +104,17 @@ static bool start(struct mcr_children *children, struct mcr_child *child, enum m
         close(ends[0]);
         return false;
     }
-    *child = (struct mcr_child){.pid = pid, .fd = ends[0], .kind = kind};
+    *child = (struct mcr_child){.pid = pid, .fd = ends[0]};
     return true;
 }
 
-struct mcr_child *mcr_children_fork(struct mcr_children *children, enum mcr_child_kind kind)
+struct mcr_child *mcr_children_fork(struct mcr_children *children)
 {
-    if (!mcr_children_have_room(children, kind))
-        return NULL;
     struct mcr_child *child = children->slots;
     while (is_in_use(child))
         child++;
     int64_t started = mcr_clock_steady();
-    if (!start(children, child, kind)) {
+    if (!start(children, child)) {
         mcr_log_limited(&children->failure_log,
                         "cannot start a process for a long query, so others wait for it: %m");
         return NULL;
@@ -150,7 +131,7 @@ void mcr_children_reap(struct mcr_children *children)
 {
     for (size_t i = 0; i < MCR_CHILDREN_MAX; i++) {
         struct mcr_child *child = &children->slots[i];
-        if (child->pid != 0 && waitpid(child->pid, NULL, WNOHANG) == child->pid) {
+        if (child->pid != 0 && mcr_fork_reap(child->pid, NULL)) {
             child->pid = 0;
             mcr_stats_add(children->stats, MCR_STAT_QUERY_PROCESSES, -1);
         }

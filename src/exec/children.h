@@ -5,27 +5,15 @@
 #ifndef MCR_EXEC_CHILDREN_H
 #define MCR_EXEC_CHILDREN_H
 
-#include <sys/types.h>
-
+#include "base/fork.h"
 #include "base/log.h"
 #include "exec/stats.h"
 
-enum mcr_child_kind {
-    MCR_READER,   /* answers queued requests that only read */
-    MCR_FINISHER, /* finishes the reply of one request that also writes */
-};
-
-enum {
-    MCR_READERS_MAX = 4,
-    MCR_FINISHERS_MAX = 8,
-    MCR_CHILDREN_MAX = MCR_READERS_MAX + MCR_FINISHERS_MAX
-};
+#define MCR_CHILDREN_MAX (MCR_FORKS_MAX - 1) /* the other is for a snapshot */
 
 struct mcr_child {
     pid_t pid; /* 0 once it has been reaped */
     int fd;    /* this process's end of the pipe; -1 once it is closed */
-    enum mcr_child_kind kind;
-    uint64_t awaits_removal; /* its reply is held until the daemon has ended this pending one */
 };
 
 struct mcr_children {
@@ -39,16 +27,16 @@ struct mcr_children {
 
 void mcr_children_init(struct mcr_children *children, struct mcr_stats *stats);
 
-bool mcr_children_have_room(const struct mcr_children *children, enum mcr_child_kind kind);
+/* Whether there is a slot for another child, and the memory that it may come to cost. */
+bool mcr_children_have_room(const struct mcr_children *children);
 
 bool mcr_children_are_running(const struct mcr_children *children);
 
 /* A fork stalls the daemon. This is false while forks have had more than their share of time. */
 bool mcr_children_may_fork(const struct mcr_children *children);
 
-/* Returns twice, with `self` set in the child. NULL if there is no room or the fork fails. */
-MCR_CHECKED struct mcr_child *mcr_children_fork(struct mcr_children *children,
-                                                enum mcr_child_kind kind);
+/* There must be room. Returns twice, with `self` set in the child. NULL if the fork fails. */
+MCR_CHECKED struct mcr_child *mcr_children_fork(struct mcr_children *children);
 
 /* Call on SIGCHLD. */
 void mcr_children_reap(struct mcr_children *children);

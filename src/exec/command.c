@@ -94,7 +94,6 @@ const struct mcr_command_spec mcr_commands[MCR_OPS] = {
                      .flags = MCR_FIRST_ONLY,
                      .run = mcr_run_echo},
     [MCR_OP_STATS] = {.name = "stats", .arguments = "", .run = mcr_run_stats},
-    [MCR_OP_CLEAR] = {.flags = MCR_ON_PATTERN | MCR_WRITES | MCR_REMOVES, .run = mcr_run_del},
     [MCR_OP_REPLACE] = {.flags = UPDATES | MCR_USES_DEADLINE | MCR_REMOVES},
     [MCR_OP_SET_MEMBER] = {.flags = UPDATES | MCR_USES_DEADLINE},
     [MCR_OP_RETIME] = {.flags = DEADLINE | MCR_WRITES | MCR_REMOVES},

@@ -42,7 +42,6 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_STATS,
     MCR_OP_SUM_ATLEAST, /* the parser comes to these by way of their forms for a key */
     MCR_OP_SUM_BELOW,
-    MCR_OP_CLEAR, /* a del whose count nobody needs */
     /* These never run. They tell admission what a procedure may do to a key. */
     MCR_OP_REPLACE,    /* it gives a deadline too, unless its `number` is 0 */
     MCR_OP_SET_MEMBER, /* it may mark the branch as a sorted set too */
@@ -190,7 +189,10 @@ enum mcr_command_flag {
     MCR_USES_DEADLINE = 16,
     MCR_FLUSHES = 32,
     MCR_FIRST_ONLY = 64,
-    MCR_REMOVES = 128
+    MCR_REMOVES = 128,
+    /* These are of no command, but of a request whose script does more than it declares. */
+    MCR_MAY_READ = 256,
+    MCR_MAY_WRITE = 512
 };
 
 struct mcr_context;

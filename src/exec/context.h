@@ -4,34 +4,23 @@
 
 #include "base/arena.h"
 #include "exec/batch.h"
-#include "exec/children.h"
+#include "exec/stats.h"
+#include "exec/undo.h"
 
-/* What becomes of a request that scans for longer than other clients should wait. */
-enum mcr_run_mode {
-    /* It starts in one of these. */
-    MCR_RUN_MAY_ABANDON,  /* it only reads, so it can start again in a child */
-    MCR_RUN_MAY_HAND_OFF, /* it writes too, so a child must carry on from where it is */
-    MCR_RUN_BOUNDED,      /* it cannot leave the daemon, so a long scan gives up */
-    /* It may come to one of these. */
-    MCR_RUN_ABANDONED,  /* its scans give up, and its reply is not used */
-    MCR_RUN_HANDED_OFF, /* a child makes the reply, and the daemon only makes the writes */
-    MCR_RUN_IN_CHILD,
-    MCR_RUN_UNAIDED,   /* no child could be started, so the daemon scans for up to a second */
-    MCR_RUN_UNLIMITED, /* the snapshot's child is repeating writes that the daemon has made */
+/* Where a request runs. That decides what happens when it scans for long. */
+enum mcr_place {
+    MCR_IN_DAEMON, /* to its end, or to the limit on scanned counters */
+    MCR_MAY_MOVE,  /* it only reads, and is in the daemon for a millisecond at most */
+    MCR_MOVING,    /* that has passed: its scans give up, and a child starts it again */
+    MCR_IN_CHILD   /* for two minutes at most */
 };
 
-/* How the present request runs, and how far it has come. It is new for each request. */
+/* It is new for each request. */
 struct mcr_run_state {
-    enum mcr_run_mode mode;
-    bool is_procedure;     /* so more may run than the request shows */
-    bool has_left_removal; /* it has left one pending, which admission could not purge for */
-    int64_t started;       /* 0 while the request is too small to be timed */
-    size_t leaves;         /* about how many it has scanned */
-    const struct mcr_command *last_scan;   /* the last command that added to `leaves` */
-    const struct mcr_command *needed_scan; /* the daemon needs its outcome before any hand-off */
-    const struct mcr_command *last_write;  /* known from the hand-off on */
-    struct mcr_command *uncounted_del;     /* a long one that has yet to be given its answer */
-    struct mcr_child *child;
+    enum mcr_place place;
+    int64_t started;     /* on the steady clock; 0 if it is too small to be timed */
+    int64_t cpu_started; /* in a child */
+    uint64_t scan_end;   /* in the daemon: how far mcr_store_scanned may go */
 };
 
 struct mcr_context {
@@ -39,67 +28,55 @@ struct mcr_context {
     struct mcr_store *store;
     struct mcr_journal *journal;
     struct mcr_stats *stats;
-    struct mcr_children *children;
+    size_t max_memory;       /* 0 for no limit */
     int64_t now;             /* the store's time */
+    bool borrows_time;       /* from a primary, so only that may remove what is due by then */
     int64_t journalled_time; /* the last that the journal was given */
     uint64_t deadlines_set;  /* since the scheduler last removed expired keys */
 
     struct mcr_request request;
-    const struct mcr_command *command; /* the one that is running, if any */
     struct mcr_run_state run;
+    struct mcr_growth reserved; /* by the last admission */
+    struct mcr_undo undo;
     struct mcr_command *first_flush;
     struct mcr_command *last_flush;
-    uint64_t unremoved; /* stored counters that the request's dels cover */
-    uint64_t *pairs;    /* room for the answers that are lists */
+    uint64_t *pairs; /* room for the answers that are lists */
     uint64_t *pairs_end;
     size_t pairs_left;
     struct mcr_arena pair_names;
 };
 
+/* A `scan_end` that is never reached. */
+#define MCR_NO_SCAN_END (UINT64_MAX / 2)
+
 /* How many leaves a scan may visit between two calls of mcr_context_may_scan. */
 #define MCR_LEAVES_PER_CHECK 16
 
+/* How many counters a request in the daemon may scan, if it began now. */
+uint64_t mcr_context_scan_limit(const struct mcr_context *context);
+
+/* Leaves out of that limit whatever has been scanned beyond this count of the store's. */
+void mcr_context_discount_scans(struct mcr_context *context, uint64_t since);
+
 /*
  * A handler asks this before it scans, and again every MCR_LEAVES_PER_CHECK leaves. On false it
- * must change nothing more, and return mcr_stop(command, MCR_TOO_BIG). The call may fork, so no
- * change may be half made at the time.
+ * must change nothing more, and return mcr_stop(command, MCR_TOO_BIG).
  */
 MCR_CHECKED bool mcr_context_may_scan(struct mcr_context *context);
 
-/*
- * Asks for a child process to work out the reply, from this point of the request on. True in the
- * daemon if a child has taken over: the handler's answer will not be used, but its change must
- * still be made. False in that child, and when there can be none.
- */
-MCR_CHECKED bool mcr_context_hand_off(struct mcr_context *context);
-
-/* For a scan that gives up for lack of memory. It does not return if no reply could be right. */
-void mcr_context_lacks_memory(struct mcr_context *context, const char *cause);
-
-MCR_INLINE bool mcr_context_is_handed_off(const struct mcr_context *context)
-{
-    return context->run.mode == MCR_RUN_HANDED_OFF;
-}
-
-/*
- * For a scan that is about to hold that many groups. False means the same as from
- * mcr_context_may_scan: a read with very many moves to a child before it makes room for them.
- */
+/* The same, for a scan that is about to hold that many groups. */
 MCR_CHECKED bool mcr_context_may_hold_groups(struct mcr_context *context, size_t count);
 
 /* For the scheduler, when the commands have run: leaves a long reply to a child too. */
 void mcr_context_weigh_reply(struct mcr_context *context);
 
-MCR_INLINE bool mcr_only_scans(const struct mcr_command *command)
+/* Applies a change and journals it. Handlers go through writes.h. */
+MCR_INLINE void mcr_context_change(struct mcr_context *context, struct mcr_change *change,
+                                   struct mcr_cursor *cursor)
 {
-    return (mcr_commands[command->op].flags & (MCR_ON_PATTERN | MCR_WRITES)) == MCR_ON_PATTERN;
-}
-
-/* After a hand-off, a scan in the daemon gives up at once and stops nothing. */
-MCR_INLINE bool mcr_context_skips(const struct mcr_context *context,
-                                  const struct mcr_command *command)
-{
-    return mcr_context_is_handed_off(context) && mcr_only_scans(command);
+    mcr_change_apply(context->store, change, cursor);
+    if (change->kind != MCR_CHANGE_REMOVE || change->number > 0)
+        mcr_journal_add(context->journal, *change);
 }
 
 #endif

@@ -15,16 +15,13 @@ libmemcounter_a_SOURCES += \
 	src/exec/rate.c \
 	src/exec/run.c src/exec/run.h \
 	src/exec/scheduler.c src/exec/scheduler.h \
-	src/exec/scheduler_requests.c \
-	src/exec/scheduler_slices.c \
-	src/exec/scheduler_state.h \
-	src/exec/scheduler_tidying.c \
-	src/exec/scheduler_waits.c \
 	src/exec/sketch/registers.c src/exec/sketch/registers.h \
 	src/exec/sketch/see.c \
 	src/exec/sketch/sketch.h \
 	src/exec/sketch/uniques.c \
+	src/exec/slices.c src/exec/slices.h \
 	src/exec/slow_log.c src/exec/slow_log.h \
 	src/exec/stats.c src/exec/stats.h \
 	src/exec/timekeeper.c src/exec/timekeeper.h \
+	src/exec/undo.c src/exec/undo.h \
 	src/exec/writes.c src/exec/writes.h

@@ -1,17 +1,6 @@
 #include "exec/run.h"
 
-#include "exec/admission.h"
 #include "exec/handlers.h"
-
-void mcr_run_purge(struct mcr_context *context, struct mcr_command *command)
-{
-    if (!context->run.has_left_removal ||
-        !(mcr_commands[command->op].flags & MCR_ON_KEY || mcr_command_counts_key(command)))
-        return;
-    uint64_t before = mcr_store_totals(context->store).counters;
-    mcr_purge_for_command(context->store, command, MCR_USE_KEY, &MCR_FULL_EFFORT);
-    context->unremoved -= before - mcr_store_totals(context->store).counters;
-}
 
 /*
  * In the snapshot child, which was forked at the first flush: repeats the writes up to the last
@@ -21,14 +10,12 @@ static void catch_up(void *argument, size_t last_flush)
 {
     struct mcr_context *context = argument;
     mcr_journal_leave_to_parent(context->journal);
-    context->run.mode = MCR_RUN_UNLIMITED;
+    mcr_undo_end_hiding(context); /* a replica saves the keys that it hides */
+    context->run.scan_end = MCR_NO_SCAN_END;
     for (struct mcr_command *command = context->first_flush;
-         command < &context->request.commands[last_flush]; command++) {
-        if (!mcr_only_scans(command))
-            mcr_run_purge(context, command);
+         command < &context->request.commands[last_flush]; command++)
         if (mcr_commands[command->op].flags & MCR_WRITES)
             mcr_commands[command->op].run(context, command);
-    }
 }
 
 bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
@@ -42,8 +29,7 @@ bool mcr_run_flush(struct mcr_context *context, struct mcr_command *command)
         return mcr_decline(command, MCR_INTERNAL_ERROR);
     context->last_flush = command;
     mcr_database_extend_flush(context->database);
-    return mcr_answer(command,
-                      (int64_t)(mcr_store_totals(context->store).counters - context->unremoved));
+    return mcr_answer(command, (int64_t)mcr_store_totals(context->store).counters);
 }
 
 bool mcr_run_echo(MCR_UNUSED struct mcr_context *context, struct mcr_command *command)
@@ -100,39 +86,9 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
             batch->commands[i].cursor = batch->commands[i - 1].cursor;
 }
 
-/*
- * Gives a long del its answer, unless a child will. The daemon counts only if no child can take
- * over. This waits until the store is about to change, since the scans in between may be what has
- * kept the request from moving.
- */
-static void count_removal(struct mcr_context *context)
-{
-    struct mcr_command *del = context->run.uncounted_del;
-    context->run.uncounted_del = NULL;
-    if (!del || mcr_context_hand_off(context))
-        return;
-    struct mcr_removal_count count = mcr_store_count_removal(context->store);
-    del->answer = (int64_t)(count.taken + count.left);
-    context->unremoved += count.left;
-}
-
-/* For a request that has left a removal pending or been handed off. False skips the command. */
-static bool prepare_late_command(struct mcr_context *context, struct mcr_command *command)
-{
-    const struct mcr_run_state *run = &context->run;
-    if (!mcr_only_scans(command))
-        count_removal(context);
-    if (mcr_context_is_handed_off(context) && (!run->last_write || command > run->last_write))
-        return false;
-    if (!mcr_only_scans(command))
-        mcr_run_purge(context, command);
-    return true;
-}
-
 void mcr_run_begin(struct mcr_context *context)
 {
     context->first_flush = context->last_flush = NULL;
-    context->unremoved = 0;
     context->pairs_end = context->pairs;
     context->pairs_left = MCR_PAIRS_MAX;
     if (context->pair_names.newest)
@@ -150,19 +106,11 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
             mcr_run_locate(context, batch, (size_t)(command - batch->commands));
             unlocated = &batch->commands[batch->located];
         }
-        context->command = command;
-        if (!running) {
+        if (running)
+            running = mcr_commands[command->op].run(context, command);
+        else
             command->status = MCR_SKIPPED;
-            continue;
-        }
-        if ((context->run.has_left_removal || mcr_context_is_handed_off(context)) &&
-            !prepare_late_command(context, command))
-            continue;
-        running =
-            mcr_commands[command->op].run(context, command) || mcr_context_skips(context, command);
     }
-    if (context->run.uncounted_del)
-        count_removal(context);
 }
 
 bool mcr_run_request(struct mcr_context *context, struct mcr_batch *batch)

@@ -19,10 +19,4 @@ void mcr_run_commands(struct mcr_context *context, struct mcr_batch *batch,
 /* Locates the batch's keys from `first` on, past the end of the request too. */
 void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t first);
 
-/*
- * Call before each command, also one that a hand-off has made needless. If the request has left a
- * removal pending, this purges the command's key of it, which admission could not do.
- */
-void mcr_run_purge(struct mcr_context *context, struct mcr_command *command);
-
 #endif

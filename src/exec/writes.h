@@ -4,6 +4,15 @@
 
 #include "exec/context.h"
 
+MCR_INLINE void mcr_write(struct mcr_context *context, struct mcr_change *change,
+                          struct mcr_cursor *cursor)
+{
+    if (MCR_LIKELY(!context->undo.is_recording))
+        mcr_context_change(context, change, cursor);
+    else
+        change->number = mcr_undo_make_change(context, *change, cursor);
+}
+
 /* The cursor has just been read as missing or as a counter. If it has names, it has spellings. */
 MCR_INLINE void mcr_write_amount(struct mcr_context *context, struct mcr_cursor *cursor,
                                  struct mcr_amount value)
@@ -16,8 +25,7 @@ MCR_INLINE void mcr_write_amount(struct mcr_context *context, struct mcr_cursor 
         change.kind = MCR_CHANGE_CREATE;
         change.keys.bounds = cursor->spellings;
     }
-    mcr_change_apply(context->store, &change, cursor);
-    mcr_journal_add(context->journal, change);
+    mcr_write(context, &change, cursor);
 }
 
 MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor *cursor,
@@ -32,13 +40,9 @@ void mcr_write_flags(struct mcr_context *context, uint64_t flags);
 /* The key is a counter or a branch, with its ids resolved. A time of 0 removes its deadline. */
 void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time);
 
-/*
- * Removes the first `limit` matches and sets how many went. False if that would take long: then the
- * removal is left pending, and has taken effect, but its count is not known. The cursor has the
- * pattern's low levels.
- */
-bool mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern,
-                       struct mcr_cursor *cursor, uint64_t limit, uint64_t *removed);
+/* Removes the first `limit` matches, and says how many went. The cursor has the low levels. */
+uint64_t mcr_write_removal(struct mcr_context *context, struct mcr_pattern pattern,
+                           struct mcr_cursor *cursor, uint64_t limit);
 
 /* Removes a counter or a whole branch, which is quick. The cursor's ids are resolved. */
 void mcr_write_key_removal(struct mcr_context *context, struct mcr_cursor *cursor);

@@ -198,7 +198,7 @@ void mcr_connections_stop(struct mcr_connections *pool)
 bool mcr_connections_have_output(const struct mcr_connections *pool)
 {
     return pool->backlog > 0 || pool->worker_count > 0 ||
-           !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]);
+           !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_CHILD]);
 }
 
 struct mcr_connections *mcr_connections_new(struct event_base *base, struct mcr_service *service,

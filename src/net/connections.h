@@ -40,11 +40,8 @@ void mcr_connections_resume(struct mcr_connections *pool);
 
 void mcr_connections_send(struct mcr_connections *pool);
 
-/* Call right after tidying: serves the requests that had to wait. False if it is too early. */
-bool mcr_connections_retry(struct mcr_connections *pool);
-
-/* Whether the next pass has work even if no socket is ready. */
-bool mcr_connections_have_work(const struct mcr_connections *pool);
+/* True if the next pass has work even if no socket is ready. */
+bool mcr_connections_end_pass(struct mcr_connections *pool);
 
 /* Releases the reply that was held for the snapshot that has just ended, if there is one. */
 void mcr_connections_end_flush(struct mcr_connections *pool, bool saved);

@@ -86,11 +86,11 @@ static void send_output(struct mcr_connection *connection)
         return;
     }
     weigh(connection);
-    if (pause == MCR_PAUSE_FLUSH || pause == MCR_PAUSE_CHILD)
+    if (pause == MCR_PAUSE_FLUSH || connection->worker)
         return;
     if (is_ending && !connection->backlog)
         mcr_connection_close(connection);
-    else if (pause == MCR_PAUSE_RETRY || pause == MCR_PAUSE_FORK)
+    else if (pause == MCR_PAUSE_RETRY || pause == MCR_PAUSE_CHILD)
         return;
     else if (is_ending || mcr_connection_is_backed_up(connection))
         mcr_connection_pause(connection, MCR_PAUSE_OUTPUT);

@@ -35,8 +35,6 @@ struct mcr_server {
     struct event *events[EVENTS_MAX];
     size_t event_count;
     unsigned accepts;
-    bool has_flush_ended; /* and has yet to be answered */
-    bool has_flush_failed;
     int64_t stop_at; /* 0 until a stop is asked for */
     int64_t watchdog_due;
 };
@@ -63,24 +61,13 @@ static void on_stop(evutil_socket_t signal, MCR_UNUSED short events, void *conte
     mcr_connections_stop(server->connections);
 }
 
-static void answer_flush(struct mcr_server *server)
-{
-    if (server->has_flush_ended &&
-        (server->stop_at || mcr_scheduler_may_answer_flush(server->scheduler))) {
-        server->has_flush_ended = false;
-        mcr_connections_end_flush(server->connections, !server->has_flush_failed);
-    }
-}
-
 static void on_child(MCR_UNUSED evutil_socket_t signal, MCR_UNUSED short events, void *context)
 {
     struct mcr_server *server = context;
     mcr_children_reap(server->service.children);
-    if (mcr_database_reap(server->database) && !server->has_flush_ended) {
-        server->has_flush_ended = true;
-        server->has_flush_failed = mcr_database_flushes(server->database)->last_failed;
-    }
-    answer_flush(server);
+    if (mcr_database_reap(server->database))
+        mcr_connections_end_flush(server->connections,
+                                  !mcr_database_flushes(server->database)->last_failed);
 }
 
 static void on_synced(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short events, void *context)
@@ -143,6 +130,7 @@ static bool assemble(struct mcr_server *server, const struct mcr_server_settings
         return false;
     server->service = (struct mcr_service){.scheduler = server->scheduler,
                                            .children = mcr_scheduler_children(server->scheduler),
+                                           .slices = mcr_scheduler_slices(server->scheduler),
                                            .stats = &server->stats,
                                            .database = server->database,
                                            .passwords = settings->passwords,
@@ -222,31 +210,42 @@ static void share_core(const struct mcr_server *server)
         sched_yield();
 }
 
+/* Reads each readable connection once, and answers the short requests. */
+static void serve_sockets(struct mcr_server *server, bool is_busy)
+{
+    mcr_connections_begin_pass(server->connections);
+    if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
+        mcr_die("the event loop failed: %m");
+    server->is_companion_busy =
+        server->companion && server->companion->work(server->companion->owner);
+    commit_and_send(server);
+}
+
+static void give_long_turns(struct mcr_server *server)
+{
+    mcr_connections_resume(server->connections);
+    commit_and_send(server);
+}
+
+/* True if the next pass must not wait for a socket. */
+static bool keep_house(struct mcr_server *server)
+{
+    bool is_tidying = mcr_scheduler_tidy(server->scheduler);
+    bool has_clients = mcr_connections_end_pass(server->connections);
+    if (is_tidying || has_clients)
+        share_core(server);
+    if (!server->stop_at)
+        mcr_database_compact(server->database);
+    return is_tidying || has_clients || server->is_companion_busy;
+}
+
 void mcr_server_run(struct mcr_server *server)
 {
     mcr_pool_avoid_pauses();
     for (bool is_busy = true; !may_stop(server);) {
-        mcr_connections_begin_pass(server->connections);
-        if (event_base_loop(server->base, EVLOOP_ONCE | (is_busy ? EVLOOP_NONBLOCK : 0)) < 0)
-            mcr_die("the event loop failed: %m");
-        server->is_companion_busy =
-            server->companion && server->companion->work(server->companion->owner);
-        /* Replies that are ready do not wait for the long turns. */
-        commit_and_send(server);
-        mcr_connections_resume(server->connections);
-        commit_and_send(server);
-
-        bool is_tidying = mcr_scheduler_tidy(server->scheduler);
-        if (is_tidying || mcr_connections_have_work(server->connections))
-            share_core(server);
-        answer_flush(server);
-        bool has_retried = mcr_connections_retry(server->connections);
-        if (has_retried)
-            commit_and_send(server);
-        is_busy = server->is_companion_busy || is_tidying || has_retried ||
-                  mcr_connections_have_work(server->connections);
-        if (!server->stop_at)
-            mcr_database_compact(server->database);
+        serve_sockets(server, is_busy);
+        give_long_turns(server);
+        is_busy = keep_house(server);
     }
     mcr_scheduler_tick(server->scheduler);
 }

@@ -15,20 +15,19 @@ static enum mcr_pause take_turn(struct mcr_connection *connection, struct mcr_te
 {
     struct mcr_session *session = &connection->session;
     struct mcr_connections *pool = connection->pool;
-    struct mcr_scheduler *scheduler = pool->service->scheduler;
     session->is_ending |= pool->is_stopping;
     if (session->is_ending)
         return MCR_PAUSE_NONE;
     if (mcr_connection_is_backed_up(connection) && session->child_outcome == MCR_CHILD_NONE)
         return MCR_PAUSE_OUTPUT;
-    if (input->length > SHORT_INPUT_MAX && !mcr_scheduler_lengthen_turn(scheduler, false))
+    if (input->length > SHORT_INPUT_MAX && !mcr_slices_lengthen_turn(pool->service->slices, false))
         return MCR_PAUSE_TURN;
     if (session->output.capacity == 0 && pool->spare_count > 0)
         session->output = pool->spares[--pool->spare_count];
     enum mcr_pause pause = mcr_session_serve(session, input);
     if (pool->companion)
         pool->companion->served(pool->companion->owner, session, false);
-    if (mcr_scheduler_turn_is_over(scheduler))
+    if (mcr_slices_turn_is_over(pool->service->slices))
         connection->is_heavy = true;
     else if (pause != MCR_PAUSE_TURN)
         connection->is_heavy = false;
@@ -51,11 +50,9 @@ static void serve(struct mcr_connections *pool, struct mcr_connection *connectio
         mcr_session_lacks_memory(&connection->session, "request");
     if (connection->queues[MCR_BY_AGE] && connection->session.is_trusted)
         mcr_connection_move(connection, MCR_BY_AGE, NULL);
-    if (pause == MCR_PAUSE_FORK && connection->session.is_ending)
+    if (pause == MCR_PAUSE_CHILD && connection->session.is_ending)
         pause = MCR_PAUSE_NONE;
     mcr_connection_pause(connection, pause);
-    if (pause == MCR_PAUSE_CHILD)
-        mcr_workers_adopt(connection, mcr_scheduler_finisher(pool->service->scheduler));
     mcr_connection_touch(connection);
 }
 
@@ -84,8 +81,8 @@ void mcr_turns_on_readable(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short event
         connection->is_watched = false;
         return;
     }
-    ssize_t count =
-        receive(connection, mcr_scheduler_has_time(scheduler) ? MCR_READ_SIZE : BUSY_READ_SIZE);
+    ssize_t count = receive(
+        connection, mcr_slices_have_time(pool->service->slices) ? MCR_READ_SIZE : BUSY_READ_SIZE);
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (!pool->pass_started)
@@ -96,7 +93,7 @@ void mcr_turns_on_readable(MCR_UNUSED evutil_socket_t fd, MCR_UNUSED short event
         mcr_session_end_input(&connection->session, (struct mcr_text){held->data, held->length});
     }
     mcr_scheduler_read_clock(scheduler);
-    mcr_scheduler_begin_turn(scheduler);
+    mcr_slices_begin_turn(pool->service->slices);
     serve(pool, connection, (size_t)MAX(count, 0));
 }
 
@@ -108,8 +105,8 @@ static void serve_queue(struct mcr_connections *pool, struct mcr_queue *queue)
     for (struct mcr_connection *connection; last && (connection = TAILQ_FIRST(queue));) {
         if (connection == last)
             last = NULL;
-        mcr_scheduler_begin_turn(scheduler);
-        if (!mcr_scheduler_lengthen_turn(scheduler, true))
+        mcr_slices_begin_turn(pool->service->slices);
+        if (!mcr_slices_lengthen_turn(pool->service->slices, true))
             return;
         /* The end of the input, or an error, is met again by the next read. */
         ssize_t count =
@@ -119,32 +116,26 @@ static void serve_queue(struct mcr_connections *pool, struct mcr_queue *queue)
     }
 }
 
+/* Moves the connections that had to wait to the queue for a turn. */
+static void end_waits(struct mcr_connections *pool)
+{
+    for (struct mcr_connection *waiting; (waiting = TAILQ_FIRST(&pool->paused[MCR_PAUSE_RETRY]));) {
+        waiting->is_heavy = false;
+        mcr_connection_pause(waiting, MCR_PAUSE_TURN);
+    }
+}
+
 void mcr_connections_resume(struct mcr_connections *pool)
 {
+    mcr_workers_relieve(pool);
+    if (mcr_scheduler_may_retry(pool->service->scheduler))
+        end_waits(pool);
     if (pool->pass_is_for_fork && mcr_workers_start(pool))
         return;
     struct mcr_queue *light = &pool->paused[MCR_PAUSE_TURN];
     pool->heavy_go_first = !pool->heavy_go_first;
     serve_queue(pool, pool->heavy_go_first ? &pool->heavy : light);
     serve_queue(pool, pool->heavy_go_first ? light : &pool->heavy);
-}
-
-bool mcr_connections_retry(struct mcr_connections *pool)
-{
-    struct mcr_scheduler *scheduler = pool->service->scheduler;
-    struct mcr_queue *waiting = &pool->paused[MCR_PAUSE_RETRY];
-    mcr_workers_relieve(pool);
-    if (!mcr_scheduler_may_retry(scheduler))
-        return false;
-    /* They keep the time that was tidied for: by a later one, more keys may be due. */
-    const struct mcr_connection *last = TAILQ_LAST(waiting, mcr_queue);
-    for (struct mcr_connection *connection; last && (connection = TAILQ_FIRST(waiting));) {
-        if (connection == last)
-            last = NULL;
-        mcr_scheduler_begin_turn(scheduler);
-        serve(pool, connection, 0);
-    }
-    return true;
 }
 
 static bool await_turns(const struct mcr_connections *pool)
@@ -154,8 +145,8 @@ static bool await_turns(const struct mcr_connections *pool)
 
 static bool await_fork(const struct mcr_connections *pool)
 {
-    return !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_FORK]) &&
-           mcr_children_have_room(pool->service->children, MCR_READER) &&
+    return !TAILQ_EMPTY(&pool->paused[MCR_PAUSE_CHILD]) &&
+           mcr_children_have_room(pool->service->children) &&
            !evtimer_pending(&pool->worker_timer, NULL);
 }
 
@@ -164,11 +155,13 @@ void mcr_connections_begin_pass(struct mcr_connections *pool)
     pool->pass_started = 0;
     /* A fork takes as long as a pass may, so its pass has no long turns. */
     pool->pass_is_for_fork = await_fork(pool);
-    mcr_scheduler_begin_pass(pool->service->scheduler, await_turns(pool) || pool->pass_is_for_fork);
+    mcr_slices_begin_pass(pool->service->slices, await_turns(pool) || pool->pass_is_for_fork);
 }
 
-bool mcr_connections_have_work(const struct mcr_connections *pool)
+bool mcr_connections_end_pass(struct mcr_connections *pool)
 {
+    if (mcr_scheduler_may_retry(pool->service->scheduler))
+        end_waits(pool);
     return await_turns(pool) || await_fork(pool) || !TAILQ_EMPTY(&pool->sending);
 }
 
@@ -176,10 +169,7 @@ void mcr_connections_end_flush(struct mcr_connections *pool, bool saved)
 {
     struct mcr_connection *flusher = TAILQ_FIRST(&pool->paused[MCR_PAUSE_FLUSH]);
     /* Those that it held up come first, so that one client's flushes cannot starve another's. */
-    for (struct mcr_connection *held_up; (held_up = TAILQ_FIRST(&pool->paused[MCR_PAUSE_RETRY]));) {
-        held_up->is_heavy = false;
-        mcr_connection_pause(held_up, MCR_PAUSE_TURN);
-    }
+    end_waits(pool);
     if (flusher) {
         mcr_session_end_flush(&flusher->session, saved);
         flusher->is_heavy = false;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The reads behind one that has taken this long go to another child, if one may start. */
+/* The reads behind one that has taken this long go to another child. */
 #define PATIENCE (50 * MCR_MILLISECOND)
 
 static const struct timeval fork_retry = {.tv_usec = 2000};
@@ -23,12 +23,11 @@ static void conclude(struct mcr_connection *connection, enum mcr_child_outcome o
 /* Puts the worker's clients after this one back at the front of the queue for a child. */
 static void take_back_after(struct mcr_worker *worker, const struct mcr_connection *kept)
 {
-    struct mcr_queue *queue = &worker->pool->paused[MCR_PAUSE_FORK];
+    struct mcr_queue *queue = &worker->pool->paused[MCR_PAUSE_CHILD];
     for (struct mcr_connection *last; (last = TAILQ_LAST(&worker->clients, mcr_queue)) != kept;) {
         mcr_connection_move(last, MCR_BY_PAUSE, NULL);
         TAILQ_INSERT_HEAD(queue, last, links[MCR_BY_PAUSE]);
         last->queues[MCR_BY_PAUSE] = queue;
-        last->pause = MCR_PAUSE_FORK;
         last->worker = NULL;
     }
 }
@@ -55,11 +54,11 @@ void mcr_workers_forget(struct mcr_connection *connection)
     end_if_idle(worker);
 }
 
-/* A read that has shown nothing can be refused. Any other client is left in doubt. */
+/* A read that has shown nothing can be refused. Half a reply ends its connection. */
 static void fail(struct mcr_worker *worker, const char *cause)
 {
     struct mcr_connection *connection = TAILQ_FIRST(&worker->clients);
-    bool can_refuse = worker->child->kind == MCR_READER && worker->reply_left == 0;
+    bool can_refuse = worker->reply_left == 0;
     mcr_workers_forget(connection);
     conclude(connection, MCR_CHILD_FAILED);
     if (!can_refuse) {
@@ -81,17 +80,9 @@ static bool is_crowded(const struct mcr_connections *pool)
     return pool->buffer_bytes > pool->buffer_bytes_max / 2;
 }
 
-/* Once a `del` has answered, not even the statistics may count its keys. */
-static bool awaits_removal(const struct mcr_worker *worker)
-{
-    return !mcr_store_has_ended_removal(mcr_database_store(worker->pool->service->database),
-                                        worker->child->awaits_removal);
-}
-
 static void unthrottle(struct mcr_worker *worker)
 {
-    if (worker->child && worker->is_throttled && !awaits_removal(worker) &&
-        event_add(&worker->readable, NULL) == 0) {
+    if (worker->child && worker->is_throttled && event_add(&worker->readable, NULL) == 0) {
         worker->is_throttled = false;
         worker->busy_since = mcr_clock_steady();
     }
@@ -166,13 +157,7 @@ static struct mcr_worker *new_worker(struct mcr_connections *pool, struct mcr_ch
 static void assign(struct mcr_worker *worker, struct mcr_connection *connection)
 {
     connection->worker = worker;
-    connection->pause = MCR_PAUSE_CHILD;
     mcr_connection_move(connection, MCR_BY_PAUSE, &worker->clients);
-}
-
-void mcr_workers_adopt(struct mcr_connection *connection, struct mcr_child *child)
-{
-    assign(new_worker(connection->pool, child), connection);
 }
 
 static _Noreturn void answer_in_child(struct mcr_queue *queue)
@@ -192,29 +177,27 @@ void mcr_workers_relieve(struct mcr_connections *pool)
 {
     if (pool->worker_count == 0)
         return;
-    bool has_room = mcr_children_have_room(pool->service->children, MCR_READER);
     int64_t now = mcr_clock_steady();
     for (size_t i = 0; i < MCR_CHILDREN_MAX; i++) {
         struct mcr_worker *worker = &pool->workers[i];
         if (!is_crowded(pool))
             unthrottle(worker);
-        if (has_room && worker->child && !worker->is_throttled &&
-            now - worker->busy_since > PATIENCE)
+        if (worker->child && !worker->is_throttled && now - worker->busy_since > PATIENCE)
             take_back_after(worker, TAILQ_FIRST(&worker->clients));
     }
 }
 
 bool mcr_workers_start(struct mcr_connections *pool)
 {
-    struct mcr_queue *queue = &pool->paused[MCR_PAUSE_FORK];
-    if (TAILQ_EMPTY(queue) || !mcr_children_have_room(pool->service->children, MCR_READER))
+    struct mcr_queue *queue = &pool->paused[MCR_PAUSE_CHILD];
+    if (TAILQ_EMPTY(queue) || !mcr_children_have_room(pool->service->children))
         return false;
     if (!mcr_children_may_fork(pool->service->children)) {
         evtimer_add(&pool->worker_timer, &fork_retry);
         return false;
     }
     mcr_scheduler_read_clock(pool->service->scheduler);
-    struct mcr_child *child = mcr_children_fork(pool->service->children, MCR_READER);
+    struct mcr_child *child = mcr_children_fork(pool->service->children);
     if (pool->service->children->self)
         answer_in_child(queue);
     struct mcr_worker *worker = child ? new_worker(pool, child) : NULL;

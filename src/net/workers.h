@@ -6,15 +6,11 @@
 
 void mcr_workers_init(struct mcr_connections *pool);
 
-/* Call after tidying: lets held replies through, and takes back reads that wait behind a long one.
- */
+/* Call once a pass: lets big replies through, and takes back reads that wait behind a long one. */
 void mcr_workers_relieve(struct mcr_connections *pool);
 
 /* Forks a child for the queued reads, if there are any and one may start. True if it tried. */
 bool mcr_workers_start(struct mcr_connections *pool);
-
-/* Expects the connection's reply from the child that its request was handed to. */
-void mcr_workers_adopt(struct mcr_connection *connection, struct mcr_child *child);
 
 /* For a connection that is closing. A child that works for nobody else is ended. */
 void mcr_workers_forget(struct mcr_connection *connection);

@@ -107,6 +107,7 @@ static size_t parse_batch(struct mcr_session *session, struct mcr_text input)
         size_t first = batch->count;
         message->parts = 0;
         message->ends_batch = message->stays_inline = false;
+        message->flags = 0;
         message->procedure = NULL;
         size_t length = session->front->parse(session, input, message);
         if (length == 0)
@@ -174,6 +175,12 @@ void mcr_session_end_input(struct mcr_session *session, struct mcr_text rest)
     session->is_ending = true;
 }
 
+static bool was_given_to_child(const struct mcr_session *session)
+{
+    return session->child_outcome == MCR_CHILD_ANSWERED ||
+           session->child_outcome == MCR_CHILD_FAILED;
+}
+
 /* Only a message that has commands comes here, so never one that holds a password. */
 static void note_if_slow(struct mcr_session *session, const struct mcr_message *message,
                          int64_t started)
@@ -183,6 +190,9 @@ static void note_if_slow(struct mcr_session *session, const struct mcr_message *
     if (duration < MCR_SLOW_TIME)
         return;
     struct mcr_slow_entry entry = {.duration = duration};
+    int64_t ran_since = mcr_scheduler_request_start(service->scheduler);
+    if (ran_since && !was_given_to_child(session))
+        entry.held = started + duration - ran_since;
     struct mcr_text line = message->source;
     while (line.length > 0 &&
            (line.at[line.length - 1] == '\n' || line.at[line.length - 1] == '\r'))
@@ -201,10 +211,10 @@ struct call {
     struct mcr_message *message;
 };
 
-static enum mcr_verdict call_procedure(struct mcr_context *context, void *argument)
+static void call_procedure(struct mcr_context *context, void *argument)
 {
     const struct call *call = argument;
-    return call->message->procedure(call->session, call->message, context);
+    call->message->procedure(call->session, call->message, context);
 }
 
 MCR_INLINE enum mcr_verdict run(struct mcr_session *session, struct mcr_message *message)
@@ -229,22 +239,13 @@ MCR_INLINE enum mcr_verdict run(struct mcr_session *session, struct mcr_message 
         .procedure = message->procedure ? call_procedure : NULL,
         .argument = &call,
         .stays_inline = message->stays_inline,
+        .flags = message->flags,
         .is_repeat = session->child_outcome == MCR_CHILD_UNAVAILABLE,
     };
     enum mcr_verdict verdict = mcr_scheduler_run(service->scheduler, &task);
     if (!session->waiting_since)
         session->waiting_since = mcr_scheduler_request_start(service->scheduler);
     return verdict;
-}
-
-/* In a child: sends what the output has gained since it was `from` bytes long. */
-static void send_from_child(struct mcr_session *session, size_t from)
-{
-    if (session->is_ending)
-        _exit(EXIT_FAILURE);
-    struct mcr_buffer reply = {.data = session->output.data + from,
-                               .length = session->output.length - from};
-    mcr_child_send(session->service->children->self, &reply);
 }
 
 void mcr_session_answer_in_child(struct mcr_session *session, struct mcr_text input)
@@ -258,7 +259,9 @@ void mcr_session_answer_in_child(struct mcr_session *session, struct mcr_text in
         message->verdict != MCR_READ_ONLY)
         _exit(EXIT_FAILURE);
     reply(session, message, &session->output);
-    send_from_child(session, 0);
+    if (session->is_ending)
+        _exit(EXIT_FAILURE);
+    mcr_child_send(session->service->children->self, &session->output);
     mcr_buffer_free(&session->output);
     mcr_batch_clear(&session->service->batch);
 }
@@ -286,23 +289,14 @@ static enum mcr_pause answer(struct mcr_session *session, struct mcr_message *me
         hold_replies(session, message);
         return MCR_PAUSE_FLUSH;
     case MCR_MUST_YIELD:
-        session->output.length = before;
         return MCR_PAUSE_TURN;
     case MCR_MUST_WAIT:
-        session->output.length = before;
         return MCR_PAUSE_RETRY;
     case MCR_MUST_FORK:
-        session->output.length = before;
-        return MCR_PAUSE_FORK;
-    case MCR_HANDED_OFF:
         session->output.length = before;
         return MCR_PAUSE_CHILD;
     default:
         reply(session, message, &session->output);
-        if (session->service->children->self) {
-            send_from_child(session, before);
-            _exit(EXIT_SUCCESS);
-        }
         return MCR_PAUSE_NONE;
     }
 }
@@ -314,8 +308,7 @@ static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text 
         struct mcr_message *message = message_at(session, i);
         enum mcr_pause pause = MCR_PAUSE_NONE;
         i += 1 + message->parts;
-        if (session->child_outcome == MCR_CHILD_ANSWERED ||
-            session->child_outcome == MCR_CHILD_FAILED)
+        if (was_given_to_child(session))
             reply_after_child(session, message);
         else
             pause = answer(session, message);
@@ -336,9 +329,9 @@ static enum mcr_pause answer_batch(struct mcr_session *session, struct mcr_text 
         if (pause == MCR_PAUSE_FLUSH)
             return pause;
         /* The clock is read once for a whole batch of small messages. */
-        if (input->length > 0 && (session->output.length >= output_max ||
-                                  ((was_timed || i >= count) &&
-                                   mcr_scheduler_turn_is_over(session->service->scheduler))))
+        if (input->length > 0 &&
+            (session->output.length >= output_max ||
+             ((was_timed || i >= count) && mcr_slices_turn_is_over(session->service->slices))))
             return MCR_PAUSE_TURN;
     }
     return MCR_PAUSE_NONE;

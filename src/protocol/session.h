@@ -17,10 +17,10 @@ struct mcr_message;
 
 /*
  * Runs in place of a message's commands, and may write to the session's output. If the message
- * moves to a child or must wait, that output is dropped and the procedure is run again.
+ * moves to a child, that output is dropped and the procedure is run again.
  */
-typedef enum mcr_verdict mcr_procedure(struct mcr_session *session, struct mcr_message *message,
-                                       struct mcr_context *context);
+typedef void mcr_procedure(struct mcr_session *session, struct mcr_message *message,
+                           struct mcr_context *context);
 
 /* What a front parsed, and answers with one reply. Each front's own message starts with this. */
 struct mcr_message {
@@ -29,6 +29,7 @@ struct mcr_message {
     size_t parts;               /* the messages after it that belong to its reply */
     bool ends_batch;            /* answering it changes how the next message is parsed */
     bool stays_inline;          /* it must not move to a child process */
+    unsigned flags;             /* MCR_MAY_READ and MCR_MAY_WRITE */
     mcr_procedure *procedure;   /* usually NULL */
     enum mcr_verdict verdict;   /* set before the reply is made */
 };
@@ -36,7 +37,8 @@ struct mcr_message {
 /* What all sessions share. They are served one at a time. */
 struct mcr_service {
     struct mcr_scheduler *scheduler;
-    struct mcr_children *children; /* the scheduler's */
+    struct mcr_children *children; /* these two are the scheduler's */
+    struct mcr_slices *slices;
     struct mcr_stats *stats;
     const struct mcr_database *database;
     const struct mcr_passwords *passwords;
@@ -132,9 +134,7 @@ enum mcr_pause {
     MCR_PAUSE_TURN,  /* it has had its share of this pass */
     MCR_PAUSE_RETRY, /* until the scheduler says to retry */
     MCR_PAUSE_FLUSH, /* until mcr_session_end_flush */
-    MCR_PAUSE_FORK, /* until a child has run mcr_session_answer_in_child, and `child_outcome` is set
-                     */
-    MCR_PAUSE_CHILD,  /* until the scheduler's finisher has answered, and `child_outcome` is set */
+    MCR_PAUSE_CHILD, /* until one has run mcr_session_answer_in_child, and `child_outcome` is set */
     MCR_PAUSE_OUTPUT, /* until the client has read more; only the connection decides that */
     MCR_PAUSES
 };
@@ -151,11 +151,11 @@ void mcr_session_free(struct mcr_session *session);
 
 /*
  * Answers messages into `output`, and moves `input` past them. A zero and padding follow it.
- * The scheduler must have begun a turn, and read the clock since the input arrived.
+ * A turn must have begun, and the scheduler have read the clock since the input arrived.
  */
 MCR_CHECKED enum mcr_pause mcr_session_serve(struct mcr_session *session, struct mcr_text *input);
 
-/* In a child process: sends the reply to the message that paused with MCR_PAUSE_FORK. */
+/* In a child process: sends the reply to the message that paused with MCR_PAUSE_CHILD. */
 void mcr_session_answer_in_child(struct mcr_session *session, struct mcr_text input);
 
 /* Takes the outcome of a good password. The latest one counts. */

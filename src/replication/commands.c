@@ -35,7 +35,7 @@ static void replicaof(struct mcr_redis_call *call)
     }
     if (mcr_word_is(words[0], "no") && mcr_word_is(words[1], "one")) {
         /* Sentinel uses a transaction, and may repeat itself. Only a person means "go on alone". */
-        is_done = mcr_duty_promote(replication, !call->transaction, &error);
+        is_done = mcr_duty_promote(replication, !call->is_in_transaction, &error);
     } else if (!mcr_redis_read_integer(call, words[1], &port)) {
         return;
     } else if (!mcr_peer_set(&primary, words[0].at, words[0].length, (uint64_t)port)) {

@@ -2,50 +2,10 @@
 
 #include "store/skew.h"
 
-#define RETRY_PAUSE (5 * MCR_MILLISECOND)
-
-enum {
-    STREAM_LAG_MAX_MS = 1000
-};
-
 static enum mcr_verdict refuse(struct mcr_context *context, const char *cause)
 {
     mcr_stats_count_shortage(context->stats, MCR_GATE_IS_SHUT, cause);
     return MCR_REFUSED;
-}
-
-static bool may_see_due_keys(const struct mcr_context *context, int64_t time)
-{
-    for (size_t i = 0; i < context->request.count; i++) {
-        struct mcr_command *command = &context->request.commands[i];
-        if (mcr_commands[command->op].flags & (MCR_ON_KEY | MCR_ON_PATTERN) &&
-            mcr_store_may_be_due(context->store, mcr_command_resolve(context->store, command),
-                                 time))
-            return true;
-    }
-    return false;
-}
-
-static enum mcr_verdict hide_due_keys(struct mcr_gatekeeper *keeper, struct mcr_context *context,
-                                      const struct mcr_demand *demand)
-{
-    if (context->children->self) {
-        mcr_store_set_time(context->store, context->now);
-        return MCR_RAN;
-    }
-    if (!may_see_due_keys(context, context->now))
-        return MCR_RAN;
-    if (context->run.mode == MCR_RUN_MAY_ABANDON) {
-        context->run.mode = MCR_RUN_ABANDONED;
-        return MCR_MUST_FORK;
-    }
-    /* A script cannot move to a child, but mostly the primary's word is on its way. */
-    if (!demand->scans && !may_see_due_keys(context, context->now - STREAM_LAG_MAX_MS)) {
-        keeper->retry_at = mcr_clock_steady() + RETRY_PAUSE;
-        return MCR_MUST_WAIT;
-    }
-    return refuse(context,
-                  "the request would see keys whose expiry has yet to come from the primary");
 }
 
 static bool uses_store(const struct mcr_demand *demand)
@@ -58,6 +18,11 @@ static enum mcr_verdict check(void *owner, struct mcr_context *context,
 {
     struct mcr_gatekeeper *keeper = owner;
     const struct mcr_rules *rules = &keeper->rules;
+    /* Nothing can wait in the middle of a script. */
+    if (demand->flags & MCR_MAY_WRITE && rules->writing == MCR_ACCESS_LATER)
+        return MCR_MUST_WAIT;
+    if (demand->flags & MCR_MAY_READ && rules->reading == MCR_ACCESS_LATER)
+        return MCR_MUST_WAIT;
     if (!uses_store(demand))
         return MCR_RAN;
     switch (demand->flags & MCR_WRITES ? rules->writing : rules->reading) {
@@ -68,7 +33,7 @@ static enum mcr_verdict check(void *owner, struct mcr_context *context,
     case MCR_ACCESS_READ_ONLY:
         return MCR_READ_ONLY;
     default:
-        return rules->hides_due_keys ? hide_due_keys(keeper, context, demand) : MCR_RAN;
+        return MCR_RAN;
     }
 }
 
@@ -119,16 +84,14 @@ void mcr_gatekeeper_enforce(struct mcr_gatekeeper *keeper, struct mcr_rules rule
     keeper->rules = rules;
     bool has_changed = !keeper->gate.owner || rules.reading != old.reading ||
                        rules.writing != old.writing || rules.hides_due_keys != old.hides_due_keys;
-    if (!has_changed && !(keeper->retry_at && keeper->node->now >= keeper->retry_at))
+    if (!has_changed)
         return;
     /* With nothing to check, the scheduler admits whole batches at once. */
-    bool is_open = rules.reading == MCR_ACCESS_OPEN && rules.writing == MCR_ACCESS_OPEN &&
-                   !rules.hides_due_keys;
+    bool is_open = rules.reading == MCR_ACCESS_OPEN && rules.writing == MCR_ACCESS_OPEN;
     keeper->gate = (struct mcr_gate){.check = is_open ? NULL : check,
                                      .admitted = record_use,
                                      .read_clock = rules.hides_due_keys ? read_clock : NULL,
                                      .owner = keeper};
-    keeper->retry_at = 0;
     mcr_scheduler_set_gate(keeper->scheduler, &keeper->gate);
     if (old.hides_due_keys && !rules.hides_due_keys)
         inherit_clock(keeper);

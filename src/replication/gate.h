@@ -19,8 +19,7 @@ struct mcr_rules {
 
     /*
      * The store's time is not this daemon's to set, so keys may be there that are due by the
-     * node's clock. A request that might see one is answered by a child process, which removes
-     * them from its own copy.
+     * node's clock. Admission hides them from each request.
      */
     bool hides_due_keys;
 };
@@ -38,7 +37,6 @@ struct mcr_gatekeeper {
     struct mcr_gate gate;
     struct mcr_rules rules;
     struct mcr_store_use use;
-    int64_t retry_at; /* for requests that wait for the primary to expire a key; or 0 */
 };
 
 /* Call at least once a pass. Only between requests may `hides_due_keys` change. */

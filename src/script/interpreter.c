@@ -14,9 +14,6 @@ extern const char mcr_script_json[];
 extern const char mcr_script_patterns[];
 extern const char mcr_script_world[];
 
-/* Other clients wait for the interpreter to start, so its first script pays about this much. */
-#define START_MICROSECONDS 500
-
 /* What world.lua returns stays at the bottom of the stack. */
 enum {
     GLOBALS = 1,
@@ -32,7 +29,6 @@ struct job {
 };
 
 static lua_State *state;
-static bool is_start_unpaid;
 static uint64_t generation = 1;
 static char error_text[512];
 
@@ -74,7 +70,6 @@ static enum mcr_script_end start(MCR_UNUSED void *context)
     luaL_loadbufferx(state, mcr_script_json, strlen(mcr_script_json), "=cjson", "t");
     luaL_loadbufferx(state, mcr_script_patterns, strlen(mcr_script_patterns), "=string", "t");
     lua_call(state, 3, RESERVED_SLOTS);
-    is_start_unpaid = true;
     return MCR_SCRIPT_RETURNED;
 }
 
@@ -103,9 +98,6 @@ static void set_strings(const char *name, const struct mcr_script_value *strings
 static enum mcr_script_end run(void *context)
 {
     const struct job *job = context;
-    if (is_start_unpaid)
-        mcr_watchdog_charge(START_MICROSECONDS);
-    is_start_unpaid = false;
     set_strings("KEYS", job->strings, job->key_count);
     set_strings("ARGV", job->strings + job->key_count, job->count - job->key_count);
     lua_rawgeti(state, LUA_REGISTRYINDEX, job->program->function);

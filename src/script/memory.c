@@ -11,7 +11,6 @@ enum {
     GRAIN = 16,
     KEPT_CLASSES = 8, /* of sizes, a grain apart */
     KEPT_SIZE_MAX = 256 << 10,
-    BLOCKS_FREED_PER_MICROSECOND = 64,
 };
 
 /* What precedes each allocation. It stays in `blocks` while it is kept. */
@@ -21,7 +20,6 @@ struct block {
 };
 
 static LIST_HEAD(, block) blocks;
-static size_t block_count;
 static size_t used;
 static struct block *kept[KEPT_CLASSES];
 static size_t kept_size;
@@ -31,19 +29,11 @@ static size_t class_of(size_t size)
     return (size - 1) / GRAIN;
 }
 
-static void set_block_count(size_t count)
-{
-    block_count = count;
-    mcr_watchdog_expect_freeing((int64_t)(count / BLOCKS_FREED_PER_MICROSECOND));
-}
-
 /* Makes a block from NULL. It does not return if there is no memory. */
 static struct block *reallocate(struct block *old, size_t size)
 {
     if (old)
         LIST_REMOVE(old, link);
-    else
-        set_block_count(block_count + 1);
     struct block *block = realloc(old, sizeof *block + roundup(size, GRAIN));
     if (!block) {
         free(old);
@@ -68,7 +58,6 @@ static void release(struct block *block, size_t size)
     if (class_of(size) >= KEPT_CLASSES || kept_size >= KEPT_SIZE_MAX) {
         LIST_REMOVE(block, link);
         free(block);
-        set_block_count(block_count - 1);
         return;
     }
     block->next_kept[0] = kept[class_of(size)];
@@ -107,7 +96,6 @@ void mcr_script_memory_free_all(void)
         free(block);
     }
     LIST_INIT(&blocks);
-    set_block_count(0);
     memset(kept, 0, sizeof kept);
     used = kept_size = 0;
 }

@@ -59,7 +59,7 @@ enum mcr_script_end {
 /* A script in the cache. It lasts until the next mcr_script_load or mcr_script_flush. */
 struct mcr_script;
 
-/* Sets how many microseconds a script may run. */
+/* Sets how many microseconds of the processor a script may take. */
 void mcr_script_limit_time(int64_t limit);
 
 /* Compiles a source and caches it, which may push the least recently used scripts out. */
@@ -91,12 +91,6 @@ MCR_CHECKED enum mcr_script_end mcr_script_run(struct mcr_script *script,
                                                struct mcr_script_host *host,
                                                const struct mcr_script_value *strings, size_t count,
                                                size_t key_count);
-
-/* Takes that many microseconds in all off the running script's time, for what may follow it. */
-void mcr_script_set_aside(int64_t time);
-
-/* For a host in a long command: whether the script's time is up, so that it will not go on. */
-bool mcr_script_is_late(void);
 
 /* Why the last script failed. It starts with an error code such as ERR, and is untrusted text. */
 const char *mcr_script_error(void);

@@ -1,7 +1,8 @@
 /*
- * Ends a script from outside. Lua's own hooks do not run inside a library function such as
- * string.find, and what they raise can be caught. So a timer's signal jumps out of the interpreter,
- * wherever it is, and the interpreter is then thrown away.
+ * Ends a script that runs for too long. Lua's own hooks do not run inside a library function such
+ * as string.find, which can take hours. So a timer's signal jumps out of the interpreter, wherever
+ * it is. That is safe because the interpreter is then thrown away whole, and because the jump waits
+ * while anything else is being changed, such as the store or malloc's lists.
  */
 #ifndef MCR_SCRIPT_WATCHDOG_H
 #define MCR_SCRIPT_WATCHDOG_H
@@ -12,12 +13,6 @@ typedef enum mcr_script_end mcr_watched(void *context);
 
 /* Returns what `body` returns, or the reason for which it was cut short. */
 MCR_CHECKED enum mcr_script_end mcr_watchdog_run(mcr_watched *body, void *context, bool is_timed);
-
-/* Counts that many microseconds as used by the running body. */
-void mcr_watchdog_charge(int64_t time);
-
-/* Says how many microseconds throwing the interpreter away would take. They count as used. */
-void mcr_watchdog_expect_freeing(int64_t time);
 
 /* Cuts the body short at once. */
 _Noreturn void mcr_watchdog_abort(enum mcr_script_end reason);

@@ -23,8 +23,7 @@ struct mcr_change {
     uint64_t number;
     uint64_t fraction; /* of a set's value */
     enum mcr_change_kind kind;
-    bool is_exact;    /* a removal takes exactly `number` */
-    bool is_deferred; /* a removal may be left pending without having begun */
+    bool is_exact; /* a removal takes exactly `number`; only files of version 2 have others */
 };
 
 MCR_INLINE struct mcr_amount mcr_change_amount(const struct mcr_change *change)
@@ -35,19 +34,17 @@ MCR_INLINE struct mcr_amount mcr_change_amount(const struct mcr_change *change)
 MCR_INLINE void mcr_change_apply_removal(struct mcr_store *store, struct mcr_change *change,
                                          struct mcr_cursor *cursor)
 {
-    uint64_t removed = 1;
     bool is_one_key = change->number > 0 && mcr_pattern_is_key(&change->keys);
-    change->is_exact =
-        (is_one_key && mcr_store_remove_counter(store, cursor)) ||
-        mcr_store_begin_removal(store, change->keys, change->number, change->is_deferred, &removed);
-    if (change->is_exact)
-        change->number = removed;
+    change->number = is_one_key && mcr_store_remove_counter(store, cursor)
+                         ? 1
+                         : mcr_store_remove(store, change->keys, change->number);
+    change->is_exact = true;
 }
 
 /*
  * A set needs a cursor that has just been read as missing or as a counter, a removal one with the
  * pattern's low levels, and a deadline a key that exists. A removal comes back as exact, with how
- * many went, unless it is left pending.
+ * many went.
  */
 MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *change,
                                  struct mcr_cursor *cursor)

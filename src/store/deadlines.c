@@ -203,9 +203,9 @@ struct step {
 static void expire_or_queue(struct step *step, struct mcr_key key, int64_t time, int64_t horizon)
 {
     struct mcr_deadlines *deadlines = step->deadlines;
-    if (time <= step->now && step->expire(step->context, key))
-        return;
-    if (time > step->now && time <= horizon && mcr_pool_reserve(MCR_AMPLE_FOR_ONE_WRITE))
+    if (time <= step->now)
+        step->expire(step->context, key);
+    else if (time <= horizon && mcr_pool_reserve(MCR_AMPLE_FOR_ONE_WRITE))
         enqueue(deadlines, key, time);
     else
         leave_unqueued(deadlines, time);

@@ -60,8 +60,8 @@ void mcr_deadlines_locate(struct mcr_deadlines *deadlines, struct mcr_cursor *co
 bool mcr_deadlines_all_due(struct mcr_deadlines *deadlines, struct mcr_key branch, uint64_t count,
                            int64_t now);
 
-/* Removes a key whose deadline has come, or says by false that it cannot yet. */
-typedef bool mcr_expirer(void *context, struct mcr_key key);
+/* Removes a key whose deadline has come. */
+typedef void mcr_expirer(void *context, struct mcr_key key);
 
 /* Whether mcr_deadlines_advance has something to do. */
 bool mcr_deadlines_have_work(const struct mcr_deadlines *deadlines, int64_t now);

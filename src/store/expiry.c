@@ -1,16 +1,13 @@
 /*
- * The passing of time, and tidying. What clients see is the stored keys, less the expired ones and
- * those that a pending removal covers. So removing those changes nothing that a client or the
- * journal could tell, and may be done at any moment.
+ * The passing of time, and tidying. What clients see is the stored keys less the expired ones. So
+ * removing those changes nothing that a client or the journal could tell, and may be done at any
+ * moment.
  */
 #include "store/expiry.h"
 
-#include "store/cover.h"
-#include "store/removal.h"
-
-bool mcr_store_is_overdue(const struct mcr_store *store)
+bool mcr_store_is_overdue(const struct mcr_store *store, int64_t now)
 {
-    return mcr_expiry_is_due(store) || store->pending.oldest;
+    return store->deadlines.earliest <= now;
 }
 
 int64_t mcr_store_time(const struct mcr_store *store)
@@ -21,9 +18,9 @@ int64_t mcr_store_time(const struct mcr_store *store)
 int64_t mcr_store_set_time(struct mcr_store *store, int64_t now)
 {
     store->latest_time = MAX(store->latest_time, now);
-    if (now > store->now || !mcr_expiry_is_due(store))
+    if (now > store->now || !mcr_store_is_overdue(store, store->now))
         store->now = now;
-    if (mcr_expiry_is_due(store))
+    if (mcr_store_is_overdue(store, store->now))
         store->expiry_to_report = MAX(store->expiry_to_report, store->now);
     return store->now;
 }
@@ -35,25 +32,18 @@ int64_t mcr_store_take_expiry(struct mcr_store *store)
     return time;
 }
 
-bool mcr_expiry_remove(struct mcr_store *store, struct mcr_key key, bool cannot_wait)
+void mcr_expiry_remove(void *context, struct mcr_key key)
 {
-    if (!mcr_cover_allows_removal(store, key, cannot_wait))
-        return false;
+    struct mcr_store *store = context;
     if (mcr_store_remove_counter(store, &(struct mcr_cursor){.key = key}))
         store->expired++;
     else
         store->expired += mcr_store_remove(store, mcr_key_pattern(key), MCR_NO_LIMIT);
-    return true;
-}
-
-static bool expire(void *store, struct mcr_key key)
-{
-    return mcr_expiry_remove(store, key, false);
 }
 
 static bool collect_garbage(struct mcr_store *store)
 {
-    if (mcr_tree_collect(&store->counters) || mcr_tree_collect(&store->spared))
+    if (mcr_tree_collect(&store->counters))
         return true;
     for (unsigned i = 0; i < store->deadlines.deepest; i++)
         if (mcr_tree_collect(&store->deadlines.by_depth[i]))
@@ -66,19 +56,15 @@ bool mcr_store_is_tidy(const struct mcr_store *store)
     for (unsigned i = 0; i < store->deadlines.deepest; i++)
         if (store->deadlines.by_depth[i].garbage)
             return false;
-    if (store->pending.oldest || store->spared.root.count > 0 || store->spared.garbage)
-        return false;
     return !store->counters.garbage && !store->deadlines.queue.garbage &&
            !mcr_deadlines_have_work(&store->deadlines, store->now);
 }
 
 bool mcr_store_tidy(struct mcr_store *store)
 {
-    bool has_worked = mcr_removal_tidy(store);
-    if (mcr_deadlines_have_work(&store->deadlines, store->now)) {
-        mcr_deadlines_advance(&store->deadlines, store->now, expire, store);
-        has_worked = true;
-    }
+    bool has_worked = mcr_deadlines_have_work(&store->deadlines, store->now);
+    if (has_worked)
+        mcr_deadlines_advance(&store->deadlines, store->now, mcr_expiry_remove, store);
     return collect_garbage(store) || has_worked;
 }
 

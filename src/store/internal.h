@@ -4,7 +4,6 @@
 
 #include "store/deadlines.h"
 #include "store/names/names.h"
-#include "store/pending.h"
 #include "store/store.h"
 
 /* Every key with a deadline is a counter or a branch. */
@@ -23,17 +22,7 @@ struct mcr_store {
     unsigned trees_swept; /* by the present round of defragmenting */
     struct mcr_sweep sweep;
     struct mcr_names_sweep names_sweep;
-    struct mcr_pending_queue pending;
-    struct mcr_tree spared; /* see cover.h */
+    unsigned lookup_depth; /* a removed key's deadlines are looked up down to this; see removal.c */
 };
-
-/* Takes steps from an effort, or all that it has. False if it had none left. */
-MCR_INLINE bool mcr_effort_spend(struct mcr_effort *effort, unsigned steps)
-{
-    if (effort->steps == 0)
-        return false;
-    effort->steps -= MIN(effort->steps, steps);
-    return true;
-}
 
 #endif

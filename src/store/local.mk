@@ -3,7 +3,6 @@ libmemcounter_a_SOURCES += \
 	src/store/binding.c \
 	src/store/change.h \
 	src/store/chunks.c src/store/chunks.h \
-	src/store/cover.c src/store/cover.h \
 	src/store/cursor.h \
 	src/store/deadlines.c src/store/deadlines.h \
 	src/store/expiry.c src/store/expiry.h \
@@ -22,7 +21,6 @@ libmemcounter_a_SOURCES += \
 	src/store/naming.c src/store/naming.h \
 	src/store/node.c src/store/node.h \
 	src/store/pattern.h \
-	src/store/pending.c src/store/pending.h \
 	src/store/poison.h \
 	src/store/pool.c src/store/pool.h \
 	src/store/purge.c \

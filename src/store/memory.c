@@ -6,8 +6,6 @@
 enum {
     /* A new node, with the Judy array of its first children. */
     NODE_MAX = sizeof(struct mcr_node) + 2 * (size_t)MCR_HEAP_OVERHEAD + 64,
-    PENDING_MAX = sizeof(struct mcr_pending) + 2 * (size_t)MCR_HEAP_OVERHEAD,
-    FEW_PENDING_MAX = 256 << 10,
 };
 
 /*
@@ -25,21 +23,13 @@ static size_t write_max(unsigned depth)
 bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
 {
     size_t size = growth.counters * write_max(MAX(growth.depth, store->counters.deepest));
-    size_t removals = growth.removals;
-    /* Beside a pending removal, a new counter may be spared and any removal may be left pending. */
-    if (growth.removals > 0 || store->pending.oldest) {
-        size *= 2;
-        removals += growth.key_removals;
-    }
     if (growth.deadlines > 0) {
         unsigned queued_depth = MAX(growth.depth + 2, store->deadlines.queue.deepest);
         size += growth.deadlines * (write_max(growth.depth) + write_max(queued_depth));
     }
     if (growth.names > 0 && growth.counters > 0)
         size += mcr_names_need(&store->names, growth.names, growth.longest_name);
-    /* A few fit into what the pool always keeps for removals, so they work when it is full. */
-    size_t pending = removals * PENDING_MAX + growth.span_bytes;
-    return mcr_pool_reserve(size + (pending > FEW_PENDING_MAX ? pending : 0));
+    return mcr_pool_reserve(size);
 }
 
 /* The store's trees one after another, and then NULL. */

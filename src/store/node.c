@@ -73,17 +73,12 @@ static void forget(struct mcr_node *node, mcr_level_t start)
         memset(&node->cells[first], 0, MIN(node->cell_count - first, REACH) * sizeof(mcr_child_t));
 }
 
-static mcr_child_t node_child(struct mcr_node *node)
-{
-    return (mcr_child_t)((char *)node + 1);
-}
-
 struct mcr_node *mcr_node_create(struct mcr_node *parent, mcr_level_t level, bool holds_names)
 {
     struct mcr_node *node = mcr_pool_alloc(sizeof *node);
     *node = (struct mcr_node){
         .level = level, .depth = parent->depth + 1, .holds_names = holds_names, .parent = parent};
-    mcr_node_attach(parent, level, node_child(node));
+    mcr_node_attach(parent, level, mcr_node_child(node));
     return node;
 }
 
@@ -188,7 +183,7 @@ static struct mcr_node *move_node(struct mcr_node *node)
 mcr_child_t mcr_node_move_child(struct mcr_node *node, mcr_level_t start, mcr_child_t child)
 {
     mcr_child_t moved = mcr_child_is_node(child)
-                            ? node_child(move_node(mcr_child_node(child)))
+                            ? mcr_node_child(move_node(mcr_child_node(child)))
                             : mcr_pool_move(child, mcr_leaf_size(mcr_child_leaf(child)));
     if (moved != child)
         exchange(node, start, moved);

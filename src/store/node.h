@@ -54,6 +54,11 @@ MCR_INLINE mcr_child_t mcr_leaf_child(struct mcr_leaf *leaf)
     return (mcr_child_t)leaf;
 }
 
+MCR_INLINE mcr_child_t mcr_node_child(struct mcr_node *node)
+{
+    return (mcr_child_t)((char *)node + 1);
+}
+
 /* The half of a node that holds names, or numbers. NULL if it has none. */
 MCR_INLINE struct mcr_node *mcr_node_half(struct mcr_node *node, bool of_names)
 {

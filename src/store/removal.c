@@ -1,17 +1,5 @@
 #include "store/removal.h"
 
-#include "store/cover.h"
-
-enum {
-    STEPS_AT_ONCE = 8000, /* about 0.4 ms; a removal that needs more is left pending */
-    STEPS_PER_TIDY = 400,
-};
-
-static bool has_deadlines(const struct mcr_store *store)
-{
-    return mcr_deadlines_count(&store->deadlines) > 0;
-}
-
 /* In mid-removal, a branch that has lost its last counter may still have its node. */
 static bool is_gone(struct mcr_store *store, struct mcr_key branch)
 {
@@ -20,10 +8,22 @@ static bool is_gone(struct mcr_store *store, struct mcr_key branch)
     return cursor.presence == MCR_MISSING || (!cursor.leaf && cursor.node->count == 0);
 }
 
-/* Drops the deadlines of those of a removed key's branches, deeper than `shared`, that are gone. */
-static void drop_orphans(struct mcr_store *store, struct mcr_key key, unsigned shared)
+/* The deepest level at which a removed key's deadlines have yet to be looked up; 0 for none. */
+static unsigned lookup_depth(const struct mcr_store *store)
 {
-    for (unsigned depth = MIN(key.depth - 1, store->deadlines.deepest); depth > shared; depth--) {
+    unsigned depth = MIN(store->lookup_depth, store->deadlines.deepest);
+    while (depth > 0 && store->deadlines.by_depth[depth - 1].root.count == 0)
+        depth--;
+    return depth;
+}
+
+/* Drops the deadlines of a removed key and of its branches that are gone, between two depths. */
+static void drop_deadlines(struct mcr_store *store, struct mcr_key key, unsigned above,
+                           unsigned deepest)
+{
+    if (key.depth <= deepest)
+        mcr_deadlines_remove(&store->deadlines, key);
+    for (unsigned depth = MIN(key.depth - 1, deepest); depth > above; depth--) {
         struct mcr_key branch = mcr_key_prefix(key, depth);
         if (!mcr_deadlines_get(&store->deadlines, branch))
             continue;
@@ -33,111 +33,83 @@ static void drop_orphans(struct mcr_store *store, struct mcr_key key, unsigned s
     }
 }
 
-static bool cares(void *context, bool has_names)
+static bool needs_keys_now(void *store)
 {
-    const struct mcr_store *store = context;
-    return has_names || store->spared.root.count > 0 || has_deadlines(store);
+    return lookup_depth(store) > 0;
 }
 
-/* Keys that come late were under a branch, whose deadlines went with it. */
+/* Keys that come late have lost their deadlines already. */
 static void keys_went(void *context, const struct mcr_entry *gone, unsigned count, bool late)
 {
     struct mcr_store *store = context;
-    if (!late && store->spared.root.count > 0)
-        mcr_cover_forget(store, gone, count);
+    unsigned deepest = late ? 0 : lookup_depth(store);
     for (unsigned i = 0; i < count; i++) {
         struct mcr_key key = gone[i].key;
         if (key.names)
             mcr_names_use_key(&store->names, key, -1);
-        if (late || !has_deadlines(store))
-            continue;
-        mcr_deadlines_remove(&store->deadlines, key);
-        drop_orphans(store, key, i > 0 ? mcr_key_shared(key, gone[i - 1].key) : 0);
+        if (deepest > 0)
+            drop_deadlines(store, key, i > 0 ? mcr_key_shared(key, gone[i - 1].key) : 0, deepest);
     }
 }
 
-static void branch_went(void *context, struct mcr_key branch)
+/* Removes the deadlines at and under the matches, a leaf or a node at a time. */
+static void drop_deadlines_under(struct mcr_store *store, struct mcr_pattern pattern)
 {
-    struct mcr_store *store = context;
-    mcr_tree_remove(&store->spared, mcr_key_pattern(branch), MCR_NO_LIMIT);
-    for (unsigned depth = branch.depth; depth <= store->deadlines.deepest; depth++)
-        mcr_tree_remove(&store->deadlines.by_depth[depth - 1], mcr_key_pattern(branch),
-                        MCR_NO_LIMIT);
-    drop_orphans(store, branch, 0);
+    unsigned deepest = lookup_depth(store);
+    for (unsigned depth = MAX(pattern.depth, 1); depth <= deepest; depth++)
+        if (store->deadlines.by_depth[depth - 1].root.count > 0)
+            mcr_tree_remove(&store->deadlines.by_depth[depth - 1], pattern, MCR_NO_LIMIT);
+}
+
+static void branch_went(void *store, struct mcr_key branch)
+{
+    drop_deadlines_under(store, mcr_key_pattern(branch));
+    drop_deadlines(store, branch, 0, lookup_depth(store));
 }
 
 const struct mcr_watcher mcr_counters_watcher = {
-    .cares = cares, .keys_went = keys_went, .branch_went = branch_went};
+    .needs_keys_now = needs_keys_now, .keys_went = keys_went, .branch_went = branch_went};
 
 bool mcr_store_remove_counter(struct mcr_store *store, struct mcr_cursor *cursor)
 {
     int64_t value;
-    if (mcr_store_read(store, cursor, &value) != MCR_COUNTER ||
-        (store->pending.oldest && mcr_cover_is_possible(store, cursor->key)))
+    if (mcr_store_read(store, cursor, &value) != MCR_COUNTER)
         return false;
     mcr_tree_remove_at(&store->counters, cursor);
     return true;
 }
 
+static bool count_rows(void *left, const struct mcr_rows *rows)
+{
+    return (*(int64_t *)left -= rows->count) >= 0;
+}
+
+static bool count_node(void *left, struct mcr_node *node)
+{
+    *(int64_t *)left -= (int64_t)node->count;
+    return true;
+}
+
+/* A journal gives each removal its exact count as the limit. */
+static bool has_at_most(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit)
+{
+    int64_t left = (int64_t)MIN(limit, INT64_MAX);
+    struct mcr_walk walk = {
+        .pattern = pattern, .visit = count_rows, .take_node = count_node, .context = &left};
+    return mcr_walk(&store->counters, &walk) && left >= 0;
+}
+
+/*
+ * When all the matches go, the same pattern takes their deadlines, and only those above it are
+ * looked up key by key. The deadlines go first, while the store still has the names in their keys.
+ */
 uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit)
 {
-    return mcr_tree_remove(&store->counters, pattern, limit);
-}
-
-/* Whether a removal can begin at once, because it takes nothing that a pending one covers. */
-static bool is_clear(struct mcr_store *store, struct mcr_pattern pattern)
-{
-    if (!mcr_pending_any(store, pattern, NULL, NULL))
-        return true;
-    if (!mcr_pattern_is_key(&pattern))
-        return false;
-    struct mcr_cursor cursor = {.key = mcr_pattern_key(pattern)};
-    mcr_tree_seek(&store->counters, &cursor);
-    return cursor.presence == MCR_MISSING || cursor.presence == MCR_UNDER_COUNTER;
-}
-
-bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit,
-                             bool defers, uint64_t *removed)
-{
-    /* One whole key is a leaf's rows or one node, which is quick whatever its size. */
-    bool is_quick = limit == MCR_NO_LIMIT && mcr_pattern_is_key(&pattern);
-    struct mcr_removal removal;
-    mcr_removal_init(&removal, pattern, limit, is_quick ? INT64_MAX : STEPS_AT_ONCE);
-    bool is_done = (is_quick || !defers) && is_clear(store, pattern) &&
-                   mcr_tree_carry_out(&store->counters, &removal, NULL);
-    *removed = limit - removal.left;
-    return is_done || limit == 0 || !mcr_pending_add(store, &removal, limit);
-}
-
-/* Works on the oldest pending removal. If that ends it, sets `*removed` to all that it took. */
-static void advance(struct mcr_store *store, int64_t steps, uint64_t *removed)
-{
-    struct mcr_pending *pending = store->pending.oldest;
-    struct mcr_removal *removal = &pending->removal;
-    struct mcr_filter filter = mcr_cover_filter(pending);
-    removal->steps = steps;
-    if (mcr_tree_carry_out(&store->counters, removal, &filter) ||
-        mcr_key_precedes(pending->last.key, removal->reached.key)) {
-        *removed = pending->limit - removal->left;
-        mcr_pending_drop_oldest(store);
+    if (limit == MCR_NO_LIMIT || (needs_keys_now(store) && has_at_most(store, pattern, limit))) {
+        drop_deadlines_under(store, pattern);
+        store->lookup_depth = MAX(pattern.depth, 1U) - 1;
     }
-}
-
-bool mcr_removal_tidy(struct mcr_store *store)
-{
-    uint64_t removed;
-    if (store->pending.oldest) {
-        advance(store, STEPS_PER_TIDY, &removed);
-        return true;
-    }
-    return store->spared.root.count > 0 &&
-           mcr_tree_remove(&store->spared, MCR_EVERY_KEY, MCR_ROWS_MAX) > 0;
-}
-
-uint64_t mcr_store_finish_removals(struct mcr_store *store)
-{
-    uint64_t removed = 0;
-    while (store->pending.oldest)
-        advance(store, INT64_MAX, &removed);
+    uint64_t removed = mcr_tree_remove(&store->counters, pattern, limit);
+    store->lookup_depth = MCR_STORAGE_LEVELS_MAX;
     return removed;
 }

@@ -1,12 +1,11 @@
 /* The store's life, and reading, writing and scanning its counters and deadlines. */
-#include "store/cover.h"
 #include "store/naming.h"
 #include "store/pool.h"
 #include "store/removal.h"
 
 static void init(struct mcr_store *store, uint64_t expired)
 {
-    *store = (struct mcr_store){.expired = expired};
+    *store = (struct mcr_store){.expired = expired, .lookup_depth = MCR_STORAGE_LEVELS_MAX};
     store->counters = (struct mcr_tree){.names = &store->names,
                                         .watcher = &mcr_counters_watcher,
                                         .context = store,
@@ -122,8 +121,6 @@ MCR_SLOW_PATH void mcr_store_write_amount(struct mcr_store *store, struct mcr_cu
 {
     if (cursor->presence == MCR_MISSING && cursor->key.names)
         mcr_store_take_names(store, cursor);
-    if (cursor->presence == MCR_MISSING && store->pending.oldest)
-        mcr_cover_spare(store, cursor->key);
     mcr_tree_write_amount(&store->counters, cursor, value);
 }
 
@@ -145,7 +142,7 @@ bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct 
                     mcr_visitor *visit, void *context)
 {
     struct mcr_walk walk = {.pattern = pattern, .after = after, .visit = visit, .context = context};
-    return mcr_cover_walk(store, &walk);
+    return mcr_walk(&store->counters, &walk);
 }
 
 struct tally {
@@ -178,9 +175,14 @@ bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64
 {
     struct tally tally = {0, visit, context};
     struct mcr_walk walk = counting_walk(pattern, &tally);
-    bool finished = mcr_cover_walk(store, &walk);
+    bool finished = mcr_walk(&store->counters, &walk);
     *count += tally.count;
     return finished;
+}
+
+uint64_t mcr_store_scanned(const struct mcr_store *store)
+{
+    return store->counters.scanned;
 }
 
 static uint64_t count_stored(struct mcr_tree *tree, struct mcr_key key)

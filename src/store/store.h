@@ -4,9 +4,9 @@
  * Changes end the process if memory runs out, so call mcr_store_reserve first. Times are
  * milliseconds since 1970.
  *
- * Expired keys, and those that a long removal covers, go a few at a time in the background: that is
- * tidying. While some are still there, the store is overdue. A key or pattern must then be purged
- * before it is used, which removes those of them that the use could notice.
+ * Expired keys go a few at a time in the background: that is tidying. While some are still there,
+ * the store is overdue. A key or pattern must then be purged before it is used, which removes those
+ * of them that the use could notice.
  */
 #ifndef MCR_STORE_STORE_H
 #define MCR_STORE_STORE_H
@@ -66,9 +66,6 @@ struct mcr_growth {
     unsigned depth; /* of its deepest key */
     size_t names;   /* the named levels of all its keys */
     size_t longest_name;
-    size_t removals; /* by pattern, which may be left pending */
-    size_t key_removals;
-    size_t span_bytes; /* of the names that bound the ranges of those patterns */
 };
 
 /* Makes sure of the memory for the worst case of those writes, and for any removals. */
@@ -121,10 +118,7 @@ void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t
 /* Loads up to MCR_ROWS_MAX counters that follow all before them. The store has their names. */
 void mcr_store_append(struct mcr_store *store, const struct mcr_table *table);
 
-/*
- * Visits the matches after a key, or after MCR_NO_KEY, but none that a pending removal covers.
- * False if the visitor ended it.
- */
+/* Visits the matches after a key, or after MCR_NO_KEY. False if the visitor ended it. */
 bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_key after,
                     mcr_visitor *visit, void *context);
 
@@ -135,39 +129,14 @@ bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct 
 bool mcr_store_count(struct mcr_store *store, struct mcr_pattern pattern, uint64_t *count,
                      mcr_visitor *visit, void *context);
 
-/* A quicker way to remove one counter. False if there is none, or a pending removal may cover it.
- */
+/* How many counters all scans and removals have looked at so far. */
+uint64_t mcr_store_scanned(const struct mcr_store *store);
+
+/* A quicker way to remove one counter. False if there is none. */
 bool mcr_store_remove_counter(struct mcr_store *store, struct mcr_cursor *cursor);
 
 /* Removes the first `limit` matches, and the deadlines of what is gone. Says how many went. */
 uint64_t mcr_store_remove(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit);
-
-/*
- * The same, but a removal that would take long, or that the caller `defers`, is left pending for
- * the tidying. Then the answer is false, and `*removed` is only how many have gone so far.
- */
-bool mcr_store_begin_removal(struct mcr_store *store, struct mcr_pattern pattern, uint64_t limit,
-                             bool defers, uint64_t *removed);
-bool mcr_store_has_pending_removals(const struct mcr_store *store);
-
-/* Pending removals are numbered from 1 as they begin, and end in that order. */
-uint64_t mcr_store_last_removal(const struct mcr_store *store);
-uint64_t mcr_store_last_ended_removal(const struct mcr_store *store);
-bool mcr_store_has_ended_removal(const struct mcr_store *store, uint64_t number);
-
-struct mcr_removal_count {
-    uint64_t taken;
-    uint64_t left;
-};
-
-/*
- * Counts what the newest pending removal has taken and has yet to take, which is about as quick as
- * mcr_store_count. Nothing may have been purged since it began.
- */
-struct mcr_removal_count mcr_store_count_removal(struct mcr_store *store);
-
-/* Carries out all that are pending. Returns how many counters the newest of them took in all. */
-uint64_t mcr_store_finish_removals(struct mcr_store *store);
 
 /* A key's own deadline, or 0. Only a counter or a branch may be given one; 0 removes it. */
 int64_t mcr_store_deadline(struct mcr_store *store, struct mcr_key key);
@@ -183,8 +152,8 @@ int64_t mcr_store_time(const struct mcr_store *store);
 /* The latest time since the last call at which something had expired; 0 if there was none. */
 int64_t mcr_store_take_expiry(struct mcr_store *store);
 
-/* Whether keys that have expired, or that a pending removal covers, may still be there. */
-bool mcr_store_is_overdue(const struct mcr_store *store);
+/* Whether keys that have expired by that time may still be there. */
+bool mcr_store_is_overdue(const struct mcr_store *store, int64_t now);
 
 /* What is about to depend on a pattern. */
 enum mcr_use {
@@ -193,30 +162,18 @@ enum mcr_use {
     MCR_USE_KEY_AMID_REMOVALS, /* the same, in a request that may also remove counters */
 };
 
-/* How much a purge may do. */
-struct mcr_effort {
-    unsigned steps; /* that are left, each a fraction of a microsecond */
-    /*
-     * No pending removal makes the purge fail. It scans past their counters instead, however many
-     * they are, and takes no steps for that.
-     */
-    bool cannot_wait;
+struct mcr_purge {
+    int64_t now;    /* what has expired by then goes */
+    uint64_t steps; /* that are left, each a fraction of a microsecond */
+    /* If set, it removes each key in the store's place. False ends the purge. */
+    bool (*remove)(struct mcr_purge *purge, struct mcr_key key);
 };
 
-/* With this, a purge always succeeds. */
-#define MCR_FULL_EFFORT ((struct mcr_effort){.steps = UINT32_MAX, .cannot_wait = true})
-
-/*
- * Removes the overdue keys that the use could notice. False if the use must wait for the tidying,
- * because that would take more than the effort, or because a pending removal meets the matches.
- */
+/* Removes the expired keys that the use could notice. False if that takes more than the steps. */
 bool mcr_store_purge(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
-                     struct mcr_effort *effort);
+                     struct mcr_purge *purge);
 
-/* Changes nothing. False only if no deadline above, at or under the matches is due by `time`. */
-bool mcr_store_may_be_due(struct mcr_store *store, struct mcr_pattern pattern, int64_t time);
-
-/* Does some microseconds of removing overdue keys and freeing memory. False if none was due. */
+/* Does some microseconds of removing expired keys and freeing memory. False if none was due. */
 bool mcr_store_tidy(struct mcr_store *store);
 bool mcr_store_is_tidy(const struct mcr_store *store);
 

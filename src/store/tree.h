@@ -13,9 +13,9 @@
 
 /* Hears of what leaves a tree. */
 struct mcr_watcher {
-    /* Whether it wants to hear of keys from a leaf that has names, or that has none. */
-    bool (*cares)(void *context, bool has_names);
-    /* Keys in order, just after they went, or `late`, when their branch is collected. */
+    /* If not, it hears only of keys with names, and perhaps late. */
+    bool (*needs_keys_now)(void *context);
+    /* Keys in order, just after they went, or `late`, when their garbage is collected. */
     void (*keys_went)(void *context, const struct mcr_entry *gone, unsigned count, bool late);
     /* If set, hears at once of a branch that went whole. */
     void (*branch_went)(void *context, struct mcr_key branch);
@@ -44,7 +44,8 @@ MCR_INLINE uint16_t *mcr_write_stamp(struct mcr_write_run *run, const struct mcr
 struct mcr_tree {
     struct mcr_node root;
     uint64_t changes;              /* counts the moves of rows; they outdate cursors */
-    struct mcr_garbage *garbage;   /* removed nodes that mcr_tree_collect has yet to free */
+    uint64_t scanned;              /* how many rows its walks have looked at */
+    struct mcr_garbage *garbage;   /* removed children that mcr_tree_collect has yet to free */
     unsigned deepest;              /* no key has ever had more levels */
     const struct mcr_names *names; /* for patterns that need the texts */
     const struct mcr_watcher *watcher;
@@ -125,40 +126,7 @@ bool mcr_tree_sweep(struct mcr_tree *tree, struct mcr_sweep *sweep);
 
 /* tree_remove.c */
 
-/* A removal that may stop and go on later. */
-struct mcr_removal {
-    struct mcr_pattern pattern;
-    uint64_t left;            /* how many more matches it may take */
-    int64_t steps;            /* of some 50 ns each; it stops soon after they run out */
-    struct mcr_entry reached; /* it goes on after this key */
-};
-
-MCR_INLINE void mcr_removal_init(struct mcr_removal *removal, struct mcr_pattern pattern,
-                                 uint64_t limit, int64_t steps)
-{
-    removal->pattern = pattern;
-    removal->left = limit;
-    removal->steps = steps;
-    removal->reached.key = MCR_NO_KEY;
-}
-
-/* Keeps a removal from some of its matches. */
-struct mcr_filter {
-    /* Narrows the matches in a leaf to those that may go. `kept` is room for their numbers. */
-    void (*narrow)(const void *context, struct mcr_rows *rows, uint8_t *kept);
-    /* Whether all of a branch that matches may go. */
-    bool (*passes_branch)(const void *context, struct mcr_key branch);
-    const void *context;
-};
-
-/*
- * Removes matches in key order. Big branches become garbage. False if it stopped early. The filter
- * may be NULL.
- */
-bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
-                        const struct mcr_filter *filter);
-
-/* Removes the first `limit` matches, and says how many went. */
+/* Removes the first `limit` matches, and says how many went. Big parts become garbage. */
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit);
 
 /* Removes the counter that has just been read at a cursor. */

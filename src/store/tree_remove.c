@@ -16,49 +16,53 @@ enum {
     THIN = MCR_ROWS_MAX / 2
 };
 
-/* What a removal counts for its work, in steps of some 50 ns. */
 enum {
-    STEPS_PER_LEAF = 4,
-    STEPS_PER_REPACKING = 24,
-    STEPS_PER_BRANCH = 16,
-    STEPS_PER_REPORTED_KEY = 6,
+    DISCARDED_ROWS_MIN = 32
 };
 
 struct mcr_garbage {
     struct mcr_garbage *next;
-    struct mcr_node *node;
-    mcr_level_t path[]; /* to the node, whose parent is gone */
+    mcr_child_t child;
+    mcr_level_t path[]; /* to the child, whose parent may be gone */
 };
 
-/* One call of mcr_tree_carry_out. The walk reads `removal->reached`, so the new one is kept here.
- */
-struct cutting {
+struct removal {
     struct mcr_tree *tree;
-    struct mcr_removal *removal;
-    const struct mcr_filter *filter;
-    struct mcr_entry reached;
+    uint64_t left; /* how many more matches it may take */
 };
 
 static struct mcr_table scratch;
 
-static size_t garbage_size(const struct mcr_node *node)
+static size_t garbage_size(mcr_child_t child)
 {
-    return sizeof(struct mcr_garbage) + node->depth * sizeof(mcr_level_t);
+    unsigned depth =
+        mcr_child_is_node(child) ? mcr_child_node(child)->depth : mcr_child_leaf(child)->first;
+    return sizeof(struct mcr_garbage) + depth * sizeof(mcr_level_t);
 }
 
-/* Returns the new garbage's path, for the caller to fill. */
-static mcr_level_t *discard(struct mcr_tree *tree, struct mcr_node *node)
+/* Puts a child into `garbage`, and returns the path for the caller to fill. */
+static mcr_level_t *discard(struct mcr_tree *tree, mcr_child_t child, struct mcr_garbage *garbage)
 {
-    struct mcr_garbage *garbage = mcr_pool_alloc(garbage_size(node));
     garbage->next = tree->garbage;
-    garbage->node = node;
+    garbage->child = child;
     tree->garbage = garbage;
     return garbage->path;
 }
 
-static bool is_watched(const struct mcr_tree *tree, const struct mcr_leaf *leaf)
+static mcr_level_t *discard_node(struct mcr_tree *tree, struct mcr_node *node)
 {
-    return tree->watcher && tree->watcher->cares(tree->context, leaf->names != 0);
+    mcr_child_t child = mcr_node_child(node);
+    return discard(tree, child, mcr_pool_alloc(garbage_size(child)));
+}
+
+static bool needs_keys_now(const struct mcr_tree *tree)
+{
+    return tree->watcher && tree->watcher->needs_keys_now(tree->context);
+}
+
+static bool has_watched_names(const struct mcr_tree *tree, const struct mcr_leaf *leaf)
+{
+    return tree->watcher && leaf->names != 0;
 }
 
 /* A leaf of the scratch table's rows, or NULL if it would be larger than what it replaces. */
@@ -129,50 +133,53 @@ static void cut_and_report_rows(struct mcr_tree *tree, const struct mcr_rows *ro
     tree->watcher->keys_went(tree->context, gone, rows->count, false);
 }
 
-static bool remove_rows(void *context, const struct mcr_rows *rows)
+/* Releasing a leaf's names takes far longer than cutting it off. False if it must be done now. */
+static bool discard_leaf(struct mcr_tree *tree, const struct mcr_rows *rows)
 {
-    struct cutting *cutting = context;
-    struct mcr_removal *removal = cutting->removal;
-    struct mcr_rows doomed = *rows;
-    uint8_t kept[MCR_ROWS_MAX];
-    if (cutting->filter)
-        cutting->filter->narrow(cutting->filter->context, &doomed, kept);
-    if (doomed.numbers == kept)
-        removal->steps -= rows->count; /* the filter has looked at each */
-    doomed.count = (unsigned)MIN(doomed.count, removal->left);
-    bool reports = doomed.count > 0 && is_watched(cutting->tree, rows->leaf);
-    removal->left -= doomed.count;
-    removal->steps -= STEPS_PER_LEAF + (doomed.count > 0 ? STEPS_PER_REPACKING : 0) +
-                      (reports ? STEPS_PER_REPORTED_KEY * doomed.count : 0);
-    if (removal->steps <= 0)
-        mcr_walk_reached(rows, &cutting->reached);
-    if (reports)
-        cut_and_report_rows(cutting->tree, &doomed);
-    else if (doomed.count > 0)
-        cut_rows(cutting->tree, &doomed);
-    return removal->left > 0 && removal->steps > 0;
+    struct mcr_leaf *leaf = rows->leaf;
+    mcr_child_t child = mcr_leaf_child(leaf);
+    bool goes_whole = rows->count == leaf->count && leaf->count >= DISCARDED_ROWS_MIN;
+    struct mcr_garbage *garbage = goes_whole ? mcr_pool_try(garbage_size(child)) : NULL;
+    if (!garbage)
+        return false;
+    mcr_level_t start = mcr_leaf_level(leaf, 0, leaf->first);
+    mcr_node_floor(rows->node, &start);
+    mcr_node_detach(rows->node, start);
+    mcr_node_count(rows->node, -(int64_t)leaf->count);
+    mcr_tree_count_change(tree, NULL);
+    memcpy(discard(tree, child, garbage), rows->path, leaf->first * sizeof *rows->path);
+    return true;
 }
 
-static bool passes_filter(const struct mcr_filter *filter, const struct mcr_node *node)
+static bool remove_rows(void *context, const struct mcr_rows *matches)
 {
-    mcr_level_t levels[MCR_TREE_LEVELS_MAX];
-    return !filter || filter->passes_branch(filter->context, mcr_node_key(node, levels));
+    struct removal *removal = context;
+    struct mcr_tree *tree = removal->tree;
+    struct mcr_rows rows = *matches;
+    rows.count = (unsigned)MIN(rows.count, removal->left);
+    removal->left -= rows.count;
+    if (rows.count == 0)
+        return removal->left > 0;
+    bool is_urgent = needs_keys_now(tree);
+    if (!is_urgent && !has_watched_names(tree, rows.leaf))
+        cut_rows(tree, &rows);
+    else if (is_urgent || !discard_leaf(tree, &rows))
+        cut_and_report_rows(tree, &rows);
+    return removal->left > 0;
 }
 
 static bool remove_node(void *context, struct mcr_node *node)
 {
-    struct cutting *cutting = context;
-    struct mcr_tree *tree = cutting->tree;
-    struct mcr_removal *removal = cutting->removal;
-    if (node->count > removal->left || removal->steps <= 0 || !passes_filter(cutting->filter, node))
+    struct removal *removal = context;
+    struct mcr_tree *tree = removal->tree;
+    if (node->count > removal->left)
         return false;
     removal->left -= node->count;
-    removal->steps -= STEPS_PER_BRANCH;
     mcr_node_count(node->parent, -(int64_t)node->count);
     mcr_node_detach(node->parent, node->level);
     mcr_tree_count_change(tree, NULL);
-    struct mcr_key key = mcr_node_key(node, discard(tree, node));
-    if (tree->watcher && tree->watcher->branch_went)
+    struct mcr_key key = mcr_node_key(node, discard_node(tree, node));
+    if (tree->watcher)
         tree->watcher->branch_went(tree->context, key);
     return true;
 }
@@ -231,39 +238,21 @@ static void collapse_if_thin(void *context, struct mcr_node *node)
     if (leaf)
         mcr_node_attach(parent, node->level, mcr_leaf_child(leaf));
     mcr_node_free(node);
-    mcr_tree_count_change(((struct cutting *)context)->tree, NULL);
-}
-
-bool mcr_tree_carry_out(struct mcr_tree *tree, struct mcr_removal *removal,
-                        const struct mcr_filter *filter)
-{
-    struct cutting cutting;
-    cutting.tree = tree;
-    cutting.removal = removal;
-    cutting.filter = filter;
-    struct mcr_walk walk = {.pattern = removal->pattern,
-                            .after = removal->reached.key,
-                            .visit = remove_rows,
-                            .take_node = remove_node,
-                            .leave_node = collapse_if_thin,
-                            .context = &cutting};
-    bool is_done = mcr_walk(tree, &walk) || removal->left == 0;
-    if (!is_done) {
-        removal->reached = cutting.reached;
-        removal->reached.key.levels = removal->reached.levels;
-    }
-    if (tree->root.twin && tree->root.twin->children == 0) {
-        mcr_node_free(tree->root.twin);
-        tree->root.twin = NULL;
-    }
-    return is_done;
+    mcr_tree_count_change(((struct removal *)context)->tree, NULL);
 }
 
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit)
 {
-    struct mcr_removal removal;
-    mcr_removal_init(&removal, pattern, limit, INT64_MAX);
-    mcr_tree_carry_out(tree, &removal, NULL);
+    struct removal removal = {tree, limit};
+    mcr_walk(tree, &(struct mcr_walk){.pattern = pattern,
+                                      .visit = remove_rows,
+                                      .take_node = remove_node,
+                                      .leave_node = collapse_if_thin,
+                                      .context = &removal});
+    if (tree->root.twin && tree->root.twin->children == 0) {
+        mcr_node_free(tree->root.twin);
+        tree->root.twin = NULL;
+    }
     return limit - removal.left;
 }
 
@@ -275,7 +264,7 @@ void mcr_tree_remove_at(struct mcr_tree *tree, const struct mcr_cursor *cursor)
         mcr_tree_remove(tree, mcr_key_pattern(cursor->key), 1);
         return;
     }
-    bool reports = is_watched(tree, cursor->leaf);
+    bool reports = has_watched_names(tree, cursor->leaf) || needs_keys_now(tree);
     uint8_t row = (uint8_t)cursor->row;
     cut_rows(tree, &(struct mcr_rows){
                        .count = 1, .numbers = &row, .leaf = cursor->leaf, .node = cursor->node});
@@ -288,7 +277,7 @@ void mcr_tree_remove_at(struct mcr_tree *tree, const struct mcr_cursor *cursor)
 
 static void collect_leaf(struct mcr_tree *tree, const mcr_level_t *path, struct mcr_leaf *leaf)
 {
-    if (is_watched(tree, leaf)) {
+    if (has_watched_names(tree, leaf)) {
         struct mcr_entry gone[MCR_ROWS_MAX];
         for (unsigned row = 0; row < leaf->count; row++) {
             uint8_t number = (uint8_t)row;
@@ -300,22 +289,33 @@ static void collect_leaf(struct mcr_tree *tree, const mcr_level_t *path, struct 
     mcr_leaf_free(leaf);
 }
 
+static void drop_garbage(struct mcr_tree *tree)
+{
+    struct mcr_garbage *garbage = tree->garbage;
+    tree->garbage = garbage->next;
+    size_t size = garbage_size(garbage->child);
+    if (mcr_child_is_node(garbage->child))
+        mcr_node_free(mcr_child_node(garbage->child));
+    else
+        collect_leaf(tree, garbage->path, mcr_child_leaf(garbage->child));
+    mcr_pool_free(garbage, size);
+}
+
 bool mcr_tree_collect(struct mcr_tree *tree)
 {
     struct mcr_garbage *garbage = tree->garbage;
     if (!garbage)
         return false;
-    struct mcr_node *node = garbage->node;
+    struct mcr_node *node =
+        mcr_child_is_node(garbage->child) ? mcr_child_node(garbage->child) : NULL;
     mcr_level_t start;
-    mcr_child_t child = pop_child(node, &start);
-    if (!child && node->twin)
+    mcr_child_t child = node ? pop_child(node, &start) : NULL;
+    if (!child && node && node->twin)
         child = pop_child(node->twin, &start);
     if (!child) {
-        tree->garbage = garbage->next;
-        mcr_pool_free(garbage, garbage_size(node));
-        mcr_node_free(node);
+        drop_garbage(tree);
     } else if (mcr_child_is_node(child)) {
-        mcr_level_t *path = discard(tree, mcr_child_node(child));
+        mcr_level_t *path = discard_node(tree, mcr_child_node(child));
         memcpy(path, garbage->path, node->depth * sizeof *path);
         path[node->depth] = start;
     } else {

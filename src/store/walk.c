@@ -167,18 +167,9 @@ static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_l
         .path = walker->path, .leaf = leaf, .node = node, .value_base = walker->tree->value_base};
     uint8_t kept[MCR_ROWS_MAX];
     keep_run(&rows, walk, bounded);
+    walker->tree->scanned += MAX(rows.count, 1);
     keep_matches(walker, &rows, kept, leaf->first + 1U);
     return walk->visit(walk->context, &rows);
-}
-
-void mcr_walk_narrow(struct mcr_tree *tree, struct mcr_pattern pattern, struct mcr_rows *rows,
-                     uint8_t *kept)
-{
-    struct mcr_walk walk = {.pattern = pattern};
-    struct walker walker = {.tree = tree, .walk = &walk, .hidden = MCR_NO_NAME};
-    if (pattern.depth > rows->leaf->width)
-        rows->count = 0;
-    keep_matches(&walker, rows, kept, rows->leaf->first);
 }
 
 /* Whether every key under a node matches, given that the path to it does. */
@@ -233,6 +224,7 @@ static bool walk_node(struct walker *walker, struct mcr_node *node, bool bounded
 static bool pass_by(const struct walker *walker, struct mcr_node *node)
 {
     struct mcr_rows none = {.path = walker->path, .node = node};
+    walker->tree->scanned++;
     return walker->walk->visit(walker->walk->context, &none);
 }
 

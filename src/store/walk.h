@@ -20,10 +20,6 @@ struct mcr_walk {
 /* False if the visitor ended it. */
 bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk);
 
-/* Narrows some rows of a leaf, into `kept`, to the matches of a pattern that its path fits. */
-void mcr_walk_narrow(struct mcr_tree *tree, struct mcr_pattern pattern, struct mcr_rows *rows,
-                     uint8_t *kept);
-
 /* Sets `entry` to a key after which a later walk goes on from these rows. */
 void mcr_walk_reached(const struct mcr_rows *rows, struct mcr_entry *entry);
 

@@ -1,4 +1,4 @@
-"""Long requests move to child processes, see one instant, and hold up nobody."""
+"""Long reads move to child processes, see one instant, and hold up nobody."""
 
 import os
 import select
@@ -94,20 +94,8 @@ def test_replies_keep_their_order_and_each_request_counts_once(client):
 def test_the_writes_around_long_scans_are_made_once(daemon, client):
     request = f"inc 2;{SUMS}inc 1-0-1;sum 1;below 2 5;inc 2;below 2 2;inc 3"
     assert client.ask(request) == f"1;{ANSWERS}2;{KEYS + 1};1;2;F;S"
-    assert client.stats()["query_forks_total"] == 1
+    assert client.stats()["query_forks_total"] == 0
     assert daemon.kill_and_restart().ask("get 1-0-1;get 2;get 3") == "2;2;N"
-
-
-def test_writes_do_not_wait_for_the_scans_before_them(daemon, client):
-    writer = start(daemon, "sum 1-*-1..2;" * 4000 + "inc 2;" + "top 1 2 1;" * 1000)
-    wait_until(lambda: client.ask("get 2") == "1", "the write")
-    assert not has_reply(writer)
-
-
-def test_a_scan_that_could_stop_a_write_is_bounded(client):
-    fields = client.ask("inc 2;" + "group 1 3;" * 6000 + "inc 2").split(";")
-    assert fields[0] == "1" and "B" in fields and fields[-1] == "S"
-    assert client.ask("get 2") == "1"
 
 
 def test_no_write_is_made_after_a_list_of_too_many_new_names(client):
@@ -124,10 +112,11 @@ def test_a_full_page_can_be_drained(client, limit):
     assert (deleted, left, client.ask("count 1")) == (str(KEYS), "0", "0")
 
 
-def test_children_are_capped_and_every_writer_is_answered(daemon, client):
-    writers = [start(daemon, SUMS + "inc 2") for _ in range(30)]
-    assert client.stats()["query_processes"] <= 8
-    assert {writer.read_line() for writer in writers} == {f"{ANSWERS}{n}" for n in range(1, 31)}
+def test_children_are_capped_and_every_reader_is_answered(daemon, client):
+    readers = [start(daemon, SUMS) for _ in range(30)]
+    while not all(map(has_reply, readers)):
+        assert client.stats()["query_processes"] <= 4
+    assert {reader.read_line() for reader in readers} == {ANSWERS}
 
 
 def test_hundreds_of_scans_do_not_add_up_before_an_increment(daemon, client):
@@ -153,12 +142,12 @@ def test_hundreds_of_big_batches_do_not_add_up_before_an_increment(daemon, clien
 
 
 @pytest.mark.parametrize("writes", [[], ["INCR 2"]])
-def test_a_long_transaction_ends_in_the_daemon_too(daemon, writes):
+def test_a_long_transaction_moves_only_if_it_does_not_write(daemon, writes):
     with Resp(daemon.redis) as client:
         replies = client.transaction([*writes, ["EVAL", SUMS, 0]])
         assert replies == [1] * len(writes) + [ANSWERS]
         assert client.ask("PING") == PONG
-    assert daemon.connect().stats()["query_forks_total"] == 1
+    assert daemon.connect().stats()["query_forks_total"] == 1 - len(writes)
 
 
 def test_one_that_has_stopped_sending_gets_its_answer(client):
@@ -167,9 +156,8 @@ def test_one_that_has_stopped_sending_gets_its_answer(client):
     assert client.read_to_end() == ANSWERS + "\nEBS 3\n"
 
 
-@pytest.mark.parametrize("prefix", ["", "inc 2;"])
-def test_a_child_ends_when_its_client_has_gone(daemon, client, prefix):
-    reader = start(daemon, prefix + ENDLESS)
+def test_a_child_ends_when_its_client_has_gone(daemon, client):
+    reader = start(daemon, ENDLESS)
     await_children(client, 1)
     os.kill(*children(daemon), signal.SIGSTOP)  # so that it cannot just finish
     reset(reader)
@@ -201,14 +189,6 @@ def test_a_read_whose_child_is_killed_is_refused(daemon, client):
     assert "the process for a long query died" in daemon.log()
 
 
-def test_a_write_whose_child_is_killed_is_left_in_doubt(daemon, client):
-    writer = start(daemon, "inc 2;" + ENDLESS)
-    await_children(client, 1)
-    os.kill(*children(daemon), signal.SIGKILL)
-    assert writer.read_to_end() == ""
-    assert client.ask("get 2") == "1"
-
-
 @pytest.fixture
 def rig(tmp_path):
     """With the real steady clock, without which no request would be long."""
@@ -224,17 +204,6 @@ def test_with_no_process_to_be_had_the_daemon_scans(make_daemon, rig):
             assert daemon.ask(request).count("=") == KEYS
     assert daemon.ask("get 2") == "1"
     assert "cannot start a process for a long query" in daemon.log()
-
-
-def test_a_child_shows_no_write_before_the_journal_has_it(make_daemon, rig):
-    daemon = filled(make_daemon("--journal", "always", binary=build.RIGGED, env=rig.env).start())
-    with rig.holding(Call.SYNC):
-        writer = start(daemon, "inc 2;" + SUMS)
-        rig.wait_until_held()
-        child, = children(daemon)
-        wait_until(lambda: not process.is_alive(child), "the child to finish")
-        assert not has_reply(writer)
-    assert writer.read_line() == "1;" + ANSWERS
 
 
 def test_a_read_may_take_a_minute_but_not_for_ever(make_daemon, tmp_path):

@@ -44,7 +44,6 @@ int64_t __wrap_mcr_clock_elapsed_ms(void);
 int64_t __wrap_mcr_clock_steady(void);
 bool __wrap_mcr_database_begin_flush(void);
 void __wrap_mcr_database_write_flush(void);
-struct mcr_child *__wrap_mcr_children_fork(void);
 size_t __wrap_mcr_pool_live_bytes(void);
 size_t __real_mcr_pool_live_bytes(void);
 
@@ -75,11 +74,6 @@ void __wrap_mcr_database_write_flush(void)
 {
 }
 
-struct mcr_child *__wrap_mcr_children_fork(void)
-{
-    return NULL;
-}
-
 /* The true size depends on which keys were located together, and so on the pieces. */
 size_t __wrap_mcr_pool_live_bytes(void)
 {
@@ -100,6 +94,7 @@ static void start(uint8_t options)
         mcr_scheduler_new(&database, &stats, options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0);
     REQUIRE(service.scheduler && (service.messages || mcr_service_init(&service, &front, 1)));
     service.children = mcr_scheduler_children(service.scheduler);
+    service.slices = mcr_scheduler_slices(service.scheduler);
     password.length = options & WITH_PASSWORD ? strlen(password.bytes) : 0;
 }
 
@@ -112,17 +107,15 @@ static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t 
         copy[held->length] = '\0';
         struct mcr_text input = {copy, held->length};
         mcr_scheduler_read_clock(service.scheduler);
-        mcr_scheduler_begin_pass(service.scheduler, false);
-        mcr_scheduler_begin_turn(service.scheduler);
+        mcr_slices_begin_pass(service.slices, false);
+        mcr_slices_begin_turn(service.slices);
         pause = mcr_session_serve(session, &input);
         mcr_buffer_drop_front(held, held->length - input.length);
         free(copy);
-        if (pause == MCR_PAUSE_FORK)
+        if (pause == MCR_PAUSE_CHILD)
             session->child_outcome = MCR_CHILD_UNAVAILABLE;
         if (pause == MCR_PAUSE_FLUSH)
             mcr_session_end_flush(session, !(options & FLUSH_FAILS));
-        while (pause == MCR_PAUSE_RETRY && !mcr_scheduler_may_retry(service.scheduler))
-            mcr_scheduler_tidy(service.scheduler);
     }
 }
 

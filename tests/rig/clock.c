@@ -1,7 +1,8 @@
 /*
  * Clocks that a test sets. Each variable names a file that holds one native int64_t: MCR_RIG_CLOCK
  * the true time in milliseconds, MCR_RIG_CLOCK_ERROR how far the wall clock is ahead of that, and
- * MCR_RIG_STEADY the steady clock in microseconds. Without its variable the real clock runs.
+ * MCR_RIG_STEADY the steady clock, and the processor's, in microseconds. Without its variable the
+ * real clock runs.
  */
 #include <stdatomic.h>
 #include <stdint.h>
@@ -14,6 +15,8 @@ int64_t __real_mcr_clock_elapsed_ms(void);
 int64_t __wrap_mcr_clock_elapsed_ms(void);
 int64_t __real_mcr_clock_steady(void);
 int64_t __wrap_mcr_clock_steady(void);
+int64_t __real_mcr_clock_cpu(void);
+int64_t __wrap_mcr_clock_cpu(void);
 
 static _Atomic int64_t *true_ms;
 static _Atomic int64_t *error_ms;
@@ -40,4 +43,9 @@ int64_t __wrap_mcr_clock_elapsed_ms(void)
 int64_t __wrap_mcr_clock_steady(void)
 {
     return steady_us ? atomic_load(steady_us) : __real_mcr_clock_steady();
+}
+
+int64_t __wrap_mcr_clock_cpu(void)
+{
+    return steady_us ? atomic_load(steady_us) : __real_mcr_clock_cpu();
 }

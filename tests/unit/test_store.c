@@ -30,7 +30,6 @@ static struct model model;
 static int64_t now;
 static int64_t
     time_scale; /* at 1 deadlines are queued at once, and at 100 they wait for a refill */
-static unsigned impatience; /* how many of 4 purges cannot wait */
 
 static void choose_shape(bool has_names)
 {
@@ -129,14 +128,13 @@ static struct mcr_pattern random_pattern(void)
     return pattern;
 }
 
-/* Only a pending removal may make a use with ample steps wait, and only one that can wait. */
+/* A purge that runs out of steps leaves a store in which another can go on. */
 static void purge(struct mcr_pattern pattern, enum mcr_use use)
 {
-    struct mcr_effort effort = {.steps = UINT_MAX, .cannot_wait = random_below(4) < impatience};
-    while (!mcr_store_purge(store, pattern, use, &effort)) {
-        assert_true(mcr_store_has_pending_removals(store) && !effort.cannot_wait);
-        mcr_store_tidy(store);
-    }
+    struct mcr_purge brief = {.now = mcr_store_time(store), .steps = random_below(8)};
+    struct mcr_purge ample = {.now = brief.now, .steps = UINT64_MAX};
+    assert_true(mcr_store_purge(store, pattern, use, &brief) ||
+                mcr_store_purge(store, pattern, use, &ample));
 }
 
 static void write_one(struct mcr_cursor *cursor)
@@ -239,26 +237,13 @@ static void scan_some(void)
     compare_scan(pattern, after.cursor.key);
 }
 
-/* Some are left pending, and those need not wait for each other. */
 static void remove_some(void)
 {
     struct mcr_pattern pattern = random_pattern();
     uint64_t limit = random_below(8) ? 1 + random_below(random_below(4) ? 20 : 1000) : MCR_NO_LIMIT;
     purge(pattern, MCR_USE_MATCHES);
-    do {
-        uint64_t expected = model_remove(&model, pattern, limit);
-        uint64_t removed;
-        if (mcr_store_begin_removal(store, pattern, limit, random_below(2), &removed)) {
-            assert_int_equal(removed, expected);
-            continue;
-        }
-        if (random_below(2)) {
-            struct mcr_removal_count count = mcr_store_count_removal(store);
-            assert_int_equal(count.taken + count.left, expected);
-        }
-        if (random_below(8) == 0)
-            assert_int_equal(mcr_store_finish_removals(store), expected);
-    } while (random_below(4) == 0);
+    uint64_t expected = model_remove(&model, pattern, limit);
+    assert_int_equal(mcr_store_remove(store, pattern, limit), expected);
 }
 
 static void set_a_deadline(struct mcr_key key)
@@ -302,7 +287,7 @@ static void change_located_keys(bool has_deadlines)
         if (mcr_store_remove_counter(store, cursors[i]))
             assert_true(is_counter && model_remove(&model, mcr_key_pattern(key), 1) == 1);
         else
-            assert_true(!is_counter || mcr_store_has_pending_removals(store));
+            assert_false(is_counter);
     }
 }
 
@@ -411,7 +396,6 @@ TEST(agrees_with_the_model_and_leaks_nothing)
         model.store = store = mcr_store_create();
         now = mcr_store_set_time(store, 1000);
         time_scale = seed % 4 == 1 ? 1 : 100;
-        impatience = seed % 5;
         for (unsigned i = 0; i < STEPS; i++)
             step(seed % 2);
         reload();

@@ -70,14 +70,10 @@ static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *
 
     struct mcr_change stated = *change;
     mcr_change_apply(store, change, cursor);
-    if (manner == LAZILY && (change->kind != MCR_CHANGE_REMOVE || !change->is_exact))
-        return MCR_DECODED;
-    if (change->kind == MCR_CHANGE_EXPIRY)
+    if (change->kind == MCR_CHANGE_EXPIRY && manner != LAZILY)
         mcr_store_expire_until(store, (int64_t)change->number);
-    if (change->kind != MCR_CHANGE_REMOVE)
-        return MCR_DECODED;
-    uint64_t removed = change->is_exact ? change->number : mcr_store_finish_removals(store);
-    return stated.is_exact && removed != stated.number ? misfit : MCR_DECODED;
+    bool is_short = change->kind == MCR_CHANGE_REMOVE && change->number != stated.number;
+    return is_short && stated.is_exact ? misfit : MCR_DECODED;
 }
 
 /* Whether the change would find the store as if all the tidying had been done. */
@@ -88,11 +84,10 @@ static bool is_ready_for(struct mcr_store *store, const struct mcr_change *chang
         change->number <= (uint64_t)mcr_store_time(store) &&
         mcr_store_set_time(store, (int64_t)change->number - 1) >= (int64_t)change->number)
         return false;
-    /* The primary's clients wait for the stream, so it must not stop for a long removal. */
-    struct mcr_effort effort = {.steps = PURGE_STEPS, .cannot_wait = true};
+    struct mcr_purge purge = {.now = mcr_store_time(store), .steps = PURGE_STEPS};
     enum mcr_use use = change->kind == MCR_CHANGE_REMOVE ? MCR_USE_MATCHES : MCR_USE_KEY;
-    if (change->keys.depth > 0 && mcr_store_is_overdue(store) &&
-        !mcr_store_purge(store, change->keys, use, &effort))
+    if (change->keys.depth > 0 && mcr_store_is_overdue(store, purge.now) &&
+        !mcr_store_purge(store, change->keys, use, &purge))
         return false;
     return change->kind != MCR_CHANGE_CREATE || mcr_store_is_tidy(store) ||
            mcr_store_try_to_bind_key(store, mcr_pattern_key(change->keys), change->keys.bounds);

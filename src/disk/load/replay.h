@@ -13,7 +13,7 @@ MCR_CHECKED enum mcr_decoding mcr_replay(struct mcr_store *store, struct mcr_sou
                                          bool force);
 
 /*
- * For a replica, whose loop must go on: expired keys and long removals are left to the tidying, as
+ * For a replica, whose loop must go on: expired keys are left to the tidying, as
  * on the primary. It stops at a change that must wait for that, and leaves `changes` there.
  */
 MCR_CHECKED enum mcr_decoding mcr_replay_lazily(struct mcr_store *store,

@@ -91,10 +91,6 @@ bool mcr_run_del(struct mcr_context *context, struct mcr_command *command)
         return mcr_stop(command, MCR_TOO_BIG);
     struct mcr_pattern pattern = mcr_command_resolve(context->store, command);
     uint64_t limit = command->limit ? command->limit : MCR_NO_LIMIT;
-    uint64_t removed = 0;
-    bool is_pending = !mcr_write_removal(context, pattern, &command->cursor, limit, &removed);
-    /* Whichever process makes the reply then counts the matches; see count_removal in run.c. */
-    if (is_pending && !mcr_context_hand_off(context) && command->op != MCR_OP_CLEAR)
-        context->run.uncounted_del = command;
-    return mcr_answer(command, (int64_t)removed);
+    return mcr_answer(command,
+                      (int64_t)mcr_write_removal(context, pattern, &command->cursor, limit));
 }

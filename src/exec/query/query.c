@@ -124,6 +124,7 @@ bool mcr_query_give_up(const struct mcr_query *query)
 {
     if (!query->lacks_memory)
         return mcr_stop(query->command, MCR_TOO_BIG);
-    mcr_context_lacks_memory(query->context, "out of memory for a query's answer");
+    mcr_stats_count_shortage(query->context->stats, MCR_NO_MEMORY,
+                             "out of memory for a query's answer");
     return mcr_stop(query->command, MCR_INTERNAL_ERROR);
 }

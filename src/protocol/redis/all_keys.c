@@ -1,4 +1,5 @@
 /* The commands on all the keys of a database. */
+#include "exec/writes.h"
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/walk.h"
 
@@ -83,28 +84,35 @@ void mcr_redis_scan(struct mcr_redis_call *call)
 /* Database 0 takes a `del` for each depth. */
 void mcr_redis_declare_flush(struct mcr_redis_call *call)
 {
-    call->is_native = mcr_redis_is_flush_mode(call, 0);
-    for (unsigned database = 0; call->is_native && database < MCR_REDIS_DATABASES; database++) {
+    for (unsigned database = 0; database < MCR_REDIS_DATABASES; database++) {
         if (database != call->database && !call->command->is_for_all_databases)
             continue;
         if (database > 0)
-            declare_closing(call, MCR_OP_CLEAR, 0, database);
+            declare_closing(call, MCR_OP_DEL, 0, database);
         for (int parts = 1; database == 0 && parts <= MCR_REDIS_PARTS_MAX; parts++)
-            declare_closing(call, MCR_OP_CLEAR, (unsigned)parts, 0);
+            declare_closing(call, MCR_OP_DEL, (unsigned)parts, 0);
     }
 }
 
+/* However many patterns it takes, it counts as one scan of the store, and never stops halfway. */
 void mcr_redis_flush(struct mcr_redis_call *call)
 {
+    struct mcr_context *context = call->context;
     if (!mcr_redis_is_flush_mode(call, 0)) {
         mcr_redis_reject_syntax(call);
         return;
     }
-    for (size_t i = 0; i < call->declared.count; i++) {
-        if (call->declared.commands[i].status != MCR_ANSWER_VALUE) {
-            mcr_redis_fail(call, MCR_REDIS_TOO_BIG);
-            return;
-        }
+    if (!mcr_context_may_scan(context)) {
+        mcr_redis_give_up(call);
+        return;
     }
+    uint64_t charged =
+        mcr_store_scanned(context->store) + mcr_store_totals(context->store).counters;
+    for (size_t i = 0; i < call->declared.count; i++) {
+        struct mcr_command *del = &call->declared.commands[i];
+        mcr_write_removal(context, mcr_command_resolve(context->store, del), &del->cursor,
+                          MCR_NO_LIMIT);
+    }
+    mcr_context_discount_scans(context, charged);
     mcr_redis_put_ok(call);
 }

@@ -129,6 +129,7 @@ void mcr_redis_report(struct mcr_redis_call *call, const char *error, struct mcr
     static struct mcr_log_limit limits[REPORT_LIMITS];
     char text[MCR_RESP_ERROR_MAX];
     mcr_resp_spell_error(text, error, detail);
+    call->is_refused = true;
     mcr_session_count(call->session, MCR_STAT_UNSUPPORTED);
     mcr_log_limited(&limits[XXH3_64bits(text, strlen(text)) % REPORT_LIMITS],
                     "refused a Redis client's %s: %s",
@@ -139,6 +140,12 @@ bool mcr_redis_refuse(struct mcr_redis_call *call, const char *error, struct mcr
 {
     mcr_redis_report(call, error, detail);
     return mcr_redis_reject(call, error, detail);
+}
+
+bool mcr_redis_give_up(struct mcr_redis_call *call)
+{
+    return call->context->run.place != MCR_MOVING &&
+           mcr_redis_refuse(call, MCR_REDIS_TOO_BIG, MCR_NO_TEXT);
 }
 
 bool mcr_redis_reject_syntax(struct mcr_redis_call *call)
@@ -187,6 +194,14 @@ const char *mcr_redis_verdict_error(const struct mcr_session *session, enum mcr_
     default:
         return "MASTERDOWN no primary is in touch" NOT_APPLIED;
     }
+}
+
+const char *mcr_redis_undo_error(const struct mcr_redis_call *call)
+{
+    if (call->context->undo.failure == MCR_UNDO_IS_TOO_LONG)
+        return "ERR a script or a transaction that may have to be taken back can change at most "
+               "2000000 counters; nothing was applied";
+    return mcr_redis_verdict_error(call->session, MCR_REFUSED);
 }
 
 /* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */

@@ -15,7 +15,6 @@
 #define MCR_REDIS_VERSION "7.0.0"
 
 struct mcr_redis_call;
-struct mcr_undo;
 
 typedef void mcr_redis_handler(struct mcr_redis_call *call);
 
@@ -36,10 +35,11 @@ enum mcr_redis_flag {
     MCR_REDIS_NEVER_QUEUED = 4,    /* it runs at once, even after MULTI */
     MCR_REDIS_NOT_IN_MULTI = 8,
     MCR_REDIS_NOT_IN_SCRIPT = 16,
-    MCR_REDIS_HAS_EFFECTS = 32, /* beyond the store, so it must run once, and in the daemon */
-    MCR_REDIS_USES_STORE = 64,  /* though it may declare nothing */
-    MCR_REDIS_ADMIN = 128,      /* closed to readers, as is whatever declares a write */
-    MCR_REDIS_OVER_LIMIT = 256  /* it is answered even while the pool of connections is full */
+    MCR_REDIS_HAS_EFFECTS = 32,    /* beyond the store, so it must run once, and in the daemon */
+    MCR_REDIS_USES_STORE = 64,     /* though it may declare nothing */
+    MCR_REDIS_ADMIN = 128,         /* closed to readers, as is whatever declares a write */
+    MCR_REDIS_OVER_LIMIT = 256,    /* it is answered even while the pool of connections is full */
+    MCR_REDIS_MAY_BE_REFUSED = 512 /* as it runs, so a transaction must be able to turn back */
 };
 
 struct mcr_redis_command {
@@ -89,18 +89,18 @@ struct mcr_redis_call {
     bool has_parameters;                /* that request has, and so answers with an array */
     bool has_effects;                   /* these two start as the flags of the same names */
     bool uses_store;
-    bool is_native; /* the declared commands do run, and the handler only answers */
+    unsigned undeclared; /* for a script, MCR_MAY_READ and perhaps MCR_MAY_WRITE */
+    bool is_native;      /* the declared commands do run, and the handler only answers */
 
     /* Set before the handler runs. */
     struct mcr_context *context; /* NULL outside a transaction, unless it uses the store */
     struct mcr_buffer *output;
     bool speaks_resp3;
-    const struct mcr_growth *transaction; /* what all of it may write; NULL outside one */
-    struct mcr_undo *undo;                /* only in a script */
-    bool may_wait;                        /* nothing before it in its request has had an effect */
+    bool is_in_transaction;
+    bool is_in_script;
 
     /* Set by the handler. */
-    enum mcr_verdict verdict; /* it may ask to wait or yield, if `may_wait` and nothing changed */
+    bool is_refused; /* it has failed where Redis would not have */
     bool lacks_memory;
 };
 
@@ -171,8 +171,14 @@ bool mcr_redis_refuse_range(struct mcr_redis_call *call);
 /* The error for a request that has just been refused. Its code is one that clients retry on. */
 const char *mcr_redis_verdict_error(const struct mcr_session *session, enum mcr_verdict verdict);
 
+/* The error for a request whose changes could not be recorded, and have been taken back. */
+const char *mcr_redis_undo_error(const struct mcr_redis_call *call);
+
 #define MCR_REDIS_NOT_AN_INTEGER "ERR value is not an integer or out of range"
-#define MCR_REDIS_TOO_BIG "ERR the request has run for too long, or its reply is too big"
+#define MCR_REDIS_TOO_BIG "ERR the request scans too many counters, or its reply is too big"
+
+/* For a scan that may not go on. */
+bool mcr_redis_give_up(struct mcr_redis_call *call);
 
 /* Arguments. On false, each has answered with an error. */
 

@@ -45,12 +45,12 @@ MCR_INLINE struct mcr_redis_entry *mcr_redis_start(struct mcr_redis_call *call,
     call->last_key.declared = NULL;
     call->refusal = NULL;
     call->context = NULL;
-    call->transaction = NULL;
-    call->undo = NULL;
+    call->undeclared = 0;
+    call->is_in_transaction = false;
+    call->is_in_script = false;
     call->is_native = false;
-    call->may_wait = false;
+    call->is_refused = false;
     call->lacks_memory = false;
-    call->verdict = MCR_RAN;
     return entry;
 }
 

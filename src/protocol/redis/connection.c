@@ -101,13 +101,17 @@ void mcr_redis_declare_select(struct mcr_redis_call *call)
     call->last_key.declared = NULL;
     if (read_database(call->words[0], &database))
         call->database = (unsigned)database;
-    else
-        call->refusal = "ERR DB index is out of range: the databases are 0 to 15";
 }
 
 void mcr_redis_select(struct mcr_redis_call *call)
 {
-    if (!call->undo)
+    uint64_t database;
+    if (!read_database(call->words[0], &database)) {
+        mcr_redis_refuse(call, "ERR DB index is out of range: the databases are 0 to 15",
+                         MCR_NO_TEXT);
+        return;
+    }
+    if (!call->is_in_script)
         mcr_redis_state(call->session)->database = call->database;
     mcr_redis_put_ok(call);
 }

@@ -118,12 +118,13 @@ static void declare_native(struct mcr_redis_call *call, struct mcr_text line)
 
 /*
  * A script's commands are admitted as they come. Declaring its keys too lets a pipeline locate them
- * together, and makes the script wait for them before it starts.
+ * together.
  */
 static void declare_script(struct mcr_redis_call *call)
 {
     uint64_t keys;
     call->uses_store = call->has_effects = true;
+    call->undeclared = MCR_MAY_READ | (call->command->is_read_only ? 0 : MCR_MAY_WRITE);
     if (!mcr_word_read_number(call->words[1], &keys) || keys > call->count - 2)
         return;
     for (size_t i = 0; i < keys; i++)

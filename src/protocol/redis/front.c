@@ -18,16 +18,14 @@ static bool is_large(const struct mcr_redis_call *call)
     return call->count > MCR_REDIS_USUAL_WORDS;
 }
 
-static enum mcr_verdict run_on_store(struct mcr_session *session, struct mcr_message *base,
-                                     struct mcr_context *context)
+static void run_on_store(struct mcr_session *session, struct mcr_message *base,
+                         struct mcr_context *context)
 {
     struct mcr_redis_call *call = &((struct mcr_redis_message *)base)->call;
     call->context = context;
     call->output = &session->output;
     call->speaks_resp3 = mcr_redis_state(session)->speaks_resp3;
-    call->may_wait = true;
     mcr_redis_run(call);
-    return call->verdict;
 }
 
 /* A command that does not use the store runs when its reply is made. */
@@ -44,6 +42,7 @@ static void plan(struct mcr_redis_message *message)
     if (uses_store && !call->is_native) {
         message->base.procedure = run_on_store;
         message->base.stays_inline = call->has_effects;
+        message->base.flags = call->undeclared;
     }
 }
 
@@ -125,6 +124,8 @@ static void answer_rejected(struct mcr_redis_message *message)
         mcr_redis_answer_refusal(call);
     } else if (message->kind == MCR_REDIS_UNQUEUEABLE) {
         mcr_redis_reject(call, "ERR Command not allowed inside a transaction", MCR_NO_TEXT);
+    } else if (message->kind == MCR_REDIS_REFUSED) {
+        mcr_redis_refuse(call, call->refusal, MCR_NO_TEXT);
     } else if (message->kind == MCR_REDIS_NO_ROOM) {
         mcr_redis_fail(call, mcr_redis_verdict_error(call->session, MCR_REFUSED));
         if (is_exec(call))

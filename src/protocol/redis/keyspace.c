@@ -14,18 +14,6 @@ const char *mcr_redis_type_name(enum mcr_redis_type type)
     return mcr_redis_is_present(type) ? "string" : "none";
 }
 
-static bool has_no_rows(MCR_UNUSED void *context, const struct mcr_rows *rows)
-{
-    return rows->count == 0;
-}
-
-/* Whether a long del covers all of a branch. Admission has looked only at the declared keys. */
-static bool is_deleted(struct mcr_store *store, struct mcr_key branch)
-{
-    return mcr_store_has_pending_removals(store) &&
-           mcr_store_scan(store, mcr_key_pattern(branch), MCR_NO_KEY, has_no_rows, NULL);
-}
-
 /* Whether there is a branch of that name under the key. `place` is left at it. */
 static bool has_branch(struct mcr_store *store, const struct mcr_cursor *key, struct mcr_name name,
                        struct mcr_redis_place *place)
@@ -35,8 +23,7 @@ static bool has_branch(struct mcr_store *store, const struct mcr_cursor *key, st
         return false;
     mcr_redis_place_at(place, key);
     mcr_redis_add_name(&place->cursor, name);
-    return mcr_store_read(store, &place->cursor, &value) == MCR_BRANCH &&
-           !is_deleted(store, place->cursor.key);
+    return mcr_store_read(store, &place->cursor, &value) == MCR_BRANCH;
 }
 
 /* A numeric key is a sketch only if it holds nothing else, since DEL would take that too. */
@@ -75,11 +62,7 @@ enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr
 {
     int64_t value;
     enum mcr_presence presence = mcr_store_read(context->store, inner, &value);
-    /* A long del may cover the sibling. That matters to a sketch, which can be created empty. */
-    bool trusts_sibling =
-        usual == MCR_REDIS_HASH || !mcr_store_has_pending_removals(context->store);
-    if (presence == MCR_COUNTER ||
-        (presence == MCR_MISSING && trusts_sibling && mcr_store_is_beside_sibling(inner)))
+    if (presence == MCR_COUNTER || (presence == MCR_MISSING && mcr_store_is_beside_sibling(inner)))
         return usual;
     unsigned depth = inner->key.depth - (usual == MCR_REDIS_SKETCH ? MCR_SKETCH_LEVELS : 1);
     if (mcr_set_has(inner->key.names, depth - 1) &&
@@ -90,8 +73,6 @@ enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr
                              .names_dropped = inner->names_dropped};
     struct mcr_redis_item item;
     mcr_redis_look(context, &key, &item);
-    if (item.type == MCR_REDIS_HASH && is_deleted(context->store, item.cursor->key))
-        return MCR_REDIS_NONE;
     return item.type;
 }
 
@@ -127,8 +108,7 @@ void mcr_redis_add_float(struct mcr_redis_call *call, struct mcr_cursor *cursor,
 void mcr_redis_remove(struct mcr_redis_call *call, struct mcr_cursor *cursor)
 {
     mcr_store_resolve(call->context->store, cursor);
-    if (!call->undo || mcr_undo_record_removal(call->undo, cursor->key))
-        mcr_write_key_removal(call->context, cursor);
+    mcr_write_key_removal(call->context, cursor);
 }
 
 int64_t mcr_redis_deadline(struct mcr_context *context, struct mcr_cursor *cursor)
@@ -141,8 +121,7 @@ void mcr_redis_set_deadline(struct mcr_redis_call *call, struct mcr_cursor *curs
 {
     if (deadline && deadline <= call->context->now)
         mcr_redis_remove(call, cursor);
-    else if ((deadline || mcr_redis_deadline(call->context, cursor)) &&
-             (!call->undo || mcr_undo_record_deadline(call->undo, cursor->key)))
+    else if (deadline || mcr_redis_deadline(call->context, cursor))
         mcr_write_deadline(call->context, cursor->key, deadline);
 }
 
@@ -152,11 +131,4 @@ uint64_t mcr_redis_count(struct mcr_context *context, struct mcr_cursor *cursor)
     uint64_t count = 0;
     mcr_store_count(context->store, mcr_key_pattern(cursor->key), &count, NULL, NULL);
     return count;
-}
-
-bool mcr_redis_may_scan(struct mcr_redis_call *call)
-{
-    if (call->undo)
-        return !call->undo->is_late();
-    return mcr_context_may_scan(call->context);
 }

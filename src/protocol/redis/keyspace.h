@@ -5,7 +5,6 @@
 #include "exec/run.h"
 #include "exec/writes.h"
 #include "protocol/redis/key.h"
-#include "protocol/redis/undo.h"
 
 enum mcr_redis_type {
     MCR_REDIS_NONE,
@@ -72,8 +71,7 @@ MCR_CHECKED bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis
 MCR_INLINE void mcr_redis_write(struct mcr_redis_call *call, struct mcr_cursor *cursor,
                                 struct mcr_amount value)
 {
-    if (!call->undo || mcr_undo_record_write(call->undo, cursor))
-        mcr_write_amount(call->context, cursor, value);
+    mcr_write_amount(call->context, cursor, value);
 }
 
 /* Each adds to a counter that has just been read as `old`, and answers with the sum or an error. */
@@ -109,8 +107,5 @@ void mcr_redis_set_deadline(struct mcr_redis_call *call, struct mcr_cursor *curs
 
 /* How many counters lie at or under the cursor. */
 uint64_t mcr_redis_count(struct mcr_context *context, struct mcr_cursor *cursor);
-
-/* Whether a scan may go on. A script's time is up sooner than that of a request. */
-MCR_CHECKED bool mcr_redis_may_scan(struct mcr_redis_call *call);
 
 #endif

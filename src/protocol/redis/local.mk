@@ -27,7 +27,6 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/state.h \
 	src/protocol/redis/table.c \
 	src/protocol/redis/transactions.c src/protocol/redis/transactions.h \
-	src/protocol/redis/undo.c src/protocol/redis/undo.h \
 	src/protocol/redis/walk.c src/protocol/redis/walk.h
 
 if WITH_LUA

@@ -9,10 +9,11 @@ enum mcr_redis_kind {
     MCR_REDIS_QUEUED,
     MCR_REDIS_BLANK,
     MCR_REDIS_TURNED_AWAY, /* the pool of connections is full */
-    MCR_REDIS_UNSOUND,     /* this and the next four doom a transaction */
+    MCR_REDIS_UNSOUND,     /* this and the next five doom a transaction */
     MCR_REDIS_UNAUTHENTICATED,
     MCR_REDIS_FORBIDDEN, /* to a reader */
     MCR_REDIS_UNQUEUEABLE,
+    MCR_REDIS_REFUSED, /* as it was queued */
     MCR_REDIS_NO_ROOM,
     MCR_REDIS_NOT_RESP /* the call's refusal says why */
 };

@@ -125,7 +125,7 @@ bool mcr_redis_page_step(struct mcr_redis_page *page, size_t steps)
         return page->seen < page->wanted && page->steps < STEPS_PER_PAGE;
     if (page->steps - page->checked_steps >= STEPS_PER_CHECK) {
         page->checked_steps = page->steps;
-        page->has_failed = page->call->lacks_memory || !mcr_redis_may_scan(page->call);
+        page->has_failed = page->call->lacks_memory || !mcr_context_may_scan(page->call->context);
     }
     return !page->has_failed;
 }
@@ -148,7 +148,7 @@ bool mcr_redis_page_end(struct mcr_redis_page *page)
     if (!page->has_failed)
         return true;
     page->call->output->length = page->from;
-    return mcr_redis_fail(page->call, MCR_REDIS_TOO_BIG);
+    return mcr_redis_give_up(page->call);
 }
 
 void mcr_redis_page_end_scan(struct mcr_redis_page *page, size_t count, bool is_last)

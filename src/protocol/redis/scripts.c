@@ -9,12 +9,9 @@
 
 #define OUT_OF_TIME "ERR the script ran past its time limit (--script-time); nothing was applied"
 #define OUT_OF_MEMORY "ERR the script ran past its memory limit of 32 MB; nothing was applied"
-#define CANNOT_WAIT                                                                                \
-    "TRYAGAIN the script needs keys or memory that are being freed; nothing was applied"
 
 enum {
-    KEPT_CAPACITY = 65536,
-    UNDO_STEPS_PER_MICROSECOND = 4,
+    KEPT_CAPACITY = 65536
 };
 
 /* Kept from one script to the next, since they run one at a time. */
@@ -23,7 +20,6 @@ static struct {
     struct mcr_buffer words;   /* of a command, and their texts */
     struct mcr_buffer texts;
     struct mcr_buffer reply;
-    struct mcr_buffer steps;
 } room;
 
 struct host {
@@ -31,7 +27,6 @@ struct host {
     struct mcr_redis_call *eval;
     unsigned database;
     bool is_read_only;
-    struct mcr_undo undo;
     const char *unread;       /* of a command's reply */
     size_t from;              /* where the result starts in the output */
     enum mcr_verdict verdict; /* what has stopped the script, if the scheduler has */
@@ -110,7 +105,7 @@ static bool call_command(struct mcr_script_host *base, const struct mcr_script_v
     call.context = host->eval->context;
     call.output = &room.reply;
     call.speaks_resp3 = base->wants_resp3;
-    call.undo = &host->undo;
+    call.is_in_script = true;
     room.reply.length = 0;
     if (!mcr_redis_is_sound(&call)) {
         mcr_redis_explain(&call);
@@ -122,11 +117,9 @@ static bool call_command(struct mcr_script_host *base, const struct mcr_script_v
         entry->calls++;
         declare_and_run(host, &call);
     }
-    mcr_script_set_aside((int64_t)(host->undo.step_count / UNDO_STEPS_PER_MICROSECOND));
     host->unread = room.reply.data;
-    if (host->undo.has_failed)
-        host->verdict = MCR_REFUSED;
-    return host->verdict == MCR_RAN && !call.lacks_memory;
+    host->eval->is_refused |= call.is_refused;
+    return host->verdict == MCR_RAN && !call.context->undo.failure && !call.lacks_memory;
 }
 
 /* The reply is one that a handler has written, so it is sound. */
@@ -230,8 +223,6 @@ static struct mcr_script *load(struct mcr_redis_call *call, struct mcr_text sour
         return NULL;
     }
     enum mcr_script_end end = mcr_script_load(source.at, source.length, &script);
-    if (end == MCR_SCRIPT_OUT_OF_TIME) /* perhaps through no fault of its own, as when it runs */
-        end = mcr_script_load(source.at, source.length, &script);
     if (end != MCR_SCRIPT_RETURNED)
         put_failure(call, end);
     return script;
@@ -248,39 +239,29 @@ static struct mcr_script *script_of(struct mcr_redis_call *eval)
     return script;
 }
 
-/* A script's own garbage could make it wait again at every attempt, so it waits only so long. */
-static bool may_try_again(const struct mcr_redis_call *eval, bool has_written)
-{
-    int64_t since = eval->session->waiting_since;
-    return eval->may_wait && (!has_written || !since || mcr_clock_steady() - since < MCR_SECOND);
-}
-
-/* A script's own error leaves its writes, as in Redis. Anything else that ends it leaves none. */
+/* A script's own error leaves its writes, as in Redis. A failure that is ours leaves none. */
 static void end_script(struct host *host, enum mcr_script_end end)
 {
     struct mcr_redis_call *eval = host->eval;
-    bool has_written = host->undo.steps.length > 0;
-    if (end == MCR_SCRIPT_RETURNED)
+    enum mcr_undo_failure failure = eval->context->undo.failure;
+    if (end == MCR_SCRIPT_RETURNED) {
+        eval->is_refused = false; /* the script has dealt with any refusal */
         return;
+    }
     eval->output->length = host->from;
-    if (end != MCR_SCRIPT_FAILED)
-        mcr_undo_roll_back(&host->undo);
-    if (end == MCR_SCRIPT_OUT_OF_TIME && !mcr_redis_state(eval->session)->repeats_script)
-        eval->verdict = MCR_MUST_YIELD;
-    else if (end != MCR_SCRIPT_STOPPED || host->verdict == MCR_RAN)
-        put_failure(eval, end);
-    else if (host->verdict != MCR_MUST_WAIT)
+    if (failure)
+        mcr_redis_refuse(eval, mcr_redis_undo_error(eval), MCR_NO_TEXT);
+    else if (host->verdict != MCR_RAN)
         mcr_redis_fail(eval, mcr_redis_verdict_error(eval->session, host->verdict));
-    else if (may_try_again(eval, has_written))
-        eval->verdict = MCR_MUST_WAIT;
     else
-        mcr_redis_refuse(eval, CANNOT_WAIT, MCR_NO_TEXT);
+        put_failure(eval, end);
+    /* A replica's refusal of a write is Redis's too. */
+    eval->is_refused |= end != MCR_SCRIPT_FAILED && host->verdict != MCR_READ_ONLY;
 }
 
 static void trim_room(void)
 {
-    struct mcr_buffer *buffers[] = {&room.strings, &room.words, &room.texts, &room.reply,
-                                    &room.steps};
+    struct mcr_buffer *buffers[] = {&room.strings, &room.words, &room.texts, &room.reply};
     for (size_t i = 0; i < MCR_COUNT(buffers); i++) {
         buffers[i]->length = 0;
         if (buffers[i]->capacity > KEPT_CAPACITY)
@@ -288,7 +269,7 @@ static void trim_room(void)
     }
 }
 
-static void attempt(struct mcr_redis_call *eval, struct mcr_script *script, size_t keys)
+static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t keys)
 {
     struct host host = {
         .base = {.call = call_command, .read = read_reply, .put = put_result, .lacks = report_lack},
@@ -296,14 +277,14 @@ static void attempt(struct mcr_redis_call *eval, struct mcr_script *script, size
         .database = eval->database,
         .is_read_only =
             eval->command->is_read_only || mcr_script_intent(script) == MCR_SCRIPT_ONLY_READS,
-        .undo = {.context = eval->context, .is_late = mcr_script_is_late, .steps = room.steps},
         .from = eval->output->length,
         .verdict = MCR_RAN};
     enum mcr_script_end end = MCR_SCRIPT_OUT_OF_MEMORY;
     size_t count = eval->count - 2;
     if (eval->declared.count > 0)
         mcr_redis_cursor(eval, 0); /* locates the keys of a pipeline */
-    mcr_undo_begin(&host.undo, eval->transaction);
+    if (!eval->is_in_transaction)
+        mcr_undo_begin(eval->context);
     if (mcr_buffer_reserve(&room.strings, (count + 1) * sizeof(struct mcr_script_value))) {
         struct mcr_script_value *strings = (void *)room.strings.data;
         for (size_t i = 0; i < count; i++)
@@ -312,24 +293,12 @@ static void attempt(struct mcr_redis_call *eval, struct mcr_script *script, size
         end = mcr_script_run(script, &host.base, strings, count, keys);
     }
     end_script(&host, end);
-    mcr_undo_end(&host.undo);
-    room.steps = host.undo.steps;
     trim_room();
-}
-
-/*
- * Slow pages or another script's garbage may use up the time of a sound script, but not twice. So
- * one that runs out of time gets a second attempt, after the other clients if it can wait for them.
- */
-static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t keys)
-{
-    struct mcr_redis_state *state = mcr_redis_state(eval->session);
-    do {
-        eval->verdict = MCR_RAN;
-        attempt(eval, script, keys);
-        if (eval->verdict != MCR_MUST_WAIT)
-            state->repeats_script = eval->verdict == MCR_MUST_YIELD;
-    } while (eval->verdict == MCR_MUST_YIELD && !eval->may_wait);
+    if (eval->is_in_transaction)
+        return;
+    if (eval->is_refused)
+        mcr_undo_roll_back(eval->context);
+    mcr_undo_end_recording(eval->context);
 }
 
 void mcr_redis_eval_lua(struct mcr_redis_call *call)

@@ -164,7 +164,7 @@ static void put_slow_entry(struct mcr_redis_call *call, const struct mcr_slow_en
     mcr_redis_put_array(call, 1);
     mcr_redis_put_text(call, entry->text);
     mcr_redis_put_text(call, entry->peer);
-    mcr_redis_put_text(call, "");
+    mcr_redis_put_text(call, mcr_slow_effect_of(entry).text); /* in the place of a client's name */
 }
 
 void mcr_redis_slowlog(struct mcr_redis_call *call)

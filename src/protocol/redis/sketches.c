@@ -69,7 +69,7 @@ static bool merge(struct mcr_redis_call *call, size_t count, uint64_t words[MCR_
             return false;
         if (item.type == MCR_REDIS_SKETCH &&
             !mcr_sketch_merge(&query, mcr_key_pattern(key->cursor.key), words))
-            return mcr_redis_fail(call, MCR_REDIS_TOO_BIG);
+            return mcr_redis_give_up(call);
     }
     return true;
 }
@@ -130,10 +130,9 @@ void mcr_redis_pfcount(struct mcr_redis_call *call)
         count_union(call);
 }
 
-/* The sources, and then every word of the target. What it writes depends on what it scans. */
+/* The sources, and then every word of the target. */
 void mcr_redis_declare_pfmerge(struct mcr_redis_call *call)
 {
-    call->has_effects = true;
     for (size_t i = 1; i < call->count && !call->refusal; i++)
         mcr_redis_declare_key(call, MCR_OP_COUNT, call->words[i]);
     for (unsigned index = 0; index < MCR_SKETCH_WORDS && !call->refusal; index++)

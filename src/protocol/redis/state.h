@@ -30,7 +30,6 @@ struct mcr_redis_state {
     char *name;            /* NULL until the client gives one */
     size_t checked_length; /* how much of an unfinished command is known to be sound */
     size_t unchecked_words;
-    bool repeats_script; /* its next script has run out of time once */
     struct mcr_transaction transaction;
 };
 

@@ -185,7 +185,7 @@ bool mcr_redis_walk(struct mcr_redis_page *page, unsigned database, mcr_redis_vi
 bool mcr_redis_count_keys(struct mcr_redis_page *page, unsigned database)
 {
     struct mcr_store_totals totals = mcr_store_totals(page->call->context->store);
-    if (totals.names > 0 || mcr_store_has_pending_removals(page->call->context->store))
+    if (totals.names > 0)
         return mcr_redis_walk(page, database, NULL);
     page->seen = database == 0 ? totals.counters : 0;
     return true;

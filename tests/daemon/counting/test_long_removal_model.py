@@ -8,7 +8,7 @@ from model.levels import Name, spell
 from model.requests import EVERY_COMMAND
 from model.trial import Trial
 
-KEYS = 3000  # with names or deadlines, a third of them are too many to remove at once
+KEYS = 3000
 
 SHAPES = {
     "grid": lambda r: (5, r.randrange(3), r.randrange(400), r.randrange(6)),

@@ -1,4 +1,4 @@
-"""A long del or a mass expiry takes effect at once, and holds up only what it covers."""
+"""A long del or a mass expiry takes effect at once, with the deadlines and names of its keys."""
 
 import select
 
@@ -28,46 +28,6 @@ def send_together(daemon, *requests):
         for client, request in zip(clients, requests):
             client.send(request + "\n")
     return clients
-
-
-def test_an_unrelated_request_runs_before_a_long_del_is_through(daemon, client):
-    remover = daemon.connect()
-    remover.send("del 5-*-1..9\n")
-    seen = set()
-    while not seen or min(seen) > VISITORS:
-        stats = client.ask("inc 5-29999-0;stats").split(";")[1]
-        seen.add(int(stats.split(",")[0].split("=")[1]))
-    assert remover.read_line() == str(KEYS - VISITORS)
-    assert any(VISITORS < counters < KEYS for counters in seen)
-
-
-def test_many_short_dels_do_not_add_up_before_an_unrelated_request(daemon):
-    dels = ";".join(f"del 5-{first}..{first + 19}-1..9" for first in range(0, VISITORS, 20))
-    remover, other = send_together(daemon, dels, "stats")
-    assert VISITORS < pairs(other.read_line())["counters"] <= KEYS
-    assert remover.read_line().split(";") == ["180"] * (VISITORS // 20)
-    assert daemon.kill_and_restart().ask("count *") == str(VISITORS)
-
-
-def test_each_of_thousands_of_pending_dels_hides_its_own_keys(daemon, client):
-    visitors = range(VISITORS - 3000, VISITORS)
-    remover = daemon.connect()
-    remover.send("del 5-0..20000-1..9;" + "".join(f"del 5-{one}-1..9;" for one in visitors) + "\n")
-    while not select.select([remover.socket], [], [], 0)[0]:
-        assert client.ask("get 5-0-0;get 5-25000-1") == "1;1"
-        begun = client.stats()["counters"] < KEYS
-        assert not begun or client.ask("get 5-29999-9") == "N"
-    assert remover.read_line() == "180009;" + "9;" * len(visitors)
-
-
-@pytest.mark.parametrize("request_", ["flush", "count 5-29999"])
-def test_long_dels_that_keep_overlapping_let_a_waiting_request_in(daemon, request_):
-    turns = ["\n".join(f"del 5-*-{banner}" for banner in range(first, BANNERS, 3))
-             for first in range(3)]
-    *removers, waiter = send_together(daemon, *turns, request_)
-    assert int(waiter.read_line()) > 0
-    for remover, dels in zip(removers, turns):
-        assert {remover.read_line() for _ in dels.split("\n")} == {str(VISITORS)}
 
 
 @pytest.mark.parametrize("rest, again", [
@@ -109,14 +69,8 @@ def test_the_rest_of_the_request_follows_it_and_a_kill_keeps_all(daemon, request
     ("del 5-*-1..9 100000;flush", "100000;200000", 200_000)])
 def test_once_it_has_answered_nothing_counts_its_keys(daemon, client, request_, reply, left):
     assert daemon.ask(request_) == reply
-    assert client.stats()["counters"] == left
+    assert client.stats()["counters"] == client.stats()["deadlines"] == left
     assert daemon.kill_and_restart().ask("count *") == str(left)
-
-
-def test_others_run_before_a_long_del_with_a_flush_is_through(daemon):
-    remover, other = send_together(daemon, "del 5-*-1..9;flush", "stats")
-    assert VISITORS < pairs(other.read_line())["counters"] < KEYS
-    assert remover.read_line() == "270000;30000"
 
 
 @pytest.mark.parametrize("rest, answers, left", [
@@ -130,33 +84,14 @@ def test_others_run_before_a_long_del_with_a_flush_is_through(daemon):
     ('inc 6-"a";del 6 1', "1;1", 30_000),
     ("flush;inc 6", "30000;1", 30_001),
     ("inc 5-29999-8;flush;inc 5-29999-7;del 5-29998;flush", "1;30001;1;1;30001", 30_001)])
-def test_others_run_before_a_long_del_is_through_whatever_follows_it(daemon, rest, answers, left):
-    remover, other = send_together(daemon, f"del 5-*-1..9;{rest}", "stats")
-    assert KEYS / 2 < pairs(other.read_line())["counters"] < KEYS
-    assert remover.read_line() == f"270000;{answers}"
-    assert remover.ask("count *") == daemon.kill_and_restart().ask("count *") == str(left)
+def test_any_command_may_follow_a_long_del(daemon, client, rest, answers, left):
+    assert client.ask(f"del 5-*-1..9;{rest}") == f"270000;{answers}"
+    assert client.ask("count *") == daemon.kill_and_restart().ask("count *") == str(left)
 
 
-def test_others_run_before_a_long_del_with_a_limit_is_through(daemon):
-    request = "del 5-*-1..9 100000;inc 5-11111-1;inc 5-11111-2"
-    remover, other = send_together(daemon, request, "stats")
-    assert KEYS - 50_000 < pairs(other.read_line())["counters"] < KEYS
-    assert remover.read_line() == "100000;1;2"
-    assert remover.ask("count *") == daemon.kill_and_restart().ask("count *") == "200001"
-
-
-def test_others_run_before_a_long_del_after_a_flush_is_through(daemon):
-    remover, other = send_together(daemon, "flush;del 5-*-1..9", "stats")
-    assert KEYS / 2 < pairs(other.read_line())["counters"] < KEYS
-    assert remover.read_line() == "300000;270000"
-
-
-def test_another_client_counts_on_a_covered_key_before_the_del_is_through(daemon):
-    remover, other = send_together(daemon, "del 5-*-1..9", "inc 5-29999-8;ttl 5-29999-8;stats")
-    *answers, stats = other.read_line().split(";")
-    assert answers == ["1", "N"] and KEYS / 2 < pairs(stats)["counters"] < KEYS
-    assert remover.read_line() == "270000"
-    assert remover.ask("get 5-29999-8") == daemon.kill_and_restart().ask("get 5-29999-8") == "1"
+def test_a_long_del_with_a_limit_ends_between_two_keys(daemon, client):
+    assert client.ask("del 5-*-1..9 100000;inc 5-11111-1;inc 5-11111-2") == "100000;1;2"
+    assert client.ask("count *") == daemon.kill_and_restart().ask("count *") == "200001"
 
 
 @pytest.mark.parametrize("survivor, ttl", [("", "N"), ("5-29999-20", "5000")])
@@ -182,7 +117,7 @@ def test_a_branch_that_a_removal_empties_loses_its_deadline_before_a_new_key_com
     assert daemon.kill_and_restart().ask("ttl 5-29998;ttl 5-29999;count 5") == "N;50;3"
 
 
-def test_a_pending_removal_keeps_its_names_from_going_to_others(make_daemon):
+def test_a_removed_name_is_not_taken_for_the_next_one(make_daemon):
     daemon = make_daemon().start()
     client = daemon.connect()
     client.ask('inc 1-0-"old"')

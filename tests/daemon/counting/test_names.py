@@ -139,9 +139,8 @@ def test_a_reply_with_too_many_bytes_of_names_deletes_nothing(make_daemon):
     assert client.ask("count *") == "5000"
 
 
-@pytest.mark.parametrize("request_", ["list 1", "inc 2;list 1"])
-def test_a_child_spells_out_a_few_pairs_with_long_names(client, request_):
+def test_a_child_spells_out_a_few_pairs_with_long_names(client):
     branch = "-".join(['"%s"' % ("x" * 1024)] * 14)
     client.run_all((f"inc 1-{branch}-{number}" for number in range(50)), per_request=4)
-    assert len(pairs(client.ask(request_).split(";")[-1])) == 50
+    assert len(pairs(client.ask("list 1"))) == 50
     assert client.stats()["query_forks_total"] == 1

@@ -1,4 +1,4 @@
-"""Random clients that delete, expire and write at once, in a store where removals go pending.
+"""Random clients that delete, expire and write at once, while the tidying lags behind.
 
 A twin daemon is given the same commands one by one, in the order in which they ran.
 """
@@ -103,7 +103,6 @@ def test_replies_and_files_are_as_if_all_had_been_tidied_at_once(
     twin_clock = Clock(tmp_path / "twin clock")
     twin = make_daemon(binary=build.RIGGED, env=twin_clock.env).start().connect()
     commands = Commands(seed)
-    handed_off = 0
     for _ in range(3):
         twin_clock.now_ms = clock.now_ms
         filling = [f"set 0-0;expire 0-0 {LIFETIME}", *commands.fill()]
@@ -113,13 +112,11 @@ def test_replies_and_files_are_as_if_all_had_been_tidied_at_once(
         for _, twin_clock.now_ms, request, answers in run_together(daemon, clock, commands):
             twin.ask(STAMP)
             for command, answer in zip(request, answers, strict=True):
-                if command != "flush" and answer not in ("B", "S"):
+                if command != "flush":
                     assert twin.ask(command) == answer, (command, request)
 
-        handed_off += daemon.connect().stats()["query_forks_total"]
         twin_clock.now_ms = clock.now_ms
         live = state(daemon)
         assert live[0] == twin.counters()
         replayed = state(daemon.kill_and_restart())
         assert replayed == live and list(replayed[0]) == list(live[0])
-    assert handed_off > 0, "no removal was long"

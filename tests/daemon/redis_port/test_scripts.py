@@ -64,8 +64,7 @@ def first_word(reply):
 
 @pytest.fixture
 def hurried(start_daemon):
-    """A daemon with the default limit on a script's time."""
-    return start_daemon()
+    return start_daemon("--script-time", 4)
 
 
 @pytest.fixture
@@ -174,27 +173,13 @@ def test_nothing_outlasts_a_run(resp):
     f"xpcall(error, function() {FOREVER} end)",
     "return ('a'):rep(200):find(('a*'):rep(50) .. 'b')", "return (''):rep(2^62)",
     "table.insert(setmetatable({}, {__len = function() return 2^62 end}), 1, 1)",
-    "while true do redis.pcall('get', 'a') end", "local t = {} t[1] = t t[2] = t return t",
-    "local t = {} for i = 1, 99 do t = {t, t} end return cjson.encode(t)"])
+    "while true do redis.pcall('get', 'a') end"])
 def test_nothing_gets_round_the_time_limit(hurried, connect, script):
     resp = connect(hurried.redis_port)
     digest = resp.ask("SCRIPT LOAD 'return 7'")
     assert lua(resp, script).text.startswith("ERR the script ran past its time limit")
     assert resp.ask(["EVALSHA", digest, 0]) == 7
     hurried.wait_for_log("time limit")
-
-
-# The count of a command's calls is not undone, so it tells the attempts apart.
-SLOW_AT_FIRST = f"""redis.call('ping') local count = redis.call('incr', 'a')
-    if redis.call('info', 'commandstats'):find('ping:calls=%d*[13579],') then {FOREVER} end
-    return count"""
-
-
-def test_a_script_that_was_slow_once_gets_a_second_attempt(start_daemon, connect):
-    resp = connect(start_daemon("--script-time", 50).redis_port)
-    slow = ["EVAL", SLOW_AT_FIRST, 0]
-    assert resp.pipeline(["INCR a", slow, slow]) == [1, 2, 3]
-    assert resp.transaction(["GET a", slow, slow]) == ["3", 4, 5]
 
 
 def test_time_without_the_cpu_does_not_count(start_daemon, connect):
@@ -224,7 +209,9 @@ def test_a_command_of_a_script_may_have_many_keys(resp):
 @pytest.mark.parametrize("script", [
     "return #('x'):rep(2^30)", "pcall(string.rep, 'x', 2^30) return 1",
     "local t = {} while true do t[#t + 1] = ('x'):rep(100000) end",
-    "local s = ('x'):rep(2^20) local t = {} for i = 1, 100 do t[i] = s end return t"])
+    "local s = ('x'):rep(2^20) local t = {} for i = 1, 100 do t[i] = s end return t",
+    "local t = {('x'):rep(9999)} for i = 1, 99 do t = {t, t} end return t",
+    "local t = {('x'):rep(9999)} for i = 1, 99 do t = {t, t} end return cjson.encode(t)"])
 def test_memory_is_limited(resp, script):
     assert lua(resp, script).text.startswith("ERR the script ran past its memory limit")
     assert lua(resp, "return #('x'):rep(2^20)") == 2**20
@@ -278,10 +265,12 @@ def test_a_script_that_is_stopped_leaves_nothing(start_daemon, clock, connect, e
     assert daemon.kill_and_restart().ask(everything) == before
 
 
-def test_in_a_transaction_a_stopped_script_fails_alone(hurried, connect):
-    first, stopped, last = connect(hurried.redis_port).transaction(
-        ["INCR a", ["EVAL", f"redis.call('incr', 'a') {FOREVER}", 0], "INCR a"])
-    assert (first, stopped.text[:4], last) == (1, "ERR ", 2)
+def test_a_stopped_script_takes_its_transaction_back(hurried, connect):
+    resp = connect(hurried.redis_port)
+    reply = resp.transaction(["INCR a", "SELECT 2", ["EVAL", FOREVER, 0], "INCR a"])
+    assert reply.text.startswith("EXECABORT Transaction discarded because of: ERR the script ran")
+    assert resp.pipeline(["INCR b", "SELECT 0", "MGET a b"]) == [1, OK, [None, "1"]]
+    assert hurried.kill_and_restart().ask("count *") == "1"
 
 
 def test_a_script_that_fills_the_store_leaves_nothing(start_daemon, connect):

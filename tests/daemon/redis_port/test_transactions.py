@@ -47,29 +47,28 @@ def test_nothing_runs_if_the_client_leaves_before_exec(daemon, resp):
 
 
 @pytest.mark.parametrize("command", [
-    "SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "WATCH 1"])
+    "SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "WATCH 1", "INCR " + "x" * 1025],
+    ids=lambda command: command[:20])
 def test_what_cannot_be_queued_aborts_the_transaction(resp, command):
     replies = resp.pipeline(["MULTI", "INCR 1", command, "INCR 1", "EXEC", "GET 1"])
     assert replies.pop(2).text.startswith("ERR ")
     assert replies == [OK, QUEUED, QUEUED, ABORTED, None]
 
 
-def test_a_bad_key_fails_alone_like_a_bad_value(resp):
-    first, bad, last = resp.transaction(["INCR 1", ["INCR", "x" * 1025], "INCR 1"])
-    assert (first, bad.text[:15], last) == (1, "ERR invalid key", 2)
-
-
 def test_the_commands_of_a_transaction_share_the_limit_on_pairs(resp, client):
     client.run_all(f"inc 1-{i}" for i in range(50_000))
-    *listed, third, after = resp.transaction(["EVAL 'list 1;get 2' 0"] * 3 + ["INCR 2"])
-    assert [reply.count("=") for reply in listed] == [50_000] * 2
-    assert (third, after) == ("B;S", 1)
+    twice = ["EVAL 'list 1;get 2' 0"] * 2
+    assert [reply.count("=") for reply in resp.transaction(twice)] == [50_000] * 2
+    reply = resp.transaction(["INCR 2", *twice, *twice, "EVAL 'del 1' 0"])
+    assert reply.text.startswith("EXECABORT") and "too big" in reply.text
+    assert client.ask("count *") == "50000"
 
 
 def test_a_full_transaction_has_room_for_a_command_that_fails_on_its_last_key(resp):
     keys = ["1"] * 100_000
-    *found, bad = resp.transaction([["EXISTS", *keys]] * 5 + [["EXISTS", *keys[1:], "x" * 1025]])
-    assert (found, bad.text[:15]) == ([0] * 5, "ERR invalid key")
+    commands = [["EXISTS", *keys]] * 5 + [["EXISTS", *keys[1:], "x" * 1025]]
+    *_, bad, result = resp.pipeline(["MULTI", *commands, "EXEC"])
+    assert (bad.text[:15], result) == ("ERR invalid key", ABORTED)
     assert resp.ask("INCR 1") == 1
 
 

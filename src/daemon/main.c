@@ -11,6 +11,7 @@
 #include "daemon/pid_file.h"
 #include "protocol/native/front.h"
 #include "protocol/redis/front.h"
+#include "protocol/redis/numeric_keys.h"
 #include "store/pool.h"
 
 /* What the start has set up so far. The stop undoes as much as there is. */
@@ -94,6 +95,8 @@ static void configure(struct start *start)
         start->settings.sockets[port] = -1;
     if (options->addresses[MCR_PORT_REDIS].length > 0)
         start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
+    if (options->given[MCR_OPTION_NUMERIC_KEYS])
+        mcr_redis_want_numeric_keys(options->has_numeric_keys);
     mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);
     mcr_process_fit_descriptors(options->connections);
     log_cgroup(options);

@@ -255,6 +255,7 @@ bool mcr_options_check(struct mcr_options *options, struct mcr_error *error)
            read_number(options, MCR_OPTION_SCRIPT_TIME, SCRIPT_MILLISECONDS_MAX,
                        &options->script_milliseconds, error) &&
            read_memory(options, error) && read_journal(options, error) &&
+           read_switch(options, MCR_OPTION_NUMERIC_KEYS, &options->has_numeric_keys, error) &&
            read_passwords(options, error) && read_addresses(options, error) &&
            read_replication(options, error) &&
            (!given[MCR_OPTION_USER] ||

@@ -53,6 +53,7 @@ struct mcr_options {
     size_t cgroup_memory;  /* the limit on all of the daemon's memory; 0 if there is none */
     size_t fitting_memory; /* the largest `max_memory` that is safe under that limit */
     size_t script_milliseconds;
+    bool has_numeric_keys; /* if that option was given */
     enum mcr_journal_mode journal;
     struct mcr_address addresses[MCR_PORTS];
     struct mcr_user user;

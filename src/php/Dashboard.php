@@ -46,40 +46,50 @@ final class Dashboard
     /** @param array<mixed> $parameters those of the URL's query, as in $_GET */
     public function respond(array $parameters): Response
     {
+        $labels = new Labels($this->titles, $this->onFailure);
         if ($this->allow === null || ($this->allow)() !== true) {
-            return (new Page('Statistics'))->message(
+            return (new Page('Statistics', $labels))->message(
                 403,
                 'These statistics are private',
                 'Sign in as someone who may see them. If the site is yours, give the dashboard its access rule.',
             );
         }
-        $page = new Page($this->name);
+        $page = new Page($this->name, $labels);
         try {
-            return $this->show($page, Query::parse($parameters, $this->analytics));
+            return $this->show($page, $labels, new Query($parameters, $this->analytics));
         } catch (QueryException $mistake) {
             return $page->message(400, 'There is a mistake in this address', $mistake->getMessage());
         } catch (InvalidArgumentException $refusal) {
             ($this->onFailure)($refusal);
             return $page->message(400, 'There is a mistake in this address', 'One of its filters cannot be used.');
         } catch (RequestException $failure) {
-            ($this->onFailure)($failure);
-            return $page->message(503, ...self::explain($failure));
+            // The page that asks for the live count says it, and would fill the log.
+            if (!isset($parameters['live'])) {
+                ($this->onFailure)($failure);
+            }
+            return $page->message(503, ...$this->explain($failure));
         }
     }
 
-    private function show(Page $page, Query $query): Response
+    private function show(Page $page, Labels $labels, Query $query): Response
     {
-        $labels = new Labels($this->titles, $this->onFailure);
-        $report = new Report($this->analytics, $query, $labels);
+        if ($query->mistakes !== []) {
+            return $page->mistakes($query);
+        }
+        if ($query->isLive) {
+            $count = Labels::liveCount($query->select($this->analytics)->liveVisitors());
+            return new Response(200, ['Content-Type' => 'text/plain; charset=utf-8'], $count);
+        }
+        $report = new Report($this->analytics, $query);
         return match (true) {
-            $query->export !== null => Csv::export($report, $query->export),
+            $query->export !== null => (new Csv($report, $labels))->export($query->export),
             $query->table !== null => $page->table($report, $query->table),
             default => $page->overview($report),
         };
     }
 
     /** @return array{string, string} a heading and advice, in a site owner's words */
-    private static function explain(Throwable $failure): array
+    private function explain(RequestException $failure): array
     {
         return match (true) {
             $failure instanceof MigrationException => [
@@ -88,12 +98,26 @@ final class Dashboard
             ],
             $failure instanceof ConfigurationException => [
                 'The site\'s settings do not match its stored statistics',
-                'Nothing is lost. The site\'s error log names the setting.',
+                "What is stored is safe, but new views are not being counted. The cause is that $failure->reason.",
+            ],
+            $this->isAnswering() => [
+                'This report could not be made',
+                'Reload this page, or choose a shorter period. The site\'s error log has the cause.',
             ],
             default => [
                 'The statistics are not answering',
-                'Reload this page in a moment. If that does not help, the site\'s error log has the cause.',
+                'Views are not being counted until they do. The site\'s error log has the cause.',
             ],
         };
+    }
+
+    private function isAnswering(): bool
+    {
+        try {
+            $this->analytics->liveVisitors();
+            return true;
+        } catch (RequestException) {
+            return false;
+        }
     }
 }

@@ -11,57 +11,60 @@ use Memcounter\Analytics;
 use Memcounter\Analytics\Period;
 
 /**
- * The days that the page shows, both ends included, as 2026-10-24.
+ * A run of days, both ends included, as 2026-10-24.
  *
  * @internal
  */
 final class Dates
 {
-    /** Each has a label, and how many days ago it begins and ends. A link names one, so it moves on at midnight. */
+    /** A link names one of these, so it moves on at midnight. */
     public const PERIODS = [
-        'today' => ['Today', 0, 0],
-        'yesterday' => ['Yesterday', 1, 1],
-        'week' => ['7 days', 6, 0],
-        'month' => ['30 days', 29, 0],
-        'year' => ['12 months', 364, 0],
-        'all' => ['All time', null, 0],
+        'today' => 'Today',
+        'yesterday' => 'Yesterday',
+        'week' => '7 days',
+        'month' => '30 days',
+        'this-month' => 'This month',
+        'last-month' => 'Last month',
+        'year' => '12 months',
+        'all' => 'All time',
     ];
 
     private const DAYS_MAX = 36_500;
 
     /** @param ?string $period a key of PERIODS, or null for dates that someone chose */
-    private function __construct(
+    public function __construct(
         public readonly string $from,
         public readonly string $to,
-        public readonly ?string $period,
+        public readonly ?string $period = null,
     ) {
     }
 
     public static function named(string $period, Analytics $analytics, string $metric): self
     {
-        [, $first, $last] = self::PERIODS[$period]
-            ?? throw new QueryException("There is no period called “{$period}”.");
-        $to = $analytics->today($last);
-        $from = $first === null ? $analytics->firstDay($metric) : $analytics->today($first);
-        return new self(min($from ?? $to, $to), $to, $period);
+        $today = $analytics->today();
+        [$from, $to] = match ($period) {
+            'today' => [$today, $today],
+            'yesterday' => [$analytics->today(1), $analytics->today(1)],
+            'week' => [$analytics->today(6), $today],
+            'month' => [$analytics->today(29), $today],
+            'this-month' => [self::monthStart($today), $today],
+            'last-month' => [self::monthStart($today, 1), Period::dayAfter(self::monthStart($today), -1)],
+            'year' => [self::monthStart($today, 11), $today],
+            'all' => [min($analytics->firstDay($metric) ?? $today, $today), $today],
+            default => throw new QueryException("There is no period called “{$period}”."),
+        };
+        return new self($from, $to, $period);
     }
 
     /** The two dates may come in either order. */
     public static function chosen(string $one, string $other): self
     {
-        self::check($one);
-        self::check($other);
-        if (self::daysBetween($one, $other) >= self::DAYS_MAX) {
+        $ends = [self::read($one), self::read($other)];
+        $dates = new self(min($ends), max($ends));
+        if ($dates->days() > self::DAYS_MAX) {
             throw new QueryException('Those dates are more than 100 years apart. Is there a slip in one of the years?');
         }
-        return new self(min($one, $other), max($one, $other), null);
-    }
-
-    /** Such as "24 Oct 2026", "1 Oct – 24 Oct 2026" or "1 Dec 2025 – 24 Oct 2026". */
-    public static function describe(string $from, string $to): string
-    {
-        $start = self::format($from, strncmp($from, $to, 4) === 0 ? 'j M' : 'j M Y');
-        return ($from === $to ? '' : "$start – ") . self::format($to, 'j M Y');
+        return $dates;
     }
 
     public static function format(string $date, string $format): string
@@ -69,9 +72,43 @@ final class Dates
         return (new DateTimeImmutable($date, new DateTimeZone('UTC')))->format($format);
     }
 
+    /** The first day of a date's month, or of an earlier month. */
+    public static function monthStart(string $date, int $monthsBefore = 0): string
+    {
+        $start = new DateTimeImmutable(self::format($date, 'Y-m-01'), new DateTimeZone('UTC'));
+        return $start->modify("-$monthsBefore months")->format('Y-m-d');
+    }
+
+    /** Such as "24 Oct 2026", "1 – 24 Oct 2026" or "1 Dec 2025 – 24 Oct 2026". */
+    public function describe(): string
+    {
+        $start = self::format($this->from, match (true) {
+            strncmp($this->from, $this->to, strlen('2026-10')) === 0 => 'j',
+            strncmp($this->from, $this->to, strlen('2026')) === 0 => 'j M',
+            default => 'j M Y',
+        });
+        return ($this->from === $this->to ? '' : "$start – ") . self::format($this->to, 'j M Y');
+    }
+
     public function days(): int
     {
-        return 1 + self::daysBetween($this->from, $this->to);
+        return 1 + intdiv(Period::midnight($this->to) - Period::midnight($this->from), 86400);
+    }
+
+    /** @return non-empty-list<self> the part that lies in each month */
+    public function months(): array
+    {
+        $months = [];
+        for ($from = $this->from; ($end = self::format($from, 'Y-m-t')) < $this->to; $from = Period::dayAfter($end)) {
+            $months[] = new self($from, $end);
+        }
+        return [...$months, new self($from, $this->to)];
+    }
+
+    /** The days from this one on; null if there are none. */
+    public function since(?string $first): ?self
+    {
+        return $first > $this->to ? null : new self(max($this->from, $first ?? $this->from), $this->to);
     }
 
     /** @return array<string, string> */
@@ -80,17 +117,15 @@ final class Dates
         return $this->period === null ? ['from' => $this->from, 'to' => $this->to] : ['period' => $this->period];
     }
 
-    private static function daysBetween(string $one, string $other): int
+    /** A browser's field sends the year 26 as 0026. */
+    private static function read(string $typed): string
     {
-        return intdiv(abs(Period::midnight($one) - Period::midnight($other)), 86400);
-    }
-
-    private static function check(string $date): void
-    {
+        $date = (string) preg_replace('/^(?:00)?(?=[0-9]{2}-[0-9]{2}-[0-9]{2}$)/D', '20', trim($typed));
         try {
             Period::midnight($date);
+            return $date;
         } catch (InvalidArgumentException) {
-            throw new QueryException("“{$date}” is not a date. Write the year, month and day, as in 2026-10-24.");
+            throw new QueryException("“{$typed}” is not a date. Write the year, month and day, as in 2026-10-24.");
         }
     }
 }

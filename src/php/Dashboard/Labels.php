@@ -5,10 +5,11 @@ declare(strict_types=1);
 namespace Memcounter\Dashboard;
 
 use Closure;
+use Memcounter\EnglishNames;
 use Throwable;
 
 /**
- * The words that the page has for subjects, dimensions and their values.
+ * The words that the page has for figures, subjects, dimensions and their values.
  *
  * @internal
  */
@@ -51,18 +52,58 @@ final class Labels
         return self::DIMENSIONS[$name] ?? ucfirst($name);
     }
 
-    public static function value(string $dimension, string $value): Label
+    /** @return array<string, string> the names of the figures, by the property of a row or a bar that has each */
+    public static function figures(string $metric, bool $withVisitors = true): array
+    {
+        return ['views' => ucfirst($metric)]
+            + ($withVisitors ? ['visitors' => 'Visitors'] : [])
+            + ['deduplicated' => "Unique $metric"];
+    }
+
+    public static function value(string $dimension, string $value): string
     {
         return match (true) {
-            $value === 'unknown' && in_array($dimension, ['referrer', 'campaign'], true) => new Label('None'),
-            $value === 'unknown', $value === 'other' => new Label(ucfirst($value)),
-            $dimension === 'country' && preg_match('/^[A-Z]{2}$/D', $value) === 1 => new Label($value, 'region'),
-            $dimension === 'locale' && preg_match('/^[a-z]{2,3}(-[A-Z]{2})?$/D', $value) === 1
-                => new Label($value, 'language'),
+            $value === 'unknown' && in_array($dimension, ['referrer', 'campaign'], true) => 'None',
+            $value === 'unknown', $value === 'other' => ucfirst($value),
+            $dimension === 'country' => EnglishNames::COUNTRIES[$value] ?? $value,
+            $dimension === 'locale' => self::locale(...explode('-', $value, 2)),
             in_array($dimension, ['source', 'device', 'browser', 'os'], true)
-                => new Label(self::SPELLINGS[$value] ?? ucfirst($value)),
-            default => new Label($value),
+                => self::SPELLINGS[$value] ?? ucfirst($value),
+            default => $value,
         };
+    }
+
+    public static function liveCount(int $visitors): string
+    {
+        return number_format($visitors) . ($visitors === 1 ? ' visitor' : ' visitors') . ' in the last 5 minutes';
+    }
+
+    /** @return list<array{string, string, string}> each filter's name, its value, and a link without it */
+    public function filters(Query $query): array
+    {
+        $filters = [];
+        if ($query->type !== null) {
+            $filters[] = [
+                Table::heading($query->id === null ? Table::TYPES : Table::SUBJECTS),
+                $query->id === null
+                    ? self::type($query->type)
+                    : $this->subjects($query->type, [$query->id])[$query->id],
+                $query->urlHere(['type' => null, 'id' => null]),
+            ];
+        }
+        foreach ($query->where as $dimension => $value) {
+            $without = $query->urlHere(['where' => [$dimension => null]]);
+            $filters[] = [self::dimension("$dimension"), self::value("$dimension", $value), $without];
+        }
+        return $filters;
+    }
+
+    /** Such as "Country: Ukraine, Search: soup"; '' if there are none. */
+    public function describeFilters(Query $query): string
+    {
+        $search = $query->search === null ? [] : [['Search', $query->search]];
+        $describe = static fn (array $filter): string => "$filter[0]: $filter[1]";
+        return implode(', ', array_map($describe, [...$this->filters($query), ...$search]));
     }
 
     /** "BlogPost" for App\Models\BlogPost, and "Post" for post. */
@@ -88,6 +129,12 @@ final class Labels
             };
         }
         return $labels;
+    }
+
+    private static function locale(string $language, ?string $country = null): string
+    {
+        return (EnglishNames::LANGUAGES[$language] ?? $language)
+            . ($country === null ? '' : ' (' . self::value('country', $country) . ')');
     }
 
     /**

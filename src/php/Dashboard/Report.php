@@ -5,207 +5,103 @@ declare(strict_types=1);
 namespace Memcounter\Dashboard;
 
 use Memcounter\Analytics;
+use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Report\Reports;
-use Memcounter\Exactly;
 
 /**
  * Reads the figures that a query asks for.
  *
  * @internal
+ * @phpstan-type Figures array{views: int, deduplicated: int}
  */
 final class Report
 {
-    /** The most rows of a table that can be paged through or exported. Analytics::top() ranks one more. */
-    public const ROWS_MAX = 99_999;
+    /** @var Figures */
+    public readonly array $total;
 
-    /** @var array{views: int, deduplicated: int} */
-    private readonly array $total;
-
-    /** @var array{from: string, to: string, views: int, deduplicated: int} */
-    public readonly array $previous;
+    /** @var array<string, Figures> by date */
+    public readonly array $days;
 
     private readonly Reports $reports;
-    private readonly ?string $visitorsKnownFrom;
 
-    public function __construct(
-        private readonly Analytics $analytics,
-        public readonly Query $query,
-        private readonly Labels $labels,
-    ) {
-        $this->reports = $analytics->select(
-            $query->dates->from,
-            $query->dates->to,
-            $query->type,
-            $query->id,
-            array_map(static fn (string $value): Exactly => new Exactly($value), $query->where),
-            $query->metric,
-        );
-        ['current' => $this->total, 'previous' => $this->previous] = $this->reports->compare();
-        $this->visitorsKnownFrom = $this->hasVisitorsAndHours() ? $analytics->visitorsKnownFrom() : null;
+    /** @var array<int, ?string> */
+    private array $visitorsKnownFrom = [];
+
+    public function __construct(public readonly Analytics $analytics, public readonly Query $query)
+    {
+        $this->reports = $query->select($analytics);
+        $this->days = $this->reports->daily();
+        $this->total = $this->sum($query->dates);
     }
 
-    public function timezone(): string
+    /** The reports under the query's filters, by default on its own days. */
+    public function select(?Dates $dates = null): Reports
     {
-        return $this->analytics->timezone();
+        return $dates === null ? $this->reports : $this->reports->during(Period::between($dates->from, $dates->to));
     }
 
-    public function isEmpty(): bool
+    /**
+     * @param Dates $dates within those of the query
+     * @return Figures
+     */
+    public function sum(Dates $dates): array
     {
-        return $this->total['views'] === 0;
-    }
-
-    /** Visitors and hours are kept for the site and its subjects, but not by dimension. */
-    public function hasVisitorsAndHours(): bool
-    {
-        return $this->query->where === [];
-    }
-
-    /** Migrated and imported totals have no visitors. */
-    private function knowsVisitorsOf(string $date): bool
-    {
-        return $this->visitorsKnownFrom === null || $date >= $this->visitorsKnownFrom;
-    }
-
-    public function liveVisitors(): int
-    {
-        return $this->reports->liveVisitors();
-    }
-
-    /** @return list<string> */
-    public function metrics(): array
-    {
-        $recorded = $this->reports->metrics();
-        return array_values(array_unique([Query::DEFAULT_METRIC, ...$recorded, $this->query->metric]));
-    }
-
-    /** @return array<string, Total> */
-    public function totals(): array
-    {
-        $metric = $this->query->metric;
-        $previous = $this->query->dates->period === 'all' ? [] : $this->previous;
-        $totals = [
-            'views' => new Total(ucfirst($metric), $this->total['views'], $previous['views'] ?? null),
-            'unique' => new Total("Unique $metric", $this->total['deduplicated'], $previous['deduplicated'] ?? null),
+        $earlier = (new Dates($this->query->dates->from, $dates->from))->days() - 1;
+        $days = array_slice($this->days, $earlier, $dates->days());
+        return [
+            'views' => array_sum(array_column($days, 'views')),
+            'deduplicated' => array_sum(array_column($days, 'deduplicated')),
         ];
-        if (!$this->hasVisitorsAndHours()) {
-            return $totals;
-        }
-        $dates = $this->query->dates;
-        $visitors = $this->knowsVisitorsOf($dates->to) ? $this->reports->visitors() : null;
-        $isComparable = $previous !== [] && $this->knowsVisitorsOf($previous['from']);
-        $before = $isComparable ? $this->reports->previous()->visitors() : null;
-        $begins = $this->knowsVisitorsOf($dates->from) ? null : $this->visitorsKnownFrom;
-        return ['visitors' => new Total('Visitors', $visitors, $before, $begins)] + $totals;
     }
 
-    /** @return array<array{views: int, deduplicated: int, visitors?: int}> by date */
-    public function days(): array
+    /** @param bool $byDimension whether a dimension is involved that the query does not filter by */
+    public function visitorsKnownFrom(bool $byDimension = false): ?string
     {
-        $days = $this->reports->daily();
-        if ($this->hasVisitorsAndHours()) {
-            foreach ($this->reports->dailyVisitors() as $date => $visitors) {
-                if ($this->knowsVisitorsOf($date)) {
-                    $days[$date] += ['visitors' => $visitors];
-                }
-            }
+        $byDimension = $byDimension || $this->query->where !== [];
+        if (!array_key_exists((int) $byDimension, $this->visitorsKnownFrom)) {
+            $this->visitorsKnownFrom[(int) $byDimension] = $this->analytics->visitorsKnownFrom($byDimension);
         }
-        return $days;
+        return $this->visitorsKnownFrom[(int) $byDimension];
     }
 
-    /** @return ?array<array{views: int, deduplicated: int}> by hour; null unless it is one day whose views all have an hour */
+    /**
+     * @param list<Dates> $parts of the query's days
+     * @return list<?int> the visitors of those days of each that have them; null if none has
+     */
+    public function visitorsDuring(array $parts): array
+    {
+        $known = array_filter(array_map(fn (Dates $part): ?Dates => $part->since($this->visitorsKnownFrom()), $parts));
+        $visitors = array_fill(0, count($parts), null);
+        foreach ($this->reports->visitorsOf(array_map($this->select(...), $known)) as $index => $estimate) {
+            $visitors[$index] = self::atMost($estimate, $this->sum($known[$index])['views']);
+        }
+        return array_values($visitors);
+    }
+
+    /** @return array<string, int> by date, for the days that have them */
+    public function dailyVisitors(): array
+    {
+        $known = $this->reports->keepsVisitors() ? $this->query->dates->since($this->visitorsKnownFrom()) : null;
+        $visitors = [];
+        foreach ($known === null ? [] : $this->select($known)->dailyVisitors() as $date => $estimate) {
+            $visitors[$date] = self::atMost($estimate, $this->days[$date]['views']);
+        }
+        return $visitors;
+    }
+
+    /** @return ?array<Figures> by hour; null unless it is one day whose views all have an hour */
     public function hours(): ?array
     {
-        if ($this->query->dates->days() > 1 || !$this->hasVisitorsAndHours()) {
+        if (count($this->days) > 1 || $this->query->where !== []) {
             return null;
         }
         $hours = $this->reports->hourly();
         return isset($hours['unknown']) ? null : $hours;
     }
 
-    /** @return list<array{string, Label, string}> each filter's name, its value, and a link without it */
-    public function filters(): array
+    /** An estimate can be a little high, but there are never more visitors than views. */
+    public static function atMost(int $estimate, int $views): int
     {
-        $query = $this->query;
-        $filters = [];
-        if ($query->type !== null) {
-            $filters[] = [
-                $query->id === null ? 'Kind' : 'Page',
-                new Label($query->id === null
-                    ? Labels::type($query->type)
-                    : $this->labels->subjects($query->type, [$query->id])[$query->id]),
-                $query->url(['type' => null, 'id' => null]),
-            ];
-        }
-        foreach ($query->where as $dimension => $value) {
-            $without = $query->url(['where' => [$dimension => null]]);
-            $filters[] = [Labels::dimension("$dimension"), Labels::value("$dimension", $value), $without];
-        }
-        return $filters;
-    }
-
-    /** @return list<Table> the first rows of each table that has something to add */
-    public function tables(int $limit): array
-    {
-        $names = $this->query->id === null ? [Table::SUBJECTS] : [];
-        foreach (array_unique([...array_keys(Labels::DIMENSIONS), ...$this->analytics->dimensions()]) as $dimension) {
-            $names[] = Table::BY . $dimension;
-        }
-        if ($this->query->type === null && count($this->reports->types()) > 1) {
-            $names[] = Table::TYPES;
-        }
-        return array_map(fn (string $name): Table => $this->table($name, 0, $limit), $names);
-    }
-
-    public function table(string $name, int $offset, int $limit): Table
-    {
-        $dimension = Table::dimensionOf($name);
-        [$heading, $rows] = match (true) {
-            $name === Table::SUBJECTS => ['Top pages', $this->subjectRows($offset, $limit + 1)],
-            $name === Table::TYPES => ['Kind of page', array_slice($this->typeRows(), $offset, $limit + 1)],
-            $name === Table::BY . $dimension && in_array($dimension, $this->analytics->dimensions(), true)
-                => [Labels::dimension($dimension), $this->dimensionRows($dimension, $offset, $limit + 1)],
-            default => throw new QueryException("There is no table called “{$name}”."),
-        };
-        return new Table($name, $heading, $rows, $offset, $limit, $this->total);
-    }
-
-    /** @return list<Row> */
-    private function subjectRows(int $offset, int $limit): array
-    {
-        $subjects = $this->reports->top('views', $limit, $offset);
-        $ids = [];
-        foreach ($subjects as $subject) {
-            $ids[$subject['type']][] = $subject['id'];
-        }
-        $titles = [];
-        foreach ($ids as $type => $ofType) {
-            $titles[$type] = $this->labels->subjects("$type", $ofType);
-        }
-        $rows = [];
-        foreach ($subjects as ['type' => $type, 'id' => $id, 'views' => $views, 'deduplicated' => $deduplicated]) {
-            $rows[] = new Row(new Label($titles[$type][$id]), "$id", $views, $deduplicated, $type);
-        }
-        return $rows;
-    }
-
-    /** @return list<Row> */
-    private function dimensionRows(string $dimension, int $offset, int $limit): array
-    {
-        $values = $this->reports->breakdown($dimension, $limit, $offset);
-        $rows = [];
-        foreach ($values as $value => $figures) {
-            $rows[] = new Row(Labels::value($dimension, "$value"), "$value", ...$figures);
-        }
-        return $rows;
-    }
-
-    /** @return list<Row> */
-    private function typeRows(): array
-    {
-        $rows = [];
-        foreach ($this->reports->byType() as $type => $figures) {
-            $rows[] = new Row(new Label(Labels::type("$type")), "$type", ...$figures);
-        }
-        return $rows;
+        return min($estimate, $views);
     }
 }

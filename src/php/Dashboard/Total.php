@@ -13,20 +13,14 @@ final class Total
 {
     /**
      * @param ?int $value null if none of the period has this figure
-     * @param ?int $previous that of as many days just before, if there is one to compare with
-     * @param ?string $begins the first day that has this figure, if the period begins before it
+     * @param ?float $change in percent
+     * @param string $note what it is compared with, or what it lacks
      */
     public function __construct(
         public readonly string $name,
         public readonly ?int $value,
-        public readonly ?int $previous,
-        public readonly ?string $begins = null,
+        public readonly ?float $change = null,
+        public readonly string $note = '',
     ) {
-    }
-
-    /** In percent; null if there was nothing before. */
-    public function change(): ?float
-    {
-        return $this->previous ? round(($this->value - $this->previous) / $this->previous * 100, 1) : null;
     }
 }

@@ -4,69 +4,12 @@ declare(strict_types=1);
 
 namespace Memcounter\Tests\Dashboard;
 
-use Memcounter\Tests\Support\Browser;
-use Memcounter\Tests\Support\DashboardTestCase;
+use Memcounter\Tests\Support\PageTestCase;
+use Memcounter\Tests\Support\Process;
 
-/** The dashboard in a real browser. */
-final class PageTest extends DashboardTestCase
+/** The page as a whole: its filters, its looks and its messages. */
+final class PageTest extends PageTestCase
 {
-    private Browser $browser;
-
-    protected function setUp(): void
-    {
-        parent::setUp();
-        $this->browser = Browser::shared();
-    }
-
-    public function testTotalsStandBesideThePreviousPeriod(): void
-    {
-        $this->view(1, visitor: 'ann');
-        $this->view(1, visitor: 'ann');
-        $this->view(2, daysAgo: 6, visitor: 'ann');
-        foreach (['ann', 'bob'] as $visitor) {
-            $this->view(1, daysAgo: 7, visitor: $visitor);
-        }
-        $this->open('period=week');
-        $this->assertSame(
-            ['Visitors 1 −50.0% from 2', 'Views 3 +50.0% from 2', 'Unique views 2 2 before'],
-            $this->browser->texts('.totals > div'),
-        );
-        $this->assertStringContainsString('compared with 11 Oct – 17 Oct 2026', $this->text('footer'));
-
-        $this->click('All time');
-        $this->assertSame(['Visitors 2', 'Views 5', 'Unique views 4'], $this->browser->texts('.totals > div'));
-        $this->assertSame(['2026-10-17', self::DAY], $this->dates());
-        $this->assertSame([], $this->browser->errors());
-    }
-
-    public function testEveryTableAddsUpAndEveryRowCanBeReached(): void
-    {
-        foreach (range(1, 120) as $id) {
-            $this->view($id, ['referrer' => "site$id.example", 'plan' => $id % 2 ? 'pro' : 'free'], count: 200 - $id);
-        }
-        $this->view(null, type: 'home', count: 7);
-        $total = 120 * 200 - 120 * 121 / 2 + 7;
-        $this->open();
-        $this->assertCount(11, $this->sums());
-        $this->assertSame([$total], array_values(array_unique($this->sums())));
-        $this->assertSame(['Post', 'Home'], $this->browser->texts('#types tbody th'));
-
-        $tables = ['subjects' => 'Story number %d', 'by-referrer' => 'site%d.example'];
-        foreach ($tables as $table => $label) {
-            $this->open();
-            $this->browser->follow("//*[@id = '$table']//a[. = 'Show all']");
-            $labels = $this->browser->texts('tbody a');
-            $this->assertSame([$total], $this->sums());
-            $this->click('Next');
-            $this->assertSame([$total], $this->sums());
-            $this->assertSame([], $this->browser->texts('[rel=next]'));
-            $this->assertSame(
-                array_map(fn ($id) => sprintf($label, $id), range(1, 120)),
-                array_slice([...$labels, ...$this->browser->texts('tbody a')], 0, 120),
-            );
-        }
-    }
-
     public function testAClickFiltersByExactlyItsRowAndTheFilterHasItsName(): void
     {
         $this->view(1, ['locale' => 'en', 'country' => 'PL'], count: 2);
@@ -80,6 +23,11 @@ final class PageTest extends DashboardTestCase
         }
         $filters = ['Page: Story number 1 ×', 'Country: Poland ×', 'Language: English ×'];
         $this->assertSame($filters, $this->browser->texts('.filter'));
+
+        $this->assertSame(
+            'Views, 25 Sep – 24 Oct 2026, Page: Story number 1, Country: Poland, Language: English · Statistics',
+            $this->browser->evaluate('document.title'),
+        );
 
         $this->click('7 days');
         $this->click('Show');
@@ -124,54 +72,7 @@ final class PageTest extends DashboardTestCase
         $this->setClock($midnight);
         $this->click('Today'); // the link is from before midnight
         $this->assertSame(['2026-10-25', '2026-10-25'], $this->dates());
-        $this->assertSame('Views 1 5 in all of yesterday', $this->text('#views'));
-    }
-
-    public function testTheChartIsReadAndOpenedByKeyboard(): void
-    {
-        $this->view(1, daysAgo: 1, visitor: 'ann');
-        $this->view(1, daysAgo: 1, visitor: 'ann');
-        $this->open('period=week');
-        $this->tabTo('#chart');
-        $this->assertSame('Sat 24 Oct 2026: views 0, visitors 0', $this->text('#reading'));
-        $this->browser->press('Left');
-        $reading = 'Fri 23 Oct 2026: views 2, visitors 1';
-        $this->assertSame($reading, $this->text('#reading'));
-        $this->assertSame($reading, $this->browser->evaluate('document.activeElement.ariaValueText'));
-
-        $this->browser->leaveBy(fn () => $this->browser->press('Enter'));
-        $this->assertSame('23 Oct 2026, by hour', $this->text('#reading'));
-        $this->tabTo('#numbers summary');
-        $this->browser->press('Enter');
-        $hours = $this->browser->texts('#numbers tbody tr');
-        $this->assertSame([24, '14:00–14:59 0 0', '15:00–15:59 2 1'], [count($hours), $hours[14], $hours[15]]);
-
-        $this->tabTo('#subjects tbody a');
-        $this->browser->leaveBy(fn () => $this->browser->press('Enter'));
-        $this->assertSame('Page: Story number 1 ×', $this->text('.filter'));
-    }
-
-    public function testATapReadsABarAndAClickOpensIt(): void
-    {
-        $this->view(1, daysAgo: 4, count: 1234);
-        $this->open('period=week');
-        $this->browser->tap('(//*[@data-reading])[3]', 'touch');
-        $this->assertSame('Tue 20 Oct 2026: views 1,234, visitors 0', $this->text('#reading'));
-        $this->browser->leaveBy(fn () => $this->browser->tap('(//*[@data-reading])[3]', 'mouse'));
-        $this->assertSame(['2026-10-20', '2026-10-20'], $this->dates());
-    }
-
-    public function testBarsAreDrawnToScaleAndYearsGoByMonth(): void
-    {
-        $this->view(1, count: 150);
-        $this->view(1, daysAgo: 500, count: 50);
-        $this->view(1, daysAgo: 499, count: 25);
-        $this->open('period=all');
-        $this->assertSame('11 Jun 2025 – 24 Oct 2026, by month', $this->text('#reading'));
-        $this->assertSame(['150', '100', '50', '0'], $this->browser->texts('.scale span'));
-        $heights = $this->browser->evaluate('[...document.querySelectorAll("rect.views")]
-            .map(bar => bar.getBBox().height / bar.ownerSVGElement.clientHeight)');
-        $this->assertEqualsWithDelta([0.5, ...array_fill(0, 15, 0), 1], $heights, 0.01);
+        $this->assertSame('Views 1 5 in all of 24 Oct 2026', $this->text('#views'));
     }
 
     public function testNothingSpillsOnASmallPhone(): void
@@ -180,7 +81,8 @@ final class PageTest extends DashboardTestCase
         $this->view($long, ['campaign' => str_repeat('w', 60), 'country' => 'GS'], type: 'page', count: 123_456_789);
         $this->view(1, daysAgo: 40, count: 3);
         $this->browser->emulate(320);
-        foreach (['', 'period=today', 'period=year', 'table=subjects', "type=page&id=$long", "from=$long"] as $query) {
+        $queries = ['', 'period=today', 'period=year', 'table=subjects', "type=page&id=$long", "from=$long"];
+        foreach ($queries as $query) {
             $this->open($query);
             $this->browser->evaluate('document.querySelector("details")?.toggleAttribute("open")');
             $spilling = $this->browser->evaluate('[...document.querySelectorAll("body *")].filter(element => {
@@ -224,7 +126,8 @@ final class PageTest extends DashboardTestCase
         $this->view(1, metric: $markup);
         $check = function () {
             $this->assertNull($this->browser->evaluate('document.getElementById("made") ?? window.ran'));
-            $this->assertSame([], $this->browser->evaluate('performance.getEntriesByType("resource")'));
+            $loaded = $this->browser->evaluate('performance.getEntriesByType("resource").map(entry => entry.name)');
+            $this->assertSame([], preg_grep('/&live=1$/', $loaded, PREG_GREP_INVERT));
         };
         $this->open();
         $this->assertEqualsCanonicalizing([$markup, "/caf\u{FFFD}"], $this->browser->texts('#subjects tbody a'));
@@ -234,11 +137,63 @@ final class PageTest extends DashboardTestCase
         $this->assertSame([], $this->browser->errors());
 
         $queries = [['type' => 'echo', 'id' => $markup], ['where' => ['campaign' => $markup]], ['metric' => $markup]];
-        foreach ([...$queries, ['from' => $markup], ['table' => $markup], ['period' => $markup]] as $query) {
+        $slips = [['from' => $markup], ['table' => $markup], ['period' => $markup], ['where' => ['os' => $markup]]];
+        foreach ([...$queries, ...$slips, ['table' => 'subjects', 'search' => $markup]] as $query) {
             $this->open(http_build_query($query));
             $this->assertStringContainsString($markup, $this->text('body'));
             $check();
         }
+    }
+
+    public function testASlipInADateKeepsTheFormAndTheFilters(): void
+    {
+        $this->view(1, ['country' => 'UA'], daysAgo: 3);
+        $this->open('where[country]=UA');
+        $this->browser->evaluate('document.forms[0].from.value = "0026-10-20"');
+        $this->click('Show');
+        $this->assertSame([['2026-10-20', self::DAY], '1'], [$this->dates(), $this->text('#views strong')]);
+
+        $this->browser->evaluate('document.forms[0].from.value = "0202-10-22"');
+        $this->click('Show');
+        $this->assertStringContainsString('“0202-10-22” is not a date.', $this->text('[role=alert]'));
+        $this->assertSame([['0202-10-22', self::DAY], ''], [$this->dates(), $this->text('#views')]);
+        $this->browser->evaluate('document.forms[0].from.value = "2026-10-22"');
+        $this->click('Show');
+        $this->assertSame(['Country: Ukraine ×', '0'], [$this->text('.filter'), $this->text('#views strong')]);
+    }
+
+    public function testATypedFilterShowsWhatItNamesOrNothing(): void
+    {
+        $this->view(1, ['country' => 'UA', 'os' => 'macos'], count: 2);
+        $this->view(1, ['country' => 'nowhere', 'os' => 'plan 9'], count: 5);
+        $shown = [
+            'country]=Ukraine' => 'Country: Ukraine ×|2', 'country]=ua' => 'Country: Ukraine ×|2',
+            'os]=Mac OS X' => 'System: macOS ×|2', 'country]=Other' => 'Country: Other ×|5',
+        ];
+        foreach ($shown as $filter => $text) {
+            $this->open("where[$filter");
+            $this->assertSame($text, $this->text('.filter, #views strong'));
+        }
+        foreach (['country', 'os', 'device', 'browser', 'locale', 'referrer'] as $dimension) {
+            $this->open("where[$dimension]=Atlantis&type=post");
+            $this->assertStringContainsString('has no value “Atlantis”.', $this->text('[role=alert]'));
+            $this->assertSame('Kind of page: Post ×', $this->text('.filter, #views'));
+        }
+        $this->click('Go on without it');
+        $this->assertSame('Kind of page: Post ×|7', $this->text('.filter, #views strong'));
+    }
+
+    public function testTheLiveCountKeepsUpAndTellsOfAnOutage(): void
+    {
+        $this->open();
+        $this->assertSame('0 visitors in the last 5 minutes', $this->text('#live'));
+        $this->daemon->ask('see 9000-7-' . intdiv(self::NOON, 10) . '-"views"-"post"-1 7');
+        Process::until('a new count', fn () => $this->text('#live') === '1 visitor in the last 5 minutes');
+
+        $this->daemon->process->stop();
+        $this->browser->evaluate('document.dispatchEvent(new Event("visibilitychange"))');
+        Process::until('the outage', fn () => $this->text('#live') === 'Views are not being counted');
+        $this->assertStringNotContainsString('memcounter dashboard', $this->server->output());
     }
 
     public function testMessagesAreForTheSitesOwner(): void
@@ -249,15 +204,18 @@ final class PageTest extends DashboardTestCase
         $this->open('from=2026-10-24&to=2026-10-01');
         $this->assertSame(['2026-10-01', self::DAY], $this->dates());
 
-        $this->open('from=2026-02-30');
-        $this->assertStringContainsString('“2026-02-30” is not a date.', $this->text('[role=alert]'));
+        $this->open('table=none');
+        $this->assertStringContainsString('There is no table called “none”.', $this->text('[role=alert]'));
         $this->click('Show the last 30 days');
         $this->assertSame(['2026-09-25', self::DAY], $this->dates());
 
         $this->serve(['TIMEOUT' => '0.2']);
         $this->daemon->process->freeze();
         $this->open();
-        $this->assertStringStartsWith('The statistics are not answering Reload', $this->text('[role=alert]'));
+        $this->assertStringStartsWith(
+            'The statistics are not answering Views are not being counted',
+            $this->text('[role=alert]'),
+        );
         $this->assertStringNotContainsString('tcp://', $this->text('body'));
         $this->assertMatchesRegularExpression('/memcounter dashboard: .*timed out/', $this->server->output());
     }
@@ -279,40 +237,5 @@ final class PageTest extends DashboardTestCase
         $this->view(1, daysAgo: -1, visitor: 'ann');
         $this->open('from=2026-10-24&to=2026-10-25');
         $this->assertSame('Visitors 1 not counted before 25 Oct 2026', $this->text('#visitors'));
-    }
-
-    private function open(string $query = ''): void
-    {
-        $this->browser->open("$this->url?$query");
-    }
-
-    private function click(string $text): void
-    {
-        $this->browser->follow("(//a | //button)[normalize-space() = '$text']");
-    }
-
-    private function tabTo(string $selector): void
-    {
-        for ($presses = 0; !$this->browser->evaluate('document.activeElement.matches(arguments[0])', $selector);) {
-            $this->assertLessThan(60, $presses++, "Tab does not reach $selector");
-            $this->browser->press('Tab');
-        }
-    }
-
-    private function text(string $selector): string
-    {
-        return implode('|', $this->browser->texts($selector));
-    }
-
-    private function dates(): array
-    {
-        return $this->browser->evaluate('[document.forms[0].from.value, document.forms[0].to.value]');
-    }
-
-    /** The sum of the views in each table. */
-    private function sums(): array
-    {
-        return $this->browser->evaluate('[...document.querySelectorAll("section[id] tbody")].map(body =>
-            [...body.rows].reduce((sum, row) => sum + Number(row.cells[1].textContent.replaceAll(",", "")), 0))');
     }
 }

@@ -76,24 +76,29 @@ final class ResponseTest extends DashboardTestCase
             fn ($id) => ['type' => 'post', 'id' => $id, 'dimensions' => ['plan' => 'pro'], 'at' => self::NOON],
             range(1, 1200),
         ));
-        $this->view(7, ['plan' => 'pro'], visitor: 'ann');
+        $this->view(7, ['plan' => 'pro', 'country' => 'UA'], visitor: 'ann');
         $this->view(8, ['plan' => 'free'], daysAgo: 1, count: 50);
         $this->view(null, ['plan' => 'pro'], count: 3);
 
-        $rows = $this->export('subjects&where[plan]=pro');
+        $rows = $this->export('subjects&where[plan]=pro', 'views-subjects-plan-pro-2026-09-25');
         $this->assertCount(1202, $rows);
-        $this->assertSame(['type', 'id', 'title', 'views', 'deduplicated'], $rows[0]);
-        $this->assertSame(['post', '7', 'Story number 7', '2', '1'], $rows[1]);
-        $this->assertSame(['post', '1200', 'Story number 1200', '1', '0'], $rows[1200]);
-        $this->assertSame(['', '', '(Of no single page)', '3', '0'], $rows[1201]);
+        $this->assertSame(['Page', 'Type', 'Id', 'Views', 'Unique views', 'Filtered by'], $rows[0]);
+        $this->assertSame(['Story number 7', 'post', '7', '2', '1', 'Plan: pro'], $rows[1]);
+        $this->assertSame(['Story number 1200', 'post', '1200', '1', '0', 'Plan: pro'], $rows[1200]);
+        $this->assertSame(['Of no single page', '', '', '3', '0', 'Plan: pro'], $rows[1201]);
 
-        $plans = [['plan', 'views', 'deduplicated'], ['pro', '1204', '1'], ['free', '50', '0']];
-        $this->assertSame($plans, $this->export('by-plan'));
+        $lines = fn (string $query) => array_map(fn ($row) => implode('|', $row), $this->export($query));
         $this->assertSame(
-            ['date views deduplicated visitors', '2026-10-23 50 0 0', '2026-10-24 1204 1 1'],
-            array_map(fn ($row) => implode(' ', $row), $this->export('chart&from=2026-10-23')),
+            ['Country|Value|Views|Visitors|Unique views', 'Unknown|unknown|1253|0|0', 'Ukraine|UA|1|1|1'],
+            $lines('by-country'),
         );
-        $this->assertSame([self::DAY, '15', '1204', '1'], $this->export('chart&period=today')[16]);
+        $this->assertSame(['Ukraine|UA|1|1|1|Search: ukr'], array_slice($lines('by-country&search=ukr'), 1));
+        $this->assertSame(
+            ['Day|Views|Visitors|Unique views', '2026-10-23|50|0|0', '2026-10-24|1204|1|1'],
+            $lines('chart&from=2026-10-23'),
+        );
+        $this->assertSame('2026-10-24|15|1204|1', $lines('chart&period=today')[16]);
+        $this->assertSame('2026-10-01|2026-10-24|1254|1|1', $lines('months&period=year')[12]);
     }
 
     public function testNoCellOfAnExportIsAFormula(): void
@@ -107,11 +112,12 @@ final class ResponseTest extends DashboardTestCase
             $this->view("$text", type: 'echo');
         }
         $rows = array_slice($this->export('subjects'), 1);
-        $this->assertEqualsCanonicalizing(array_values($cells), array_column($rows, 1));
+        $this->assertEqualsCanonicalizing(array_values($cells), array_column($rows, 2));
         $this->assertSame([], preg_grep('/^\s*[-=+@]/', array_merge(...$rows)));
 
         $this->view(1, ['campaign' => '=cmd|calc'], count: 99);
         $this->assertSame("'=cmd|calc", $this->export('by-campaign')[1][0]);
+        $this->assertSame("Search: ;'=", $this->export('subjects&search=;=')[1][6]);
     }
 
     public function testEachRowsLinkShowsThatRowsViews(): void
@@ -131,7 +137,7 @@ final class ResponseTest extends DashboardTestCase
             [$type, $id] = $pick($subjects);
             $this->view($id, array_map($pick, $choices), type: $type);
         }
-        $row = '~<a href="([^"]*)"><bdi[^\n]*\s*</th>\s*<td>(\d+)<~';
+        $row = '~<a href="([^"]*)"><bdi[^\n]*\s*</th>\s*<td[^>]*>(\d+)<~';
         $this->assertGreaterThan(30, preg_match_all($row, (new Http($this->url))->body, $rows, PREG_SET_ORDER));
         foreach ($rows as [, $link, $views]) {
             $page = (new Http($this->url . html_entity_decode($link)))->body;
@@ -145,7 +151,7 @@ final class ResponseTest extends DashboardTestCase
             $this->analytics->recordMany(array_map(fn ($id) => ['post', $id, 'at' => self::NOON], $ids));
         }
         $lines = explode("\r\n", (new Http("$this->url?export=subjects"))->body);
-        $end = ['post,99999,"Story number 99999",1,0', ',,"(All the rest)",6,0', ''];
+        $end = ['"Story number 99999",post,99999,1,0,0', '"All the rest",,,6,,0', ''];
         $this->assertSame($end, array_slice($lines, 99_999));
     }
 
@@ -161,11 +167,12 @@ final class ResponseTest extends DashboardTestCase
     {
         $this->view(1, ['country' => 'UA'], visitor: 'ann');
         $values = [
-            '', '0', '-1', 'post', 'all', 'today', 'subjects', 'types', 'by-country', 'by-', 'chart', 'none', '1e99',
+            '', '0', '-1', 'post', 'all', 'today', 'subjects', 'types', 'by-country', 'by-', 'chart', 'months', 'none',
+            '1e99', 'this-month', 'year', '0026-01-01', ' ', ['campaign' => 'Я'], ['referrer' => 'a.example'],
             '99999999999999999999', self::DAY, '1000-01-01', '9999-12-31', '2020-02-29', "\xff\0", '*', ['x'], [['x']],
             str_repeat('x', 1100), ['country' => 'UA'], ['country' => ['UA']], ['plan' => '?'], ['source' => "\xff"],
         ];
-        $names = ['period', 'from', 'to', 'metric', 'type', 'id', 'where', 'table', 'page', 'export'];
+        $names = ['period', 'from', 'to', 'metric', 'type', 'id', 'where', 'table', 'page', 'export', 'search', 'live'];
         $random = new \Random\Randomizer(new \Random\Engine\Mt19937(1));
         $statuses = [];
         for ($round = 0; $round < 400; $round++) {
@@ -180,10 +187,10 @@ final class ResponseTest extends DashboardTestCase
         $this->assertCount(2, $statuses);
     }
 
-    private function export(string $query): array
+    private function export(string $query, string $name = 'views-[\w-]+'): array
     {
         $response = new Http("$this->url?export=$query");
-        $this->assertMatchesRegularExpression('/filename="views-[\w-]+-to-2026-10-24.csv"/', $response->head);
+        $this->assertMatchesRegularExpression("/filename=\"$name-to-2026-10-24.csv\"/", $response->head);
         $this->assertStringStartsWith("\u{FEFF}", $response->body);
         $file = fopen('data:;base64,' . base64_encode(substr($response->body, 3)), 'r');
         for ($rows = []; $row = fgetcsv($file, escape: '');) {

@@ -6,11 +6,11 @@ namespace Memcounter\Tests\Support;
 
 use PHPUnit\Framework\Assert;
 
-/** Headless Chromium, driven through WebDriver. */
+/** Headless Chromium, driven through WebDriver. Every host that ends in .test is this machine. */
 final class Browser
 {
     public const AGENT = 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36';
-    public const KEYS = ['Tab' => "\u{E004}", 'Enter' => "\u{E007}", 'Home' => "\u{E011}", 'Left' => "\u{E012}"];
+    private const KEYS = ['Tab' => "\u{E004}", 'Enter' => "\u{E007}", 'Home' => "\u{E011}", 'Left' => "\u{E012}"];
     private const ELEMENT = 'element-6066-11e4-a52e-4f735466cecf';
 
     private static ?self $shared = null;
@@ -45,7 +45,7 @@ final class Browser
         $flags = [
             '--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',
             '--disable-component-update', '--disable-sync', '--disable-dev-shm-usage', '--no-proxy-server',
-            '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--hide-scrollbars',
+            '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--hide-scrollbars',
             '--window-size=1240,1400', '--accept-lang=uk-UA', '--user-agent=' . self::AGENT,
             ...(posix_geteuid() === 0 ? ['--no-sandbox'] : []),
         ];
@@ -74,7 +74,18 @@ final class Browser
     /** Clicks what an XPath finds, and waits for the next page. */
     public function follow(string $xpath): void
     {
-        $this->leaveBy(fn () => $this->call('POST', "/element/{$this->find($xpath)}/click"));
+        $this->leaveBy(fn () => $this->click($xpath));
+    }
+
+    public function click(string $xpath): void
+    {
+        $this->call('POST', "/element/{$this->find($xpath)}/click");
+    }
+
+    /** Answers the question that the page is asking. */
+    public function confirm(bool $agrees): void
+    {
+        $this->call('POST', $agrees ? '/alert/accept' : '/alert/dismiss');
     }
 
     public function leaveBy(callable $action): void
@@ -84,13 +95,13 @@ final class Browser
         Process::until('the next page', fn () => $this->evaluate('!window.left && document.readyState == "complete"'));
     }
 
-    /** Presses keys that KEYS names. */
+    /** Presses keys, each a character or a name in KEYS. */
     public function press(string ...$keys): void
     {
         $steps = [];
         foreach ($keys as $key) {
             array_push($steps, ...array_map(
-                fn ($type) => ['type' => $type, 'value' => self::KEYS[$key]],
+                fn ($type) => ['type' => $type, 'value' => self::KEYS[$key] ?? $key],
                 ['keyDown', 'keyUp'],
             ));
         }
@@ -100,9 +111,17 @@ final class Browser
     /** Taps the middle of what an XPath finds, with a "touch" or a "mouse". */
     public function tap(string $xpath, string $with): void
     {
+        $this->drag($xpath, $xpath, $with);
+    }
+
+    public function drag(string $from, string $to, string $with): void
+    {
+        $move = fn ($xpath)
+            => ['type' => 'pointerMove', 'origin' => [self::ELEMENT => $this->find($xpath)], 'x' => 0, 'y' => 0];
         $steps = [
-            ['type' => 'pointerMove', 'origin' => [self::ELEMENT => $this->find($xpath)], 'x' => 0, 'y' => 0],
+            $move($from),
             ['type' => 'pointerDown', 'button' => 0],
+            ...$from === $to ? [] : [$move($to) + ['duration' => 100]],
             ['type' => 'pointerUp', 'button' => 0],
         ];
         $pointer = ['type' => 'pointer', 'id' => $with, 'parameters' => ['pointerType' => $with], 'actions' => $steps];
@@ -141,7 +160,7 @@ final class Browser
         return $this->call('POST', '/element', ['using' => 'xpath', 'value' => $xpath])[self::ELEMENT];
     }
 
-    private function devTools(string $command, array $parameters = []): mixed
+    public function devTools(string $command, array $parameters = []): mixed
     {
         return $this->call('POST', '/goog/cdp/execute', ['cmd' => $command, 'params' => (object) $parameters]);
     }

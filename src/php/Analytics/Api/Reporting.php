@@ -9,7 +9,10 @@ use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Report\Reader;
 use Memcounter\Analytics\Report\Reports;
 use Memcounter\Analytics\Report\Visitors;
+use Memcounter\Dimension\Dimensions;
+use Memcounter\Dimension\Vocabulary;
 use Memcounter\Exactly;
+use Memcounter\Wire\Syntax;
 
 /**
  * The methods of Analytics that read.
@@ -134,26 +137,35 @@ trait Reporting
         return $this->select($from, $to, $type, $id, $dimensions, $metric)->top($by, $limit, $offset);
     }
 
-    /** An estimate of how many different visitors the whole period had. */
+    /**
+     * An estimate of how many different visitors the whole period had.
+     *
+     * @param Filters $dimensions in place of an id: country, or device, or any of source, referrer and campaign
+     */
     public function visitors(
         string|DateTimeInterface $from,
         string|DateTimeInterface $to,
         ?string $type = null,
         mixed $id = null,
         string $metric = 'views',
+        array $dimensions = [],
     ): int {
-        return $this->select($from, $to, $type, $id, metric: $metric)->visitors();
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->visitors();
     }
 
-    /** @return array<string, int> every day in order, empty ones too */
+    /**
+     * @param Filters $dimensions as for visitors()
+     * @return array<string, int> every day in order, empty ones too
+     */
     public function dailyVisitors(
         string|DateTimeInterface $from,
         string|DateTimeInterface $to,
         ?string $type = null,
         mixed $id = null,
         string $metric = 'views',
+        array $dimensions = [],
     ): array {
-        return $this->select($from, $to, $type, $id, metric: $metric)->dailyVisitors();
+        return $this->select($from, $to, $type, $id, $dimensions, $metric)->dailyVisitors();
     }
 
     /** An estimate of the different visitors of the last five minutes. */
@@ -162,10 +174,13 @@ trait Reporting
         return $this->select(Period::FIRST, Period::LAST, $type, $id, metric: $metric)->liveVisitors();
     }
 
-    /** The first day from which visitors are complete; null if always. Migrated and CSV views have none. */
-    public function visitorsKnownFrom(): ?string
+    /**
+     * The first day from which visitors are complete; null if always. Migrated and CSV views have none,
+     * and views that release 2.0.0 recorded have none by dimension.
+     */
+    public function visitorsKnownFrom(bool $byDimension = false): ?string
     {
-        return (new Visitors(new Reader($this->store)))->knownFrom();
+        return (new Visitors(new Reader($this->store)))->knownFrom($byDimension);
     }
 
     /** @return list<string> those that were recorded in the period */
@@ -184,6 +199,30 @@ trait Reporting
     public function firstDay(string $metric = 'views'): ?string
     {
         return $this->select(Period::FIRST, Period::LAST, metric: $metric)->firstDay();
+    }
+
+    /**
+     * What a breakdown calls the row that a filter finds; null for a value that the dimension cannot have.
+     *
+     * @internal
+     */
+    public function rowOf(string $dimension, string $value): ?string
+    {
+        $position = $this->dimensions->position($dimension);
+        // A filter finds a custom value that is no longer listed.
+        if ($this->dimensions->isCustom($dimension)) {
+            return $value;
+        }
+        $level = $this->dimensions->levels([$dimension => $value])[
+            $position === Dimensions::REFERRER ? Dimensions::ORIGIN : $position
+        ];
+        $row = $this->dimensions->label($position, (string) Syntax::readLevel($level));
+        return match (true) {
+            $row === Vocabulary::OTHER => strcasecmp(trim($value), $row) === 0 ? $row : null,
+            // A campaign keeps its case, and an address as the source stands for its own domain.
+            $position === Dimensions::CAMPAIGN, $position === Dimensions::ORIGIN && $row === 'referral' => $value,
+            default => $row,
+        };
     }
 
     /**

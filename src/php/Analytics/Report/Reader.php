@@ -48,7 +48,7 @@ final class Reader
     /**
      * One request.
      *
-     * @param list<Command<int|array<mixed>|null>> $commands
+     * @param list<Command<int|string|array<mixed>|null>> $commands
      * @return list<mixed>
      */
     public function ask(Client $daemon, array $commands): array
@@ -87,7 +87,7 @@ final class Reader
     /**
      * For a query that may need all the pairs of a reply. The checks follow in a request of their own.
      *
-     * @param Command<array<int|string, int>> $query
+     * @param Command<array<int|string, int|string>>|Command<array<int|string, int>> $query
      */
     public function askAlone(Client $daemon, Command $query): mixed
     {
@@ -100,7 +100,7 @@ final class Reader
      * As few requests as the commands fit into. The commands of one group are never parted.
      *
      * @template K of array-key
-     * @param array<K, list<Command<int|array<mixed>|null>>> $groups
+     * @param array<K, list<Command<int|string|array<mixed>|null>>> $groups
      * @return array<K, list<mixed>>
      */
     public function askInGroups(Client $daemon, array $groups): array
@@ -124,7 +124,7 @@ final class Reader
     /**
      * Adds up one query over all daemons.
      *
-     * @param Command<array<int|string, int>> $query
+     * @param Command<array<int|string, int|string>>|Command<array<int|string, int>> $query
      * @return array<int|string, int>
      */
     public function merged(Command $query): array
@@ -140,7 +140,7 @@ final class Reader
 
     /**
      * @template K of array-key
-     * @param array<K, list<Command<int|array<mixed>|null>>> $groups
+     * @param array<K, list<Command<int|string|array<mixed>|null>>> $groups
      * @return array<K, list<mixed>>
      */
     private function askTogether(Client $daemon, array $groups): array

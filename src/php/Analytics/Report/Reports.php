@@ -5,10 +5,12 @@ declare(strict_types=1);
 namespace Memcounter\Analytics\Report;
 
 use InvalidArgumentException;
+use Memcounter\Analytics\Campaigns;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Store;
 use Memcounter\Analytics\Views;
+use Memcounter\Dimension\Campaign;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Dimension\Origin;
 use Memcounter\Dimension\Text;
@@ -24,6 +26,9 @@ use Memcounter\Wire\Syntax;
  */
 final class Reports
 {
+    /** A level that is neither an origin nor a campaign. */
+    private const NEVER_STORED = '"\x00"';
+
     private readonly string $metric;
     private readonly string $type;
     private readonly string $id;
@@ -31,6 +36,7 @@ final class Reports
     /** @var array<int, string> */
     private readonly array $levels;
     private readonly ?string $domain;
+    private readonly ?string $campaign;
     private ?Reader $reader = null;
     private ?Sums $sums = null;
     private ?Selection $selection = null;
@@ -54,16 +60,16 @@ final class Reports
         $this->metric = Syntax::level(Text::check($metric, 'metric'));
         $this->type = $type === null ? Selection::ANY : Syntax::level(Text::check($type, 'subject type'));
         $this->id = $id === null ? Selection::ANY : Views::id($id === '' ? null : $id);
-        [$this->levels, $this->domain] = $dimensions->filter($values);
+        [$this->levels, $this->domain, $this->campaign] = $dimensions->filter($values);
     }
 
-    /** The same reports on as many days just before. */
-    public function previous(): self
+    /** The same reports on other days. */
+    public function during(Period $period): self
     {
-        $previous = clone $this;
-        $previous->period = $this->period->previous();
-        $previous->selection = null;
-        return $previous;
+        $copy = clone $this;
+        $copy->period = $period;
+        $copy->selection = null;
+        return $copy;
     }
 
     /** @return Figures */
@@ -76,7 +82,7 @@ final class Reports
     public function compare(): array
     {
         $current = $this->selection();
-        $previous = $this->previous()->selection();
+        $previous = $this->during($this->period->previous())->selection();
         $totals = $this->sums()->totals([$current, $previous]);
         return [
             'current' => $current->period->ends() + $totals[0],
@@ -120,6 +126,11 @@ final class Reports
         $position = $this->dimensions->position($dimension);
         self::checkPage($limit ?? 1, $offset);
         $selection = $this->selection()->by($position);
+        if ($position === Dimensions::CAMPAIGN) {
+            $campaigns = new Campaigns($this->reader());
+            $groups = $this->sums()->groups($selection, $selection->depth(), $campaigns->label(...));
+            return $campaigns->spell($groups->page($limit, $offset));
+        }
         $label = fn (string $stored): string => $this->dimensions->label($position, $stored);
         return $this->sums()->groups($selection, $selection->depth(), $label)->page($limit, $offset);
     }
@@ -167,22 +178,57 @@ final class Reports
         return $dates === [] ? null : Period::format($dates[0]);
     }
 
+    /** Visitors are kept by subject, and by some dimensions, but not for every combination. */
+    public function keepsVisitors(): bool
+    {
+        return $this->sketches() !== null;
+    }
+
     public function visitors(): int
     {
-        return (new Visitors($this->reader()))->total($this->selection());
+        return $this->visitorsOf([$this])[0];
+    }
+
+    /**
+     * The visitors of several reports, in few requests.
+     *
+     * @template K of array-key
+     * @param array<K, self> $reports
+     * @return array<K, int>
+     */
+    public function visitorsOf(array $reports): array
+    {
+        $patterns = array_map(static fn (self $one): string => $one->patternOfVisitors(), $reports);
+        return (new Visitors($this->reader()))->of($patterns);
     }
 
     /** @return array<string, int> every day in order */
     public function dailyVisitors(): array
     {
         $dates = $this->period->dates();
-        $found = (new Visitors($this->reader()))->byDay($this->selection());
+        $pattern = $this->patternOfVisitors();
+        $found = (new Visitors($this->reader()))->byDay($pattern);
         return self::byDate($dates, static fn (int $date): int => $found[$date] ?? 0);
     }
 
     public function liveVisitors(): int
     {
-        return (new Visitors(new Reader($this->store, isLong: false)))->live($this->selection(), time());
+        $visitors = new Visitors(new Reader($this->store, isLong: false));
+        return $visitors->live("$this->metric-$this->type-$this->id", time());
+    }
+
+    private function sketches(): ?Sketches
+    {
+        $referrer = $this->domain === null ? [] : [Dimensions::REFERRER => Syntax::level($this->domain)];
+        return Sketches::find($this->metric, $this->type, $this->id, $this->levels + $referrer);
+    }
+
+    private function patternOfVisitors(): string
+    {
+        return $this->sketches()?->pattern($this->store->root, $this->period) ?? throw new InvalidArgumentException(
+            'visitors are kept by one of these at a time: a subject\'s id; country; device; or source, referrer'
+            . ' and campaign'
+        );
     }
 
     private function selection(): Selection
@@ -194,27 +240,46 @@ final class Reports
             $this->type,
             $this->id,
             $this->levels,
-            $this->domain === null ? null : $this->origins(),
+            $this->choices(),
         );
     }
 
     /**
-     * A pattern cannot ask for the end of a name, so a referrer is looked up among the origins of the period.
+     * A pattern cannot ask for the end of a name, or for any case. So a referrer, and a campaign that
+     * older days have in several cases, are looked up among the values of the period.
      *
+     * @return array<int, list<string>>
+     */
+    private function choices(): array
+    {
+        $choices = [];
+        if ($this->domain !== null) {
+            $fits = fn (string $origin): bool => Origin::read($origin)->domain === $this->domain;
+            $source = $this->levels[Dimensions::ORIGIN] ?? Selection::ANY;
+            $choices[Dimensions::ORIGIN] = $this->lookUp(Dimensions::ORIGIN, $source, $fits);
+        }
+        if ($this->campaign !== null) {
+            $fits = fn (string $campaign): bool => Campaign::fold($campaign) === $this->campaign;
+            $choices[Dimensions::CAMPAIGN] = $this->lookUp(Dimensions::CAMPAIGN, Selection::ANY, $fits);
+        }
+        return $choices;
+    }
+
+    /**
+     * @param \Closure(string): bool $fits
      * @return list<string> never none, so that the report still checks every daemon
      */
-    private function origins(): array
+    private function lookUp(int $position, string $among, \Closure $fits): array
     {
-        $source = array_intersect_key($this->levels, [Dimensions::ORIGIN => true]);
-        $all = (new Selection($this->store->root, $this->period, $this->metric, $this->type, dimensions: $source))
-            ->by(Dimensions::ORIGIN);
-        $found = [];
-        foreach ($this->sums()->groups($all, $all->depth())->values() as $origin) {
-            if (Origin::read($origin)->domain === $this->domain) {
-                $found[] = Syntax::name($origin);
-            }
-        }
-        return $found ?: [Dimensions::UNKNOWN_LEVEL];
+        $all = (new Selection(
+            $this->store->root,
+            $this->period,
+            $this->metric,
+            $this->type,
+            dimensions: [$position => $among],
+        ))->by($position);
+        $found = array_filter($this->sums()->groups($all, $all->depth())->values(), $fits);
+        return array_map(Syntax::level(...), array_values($found)) ?: [self::NEVER_STORED];
     }
 
     /** @return list<string> the values at one depth that have views, in order */

@@ -23,7 +23,7 @@ final class Selection
 
     /**
      * @param array<int, string> $dimensions by position
-     * @param ?list<string> $origins if given, the origin is one of these, each in a pattern of its own
+     * @param array<int, list<string>> $choices by position: the level is one of these, each in a pattern of its own
      * @param ?int $position what the report groups by, beside the date, the metric and the type
      */
     public function __construct(
@@ -33,7 +33,7 @@ final class Selection
         public string $type = self::ANY,
         public string $id = self::ANY,
         private readonly array $dimensions = [],
-        private readonly ?array $origins = null,
+        private readonly array $choices = [],
         private ?int $position = null,
     ) {
     }
@@ -77,8 +77,7 @@ final class Selection
         $start = "$this->root-" . ($section + $twin) . "-{$this->period->range()}-$this->metric-$this->type"
             . (isset(Layout::SUMMARIES[$section]) ? '' : "-$this->id");
         $patterns = [];
-        foreach ($this->origins ?? [$this->dimensions[Dimensions::ORIGIN] ?? self::ANY] as $origin) {
-            $given = [Dimensions::ORIGIN => $origin] + $this->dimensions;
+        foreach ($this->combinations() as $given) {
             $levels = array_map(static fn (int $position): string => $given[$position] ?? self::ANY, $positions);
             while (end($levels) === self::ANY) {
                 array_pop($levels);
@@ -88,13 +87,26 @@ final class Selection
         return $patterns;
     }
 
+    /** @return list<array<int, string>> the dimensions, once with each combination of the choices */
+    private function combinations(): array
+    {
+        $combinations = [$this->dimensions];
+        foreach ($this->choices as $position => $levels) {
+            $earlier = $combinations;
+            $combinations = [];
+            foreach ($levels as $level) {
+                foreach ($earlier as $given) {
+                    $combinations[] = [$position => $level] + $given;
+                }
+            }
+        }
+        return $combinations;
+    }
+
     /** @return array{int, list<int>} the section, and the positions of the dimensions that it has */
     private function section(): array
     {
-        $needed = array_keys($this->dimensions);
-        if ($this->origins !== null) {
-            $needed[] = Dimensions::ORIGIN;
-        }
+        $needed = array_keys($this->dimensions + $this->choices);
         if ($this->position !== null && $this->position !== self::SUBJECT) {
             $needed[] = $this->position;
         }

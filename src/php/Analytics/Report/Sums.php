@@ -115,7 +115,7 @@ final class Sums
     }
 
     /**
-     * @template T of int|array<mixed>
+     * @template T of int|string|array<mixed>
      * @param \Closure(string): Command<T> $query
      * @return list<Command<T>> for each pattern, the query of views and then that of repeats
      */

@@ -9,6 +9,7 @@ use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Replies;
 use Memcounter\Command;
 use Memcounter\Sharding\Uniques;
+use Memcounter\Wire\Syntax;
 
 /**
  * Estimates how many different visitors there were, from the union of their sketches.
@@ -17,19 +18,32 @@ use Memcounter\Sharding\Uniques;
  */
 final class Visitors
 {
+    private const LAST_DATE = 99991231;
+
     public function __construct(private readonly Reader $reader)
     {
     }
 
-    public function total(Selection $selection): int
+    /**
+     * @template K of array-key
+     * @param array<K, string> $patterns
+     * @return array<K, int> an estimate for each
+     */
+    public function of(array $patterns): array
     {
-        return $this->union($this->pattern($selection));
+        if (count($this->reader->daemons) === 1) {
+            $queries = array_map(static fn (string $pattern): array => [Command::uniques($pattern)], $patterns);
+            $results = $this->reader->askInGroups($this->reader->daemons[0], $queries);
+            return array_map(static fn (array $result): int => Replies::number($result[0]), $results);
+        }
+        $estimates = array_map((new Uniques($this->reader->daemons))->total(...), $patterns);
+        $this->reader->check();
+        return $estimates;
     }
 
     /** @return array<int|string, int> by date as YYYYMMDD, without the empty days */
-    public function byDay(Selection $selection): array
+    public function byDay(string $pattern): array
     {
-        $pattern = $this->pattern($selection);
         if (count($this->reader->daemons) === 1) {
             return $this->reader->merged(Command::uniques($pattern, Layout::DATE_DEPTH));
         }
@@ -38,36 +52,45 @@ final class Visitors
         return $days;
     }
 
-    public function live(Selection $selection, int $now): int
+    /** @param string $subjects the levels METRIC-TYPE-ID */
+    public function live(string $subjects, int $now): int
     {
         $last = intdiv($now, Layout::TICK_SECONDS);
         $first = $last - intdiv(Layout::LIVE_SECONDS, Layout::TICK_SECONDS);
-        $section = "{$this->reader->root}-" . Layout::LIVE;
-        return $this->union("$section-$first..$last-$selection->metric-$selection->type-$selection->id");
+        return $this->of(["{$this->reader->root}-" . Layout::LIVE . "-$first..$last-$subjects"])[0];
     }
 
-    /** The day after the last one that has views whose visitors were never seen; null if there is none. */
-    public function knownFrom(): ?string
+    /** The day after the last one that has views whose visitors were not kept in this way; null if there is none. */
+    public function knownFrom(bool $byDimension): ?string
     {
         $days = "{$this->reader->root}-" . Layout::DAYS_WITHOUT_VISITORS;
-        $dates = array_keys($this->reader->merged(Command::group($days, Layout::DATE_DEPTH + 1)));
-        return $dates === [] ? null : Period::dayAfter(Period::format(max($dates)));
-    }
-
-    private function union(string $pattern): int
-    {
-        if (count($this->reader->daemons) === 1) {
-            return Replies::number($this->reader->ask($this->reader->daemons[0], [Command::uniques($pattern)])[0]);
+        $last = (int) max([0, ...array_keys($this->reader->merged(Command::group($days, Layout::DATE_DEPTH + 1)))]);
+        if ($byDimension) {
+            $last = $this->lastDateWithoutDimensions($last);
         }
-        $estimate = (new Uniques($this->reader->daemons))->total($pattern);
-        $this->reader->check();
-        return $estimate;
+        return $last === 0 ? null : Period::dayAfter(Period::format($last));
     }
 
-    private function pattern(Selection $selection): string
+    /**
+     * Such a day has a number where its sketches now have the device. Grouping by date would merge
+     * all those sketches, while a binary search reads one key at each step.
+     *
+     * @return int the last such date, if it is above $low; else $low
+     */
+    private function lastDateWithoutDimensions(int $low): int
     {
-        $section = $selection->id === Selection::ANY ? Layout::TYPE_SKETCHES : Layout::SUBJECT_SKETCHES;
-        return "{$this->reader->root}-$section-{$selection->period->range()}-$selection->metric-$selection->type"
-            . "-$selection->id";
+        $high = self::LAST_DATE;
+        for ($from = $low + 1; $low < $high; $from = intdiv($low + $high + 1, 2)) {
+            $found = $this->dateWithoutDimensions($from, $high);
+            [$low, $high] = $found === null ? [$low, $from - 1] : [$found, $high];
+        }
+        return $low;
+    }
+
+    private function dateWithoutDimensions(int $from, int $to): ?int
+    {
+        $first = Command::list("{$this->reader->root}-" . Layout::TYPE_SKETCHES . "-$from..$to-*-*-0..1", 1);
+        $key = array_key_first($this->reader->merged($first));
+        return $key === null ? null : (int) Syntax::split("$key")[Layout::DATE_DEPTH - 1];
     }
 }

@@ -6,16 +6,17 @@ namespace Memcounter\Dashboard;
 
 /**
  * @var Page $page
- * @var Report $report
+ * @var Query $query
+ * @var list<array{string, string, string}> $filters
+ * @var array<string> $metrics
+ * @var ?int $live
+ * @var list<string> $warnings
  */
 
-$query = $report->query;
-$dates = $query->dates;
-$metrics = $report->metrics();
-$filters = $report->filters();
+$typed = $query->typedDates;
 $choice = static fn (string $label, array $changes, bool $isCurrent): string => sprintf(
     '<a class="button" href="%s"%s>%s</a>',
-    $page->text($query->url($changes + ['table' => $query->table])),
+    $page->text($query->urlHere($changes)),
     $isCurrent ? ' aria-current="true"' : '',
     $page->text($label),
 );
@@ -24,35 +25,37 @@ $choice = static fn (string $label, array $changes, bool $isCurrent): string => 
 <header>
     <div class="row apart">
         <h1><a href="?"><?= $page->name() ?></a></h1>
-        <?php if ($report->hasVisitorsAndHours()) : ?>
-            <?php $live = $report->liveVisitors() ?>
-            <p id="live"><?= number_format($live) ?> visitor<?= $live === 1 ? '' : 's' ?> in the last 5 minutes</p>
+        <?php if ($live !== null) : ?>
+            <p id="live" data-url="<?= $page->text($query->url(['period' => 'today', 'live' => 1])) ?>">
+                <?= Labels::liveCount($live) ?>
+            </p>
         <?php endif ?>
     </div>
+    <?php foreach ($warnings as $warning) : ?>
+        <p class="card warning"><?= $page->text($warning) ?></p>
+    <?php endforeach ?>
     <div class="row apart">
-        <nav class="row" aria-label="Period">
-            <?php foreach (Dates::PERIODS as $period => [$label]) : ?>
-                <?= $choice($label, ['period' => $period], $period === $dates->period) ?>
+        <nav id="periods" class="row" aria-label="Period">
+            <?php foreach (Dates::PERIODS as $period => $label) : ?>
+                <?= $choice($label, ['period' => $period], $period === $query->dates->period && !$query->mistakes) ?>
             <?php endforeach ?>
         </nav>
-        <form class="row" autocomplete="off">
-            <label>From <input type="date" name="from" value="<?= $page->text($dates->from) ?>" required></label>
-            <label>to <input type="date" name="to" value="<?= $page->text($dates->to) ?>" required></label>
-            <?php foreach ($query->hiddenFields() as $name => $value) : ?>
-                <input type="hidden" name="<?= $page->text($name) ?>" value="<?= $page->text($value) ?>">
-            <?php endforeach ?>
+        <form id="dates" class="row" autocomplete="off">
+            <label>From <input type="date" name="from" value="<?= $page->text($typed['from']) ?>" required></label>
+            <label>to <input type="date" name="to" value="<?= $page->text($typed['to']) ?>" required></label>
+            <?= $page->hiddenFields($query->hiddenFields('from', 'to', 'period')) ?>
             <button class="button">Show</button>
         </form>
     </div>
     <?php if (count($metrics) > 1) : ?>
-        <nav class="row" aria-label="What is counted">
+        <nav id="metrics" class="row" aria-label="What is counted">
             <?php foreach ($metrics as $metric) : ?>
                 <?= $choice(ucfirst($metric), ['metric' => $metric], $metric === $query->metric) ?>
             <?php endforeach ?>
         </nav>
     <?php endif ?>
     <?php if ($filters !== []) : ?>
-        <nav class="row" aria-label="Filters">
+        <nav id="filters" class="row" aria-label="Filters">
             <?php foreach ($filters as [$name, $label, $without]) : ?>
                 <a class="button filter" href="<?= $page->text($without) ?>" title="Remove this filter">
                     <?= $page->text($name) ?>: <?= $page->label($label) ?> <span aria-label="Remove">×</span>

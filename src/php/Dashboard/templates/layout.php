@@ -6,6 +6,7 @@ namespace Memcounter\Dashboard;
 
 /**
  * @var Page $page
+ * @var string $title
  * @var string $content
  * @var string $style
  * @var string $script
@@ -20,7 +21,7 @@ $icon = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">'
 <head>
     <meta charset="utf-8">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title><?= $page->name() ?></title>
+    <title><?= $page->text($title) ?> · <?= $page->name() ?></title>
     <link rel="icon" href="data:image/svg+xml,<?= rawurlencode($icon) ?>">
     <style><?= $style ?></style>
 </head>

@@ -6,19 +6,18 @@ namespace Memcounter\Dashboard;
 
 /**
  * @var Page $page
- * @var int $status
  * @var string $heading
  * @var string $advice
+ * @var ?array{string, string} $link its text and its address
  */
 
 ?>
-<header><h1><?= $page->name() ?></h1></header>
 <main>
     <section class="card" role="alert">
         <h2><?= $page->text($heading) ?></h2>
         <p><?= $page->text($advice) ?></p>
-        <?php if ($status === 400) : ?>
-            <p><a href="?">Show the last 30 days</a></p>
+        <?php if ($link !== null) : ?>
+            <p><a href="<?= $page->text($link[1]) ?>"><?= $page->text($link[0]) ?></a></p>
         <?php endif ?>
     </section>
 </main>

@@ -8,38 +8,54 @@ namespace Memcounter\Dashboard;
  * @var Page $page
  * @var Table $table
  * @var Query $query
+ * @var bool $isWhole whether the table has the page to itself
  */
 
 $most = max([1, ...array_column($table->rows, 'views')]);
+$figures = Labels::figures($query->metric, $table->hasVisitors);
+if (!$isWhole) {
+    unset($figures['deduplicated']);
+}
 
 ?>
-<table>
-    <thead>
-        <tr>
-            <th scope="col"><h2><?= $page->text($table->heading) ?></h2></th>
-            <th scope="col"><?= $query->metric === Query::DEFAULT_METRIC ? 'Views' : 'Count' ?></th>
-            <th scope="col">Unique</th>
-        </tr>
-    </thead>
-    <tbody>
-        <?php foreach ($table->rows as $row) : ?>
+<div>
+    <table>
+        <thead>
             <tr>
-                <th scope="row">
-                    <svg class="share" aria-hidden="true">
-                        <rect width="<?= round($row->views / $most * 100, 1) ?>%" height="100%" rx="5"/>
-                    </svg>
-                    <a href="<?= $page->text($query->url($table->filter($row))) ?>"><?= $page->label($row->label) ?></a>
-                </th>
-                <td><?= number_format($row->views) ?></td>
-                <td><?= number_format($row->deduplicated) ?></td>
+                <?php if ($isWhole) : ?>
+                    <th scope="col" class="place" aria-label="Place">#</th>
+                <?php endif ?>
+                <th scope="col" class="name"><h2><?= $page->text(Table::heading($table->name)) ?></h2></th>
+                <?php foreach ($figures as $figure => $name) : ?>
+                    <th scope="col" data-figure="<?= $figure ?>"><?= $page->text($name) ?></th>
+                <?php endforeach ?>
             </tr>
-        <?php endforeach ?>
-        <?php if ($table->rest !== null) : ?>
-            <tr class="rest">
-                <th scope="row"><?= $page->label($table->rest->label) ?></th>
-                <td><?= number_format($table->rest->views) ?></td>
-                <td><?= number_format($table->rest->deduplicated) ?></td>
-            </tr>
-        <?php endif ?>
-    </tbody>
-</table>
+        </thead>
+        <tbody>
+            <?php foreach (array_filter([$table->earlier, ...$table->rows, $table->rest]) as $row) : ?>
+                <tr<?= $row->place === null ? ' class="rest"' : '' ?>>
+                    <?php if ($isWhole) : ?>
+                        <td class="place"><?= $row->place === null ? '' : $page->number($row->place) ?></td>
+                    <?php endif ?>
+                    <th scope="row" class="name">
+                        <?php if ($row->place === null) : ?>
+                            <?= $page->label($row->label) ?>
+                        <?php else : ?>
+                            <svg class="share" aria-hidden="true">
+                                <rect width="<?= round($row->views / $most * 100, 1) ?>%" height="100%" rx="5"/>
+                            </svg>
+                            <?php $url = $page->text($query->url($table->filter($row))) ?>
+                            <a href="<?= $url ?>"><?= $page->label($row->label) ?></a>
+                        <?php endif ?>
+                    </th>
+                    <?php foreach (array_keys($figures) as $figure) : ?>
+                        <td data-figure="<?= $figure ?>"><?= $page->number($row->$figure) ?></td>
+                    <?php endforeach ?>
+                </tr>
+            <?php endforeach ?>
+        </tbody>
+    </table>
+    <?php if ($table->visitorsBegin !== null) : ?>
+        <small>These visitors were not counted before <?= Dates::format($table->visitorsBegin, 'j M Y') ?>.</small>
+    <?php endif ?>
+</div>

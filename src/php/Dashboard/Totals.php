@@ -1,0 +1,106 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Dashboard;
+
+/**
+ * Works out the headline figures, and how they have changed.
+ *
+ * @internal
+ */
+final class Totals
+{
+    /** @var array<string, Total> */
+    public readonly array $figures;
+
+    /** Why nothing is compared, if an owner would expect it to be. */
+    public readonly ?string $note;
+
+    private readonly ?Comparison $comparison;
+
+    public function __construct(private readonly Report $report)
+    {
+        $dates = $report->query->dates;
+        $today = $report->analytics->today();
+        $firstDay = $report->analytics->firstDay($report->query->metric);
+        $this->comparison = Comparison::of($dates, $today, $firstDay);
+        $lacksHistory = $this->comparison === null && $dates->period !== 'all' && $dates->from < $today;
+        $this->note = $lacksHistory && $firstDay !== null
+            ? 'There is nothing to compare with, since counting began on ' . Dates::format($firstDay, 'j M Y') . '.'
+            : null;
+
+        $visitors = $report->select()->keepsVisitors() ? ['visitors' => $this->visitors()] : [];
+        $this->figures = $visitors + ($dates->from === $today && $dates->to === $today && $firstDay < $today
+            ? $this->viewsOfToday()
+            : $this->views());
+    }
+
+    private function visitors(): Total
+    {
+        $report = $this->report;
+        $dates = $report->query->dates;
+        $begins = $report->visitorsKnownFrom();
+        [$value] = $report->visitorsDuring([$dates]);
+        if ($begins > $dates->from) {
+            return new Total('Visitors', $value, note: 'not counted before ' . Dates::format("$begins", 'j M Y'));
+        }
+        if ($this->comparison === null || $begins > $this->comparison->previous->from) {
+            return new Total('Visitors', $value);
+        }
+        $now = $this->comparison->current->to === $dates->to
+            ? $value
+            : $report->visitorsDuring([$this->comparison->current])[0];
+        $before = $report->select($this->comparison->previous)->visitors();
+        return $this->compared($this->comparison, 'Visitors', (int) $value, (int) $now, $before);
+    }
+
+    /** @return array<string, Total> */
+    private function views(): array
+    {
+        $comparison = $this->comparison;
+        if ($comparison === null) {
+            return $this->each(static fn (string $name, string $figure, int $value): Total => new Total($name, $value));
+        }
+        $now = $this->report->sum($comparison->current);
+        $before = $this->report->select($comparison->previous)->total();
+        return $this->each(fn (string $name, string $figure, int $value): Total
+            => $this->compared($comparison, $name, $value, $now[$figure], $before[$figure]));
+    }
+
+    /**
+     * A day that has only begun would always look like a fall, so it gets no percentage.
+     *
+     * @return array<string, Total>
+     */
+    private function viewsOfToday(): array
+    {
+        $yesterday = Dates::named('yesterday', $this->report->analytics, $this->report->query->metric);
+        $before = $this->report->select($yesterday)->total();
+        return $this->each(static fn (string $name, string $figure, int $value): Total
+            => new Total($name, $value, note: number_format($before[$figure]) . " in all of {$yesterday->describe()}"));
+    }
+
+    /**
+     * @param \Closure(string, string, int): Total $make takes a figure's name, its key and its value
+     * @return array<string, Total>
+     */
+    private function each(\Closure $make): array
+    {
+        $names = Labels::figures($this->report->query->metric);
+        $total = $this->report->total;
+        return [
+            'views' => $make($names['views'], 'views', $total['views']),
+            'unique' => $make($names['deduplicated'], 'deduplicated', $total['deduplicated']),
+        ];
+    }
+
+    private function compared(Comparison $comparison, string $name, int $value, int $now, int $before): Total
+    {
+        $note = 'from ' . number_format($before) . " in {$comparison->previous->describe()}";
+        if ($comparison->current->to !== $this->report->query->dates->to) {
+            $note .= "\nto " . number_format($now) . " in {$comparison->current->describe()}";
+        }
+        return new Total($name, $value, $before === 0 ? null : round(($now - $before) / $before * 100, 1), $note);
+    }
+}

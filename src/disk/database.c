@@ -75,6 +75,9 @@ struct mcr_database *mcr_database_open(const char *path, enum mcr_journal_mode m
         release(database);
         return NULL;
     }
+    /* A read of a sorted set would otherwise make others wait for its index. */
+    while (mcr_store_build_index(database->store))
+        continue;
     mcr_watch_init(&database->watch, &database->directory, load.data.generation);
     database->compaction.replay_cost = load.journals > 0 ? load.replay_time : 0;
     struct mcr_store_totals totals = mcr_store_totals(database->store);

@@ -47,6 +47,8 @@ bool mcr_database_replace(struct mcr_database *database, const char *path, bool 
                 LOG_WARNING,
                 "this store had changes that the primary lacks; its old files are set aside as %s*",
                 aside.text);
+        while (mcr_store_build_index(database->store))
+            continue;
         return true;
     }
     struct mcr_error reload_error;

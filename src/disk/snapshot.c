@@ -8,6 +8,7 @@
 #include "disk/format/frame.h"
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
+#include "store/indexes/sorted.h"
 #include "store/naming.h"
 #include "store/skew.h"
 
@@ -130,6 +131,13 @@ static bool write_flags(struct writer *writer, uint64_t flags, enum mcr_section 
     return next_frame(writer, next);
 }
 
+static bool write_orders(struct writer *writer, struct mcr_store *store)
+{
+    return mcr_store_totals(store).orders == 0 ||
+           (next_frame(writer, MCR_SECTION_ORDERS) &&
+            mcr_store_scan_orders(store, write_rows, writer));
+}
+
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
     struct mcr_header header = {.lineage = lineage,
@@ -150,7 +158,7 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
            (!has_names || write_names(&writer, store)) &&
            mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_DEADLINES) &&
-           mcr_store_scan_deadlines(store, write_rows, &writer) &&
+           mcr_store_scan_deadlines(store, write_rows, &writer) && write_orders(&writer, store) &&
            next_frame(&writer, MCR_SECTION_END) && close_frame(&writer);
 }
 

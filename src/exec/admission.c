@@ -95,7 +95,7 @@ static bool gives_deadline(const struct mcr_command *command)
            (command->op == MCR_OP_REPLACE && command->number != 0);
 }
 
-/* Whether the request could add a counter or a deadline to the store. */
+/* Whether the request could add a counter, a deadline or an index to the store. */
 static bool may_grow_store(struct mcr_context *context)
 {
     for (size_t i = 0; i < context->request.count; i++) {
@@ -106,6 +106,9 @@ static bool may_grow_store(struct mcr_context *context)
             return true;
         if (gives_deadline(command) && mcr_store_has(context->store, &command->cursor) &&
             !mcr_store_deadline(context->store, command->cursor.key))
+            return true;
+        if (command->op == MCR_OP_INDEX && mcr_store_is_branch(context->store, &command->cursor) &&
+            !mcr_store_order(context->store, command->cursor.key))
             return true;
     }
     return false;

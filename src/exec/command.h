@@ -37,6 +37,9 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_DISTINCT,
     MCR_OP_UNIQUES,
     MCR_OP_SKETCH,
+    MCR_OP_INDEX,
+    MCR_OP_UNINDEX,
+    MCR_OP_INDEXED,
     MCR_OP_DEL,
     MCR_OP_FLUSH,
     MCR_OP_STATS,
@@ -205,7 +208,7 @@ struct mcr_command_spec {
     /*
      * A letter for each, a capital if it is required: Key, Pattern, Either of those, Value, Limit,
      * After, Depth, Seconds, Number, Group's level, Member, an amount with a Fraction, the places
-     * to Jump, and rate's Tokens, Window and Cost.
+     * to Jump, an Order, and rate's Tokens, Window and Cost.
      */
     char arguments[5];
     enum mcr_op on_pattern; /* what it becomes if Either is a pattern */

@@ -9,6 +9,9 @@ mcr_handler mcr_run_get, mcr_run_set, mcr_run_inc, mcr_run_dec, mcr_run_max, mcr
 mcr_handler mcr_run_add, mcr_run_put, mcr_run_atleast, mcr_run_below, mcr_run_once;
 mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
 
+/* orders.c */
+mcr_handler mcr_run_index, mcr_run_unindex, mcr_run_indexed;
+
 /* rate.c */
 mcr_handler mcr_run_rate;
 

@@ -6,8 +6,10 @@ libmemcounter_a_SOURCES += \
 	src/exec/context.c src/exec/context.h \
 	src/exec/counters.c \
 	src/exec/handlers.h \
+	src/exec/orders.c \
 	src/exec/query/grouping.c src/exec/query/grouping.h \
 	src/exec/query/groups.c src/exec/query/groups.h \
+	src/exec/query/indexed.c src/exec/query/indexed.h \
 	src/exec/query/matches.c \
 	src/exec/query/order.c src/exec/query/order.h \
 	src/exec/query/query.c src/exec/query/query.h \

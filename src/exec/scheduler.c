@@ -259,7 +259,8 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     int64_t paused_at = scheduler->tidying_paused_at;
     context->deadlines_set = 0;
     scheduler->tidying_paused_at = 0;
-    if (mcr_store_is_tidy(context->store) && !mcr_store_defragment(context->store))
+    if (mcr_store_is_tidy(context->store) && !mcr_store_build_index(context->store) &&
+        !mcr_store_defragment(context->store))
         return false;
 
     int64_t started = mcr_clock_steady();
@@ -269,7 +270,8 @@ bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
     int64_t now;
     bool has_more;
     do {
-        has_more = mcr_store_tidy(context->store) || mcr_store_defragment(context->store);
+        has_more = mcr_store_tidy(context->store) || mcr_store_build_index(context->store) ||
+                   mcr_store_defragment(context->store);
         now = mcr_clock_steady();
     } while (has_more && now < started + allowance);
     mcr_database_add_replay_cost(context->database, now - started);

@@ -19,6 +19,7 @@ enum action {
     RESET_COUNTER,
     RESTORE_COUNTER, /* one that was removed */
     RESET_DEADLINE,
+    RESET_ORDER,
     RESET_FLAGS
 };
 
@@ -26,7 +27,7 @@ enum action {
 struct step {
     enum action action;
     uint64_t shape;
-    struct mcr_amount value; /* a time or the flags are its whole part */
+    struct mcr_amount value; /* a time, an order or the flags are its whole part */
 };
 
 #define STEP_SIZE_MAX (sizeof(struct step) + MCR_STORAGE_LEVELS_MAX * sizeof(mcr_level_t))
@@ -92,17 +93,27 @@ struct removal {
     struct mcr_entry previous; /* the deadlines above this counter have been recorded */
 };
 
-/* The deadlines at and above a counter come first, so that they are restored after it. */
+static bool record_unless_zero(struct mcr_context *context, enum action action, struct mcr_key key,
+                               int64_t number)
+{
+    if (number && !make_room(context))
+        return false;
+    if (number)
+        push(&context->undo, action, key, mcr_whole(number));
+    return true;
+}
+
+/* The deadlines and marks at and above a counter come first, so that they are restored after it. */
 static bool record_counter(struct removal *removal, struct mcr_key key, struct mcr_amount value)
 {
     struct mcr_context *context = removal->context;
     for (unsigned depth = mcr_key_shared(removal->previous.key, key); depth < key.depth; depth++) {
         struct mcr_key above = mcr_key_prefix(key, depth + 1);
-        int64_t deadline = mcr_store_deadline(context->store, above);
-        if (deadline && !make_room(context))
+        if (!record_unless_zero(context, RESET_DEADLINE, above,
+                                mcr_store_deadline(context->store, above)) ||
+            !record_unless_zero(context, RESET_ORDER, above,
+                                mcr_store_order(context->store, above)))
             return false;
-        if (deadline)
-            push(&context->undo, RESET_DEADLINE, above, mcr_whole(deadline));
     }
     if (!make_room(context))
         return false;
@@ -147,6 +158,8 @@ uint64_t mcr_undo_make_change(struct mcr_context *context, struct mcr_change cha
 
     if (change.kind == MCR_CHANGE_DEADLINE)
         push(undo, RESET_DEADLINE, key, mcr_whole(mcr_store_deadline(store, key)));
+    if (change.kind == MCR_CHANGE_ORDER)
+        push(undo, RESET_ORDER, key, mcr_whole(mcr_store_order(store, key)));
     if (change.kind == MCR_CHANGE_FLAGS)
         push(undo, RESET_FLAGS, key, mcr_whole((int64_t)mcr_store_flags(store)));
     struct mcr_amount old;
@@ -187,6 +200,9 @@ static void take_step(struct mcr_store *store, struct step step, struct mcr_key 
         break;
     case RESET_DEADLINE:
         mcr_store_set_deadline(store, key, step.value.whole);
+        break;
+    case RESET_ORDER:
+        mcr_store_set_order(store, key, (enum mcr_order)step.value.whole);
         break;
     case RESET_FLAGS:
         mcr_store_set_flags(store, (uint64_t)step.value.whole);

@@ -6,6 +6,13 @@ void mcr_write_flags(struct mcr_context *context, uint64_t flags)
     mcr_write(context, &change, NULL);
 }
 
+void mcr_write_order(struct mcr_context *context, struct mcr_key key, enum mcr_order order)
+{
+    struct mcr_change change = {
+        .kind = MCR_CHANGE_ORDER, .keys = mcr_key_pattern(key), .number = order};
+    mcr_write(context, &change, NULL);
+}
+
 void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time)
 {
     struct mcr_change change = {

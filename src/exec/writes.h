@@ -37,6 +37,9 @@ MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor
 /* Replaces all of the store's flags. The journal needs room for a change with no key. */
 void mcr_write_flags(struct mcr_context *context, uint64_t flags);
 
+/* The key is a branch, with its ids resolved. */
+void mcr_write_order(struct mcr_context *context, struct mcr_key key, enum mcr_order order);
+
 /* The key is a counter or a branch, with its ids resolved. A time of 0 removes its deadline. */
 void mcr_write_deadline(struct mcr_context *context, struct mcr_key key, int64_t time);
 

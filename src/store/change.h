@@ -6,16 +6,18 @@
 #define MCR_STORE_CHANGE_H
 
 #include "base/bytes.h"
+#include "store/indexes/sorted.h"
 #include "store/skew.h"
 
 enum mcr_change_kind {
-    MCR_CHANGE_SET,      /* `number` is the new value's whole part, in zigzag form */
-    MCR_CHANGE_REMOVE,   /* `number` is the most matches to take, in key order */
-    MCR_CHANGE_DEADLINE, /* `number` is the key's deadline, or 0 for none */
-    MCR_CHANGE_EXPIRY,   /* `number` is a time; what is due by then has expired */
-    MCR_CHANGE_CREATE,   /* a set of a new counter with names, whose texts are `keys.bounds` */
-    MCR_CHANGE_SKEW = 7, /* `number` is the new skew, in zigzag form */
-    MCR_CHANGE_FLAGS,    /* `number` is the store's new flags */
+    MCR_CHANGE_SET,       /* `number` is the new value's whole part, in zigzag form */
+    MCR_CHANGE_REMOVE,    /* `number` is the most matches to take, in key order */
+    MCR_CHANGE_DEADLINE,  /* `number` is the key's deadline, or 0 for none */
+    MCR_CHANGE_EXPIRY,    /* `number` is a time; what is due by then has expired */
+    MCR_CHANGE_CREATE,    /* a set of a new counter with names, whose texts are `keys.bounds` */
+    MCR_CHANGE_ORDER = 6, /* `number` is the branch's enum mcr_order */
+    MCR_CHANGE_SKEW,      /* `number` is the new skew, in zigzag form */
+    MCR_CHANGE_FLAGS,     /* `number` is the store's new flags */
 };
 
 struct mcr_change {
@@ -62,6 +64,9 @@ MCR_INLINE void mcr_change_apply(struct mcr_store *store, struct mcr_change *cha
         break;
     case MCR_CHANGE_DEADLINE:
         mcr_store_set_deadline(store, mcr_pattern_key(change->keys), (int64_t)change->number);
+        break;
+    case MCR_CHANGE_ORDER:
+        mcr_store_set_order(store, mcr_pattern_key(change->keys), (enum mcr_order)change->number);
         break;
     case MCR_CHANGE_EXPIRY:
         mcr_store_set_time(store, (int64_t)change->number);

@@ -48,7 +48,7 @@ static bool collect_garbage(struct mcr_store *store)
     for (unsigned i = 0; i < store->deadlines.deepest; i++)
         if (mcr_tree_collect(&store->deadlines.by_depth[i]))
             return true;
-    return mcr_tree_collect(&store->deadlines.queue);
+    return mcr_tree_collect(&store->deadlines.queue) || mcr_orders_collect(&store->orders);
 }
 
 bool mcr_store_is_tidy(const struct mcr_store *store)
@@ -57,6 +57,7 @@ bool mcr_store_is_tidy(const struct mcr_store *store)
         if (store->deadlines.by_depth[i].garbage)
             return false;
     return !store->counters.garbage && !store->deadlines.queue.garbage &&
+           mcr_orders_are_tidy(&store->orders) &&
            !mcr_deadlines_have_work(&store->deadlines, store->now);
 }
 

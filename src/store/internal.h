@@ -3,6 +3,7 @@
 #define MCR_STORE_INTERNAL_H
 
 #include "store/deadlines.h"
+#include "store/indexes/orders.h"
 #include "store/names/names.h"
 #include "store/store.h"
 
@@ -18,11 +19,19 @@ struct mcr_store {
     int64_t expiry_to_report;
     uint64_t expired;
     struct mcr_deadlines deadlines;
+    struct mcr_orders orders;
     struct mcr_position position;
     unsigned trees_swept; /* by the present round of defragmenting */
     struct mcr_sweep sweep;
+    bool has_swept_indexes;
     struct mcr_names_sweep names_sweep;
     unsigned lookup_depth; /* a removed key's deadlines are looked up down to this; see removal.c */
 };
+
+/* Whether a branch has something that it keeps only for as long as a counter under it lives. */
+MCR_INLINE bool mcr_store_has_attachment(struct mcr_store *store, struct mcr_key branch)
+{
+    return mcr_deadlines_get(&store->deadlines, branch) || mcr_orders_get(&store->orders, branch);
+}
 
 #endif

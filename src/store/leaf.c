@@ -4,6 +4,8 @@
 
 #include "store/pool.h"
 
+#define ROW_ROOM (sizeof(uint64_t) * (MCR_TREE_LEVELS_MAX + 4))
+
 /* A header with room for every column. */
 union draft {
     struct mcr_leaf leaf;
@@ -261,7 +263,7 @@ bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, struct mc
 static void write_row(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
                       struct mcr_amount value)
 {
-    uint8_t bytes[sizeof(uint64_t) * (MCR_TREE_LEVELS_MAX + 4)];
+    uint8_t bytes[ROW_ROOM];
     uint64_t word = 0;
     unsigned offset = 0;
     for (unsigned level = leaf->first; level < leaf->width; level++) {
@@ -292,6 +294,14 @@ struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr
     write_row(target, row, key, value);
     target->count++;
     return target;
+}
+
+void mcr_leaf_move_row(struct mcr_leaf *leaf, unsigned from, unsigned to)
+{
+    uint8_t bytes[ROW_ROOM];
+    memcpy(bytes, mcr_leaf_row(leaf, from), leaf->stride);
+    memmove(mcr_leaf_row(leaf, to + 1), mcr_leaf_row(leaf, to), (size_t)(from - to) * leaf->stride);
+    memcpy(mcr_leaf_row(leaf, to), bytes, leaf->stride);
 }
 
 void mcr_leaf_remove(struct mcr_leaf *leaf, const uint8_t *rows, unsigned count)

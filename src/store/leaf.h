@@ -68,6 +68,9 @@ bool mcr_leaf_accepts(const struct mcr_leaf *leaf, struct mcr_key key, struct mc
 struct mcr_leaf *mcr_leaf_insert(struct mcr_leaf *leaf, unsigned row, struct mcr_key key,
                                  struct mcr_amount value);
 
+/* Puts a row before an earlier one, for a user that keeps an order of its own. */
+void mcr_leaf_move_row(struct mcr_leaf *leaf, unsigned from, unsigned to);
+
 /* Removes the rows with these ascending numbers. */
 void mcr_leaf_remove(struct mcr_leaf *leaf, const uint8_t *rows, unsigned count);
 

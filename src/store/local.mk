@@ -7,8 +7,14 @@ libmemcounter_a_SOURCES += \
 	src/store/deadlines.c src/store/deadlines.h \
 	src/store/expiry.c src/store/expiry.h \
 	src/store/heap.c src/store/heap.h \
-	src/store/index.c src/store/index.h \
+	src/store/indexes/btree.c src/store/indexes/btree.h \
+	src/store/indexes/index.c src/store/indexes/index.h \
+	src/store/indexes/orders.c src/store/indexes/orders.h \
+	src/store/indexes/page.c src/store/indexes/page.h \
+	src/store/indexes/sort_key.c src/store/indexes/sort_key.h \
+	src/store/indexes/sorted.c src/store/indexes/sorted.h \
 	src/store/internal.h \
+	src/store/judy.c src/store/judy.h \
 	src/store/key.h \
 	src/store/leaf.c src/store/leaf.h \
 	src/store/leaf_outliers.c src/store/leaf_outliers.h \

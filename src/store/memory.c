@@ -1,6 +1,6 @@
 /* The store's dealings with its pool: reserving for a request, and defragmenting. */
-#include "store/index.h"
 #include "store/internal.h"
+#include "store/judy.h"
 #include "store/pool.h"
 
 enum {
@@ -17,7 +17,7 @@ static size_t write_max(unsigned depth)
 {
     size_t leaves = mcr_leaf_size_max(MCR_ROWS_MAX + 1, depth) + mcr_leaf_size_max(2, depth);
     return leaves + 2 * (size_t)MCR_HEAP_OVERHEAD + (size_t)(depth + 1) * NODE_MAX +
-           MCR_INDEX_INSERT_MAX;
+           MCR_JUDY_INSERT_MAX;
 }
 
 bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
@@ -27,8 +27,11 @@ bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth)
         unsigned queued_depth = MAX(growth.depth + 2, store->deadlines.queue.deepest);
         size += growth.deadlines * (write_max(growth.depth) + write_max(queued_depth));
     }
+    if (store->orders.deepest > 0)
+        size += growth.counters * mcr_btree_change_max();
     if (growth.names > 0 && growth.counters > 0)
         size += mcr_names_need(&store->names, growth.names, growth.longest_name);
+    store->orders.indexes.reserved = size;
     return mcr_pool_reserve(size);
 }
 
@@ -39,7 +42,10 @@ static struct mcr_tree *nth_tree(struct mcr_store *store, unsigned nth)
         return &store->counters;
     if (nth == 1)
         return &store->deadlines.queue;
-    return nth - 2 < store->deadlines.deepest ? &store->deadlines.by_depth[nth - 2] : NULL;
+    nth -= 2;
+    if (nth < 2 * MCR_STORAGE_LEVELS_MAX)
+        return nth % 2 ? &store->orders.by_depth[nth / 2] : &store->deadlines.by_depth[nth / 2];
+    return NULL;
 }
 
 bool mcr_store_defragment(struct mcr_store *store)
@@ -51,8 +57,11 @@ bool mcr_store_defragment(struct mcr_store *store)
     if (tree) {
         if (mcr_tree_sweep(tree, &store->sweep))
             store->trees_swept++;
+    } else if (!store->has_swept_indexes) {
+        store->has_swept_indexes = mcr_indexes_sweep(&store->orders.indexes);
     } else if (mcr_names_sweep(&store->names, &store->names_sweep)) {
         store->trees_swept = 0;
+        store->has_swept_indexes = false;
         mcr_heap_end_moves();
     }
     return true;

@@ -3,7 +3,8 @@
 #include <Judy.h>
 #include <assert.h>
 
-#include "store/index.h"
+#include "store/indexes/index.h"
+#include "store/judy.h"
 #include "store/pool.h"
 
 _Static_assert(sizeof(Word_t) == sizeof(mcr_level_t), "a level is a Judy word");
@@ -88,6 +89,9 @@ struct mcr_node *mcr_node_make_half(struct mcr_node *node, bool of_names)
         node->twin = mcr_pool_alloc(sizeof *node);
         *node->twin =
             (struct mcr_node){.depth = node->depth, .holds_names = of_names, .parent = node};
+        node->twin->has_index = node->has_index;
+        if (node->has_index)
+            node->twin->members = node->members;
     }
     return mcr_node_half(node, of_names);
 }
@@ -108,6 +112,7 @@ struct mcr_key mcr_node_key(const struct mcr_node *node, mcr_level_t *levels)
 void mcr_node_free(struct mcr_node *node)
 {
     assert(node->children == 0 && !node->cells);
+    mcr_index_drop(node);
     if (node->twin)
         mcr_node_free(node->twin);
     mcr_pool_free(node, sizeof *node);
@@ -117,7 +122,7 @@ void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child
 {
     assert(mcr_child_is_node(child) ? mcr_child_node(child)->level == start
                                     : mcr_child_leaf(child)->first == node->depth);
-    void **slot = mcr_index_insert(&node->index, start);
+    void **slot = mcr_judy_insert(&node->index, start);
     assert(!*slot);
     *slot = child;
     node->top = MAX(node->top, start);
@@ -127,7 +132,7 @@ void mcr_node_attach(struct mcr_node *node, mcr_level_t start, mcr_child_t child
 
 void mcr_node_detach(struct mcr_node *node, mcr_level_t start)
 {
-    mcr_index_remove(&node->index, start);
+    mcr_judy_remove(&node->index, start);
     forget(node, start);
     if (--node->children == 0) {
         drop_directory(node);

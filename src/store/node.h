@@ -24,6 +24,7 @@ struct mcr_node {
     uint8_t cell_shift;
     uint8_t depth; /* how many levels its keys share */
     bool holds_names;
+    bool has_index; /* both halves say so, and point to it */
     struct mcr_node *twin;
     uint32_t children;
     uint32_t children_planned; /* when the directory was last sized */
@@ -31,7 +32,10 @@ struct mcr_node {
     mcr_level_t top; /* no child starts above this; Judy is slow to search an empty stretch */
     struct mcr_node *parent;
     uint64_t count; /* of all the counters below */
-    int64_t latest; /* in a tree of deadlines, no leaf below holds a greater value */
+    union {
+        int64_t latest;            /* in a tree of deadlines, no leaf below holds a greater value */
+        struct mcr_index *members; /* see indexes/index.h */
+    };
 };
 
 MCR_INLINE bool mcr_child_is_node(mcr_child_t child)
@@ -65,7 +69,13 @@ MCR_INLINE struct mcr_node *mcr_node_half(struct mcr_node *node, bool of_names)
     return node->holds_names == of_names ? node : node->twin;
 }
 
-/* The same, but adds the twin if that is needed. */
+/* The node of which this is a half: itself, unless it is a twin. */
+MCR_INLINE struct mcr_node *mcr_node_whole(struct mcr_node *half)
+{
+    return half->parent && half->parent->twin == half ? half->parent : half;
+}
+
+/* The same as mcr_node_half, but adds the twin if that is needed. */
 struct mcr_node *mcr_node_make_half(struct mcr_node *node, bool of_names);
 
 /* Adds an empty child node. */

@@ -4,7 +4,7 @@
  * A command on one key notices more than that key. A branch keeps its deadline for as long as one
  * counter under it lives, so a new counter must not be put under a branch that is dead but still
  * stored: it would inherit the deadline. Each branch above the key that has a deadline is therefore
- * either shown to have a living counter, or removed.
+ * either shown to have a living counter, or removed. The same goes for the mark of an order.
  */
 #include "store/expiry.h"
 
@@ -142,9 +142,9 @@ static bool purge_key(struct mcr_store *store, struct mcr_key key, enum mcr_use 
     if ((expired > 0 && !expire(store, mcr_key_prefix(key, expired), purge)) ||
         !purge_branch(store, key, use, purge))
         return false;
-    for (unsigned depth = MIN(key.depth - 1, store->deadlines.deepest); depth > 0; depth--) {
+    for (unsigned depth = key.depth - 1; depth > 0; depth--) {
         struct mcr_key branch = mcr_key_prefix(key, depth);
-        if (!mcr_deadlines_get(&store->deadlines, branch))
+        if (!mcr_store_has_attachment(store, branch))
             continue;
         if (use == MCR_USE_KEY && has_survivor_near(store, key, depth, purge->now))
             return true;

@@ -11,6 +11,7 @@ static void init(struct mcr_store *store, uint64_t expired)
                                         .context = store,
                                         .writes = &store->counter_writes};
     mcr_deadlines_init(&store->deadlines, &store->names);
+    mcr_orders_init(&store->orders, &store->counters);
 }
 
 static void free_contents(struct mcr_store *store)
@@ -65,6 +66,7 @@ struct mcr_store_totals mcr_store_totals(const struct mcr_store *store)
                                       .names = store->names.texts.count,
                                       .expired = store->expired};
     totals.deadlines = mcr_deadlines_count(&store->deadlines);
+    totals.orders = mcr_orders_count(&store->orders);
     return totals;
 }
 
@@ -121,12 +123,21 @@ MCR_SLOW_PATH void mcr_store_write_amount(struct mcr_store *store, struct mcr_cu
 {
     if (cursor->presence == MCR_MISSING && cursor->key.names)
         mcr_store_take_names(store, cursor);
+    if (cursor->node->has_index)
+        mcr_index_note_write(cursor, value);
     mcr_tree_write_amount(&store->counters, cursor, value);
+    /* A marked branch gets its index as it grows, or else when it is first read. */
+    if (store->orders.deepest > 0 && cursor->presence == MCR_MISSING) {
+        struct mcr_node *node = mcr_node_whole(cursor->node);
+        if (node->count % MCR_ROWS_MAX == 0)
+            mcr_orders_review(&store->orders, node);
+    }
 }
 
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
-    if (MCR_LIKELY(cursor->presence == MCR_COUNTER && cursor->leaf->places == 0))
+    if (MCR_LIKELY(cursor->presence == MCR_COUNTER && cursor->leaf->places == 0 &&
+                   !cursor->node->has_index))
         mcr_tree_write(&store->counters, cursor, value);
     else
         mcr_store_write_amount(store, cursor, mcr_whole(value));

@@ -27,6 +27,7 @@ struct mcr_store;
 struct mcr_store_totals {
     uint64_t counters;
     uint64_t deadlines;
+    uint64_t orders; /* branches that are indexed, or are sorted sets */
     uint64_t names;
     uint64_t expired; /* counters, since the store was created */
 };
@@ -62,14 +63,17 @@ void mcr_store_set_flags(struct mcr_store *store, uint64_t flags);
 /* What a request may write, at most. */
 struct mcr_growth {
     size_t counters;
-    size_t deadlines;
-    unsigned depth; /* of its deepest key */
-    size_t names;   /* the named levels of all its keys */
+    size_t deadlines; /* or marks of a branch's order */
+    unsigned depth;   /* of its deepest key */
+    size_t names;     /* the named levels of all its keys */
     size_t longest_name;
 };
 
 /* Makes sure of the memory for the worst case of those writes, and for any removals. */
 MCR_CHECKED bool mcr_store_reserve(struct mcr_store *store, struct mcr_growth growth);
+
+/* Takes a short step in building an index. False if none was due. */
+bool mcr_store_build_index(struct mcr_store *store);
 
 /* Takes a short step towards giving unused memory to the kernel. False if none was due. */
 bool mcr_store_defragment(struct mcr_store *store);
@@ -101,6 +105,12 @@ mcr_store_read_amount(struct mcr_store *store, struct mcr_cursor *cursor, struct
 
 /* For a cursor just read as missing: true shows, without a search, that its parent is a branch. */
 bool mcr_store_is_beside_sibling(const struct mcr_cursor *cursor);
+
+MCR_INLINE bool mcr_store_is_branch(struct mcr_store *store, struct mcr_cursor *cursor)
+{
+    int64_t value;
+    return mcr_store_read(store, cursor, &value) == MCR_BRANCH;
+}
 
 /* Whether the key is a counter or a branch, and so may have a deadline. */
 bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor);

@@ -63,7 +63,10 @@ MCR_INLINE uint64_t mcr_tree_names_ever(const struct mcr_tree *tree)
 
 void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor);
 
-/* The same, unless the changes since the cursor was sought have not touched it. */
+/* The node of a branch; NULL if it is missing, or lies within a leaf. */
+struct mcr_node *mcr_tree_node_at(struct mcr_tree *tree, struct mcr_key branch);
+
+/* The same as mcr_tree_seek, unless the changes since the cursor was sought have not touched it. */
 void mcr_tree_refresh(struct mcr_tree *tree, struct mcr_cursor *cursor);
 
 /* Seeks up to MCR_LOCATE_MAX keys side by side, so that their cache misses overlap. */

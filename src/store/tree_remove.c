@@ -4,6 +4,7 @@
  */
 #include <assert.h>
 
+#include "store/indexes/index.h"
 #include "store/leaf_outliers.h"
 #include "store/pool.h"
 #include "store/walk.h"
@@ -28,7 +29,8 @@ struct mcr_garbage {
 
 struct removal {
     struct mcr_tree *tree;
-    uint64_t left; /* how many more matches it may take */
+    uint64_t left;    /* how many more matches it may take */
+    uint64_t indexed; /* how many it has taken from nodes that have an index */
 };
 
 static struct mcr_table scratch;
@@ -160,6 +162,10 @@ static bool remove_rows(void *context, const struct mcr_rows *matches)
     removal->left -= rows.count;
     if (rows.count == 0)
         return removal->left > 0;
+    if (rows.node->has_index) {
+        mcr_index_note_removal(&rows, removal->indexed);
+        removal->indexed += rows.count;
+    }
     bool is_urgent = needs_keys_now(tree);
     if (!is_urgent && !has_watched_names(tree, rows.leaf))
         cut_rows(tree, &rows);
@@ -243,7 +249,7 @@ static void collapse_if_thin(void *context, struct mcr_node *node)
 
 uint64_t mcr_tree_remove(struct mcr_tree *tree, struct mcr_pattern pattern, uint64_t limit)
 {
-    struct removal removal = {tree, limit};
+    struct removal removal = {tree, limit, 0};
     mcr_walk(tree, &(struct mcr_walk){.pattern = pattern,
                                       .visit = remove_rows,
                                       .take_node = remove_node,
@@ -266,8 +272,11 @@ void mcr_tree_remove_at(struct mcr_tree *tree, const struct mcr_cursor *cursor)
     }
     bool reports = has_watched_names(tree, cursor->leaf) || needs_keys_now(tree);
     uint8_t row = (uint8_t)cursor->row;
-    cut_rows(tree, &(struct mcr_rows){
-                       .count = 1, .numbers = &row, .leaf = cursor->leaf, .node = cursor->node});
+    struct mcr_rows rows = {
+        .count = 1, .numbers = &row, .leaf = cursor->leaf, .node = cursor->node};
+    if (rows.node->has_index)
+        mcr_index_note_removal(&rows, 0);
+    cut_rows(tree, &rows);
     if (reports) {
         struct mcr_entry gone;
         gone.key = cursor->key;

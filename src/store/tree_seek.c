@@ -50,13 +50,25 @@ static void find_in_leaf(struct mcr_cursor *cursor)
     cursor->presence = mcr_leaf_find(cursor->leaf, cursor->key, aim, &cursor->row);
 }
 
+MCR_INLINE void pass_nodes(struct mcr_tree *tree, struct mcr_cursor *cursor)
+{
+    for (bool goes_on = enter(cursor, &tree->root); goes_on;)
+        goes_on = descend(cursor, mcr_node_find(cursor->node, level_in_node(cursor)));
+}
+
 void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor)
 {
     cursor->version = tree->changes + 1;
-    for (bool goes_on = enter(cursor, &tree->root); goes_on;)
-        goes_on = descend(cursor, mcr_node_find(cursor->node, level_in_node(cursor)));
+    pass_nodes(tree, cursor);
     if (cursor->leaf)
         find_in_leaf(cursor);
+}
+
+struct mcr_node *mcr_tree_node_at(struct mcr_tree *tree, struct mcr_key branch)
+{
+    struct mcr_cursor cursor = {.key = branch};
+    pass_nodes(tree, &cursor);
+    return cursor.presence == MCR_BRANCH ? cursor.node : NULL;
 }
 
 static bool is_untouched(struct mcr_tree *tree, const struct mcr_cursor *cursor)

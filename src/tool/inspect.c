@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "exec/command.h"
+#include "store/indexes/sorted.h"
 #include "store/skew.h"
 #include "store/spelling.h"
 #include "tool/tool.h"
@@ -35,9 +36,15 @@ bool mcr_tool_check(struct mcr_load *load, char **arguments)
     return true;
 }
 
+enum part {
+    COUNTERS,
+    DEADLINES,
+    ORDERS
+};
+
 struct dump {
     const struct mcr_store *store;
-    bool of_deadlines;
+    enum part part;
     int64_t now;
     uint64_t done;
     uint64_t total;
@@ -82,11 +89,11 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
         int64_t value;
         struct mcr_key key = mcr_rows_get(rows, i, levels, &value);
         struct mcr_amount amount = mcr_rows_amount(rows, i);
-        if (dump->of_deadlines)
+        if (dump->part == DEADLINES)
             amount.whole = MIN(howmany(value - dump->now, 1000), (int64_t)MCR_SECONDS_MAX);
-        const char *name = amount.fraction ? "put " : "set ";
+        const char *names[] = {amount.fraction ? "put " : "set ", "expire ", "index "};
         size_t before = dump->length;
-        char *to = stpcpy(dump->line + before, dump->of_deadlines ? "expire " : name);
+        char *to = stpcpy(dump->line + before, names[dump->part]);
         to = mcr_spell_key(to, dump->store, key);
         *to++ = ' ';
         to = mcr_amount_write(to, amount);
@@ -115,9 +122,11 @@ bool mcr_tool_dump(struct mcr_load *load, char **arguments)
                         .now = mcr_store_time_at(load->store, mcr_clock_wall_ms())};
     mcr_store_expire_until(load->store, dump.now);
     struct mcr_store_totals totals = mcr_store_totals(load->store);
-    dump.total = totals.counters + totals.deadlines;
+    dump.total = totals.counters + totals.deadlines + totals.orders;
     bool ok = mcr_store_scan(load->store, MCR_EVERY_KEY, MCR_NO_KEY, dump_rows, &dump);
-    dump.of_deadlines = true;
+    dump.part = ORDERS;
+    ok = ok && mcr_store_scan_orders(load->store, dump_rows, &dump);
+    dump.part = DEADLINES;
     if (!ok || !mcr_store_scan_deadlines(load->store, dump_rows, &dump) ||
         !print_line(&dump, dump.length))
         return MCR_FAIL(load->error, "cannot write the dump: %m");

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from model.levels import Name, spell
-from model.requests import (EVERY_COMMAND, EVERYDAY, MONEY, NAMED_SHAPES, SHAPES,
+from model.requests import (EVERY_COMMAND, EVERYDAY, INDEXES, MONEY, NAMED_SHAPES, SHAPES,
                             any_named_shape, any_shape, awkward_key, crowded_key,
                             crowded_named_key, key_among_sketches)
 from model.trial import Trial
@@ -69,6 +69,41 @@ def test_decimals_among_thousands_of_whole_counters(begin, shape):
         trial.send_commands(f"add {spell(trial.requests.fresh())} {trial.requests.amount()}"
                             for _ in range(count))
     trial.wander(rounds=8, requests_per_round=10, weights=MONEY)
+
+
+@seeds(2)
+@pytest.mark.parametrize("new_key", [crowded_key, crowded_named_key])
+def test_a_mark_lasts_as_long_as_its_branch(begin, new_key):
+    begin(new_key).wander(rounds=60, requests_per_round=15, weights=INDEXES)
+
+
+@seeds(1)
+@pytest.mark.parametrize("order", [1, 2], ids=["index", "sorted set"])
+@pytest.mark.parametrize("forms", [(int,), (Name,), (int, Name)], ids=["numbers", "names", "both"])
+def test_an_index_changes_no_answer(begin, forms, order):
+    def member(random):
+        number = random.randrange(1500)
+        return 4, number if random.choice(forms) is int else Name(f"player/{number}" * 2)
+
+    trial = begin(member)
+    draw = trial.requests
+    draw.makes_fractions = True
+    for count in (200, 300, 1500, 300, 30, 900):
+        trial.send_commands(
+            f"add {spell(draw.fresh())} {trial.random.choice((1, 1, draw.amount()))}"
+            for _ in range(count))
+        trial.send([f"index 4 {order}"])
+        for _ in range(6):
+            trial.send_commands(query for _ in range(4) for query in (
+                f"top 4 2 {draw.limit()} {draw.skip()}", f"rank 4-* 2 {spell(draw.existing()[1:2])}"
+                if trial.model.values else "top 4 2", "sum 4", "distinct 4 2", "below 4-* 99.5"))
+            trial.send([f"del {spell(draw.existing())};expire {spell(draw.fresh())} 1",
+                        trial.random.choice(("inc 4-9999-1", "del 4-9999", "del 4-9999",
+                                             'del 4-"player/12"*', "del 4-100..180"))])
+            trial.advance(0.5)
+        trial.restart()
+        trial.compare_everything()
+    trial.wait_for_reclaiming()
 
 
 @seeds(1)

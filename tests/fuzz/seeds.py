@@ -33,6 +33,11 @@ NATIVE = [
     "".join(f"see 4-{i % 2} {i};" for i in range(80)) + "uniques 4 2\n",
     'rate "r" 3 2;rate "r" 3 2 2;rate "r" 3 2\n' + TICK + 'rate "r" 7 1 0;inc "r";rate "r" 9 9\n',
     f'inc 1-1;below 1-* 2;atleast 1-0..5 1;inc 1-"a";below 1-""* 1\nrate 2 {LARGEST} 4294967295\n',
+    f"add 1-1 0.1;put 1-2 -2.000000000000000001;inc 1-1;max 1-3 0.5;add 2 {LARGEST};add 2 0.5\n"
+    "sum 1;below 1-* 0.25;top 1 2 2 1;group 1 2\nadd 1 .5\nflush\n",
+    'inc 1-1;inc 1-"a";index 1;index 1 2;indexed 1;unindex 1;expire 1-1 1\n' + TICK + "del 1-*\n",
+    "".join(f"inc 1-{i};" + "\n" * (i % 90 == 0) for i in range(10, 275))
+    + 'index 1;add 1-"a" 0.5;top 1 2 3 99;rank 1 2 20;del 1-0..99;sum 1\n',
     "x" * 1100 + " HTTP/" + "1" * 30 + "\nget 1\n",
     "POST / HTTP/1.1\r\nHost: a\r\n\r\ninc 1\n",
 ]
@@ -46,6 +51,10 @@ REDIS = [
     ["HELLO 3 AUTH default secret SETNAME a", "CLIENT SETINFO a b", "SELECT 0", "GET 9", "QUIT"],
     ["INCR user:1", "SET user:1:timer 5 EX 1", "INCR user:01", TICK, "DEL user:1: a:b:c:d:e"],
     ["""EVAL 'see "a" 1;uniques *;rate "b" 2 1;top "a"* 1' 1 a""", "EVAL 'max 1 2;rank * 1 1' 0"],
+    ["EVAL 'add $1-$2 $3;sum $1*;top $1-$2..$2 2 $2;see 4 $1;inc $4' 1 k a 7 0.5"],
+    ["INCRBYFLOAT a 1e-7", "HINCRBYFLOAT h a -0.5", "INCR a", "SET a 0.25", "HGETALL h"],
+    ["ZADD z 1 a 1 10 1 9 0.5 :", "ZINCRBY z 2 a", "ZRANGE z 0 -1 WITHSCORES", "ZREVRANK z 9",
+     "ZCOUNT z (1 +inf", "ZUNIONSTORE u 2 z z WEIGHTS 1 0.5", "ZREMRANGEBYRANK z 0 1", "ZPOPMAX z"],
     ["CONFIG GET save", "CONFIG GET appendonly", "SCAN 0", "KEYS *", "EVALSHA a 0", "SCRIPT"],
     ["HSET h a 1 : 2 7 3", "HINCRBY h b 5", "HMGET h a x", "EXPIRE h 1", "HGETALL h", "HDEL h a 7",
      "HSETNX 1-2 a 1", "HLEN 1-2", "SET 1-2 1 GET", "SET h 1 KEEPTTL", TICK, "HVALS h", "TYPE h"],
@@ -68,6 +77,7 @@ WORDS = [
     "rank ", "distinct ", "del ", "see ", "uniques ", "sketch ", "atleast ", "below ", "once ",
     "rate ", "expire ", "ttl ", "keep ", "echo ", "flush", "stats", "-*", "..", '-"a"', '""', '"*',
     '".."', r"\x22", r'-"\x00hll"-2047', '"042"', str(LARGEST), str(2**64 - 1), "4294967295",
+    "add ", "put ", "index ", "unindex ", "indexed ", " -0.5", ".000000000000000001", "$1",
 ]
 TEXTS = ["\0hll"]  # names that mean something in a file
 
@@ -127,12 +137,16 @@ def snapshots() -> list[bytes]:
     deadlines = numbers(2, 1, 0, 1, 9, 1, 9, 2**63 + 1000)
     names = numbers(3, 3, 0) + text(b"a") + numbers(1) + text(b"") + numbers(1) + text(b"\0hll")
     named = numbers(3, 2, 0, shape("1N"), 0, 5, 65, 0, 0, 2**63 + 1)
+    decimals = numbers(2, 2 + 256 * 3, 0, 2, 0, 5, 65, 0, 0, 2**63, 65, 250)
+    mark = numbers(1, 1, 0, 1, 0, 5, 0, 2**63 + 2)
     end = step(FRAME, 0, numbers(2))
     return with_damage([
         header(0) + end,
         header(259) + step(FRAME, 256, numbers(0) + dense) + step(FRAME, 3, numbers(0) + uneven)
         + step(FRAME, 2, numbers(1) + deadlines) + end,
         header(3) + step(FRAME, 3, names) + step(FRAME, 3, numbers(0) + named) + end,
+        header(2) + step(FRAME, 0, numbers(6, 1)) + step(FRAME, 2, numbers(0) + decimals)
+        + step(FRAME, 1, numbers(7) + mark) + end,
         step(RAW, 0, b"MCRDATA\n\1" + bytes(90)),
     ])
 
@@ -147,7 +161,12 @@ def journals() -> list[bytes]:
         numbers(8 * shape("NN"), 0, 1, 12) + numbers(8 * shape("N") + 2, 0, 1500),
         numbers(8 * shape("1N") + 5, 0, 0, 2**64 - 1, 2**64 - 1, 1, 1, 1) + text(b"b") + numbers(0),
     ]))
+    decimals = step(FRAME, 1024, b"".join([
+        numbers(8 * 2 + 3, 1, 7, 10, 32 * 25 + 2) + numbers(8 + 6, 1, 1) + numbers(2, 1),
+        numbers(8 * shape("1N") + 7, 1, 0, 1, 0, 10**18 - 1) + text(b"a"),
+    ]))
     return with_damage([
+        step(HEADER) + decimals + step(NOTE, 1024),
         step(HEADER) + named + step(NOTE, 1024),
         step(HEADER) + sets + removal + expiry + step(NOTE, 1100),
         step(HEADER) + sets + step(HEADER) + removal + expiry,

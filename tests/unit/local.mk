@@ -2,6 +2,7 @@
 UNIT_TESTS = \
 	tests/unit/test_footprint \
 	tests/unit/test_groups \
+	tests/unit/test_indexes \
 	tests/unit/test_names \
 	tests/unit/test_numbers \
 	tests/unit/test_parser \
@@ -15,6 +16,8 @@ tests_unit_test_footprint_SOURCES = tests/unit/test_footprint.c tests/unit/unit.
 tests_unit_test_footprint_LDADD = $(UNIT_LIBS)
 tests_unit_test_groups_SOURCES = tests/unit/test_groups.c tests/unit/unit.h
 tests_unit_test_groups_LDADD = $(UNIT_LIBS)
+tests_unit_test_indexes_SOURCES = tests/unit/test_indexes.c tests/unit/unit.h
+tests_unit_test_indexes_LDADD = $(UNIT_LIBS)
 tests_unit_test_names_SOURCES = tests/unit/test_names.c tests/unit/unit.h
 tests_unit_test_names_LDADD = $(UNIT_LIBS)
 tests_unit_test_numbers_SOURCES = tests/unit/test_numbers.c tests/unit/unit.h

@@ -18,7 +18,9 @@
  *   1  remove    as kind 5 up to n, which is exact
  *   2  deadline  d numbers, the key; a number, its deadline in ms since 1970, or 0 for none
  *   3  expiry    (the shape is 0) a number, a time: whatever has a deadline up to then is removed
- *   6  is no change, but the tag of a record: see layout.h
+ *   6  order     d numbers, a branch; a number, 1 if it is indexed, 2 if it is a sorted set, or 0.
+ *                The mark goes with the branch. With the shape 0, this is no change but the tag of
+ *                a record: see layout.h
  *   7  skew      (the shape is 0) a signed number: the wall clock has been set, and is now this
  *                many ms ahead of the store's time, in which all other times are given
  *   2  flags     (the shape is 0) a number, the store's new flags: see store/store.h
@@ -144,8 +146,7 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
         kind -= MCR_FRACTION_BITS;
     if (tag == MCR_FLAGS_TAG)
         kind = MCR_CHANGE_FLAGS;
-    if (kind == 6 || (has_key && !mcr_shape_is_sound(tag / 8)) ||
-        (kind == MCR_CHANGE_REMOVE && key.names))
+    if ((has_key && !mcr_shape_is_sound(tag / 8)) || (kind == MCR_CHANGE_REMOVE && key.names))
         return MCR_MALFORMED;
     *change = (struct mcr_change){
         .kind = kind == MCR_CHANGE_LONG_REMOVE ? MCR_CHANGE_REMOVE : (enum mcr_change_kind)kind,
@@ -178,7 +179,9 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
 /* The first version of the format that has such a change. */
 MCR_INLINE unsigned mcr_change_version(const struct mcr_change *change)
 {
-    return change->fraction || change->kind > MCR_CHANGE_SKEW ? 3 : 2;
+    return change->fraction || change->kind == MCR_CHANGE_ORDER || change->kind > MCR_CHANGE_SKEW
+               ? 3
+               : 2;
 }
 
 /* Whether a reader of that version, 2 or later, would apply a payload just as this build does. */

@@ -15,6 +15,8 @@
  *      in the frame (or less 0), and a text
  *   0  groups of counters, which ascend through the whole file
  *   1  groups of deadlines, after all counters: each value is a time in ms since 1970
+ *   7  groups of marked branches, after all counters (from version 3 on): each value is an order,
+ *      as in change.h
  *   2  nothing; this is the last frame, and the file ends with it
  *
  * Keys whose deadline is not after the header's time have expired.

@@ -59,6 +59,11 @@ static enum mcr_decoding replay_one(struct mcr_store *store, struct mcr_change *
         enum mcr_decoding decoding = prepare_set(store, change, cursor, force);
         if (decoding != MCR_DECODED)
             return decoding;
+    } else if (change->kind == MCR_CHANGE_ORDER) {
+        if (change->number > MCR_SORTED_SET)
+            return MCR_MALFORMED;
+        if (!mcr_store_is_branch(store, cursor))
+            return misfit;
     } else if (change->kind == MCR_CHANGE_SKEW) {
         if (!mcr_skew_is_sound(mcr_unzigzag(change->number)))
             return MCR_MALFORMED;

@@ -6,6 +6,7 @@
 #include "disk/format/layout.h"
 #include "disk/load/replay.h"
 #include "disk/load/report.h"
+#include "store/indexes/sorted.h"
 #include "store/naming.h"
 #include "store/skew.h"
 #include "store/spelling.h"
@@ -87,6 +88,29 @@ static enum mcr_decoding take_deadlines(struct reading *reading)
     return MCR_DECODED;
 }
 
+static enum mcr_decoding take_orders(struct reading *reading)
+{
+    struct mcr_store *store = reading->load->store;
+    for (unsigned row = 0; row < table.count; row++) {
+        mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+        struct mcr_cursor cursor = {.key = mcr_table_key(&table, row, levels)};
+        if (table.values[row] != MCR_INDEXED && table.values[row] != MCR_SORTED_SET)
+            return MCR_MALFORMED;
+        if (mcr_store_is_branch(store, &cursor))
+            mcr_store_set_order(store, cursor.key, (enum mcr_order)table.values[row]);
+        else if (!reading->lost_some)
+            return MCR_MALFORMED;
+    }
+    return MCR_DECODED;
+}
+
+static enum mcr_decoding take_group(struct reading *reading, uint64_t section)
+{
+    if (section == MCR_SECTION_COUNTERS)
+        return take_counters(reading);
+    return section == MCR_SECTION_ORDERS ? take_orders(reading) : take_deadlines(reading);
+}
+
 static enum mcr_decoding take_skew(struct mcr_store *store, struct mcr_source *payload)
 {
     int64_t skew = mcr_unzigzag(mcr_number_get(payload));
@@ -115,14 +139,15 @@ static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *
         return take_flags(reading->load->store, payload);
     if (section == MCR_SECTION_NAMES && reading->last.depth == 0)
         return take_names(reading, payload);
-    if (section < reading->section || section > MCR_SECTION_END || mcr_source_overrun(payload))
+    /* Marks may come wherever deadlines may. */
+    uint64_t stage = section == MCR_SECTION_ORDERS ? MCR_SECTION_DEADLINES : section;
+    if (stage < reading->section || stage > MCR_SECTION_END || mcr_source_overrun(payload))
         return MCR_MALFORMED;
-    reading->section = (enum mcr_section)section;
+    reading->section = (enum mcr_section)stage;
     while (payload->at < payload->end) {
         enum mcr_decoding decoding = mcr_group_decode(payload, &table);
         if (decoding == MCR_DECODED)
-            decoding =
-                section == MCR_SECTION_COUNTERS ? take_counters(reading) : take_deadlines(reading);
+            decoding = take_group(reading, section);
         if (decoding != MCR_DECODED)
             return decoding;
         reading->next_mark += table.count;

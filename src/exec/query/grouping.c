@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "exec/query/indexed.h"
 #include "exec/query/order.h"
 #include "exec/query/ranking.h"
 
@@ -220,6 +221,9 @@ static bool answer_top(struct grouping *grouping)
 
 bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
 {
+    bool go_on;
+    if (mcr_indexed_top(&(struct mcr_query){.context = context, .command = command}, &go_on))
+        return go_on;
     /* There are no more groups than counters, so a huge SKIP takes no more memory than they do. */
     uint64_t skip = MIN(command->skip, mcr_store_totals(context->store).counters);
     struct mcr_ranking *ranking = mcr_ranking_new(context->store, skip + command->limit);
@@ -227,7 +231,7 @@ bool mcr_run_top(struct mcr_context *context, struct mcr_command *command)
         .query = {.context = context, .command = command, .lacks_memory = !ranking},
         .take = take_for_top,
         .ranking = ranking};
-    bool go_on = ranking ? answer_top(&grouping) : mcr_query_give_up(&grouping.query);
+    go_on = ranking ? answer_top(&grouping) : mcr_query_give_up(&grouping.query);
     free(ranking);
     return go_on;
 }
@@ -243,6 +247,8 @@ bool mcr_run_distinct(struct mcr_context *context, struct mcr_command *command)
 {
     struct grouping grouping = {.query = {.context = context, .command = command},
                                 .take = take_for_distinct};
+    if (mcr_indexed_distinct(&grouping.query))
+        return true;
     if (!take_all(&grouping))
         return mcr_query_give_up(&grouping.query);
     return mcr_answer(command, (int64_t)grouping.count);
@@ -285,6 +291,8 @@ bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)
     struct mcr_group *ranked = &grouping.ranked;
     if (ranked->is_name)
         ranked->level = mcr_store_find_name(context->store, level.spellings[0]);
+    if (mcr_indexed_rank(&grouping.query, ranked->level, ranked->is_name))
+        return true;
 
     struct mcr_pattern_room room;
     struct mcr_pattern pattern = mcr_query_pattern(&grouping.query, &room);

@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "exec/sketch/sketch.h"
 #include "protocol/native/quoted.h"
+#include "store/indexes/sorted.h"
 #include "store/spelling.h"
 
 /* Each step returns false with `at` on the fault, and `code` set if that is not EBS. */
@@ -375,6 +376,10 @@ __attribute__((noinline)) static bool read_other(struct parser *parser, struct m
     case 's':
         ok = read_number(parser, 1, MCR_SECONDS_MAX, &number);
         command->number = (int64_t)(number * 1000);
+        return ok;
+    case 'o':
+        ok = read_number(parser, MCR_INDEXED, MCR_SORTED_SET, &number);
+        command->number = (int64_t)number;
         return ok;
     case 't':
         ok = read_number(parser, 1, MCR_INT_MAX, &number);

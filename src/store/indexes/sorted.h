@@ -32,6 +32,13 @@ struct mcr_member {
     bool is_name;
 };
 
+/* A counter as a member of the branch that it is in. */
+MCR_INLINE struct mcr_member mcr_member_of(struct mcr_key key, struct mcr_amount value)
+{
+    unsigned last = key.depth - 1;
+    return (struct mcr_member){value, key.levels[last], mcr_set_has(key.names, last)};
+}
+
 /*
  * A marked branch's members, the lowest first. Places count from 0. It is valid until the store
  * changes or another is opened.
@@ -44,6 +51,16 @@ struct mcr_sorted {
 /* Quick, unless the branch's index must first be built. False if there is no memory for that. */
 MCR_CHECKED bool mcr_sorted_open(struct mcr_store *store, struct mcr_key branch,
                                  struct mcr_sorted *sorted);
+
+struct mcr_indexed {
+    struct mcr_sorted sorted;
+    struct mcr_total total;
+    bool has_native_ties; /* its order is that of MCR_INDEXED */
+};
+
+/* False unless the branch has an index that is built, and no counter but its members. */
+MCR_CHECKED bool mcr_sorted_find_index(struct mcr_store *store, struct mcr_key branch,
+                                       struct mcr_indexed *found);
 
 /* How many members are below a value, or with `or_equal` not above it. */
 uint64_t mcr_sorted_count_below(const struct mcr_sorted *sorted, struct mcr_amount value,

@@ -27,6 +27,7 @@ class Model:
         self.now_ms = now_ms
         self.values = SortedDict()
         self.deadlines = {}
+        self.orders = {}
         self.anything_expired = False
         self.daemons_field = None
         self.last_list = None
@@ -207,8 +208,9 @@ class Model:
         for key in keys:
             del self.values[key]
         for path in {key[:depth + 1] for key in keys for depth in range(len(key))}:
-            if path in self.deadlines and not self.exists(path):
-                del self.deadlines[path]
+            if (path in self.deadlines or path in self.orders) and not self.exists(path):
+                self.deadlines.pop(path, None)
+                self.orders.pop(path, None)
         return len(keys)
 
     def do_atleast(self, key, bound):
@@ -253,6 +255,22 @@ class Model:
 
     def do_keep(self, key):
         return 1 if self.deadlines.pop(key, None) else "N"
+
+    def do_index(self, key, order=1):
+        if key in self.values:
+            return "I"
+        if not self.exists(key):
+            return "N"
+        self.orders[key] = max(self.orders.get(key, 0), order)
+        return 1
+
+    def do_unindex(self, key):
+        if self.orders.get(key) == 2:
+            return "I"
+        return self.orders.pop(key, "N")
+
+    def do_indexed(self, key):
+        return self.orders.get(key, "N")
 
     def do_echo(self, number):
         return number

@@ -39,6 +39,9 @@ GRAMMAR = {
     "expire": (["key", "seconds"], []),
     "ttl": (["key"], []),
     "keep": (["key"], []),
+    "index": (["key"], ["order"]),
+    "unindex": (["key"], []),
+    "indexed": (["key"], []),
     "echo": (["word"], []),
 }
 
@@ -197,6 +200,9 @@ class Parser:
         if len(text.partition(".")[2]) > PLACES_MAX or not self.limits.holds(Decimal(text)):
             raise Refused(f"EBS {start}")
         return simplest(Decimal(text))
+
+    def order(self):
+        return self.number(1, 2)
 
     def skip(self):
         return self.word()

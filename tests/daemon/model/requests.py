@@ -11,6 +11,7 @@ EVERYDAY = dict(get=8, set=6, inc=14, dec=5, sum=3, count=3, list=4, group=2, to
                 below=2, once=4, expire=6, ttl=6, keep=2) | {"del": 3}
 EVERY_COMMAND = EVERYDAY | dict(max=3, min=3, distinct=2, rank=3, see=8, uniques=4, sketch=1,
                                 rate=6)
+INDEXES = EVERYDAY | dict(index=8, unindex=2, indexed=8)
 MONEY = EVERYDAY | dict(add=20, put=6, max=3, min=3, distinct=1, rank=3)
 
 
@@ -238,6 +239,9 @@ class Requests:
         digits = self.random.choice((5 * 10**(places - 1), 1, 10**places - 1,
                                      self.random.randrange(10**places)))
         return f"{self.random.choice(('', '-')) if whole == 0 else ''}{whole}.{digits:0{places}}"
+
+    def order(self):
+        return self.random.choice((1, 1, 2))
 
     def skip(self):
         return self.random.choice((0, 1, 2, 9, 300, self.random.randrange(2000), WORD_MAX))

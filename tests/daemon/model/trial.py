@@ -89,6 +89,7 @@ class Trial:
         assert counters == {spelled: self.model.values[key] for spelled, key in keys.items()}
         check_page([keys[spelled] for spelled in counters], keys.values(), None, ())
         self.send_commands(f"ttl {spell(key)}" for key in self.model.deadlines)
+        self.send_commands(f"indexed {spell(key)}" for key in self.model.orders)
         if not self.model.anything_expired:
             stats = self.client.stats()
             assert stats["counters"] == len(counters)

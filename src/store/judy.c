@@ -1,4 +1,4 @@
-#include "store/index.h"
+#include "store/judy.h"
 
 #include <Judy.h>
 #include <assert.h>
@@ -13,9 +13,9 @@
  */
 static void make_room(void)
 {
-    void *volatile room = malloc(4 * MCR_INDEX_INSERT_MAX);
+    void *volatile room = malloc(4 * MCR_JUDY_INSERT_MAX);
     while (!room && mcr_pool_yield())
-        room = malloc(4 * MCR_INDEX_INSERT_MAX);
+        room = malloc(4 * MCR_JUDY_INSERT_MAX);
     free(room);
 }
 
@@ -27,7 +27,7 @@ _Noreturn static void give_up(const JError_t *error)
             JU_ERRID(error));
 }
 
-void **mcr_index_insert(void **index, uint64_t key)
+void **mcr_judy_insert(void **index, uint64_t key)
 {
     make_room();
     size_t old_size = JudyLMemUsed(*index);
@@ -39,7 +39,7 @@ void **mcr_index_insert(void **index, uint64_t key)
     return slot;
 }
 
-void mcr_index_remove(void **index, uint64_t key)
+void mcr_judy_remove(void **index, uint64_t key)
 {
     make_room();
     size_t old_size = JudyLMemUsed(*index);

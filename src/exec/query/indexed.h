@@ -1,0 +1,17 @@
+/* The queries that an index can answer. Each is false, with nothing done, if it must scan. */
+#ifndef MCR_EXEC_QUERY_INDEXED_H
+#define MCR_EXEC_QUERY_INDEXED_H
+
+#include "exec/query/query.h"
+
+MCR_CHECKED bool mcr_indexed_sum(struct mcr_store *store, struct mcr_pattern pattern,
+                                 struct mcr_total *total);
+
+/* These set the command's answer. */
+MCR_CHECKED bool mcr_indexed_distinct(struct mcr_query *query);
+MCR_CHECKED bool mcr_indexed_rank(struct mcr_query *query, mcr_level_t level, bool is_name);
+
+/* `*goes_on` is what the handler returns. */
+MCR_CHECKED bool mcr_indexed_top(struct mcr_query *query, bool *goes_on);
+
+#endif

@@ -1,0 +1,72 @@
+#include "store/indexes/sort_key.h"
+
+static bool is_all_colons(struct mcr_name name)
+{
+    size_t colons = 0;
+    while (colons < name.length && name.text[colons] == ':')
+        colons++;
+    return colons > 0 && colons == name.length;
+}
+
+/*
+ * A lead is a byte that is 1 for a text and 0 for a number, then the start of either, filled up
+ * with zeros, and last a byte that tells texts apart whose starts are alike.
+ */
+struct mcr_sort_key mcr_sort_key_of(const struct mcr_collation *collation,
+                                    const struct mcr_member *member, struct mcr_digits *room)
+{
+    struct mcr_sort_key key = {.value = member->value};
+    if (!member->is_name && collation->order == MCR_INDEXED) {
+        key.lead[0] = member->level >> 8;
+        key.lead[1] = member->level << 56;
+        return key;
+    }
+    struct mcr_name text = {room->text, 0};
+    if (member->is_name)
+        text = mcr_names_text(collation->names, member->level);
+    else
+        text.length = (size_t)(mcr_decimal_write(room->text, member->level) - room->text);
+
+    /* A field of colons is stored with one more. A lone one, which is no field, comes after it. */
+    bool is_lone_colon = false;
+    if (collation->order == MCR_SORTED_SET && is_all_colons(text)) {
+        is_lone_colon = text.length == 1;
+        text.length -= !is_lone_colon;
+    }
+    uint8_t lead[sizeof key.lead] = {1};
+    memcpy(&lead[1], text.text, MIN(text.length, (size_t)MCR_LEAD_TEXT_MAX));
+    size_t last = 2 * MIN(text.length, (size_t)MCR_LEAD_TEXT_MAX + 1) + is_lone_colon;
+    key.lead[0] = __builtin_bswap64(mcr_load64(lead));
+    key.lead[1] = __builtin_bswap64(mcr_load64(lead + 8)) | last;
+    if (text.length > MCR_LEAD_TEXT_MAX)
+        key.text = text;
+    return key;
+}
+
+bool mcr_member_precedes(const struct mcr_collation *collation, const struct mcr_member *a,
+                         const struct mcr_member *b)
+{
+    int by_value = mcr_amount_compare(a->value, b->value);
+    if (by_value != 0)
+        return by_value < 0;
+    struct mcr_digits rooms[2];
+    struct mcr_sort_key first = mcr_sort_key_of(collation, a, &rooms[0]);
+    struct mcr_sort_key second = mcr_sort_key_of(collation, b, &rooms[1]);
+    return mcr_sort_key_precedes(&first, &second);
+}
+
+bool mcr_member_depends_on_order(const struct mcr_names *names, const struct mcr_member *member)
+{
+    return !member->is_name || is_all_colons(mcr_names_text(names, member->level));
+}
+
+void mcr_members_prefetch(const struct mcr_names *names, const struct mcr_member *members,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (members[i].is_name)
+            mcr_texts_prefetch_place(&names->texts, (uint32_t)members[i].level);
+    for (size_t i = 0; i < count; i++)
+        if (members[i].is_name)
+            mcr_texts_prefetch_text(&names->texts, (uint32_t)members[i].level);
+}

@@ -1,0 +1,107 @@
+/* A large branch is read through its index. A small one is copied, and sorted only if need be. */
+#include "store/indexes/sorted.h"
+
+#include <stdlib.h>
+
+#include "store/internal.h"
+
+/* The members of the small branch that is open. */
+static struct {
+    struct mcr_collation collation;
+    unsigned depth; /* of the branch */
+    unsigned count;
+    bool is_sorted;
+    struct mcr_member members[MCR_ROWS_MAX];
+} copy;
+
+static bool copy_members(MCR_UNUSED void *context, const struct mcr_rows *rows)
+{
+    for (unsigned i = 0; i < rows->count; i++) {
+        struct mcr_entry row;
+        row.key = mcr_rows_get(rows, i, row.levels, &row.value);
+        if (row.key.depth == copy.depth + 1)
+            copy.members[copy.count++] = mcr_member_of(row.key, mcr_rows_amount(rows, i));
+    }
+    return true;
+}
+
+static struct mcr_sorted through(struct mcr_index *index)
+{
+    return (struct mcr_sorted){index->btree.count, &index->btree};
+}
+
+bool mcr_sorted_open(struct mcr_store *store, struct mcr_key branch, struct mcr_sorted *sorted)
+{
+    struct mcr_node *node = mcr_tree_node_at(&store->counters, branch);
+    if (node && (node->has_index || node->count > MCR_ROWS_MAX)) {
+        mcr_orders_review(&store->orders, node);
+        mcr_index_finish(node);
+        if (node->has_index)
+            *sorted = through(node->members);
+        return node->has_index;
+    }
+    copy.collation = (struct mcr_collation){&store->names, mcr_store_order(store, branch)};
+    copy.depth = branch.depth;
+    copy.count = 0;
+    copy.is_sorted = false;
+    mcr_store_scan(store, mcr_key_pattern(branch), MCR_NO_KEY, copy_members, NULL);
+    *sorted = (struct mcr_sorted){copy.count, NULL};
+    return true;
+}
+
+bool mcr_sorted_find_index(struct mcr_store *store, struct mcr_key branch,
+                           struct mcr_indexed *found)
+{
+    struct mcr_node *node =
+        store->orders.deepest > 0 ? mcr_tree_node_at(&store->counters, branch) : NULL;
+    if (!node)
+        return false;
+    mcr_orders_review(&store->orders, node);
+    struct mcr_index *index = node->has_index ? node->members : NULL;
+    if (!index || index->state != MCR_INDEX_BUILT || index->btree.count != node->count)
+        return false;
+    *found = (struct mcr_indexed){through(index), index->total, index->unlike_native == 0};
+    return true;
+}
+
+uint64_t mcr_sorted_count_below(const struct mcr_sorted *sorted, struct mcr_amount value,
+                                bool or_equal)
+{
+    if (sorted->btree)
+        return mcr_btree_count_below(sorted->btree, value, or_equal);
+    uint64_t below = 0;
+    for (unsigned i = 0; i < copy.count; i++)
+        below += mcr_amount_compare(copy.members[i].value, value) < (int)or_equal;
+    return below;
+}
+
+uint64_t mcr_sorted_place(const struct mcr_sorted *sorted, struct mcr_member member)
+{
+    if (sorted->btree)
+        return mcr_btree_place(sorted->btree, &member);
+    uint64_t place = 0;
+    for (unsigned i = 0; i < copy.count; i++)
+        place += mcr_member_precedes(&copy.collation, &copy.members[i], &member);
+    return place;
+}
+
+static int by_place(const void *a, const void *b)
+{
+    return mcr_member_precedes(&copy.collation, a, b) ? -1 : a != b;
+}
+
+void mcr_sorted_read(const struct mcr_sorted *sorted, uint64_t from, size_t count,
+                     struct mcr_member *members)
+{
+    if (count == 0)
+        return;
+    if (sorted->btree) {
+        mcr_btree_read(sorted->btree, from, count, members);
+        mcr_members_prefetch(sorted->btree->collation.names, members, count);
+        return;
+    }
+    if (!copy.is_sorted)
+        qsort(copy.members, copy.count, sizeof *copy.members, by_place);
+    copy.is_sorted = true;
+    memcpy(members, &copy.members[from], count * sizeof *members);
+}

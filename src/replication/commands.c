@@ -9,12 +9,18 @@
 /* Sentinels find each other through this one channel. */
 #define HELLO_CHANNEL "__sentinel__:hello"
 
+/* StackExchange.Redis tries this one whenever it connects, and does without. */
+#define PROBED_CHANNEL "__Booksleeve_MasterChanged"
+
 enum {
     HELLO_SIZE_MAX = 1024,
     UNREAD_HELLOS_MAX = 1 << 20
 };
 
-static struct mcr_replication *replication; /* a daemon has one */
+/* A daemon has one of each. */
+static struct mcr_failover *failover;
+static void (*wake_owner)(void *context);
+static void *owner;
 
 static void fail_with(struct mcr_redis_call *call, const struct mcr_error *error)
 {
@@ -29,21 +35,27 @@ static void replicaof(struct mcr_redis_call *call)
     struct mcr_peer primary;
     int64_t port;
     bool is_done;
-    if (mcr_journal_mode(mcr_database_journal(replication->node.database)) == MCR_JOURNAL_OFF) {
+    if (!mcr_node_has_journal(&failover->node)) {
         mcr_redis_refuse(call, "ERR replication needs the journal, which is off", MCR_NO_TEXT);
         return;
     }
     if (mcr_word_is(words[0], "no") && mcr_word_is(words[1], "one")) {
         /* Sentinel uses a transaction, and may repeat itself. Only a person means "go on alone". */
-        is_done = mcr_duty_promote(replication, !call->is_in_transaction, &error);
+        is_done = mcr_failover_promote(failover, !call->is_in_transaction, &error);
     } else if (!mcr_redis_read_integer(call, words[1], &port)) {
         return;
     } else if (!mcr_peer_set(&primary, words[0].at, words[0].length, (uint64_t)port)) {
         mcr_redis_reject(call, "ERR expected a host and a port, or NO ONE", MCR_NO_TEXT);
         return;
+    } else if (mcr_peer_equals(&primary, &failover->node.role.self.name)) {
+        mcr_log(LOG_WARNING, "refused REPLICAOF with this daemon's own address");
+        mcr_redis_fail(call, "ERR that is this daemon's own address");
+        return;
     } else {
-        is_done = mcr_duty_follow(replication, &primary, &error);
+        is_done = mcr_failover_follow(failover, &primary, &error);
     }
+    if (failover->state == MCR_CHANGING || mcr_failover_is_probing(failover))
+        wake_owner(owner);
     if (is_done)
         mcr_redis_put_ok(call);
     else
@@ -51,7 +63,7 @@ static void replicaof(struct mcr_redis_call *call)
 }
 
 /* Some Sentinels send FAILOVER ABORT with each change of role. */
-static void failover(struct mcr_redis_call *call)
+static void refuse_failover(struct mcr_redis_call *call)
 {
     if (call->count == 1 && mcr_word_is(call->words[0], "abort"))
         mcr_redis_fail(call, "ERR No failover in progress.");
@@ -65,13 +77,13 @@ static void put_replicas(struct mcr_redis_call *call)
 {
     size_t from = call->output->length;
     size_t count = 0;
-    for (size_t i = 0; i < replication->feeds.count; i++) {
-        const struct mcr_feed *feed = replication->feeds.all[i];
+    for (size_t i = 0; i < failover->feeds.count; i++) {
+        const struct mcr_feed *feed = failover->feeds.all[i];
         if (!mcr_status_is_listed(feed))
             continue;
         mcr_redis_put_array(call, 3);
-        mcr_redis_put_text(call, feed->greeting.caller.host);
-        mcr_redis_put_digits(call, feed->greeting.caller.port);
+        mcr_redis_put_text(call, feed->greeting.sender.name.host);
+        mcr_redis_put_digits(call, feed->greeting.sender.name.port);
         mcr_redis_put_digits(call, (int64_t)feed->acked);
         count++;
     }
@@ -80,18 +92,18 @@ static void put_replicas(struct mcr_redis_call *call)
 
 static bool is_replica(void)
 {
-    return !mcr_node_is_primary(&replication->node);
+    return !mcr_node_is_primary(&failover->node);
 }
 
 static void role(struct mcr_redis_call *call)
 {
-    const struct mcr_node *node = &replication->node;
+    const struct mcr_node *node = &failover->node;
     mcr_redis_put_array(call, is_replica() ? 5 : 3);
     mcr_redis_put_text(call, is_replica() ? "slave" : "master");
     if (is_replica()) {
         mcr_redis_put_text(call, node->role.primary.host);
         mcr_redis_put_integer(call, node->role.primary.port);
-        mcr_redis_put_text(call, mcr_status_link_is_up(replication) ? "connected" : "connect");
+        mcr_redis_put_text(call, mcr_status_link_is_up(failover) ? "connected" : "connect");
     }
     mcr_redis_put_integer(call, (int64_t)mcr_node_offset(node));
     if (!is_replica())
@@ -101,19 +113,24 @@ static void role(struct mcr_redis_call *call)
 /* Sentinel takes any other answer than PONG to mean that a daemon is down. */
 static void ping(struct mcr_redis_call *call)
 {
-    if (replication->node.has_lost_data)
+    if (failover->node.has_lost_data)
         mcr_redis_fail(call, "ERR this daemon has lost data that a replica has");
     else
         mcr_redis_ping(call);
 }
 
-static bool is_hello_channel(struct mcr_redis_call *call)
+static bool names_channel(const struct mcr_redis_call *call, const char *channel)
 {
     struct mcr_text name = call->words[0];
-    return (name.length == strlen(HELLO_CHANNEL) &&
-            memcmp(name.at, HELLO_CHANNEL, name.length) == 0) ||
-           mcr_redis_refuse(call, "ERR the only channel is Sentinel's, " HELLO_CHANNEL,
-                            MCR_NO_TEXT);
+    return name.length == strlen(channel) && memcmp(name.at, channel, name.length) == 0;
+}
+
+static bool is_hello_channel(struct mcr_redis_call *call)
+{
+    static const char error[] = "ERR the only channel is Sentinel's, " HELLO_CHANNEL;
+    if (names_channel(call, PROBED_CHANNEL))
+        return mcr_redis_fail(call, error);
+    return names_channel(call, HELLO_CHANNEL) || mcr_redis_refuse(call, error, MCR_NO_TEXT);
 }
 
 /* The start of what a subscriber is told. One more value must follow. */
@@ -170,7 +187,7 @@ static void publish(struct mcr_redis_call *call)
 /* Once the reply has left, the session ends and its socket becomes a link. */
 static void replicate(struct mcr_redis_call *call)
 {
-    mcr_replication_activate(replication);
+    wake_owner(owner);
     mcr_redis_state(call->session)->type = MCR_REDIS_REPLICA_CLIENT;
     call->session->is_ending = true;
     mcr_redis_put_ok(call);
@@ -184,27 +201,34 @@ bool mcr_commands_has_asked_for_link(const struct mcr_session *session)
 
 static void put_info(struct mcr_redis_call *call)
 {
-    mcr_status_print_info(replication, call);
+    mcr_status_print_info(failover, call);
 }
 
-#define ORDER (MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS)
+#define ORDER (MCR_REDIS_ADMIN | MCR_REDIS_NOT_IN_SCRIPT | MCR_REDIS_HAS_EFFECTS)
 #define ALONE (ORDER | MCR_REDIS_NOT_IN_MULTI | MCR_REDIS_CHANGES_SESSION)
 
 static const struct mcr_redis_command commands[] = {
     {.name = "replicaof", .run = replicaof, .words_min = 2, .words_max = 2, .flags = ORDER},
     {.name = "slaveof", .run = replicaof, .words_min = 2, .words_max = 2, .flags = ORDER},
-    {.name = "failover", .run = failover, .words_max = MCR_REDIS_ANY_WORDS},
+    {.name = "failover",
+     .run = refuse_failover,
+     .words_max = MCR_REDIS_ANY_WORDS,
+     .flags = MCR_REDIS_ADMIN},
     {.name = "role", .run = role},
     {.name = "ping", .run = ping, .words_max = 1},
     {.name = "subscribe", .run = subscribe, .words_min = 1, .words_max = 1, .flags = ALONE},
     {.name = "publish", .run = publish, .words_min = 2, .words_max = 2, .flags = ORDER},
-    {.name = "replicate", .run = replicate, .flags = ALONE},
+    {.name = "replicate", .run = replicate, .flags = ALONE | MCR_REDIS_OVER_LIMIT},
 };
 
-void mcr_commands_register(struct mcr_replication *own)
+void mcr_commands_register(struct mcr_failover *own, void (*wake)(void *context), void *context)
 {
-    static const struct mcr_redis_extension extension = {commands, MCR_COUNT(commands), put_info,
-                                                         is_replica};
-    replication = own;
+    static const struct mcr_redis_extension extension = {.commands = commands,
+                                                         .count = MCR_COUNT(commands),
+                                                         .put_replication = put_info,
+                                                         .is_replica = is_replica};
+    failover = own;
+    wake_owner = wake;
+    owner = context;
     mcr_redis_extend(&extension);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "disk/file.h"
+#include "disk/format/change.h"
 
 enum {
     /* A feed that has this much unsent gets no more, so a slow one costs no more memory. */
@@ -15,6 +16,7 @@ enum {
 /* Long enough for a replica to load a large copy, during which it says nothing. */
 #define SILENCE_MAX (120 * MCR_SECOND)
 #define GREETING_TIME_MAX (10 * MCR_SECOND)
+#define NAME_LEASE (8 * MCR_HEARTBEAT)
 
 void mcr_feeds_adopt(struct mcr_feeds *feeds, int fd)
 {
@@ -40,6 +42,24 @@ static void drop(struct mcr_feeds *feeds, size_t index)
         feeds->all[index] = feeds->all[index + 1];
 }
 
+/* A daemon's new call ends its last. Another's under the same name does so only if that is dead. */
+static void end_duplicates(struct mcr_feeds *feeds, struct mcr_feed *feed)
+{
+    const struct mcr_greeting *greeting = &feed->greeting;
+    for (size_t i = 0; i < feeds->count; i++) {
+        struct mcr_feed *other = feeds->all[i];
+        if (other->state == MCR_FEED_NEW || other->link.has_failed ||
+            other->greeting.purpose != greeting->purpose ||
+            !mcr_peer_equals(&other->greeting.sender.name, &greeting->sender.name))
+            continue;
+        if (other->greeting.sender.id != greeting->sender.id &&
+            feeds->node->now - other->link.heard_at < NAME_LEASE)
+            mcr_link_refuse(&feed->link, MCR_NAME_IS_TAKEN);
+        else
+            mcr_link_fail(&other->link, "it has called again");
+    }
+}
+
 static void take_greeting(struct mcr_feeds *feeds, struct mcr_feed *feed, struct mcr_source payload)
 {
     struct mcr_greeting *greeting = &feed->greeting;
@@ -49,17 +69,17 @@ static void take_greeting(struct mcr_feeds *feeds, struct mcr_feed *feed, struct
         mcr_link_refuse(&feed->link, error.text);
         return;
     }
-    if (getpeername(feed->link.fd, &from.any, &from.length) != 0) {
-        mcr_link_fail(&feed->link, "%m");
-        return;
+    /* A tool announces no name, and nor does a daemon of 2.0.0. */
+    if (greeting->sender.name.port == 0) {
+        if (getpeername(feed->link.fd, &from.any, &from.length) != 0) {
+            mcr_link_fail(&feed->link, "%m");
+            return;
+        }
+        greeting->sender.name = mcr_peer_at(&from, greeting->caller.port);
     }
-    greeting->caller = mcr_peer_at(&from, greeting->caller.port);
-    for (size_t i = 0; i < feeds->count && greeting->purpose != MCR_TO_BACK_UP; i++) {
-        struct mcr_feed *other = feeds->all[i];
-        if (other->state != MCR_FEED_NEW &&
-            mcr_peer_equals(&other->greeting.caller, &greeting->caller) &&
-            other->greeting.purpose == greeting->purpose)
-            mcr_link_fail(&other->link, "it has called again");
+    if (greeting->purpose != MCR_TO_LOOK) {
+        mcr_node_learn_name(feeds->node, &feed->link);
+        end_duplicates(feeds, feed);
     }
     feed->state = MCR_FEED_GREETED;
 }
@@ -69,7 +89,7 @@ void mcr_feeds_answer(struct mcr_feeds *feeds, struct mcr_feed *feed, unsigned m
     struct mcr_greeting answer;
     mcr_node_describe(feeds->node, feed->greeting.purpose, &answer);
     answer.traits |= more_traits;
-    answer.caller = feed->greeting.caller;
+    answer.caller = feed->greeting.sender.name;
     mcr_link_greet(&feed->link, &answer);
     feed->state = MCR_FEED_ANSWERED;
 }
@@ -99,13 +119,26 @@ static void take_ack(const struct mcr_node *node, struct mcr_feed *feed, uint64_
     feed->goal_at = node->now;
 }
 
-static void resume(const struct mcr_node *node, struct mcr_feed *feed, uint64_t offset)
+static bool is_older(const struct mcr_feed *feed)
 {
-    if (offset != mcr_node_offset(node) && !mcr_backlog_has(&node->backlog, offset)) {
-        feed->state = MCR_FEED_WANTS_SNAPSHOT;
+    return feed->greeting.format < MCR_FORMAT_VERSION;
+}
+
+static void ask_for_copy(const struct mcr_node *node, struct mcr_feed *feed)
+{
+    feed->state = is_older(feed) ? MCR_FEED_OUTDATED : MCR_FEED_WANTS_SNAPSHOT;
+    feed->told_head_at = is_older(feed) ? node->now : 0;
+}
+
+static void resume(const struct mcr_feeds *feeds, struct mcr_feed *feed, uint64_t offset)
+{
+    const struct mcr_node *node = feeds->node;
+    if ((offset != mcr_node_offset(node) && !mcr_backlog_has(&node->backlog, offset)) ||
+        (is_older(feed) && offset == feeds->unfit_at)) {
+        ask_for_copy(node, feed);
         return;
     }
-    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.caller);
+    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.sender.name);
     mcr_log(LOG_INFO, "%s goes on from offset %" PRIu64, name.text, offset);
     feed->next = offset;
     begin_streaming(node, feed);
@@ -120,16 +153,16 @@ static void take_message(struct mcr_feeds *feeds, struct mcr_feed *feed,
     else if (message.type == MCR_SAY_GREETING && feed->state == MCR_FEED_NEW)
         take_greeting(feeds, feed, message.payload);
     else if (message.type == MCR_SAY_RESUME && feed->state == MCR_FEED_ANSWERED)
-        resume(feeds->node, feed, mcr_number_get(&message.payload));
+        resume(feeds, feed, mcr_number_get(&message.payload));
     else if (message.type == MCR_SAY_COPY && feed->state == MCR_FEED_ANSWERED)
-        feed->state = MCR_FEED_WANTS_SNAPSHOT;
+        ask_for_copy(feeds->node, feed);
     else if (message.type != MCR_SAY_BUSY)
         mcr_link_refuse(&feed->link, "a message came out of turn");
 }
 
 static void log_end(struct mcr_feeds *feeds, const struct mcr_feed *feed)
 {
-    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.caller);
+    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.sender.name);
     if (feed->state == MCR_FEED_NEW)
         mcr_log_limited(&feeds->log, "a call for replication failed: %s", feed->link.failure.text);
     else if (feed->greeting.purpose == MCR_TO_FOLLOW && mcr_feed_has_asked(feed))
@@ -146,6 +179,8 @@ void mcr_feeds_listen(struct mcr_feeds *feeds)
             mcr_link_take(&feed->link, &message);
             take_message(feeds, feed, message);
         }
+        if (feed->state == MCR_FEED_OUTDATED && feeds->node->now - feed->told_head_at > MCR_SECOND)
+            mcr_link_refuse(&feed->link, "this data needs a later release; upgrade the caller");
         mcr_link_expect_word(&feed->link,
                              mcr_feed_has_asked(feed) ? SILENCE_MAX : GREETING_TIME_MAX);
         if (feed->link.has_failed) {
@@ -159,6 +194,10 @@ static bool send_changes(void *context, struct mcr_source changes)
 {
     struct mcr_feed *feed = context;
     size_t length = (size_t)(changes.end - changes.at);
+    if (is_older(feed) && !mcr_changes_fit_version(changes, feed->greeting.format)) {
+        feed->state = MCR_FEED_OUTDATED;
+        return false;
+    }
     mcr_link_say(&feed->link, MCR_SAY_CHANGES, changes.at, length);
     feed->next += length;
     return !feed->link.has_failed && mcr_link_unsent(&feed->link) < UNSENT_MAX;
@@ -184,7 +223,7 @@ static void begin_snapshot(struct mcr_feeds *feeds)
         struct mcr_feed *feed = feeds->all[i];
         /* A replica's copy must have the stream's first epoch in it. */
         if (feed->state != MCR_FEED_WANTS_SNAPSHOT ||
-            (feed->greeting.purpose != MCR_TO_BACK_UP && !mcr_history_exists(&node->history)))
+            (feed->greeting.purpose != MCR_TO_LOOK && !mcr_history_exists(&node->history)))
             continue;
         if (!is_asked) {
             if (!mcr_database_may_snapshot(node->database))
@@ -214,9 +253,9 @@ static void begin_copy(struct mcr_node *node, struct mcr_feed *feed)
         mcr_link_refuse(&feed->link, "the snapshot for a full copy failed; its log says why");
         return;
     }
-    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.caller);
+    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.sender.name);
     mcr_log(LOG_INFO, "sending a full copy of %" PRIu64 " bytes to %s", feed->copy_size,
-            feed->greeting.purpose == MCR_TO_BACK_UP ? feed->greeting.caller.host : name.text);
+            feed->greeting.purpose == MCR_TO_LOOK ? feed->greeting.sender.name.host : name.text);
     node->copies_sent++;
     feed->state = MCR_FEED_COPYING;
 }
@@ -238,7 +277,7 @@ static void send_parts(const struct mcr_node *node, struct mcr_feed *feed)
     mcr_link_say(link, MCR_SAY_END, "", 0);
     mcr_file_close(feed->copy_fd);
     feed->copy_fd = -1;
-    if (feed->greeting.purpose == MCR_TO_BACK_UP)
+    if (feed->greeting.purpose == MCR_TO_LOOK)
         feed->state = MCR_FEED_ANSWERED;
     else
         begin_streaming(node, feed);
@@ -291,9 +330,13 @@ static bool send_to(struct mcr_node *node, struct mcr_feed *feed)
 bool mcr_feeds_send(struct mcr_feeds *feeds)
 {
     bool has_more = false;
-    for (size_t i = 0; i < feeds->count; i++)
-        if (feeds->all[i]->link.has_failed || send_to(feeds->node, feeds->all[i]))
+    for (size_t i = 0; i < feeds->count; i++) {
+        struct mcr_feed *feed = feeds->all[i];
+        if (feed->link.has_failed || send_to(feeds->node, feed))
             has_more = true;
+        if (feed->state == MCR_FEED_OUTDATED && feed->next > 0)
+            feeds->unfit_at = feed->next;
+    }
     begin_snapshot(feeds);
     return has_more;
 }
@@ -302,7 +345,7 @@ void mcr_feeds_dismiss(struct mcr_feeds *feeds, const char *reason)
 {
     for (size_t i = 0; i < feeds->count; i++)
         if ((feeds->all[i]->state == MCR_FEED_ANSWERED || mcr_feed_has_asked(feeds->all[i])) &&
-            feeds->all[i]->greeting.purpose != MCR_TO_BACK_UP)
+            feeds->all[i]->greeting.purpose != MCR_TO_LOOK)
             mcr_link_refuse(&feeds->all[i]->link, reason);
 }
 

@@ -6,7 +6,9 @@
 #include "replication/node.h"
 
 /* Room for every replica, for its next call beside its last, and for backups. */
-#define MCR_FEEDS_MAX (2 * MCR_MEMBERS_MAX)
+#define MCR_FEEDS_MAX (4 * MCR_MEMBERS_MAX)
+
+#define MCR_NAME_IS_TAKEN "two daemons announce the same address; give each its own --announce"
 
 enum mcr_feed_state {
     MCR_FEED_NEW,
@@ -15,13 +17,14 @@ enum mcr_feed_state {
     MCR_FEED_WANTS_SNAPSHOT,
     MCR_FEED_AWAITS_SNAPSHOT,
     MCR_FEED_COPYING,
-    MCR_FEED_STREAMING
+    MCR_FEED_STREAMING,
+    MCR_FEED_OUTDATED /* it could not read what is next; the refusal waits, to slow its calls */
 };
 
 struct mcr_feed {
     struct mcr_link link;
     enum mcr_feed_state state;
-    struct mcr_greeting greeting; /* with the caller's whole address */
+    struct mcr_greeting greeting; /* with the caller's name, whatever its release */
     uint64_t generation;          /* of the snapshot that it waits for */
     int copy_fd;
     uint64_t copy_size;
@@ -41,6 +44,7 @@ struct mcr_feeds {
     struct mcr_node *node;
     size_t count;
     struct mcr_feed *all[MCR_FEEDS_MAX];
+    uint64_t unfit_at; /* where a caller of an older format last had to stop, or 0 */
     struct mcr_log_limit log;
 };
 

@@ -4,7 +4,7 @@
 
 static enum mcr_verdict refuse(struct mcr_context *context, const char *cause)
 {
-    mcr_stats_count_shortage(context->stats, MCR_GATE_IS_SHUT, cause);
+    mcr_stats_count_shortage(context->stats, MCR_NO_PRIMARY, cause);
     return MCR_REFUSED;
 }
 
@@ -29,7 +29,8 @@ static enum mcr_verdict check(void *owner, struct mcr_context *context,
     case MCR_ACCESS_LATER:
         return MCR_MUST_WAIT;
     case MCR_ACCESS_REFUSED:
-        return refuse(context, rules->cause);
+        mcr_stats_count_shortage(context->stats, rules->shortage, rules->cause);
+        return MCR_REFUSED;
     case MCR_ACCESS_READ_ONLY:
         return MCR_READ_ONLY;
     default:

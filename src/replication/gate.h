@@ -15,7 +15,8 @@ enum mcr_access {
 struct mcr_rules {
     enum mcr_access reading; /* a request that uses the store, and writes nothing */
     enum mcr_access writing;
-    const char *cause; /* of a refusal, for the log */
+    enum mcr_shortage shortage; /* of a refusal */
+    const char *cause;          /* the same, for the log */
 
     /*
      * The store's time is not this daemon's to set, so keys may be there that are due by the

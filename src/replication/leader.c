@@ -5,84 +5,104 @@
 /* How far behind a replica may be, and count as caught up. */
 #define CAUGHT_UP_LAG MCR_SECOND
 
-/* How long the members of the term before have to come. The old primary is mostly dead. */
-#define ARRIVAL_TIME MCR_SECOND
+/* By default, as many as the set can lose and still have a majority; and at least one. */
+static size_t choose_acks(const struct mcr_leader *leader)
+{
+    const struct mcr_replication_settings *settings = &leader->node->settings;
+    size_t peers = settings->peers.count;
+    bool is_given = settings->acks != MCR_ACKS_UNSET;
+    size_t by_default = peers > 2 ? (peers - 1) / 2 : 1;
+    size_t wanted = is_given ? (size_t)settings->acks : by_default;
+    bool may_be_alone = leader->cause == MCR_BY_ORDER || (!is_given && peers <= 2);
+    return may_be_alone ? MIN(wanted, leader->count) : wanted;
+}
 
 void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct mcr_feeds *feeds,
-                      enum mcr_lead_cause cause)
+                      enum mcr_lead_cause cause, const struct mcr_peer_list *members)
 {
-    const struct mcr_history *history = &node->history;
     *leader = (struct mcr_leader){.node = node,
                                   .feeds = feeds,
                                   .cause = cause,
-                                  .needs_epoch = mcr_history_exists(history),
+                                  .needs_epoch = mcr_history_exists(&node->history) ||
+                                                 mcr_node_has_peers(node),
+                                  .epoch_start = UINT64_MAX,
                                   .began_at = node->now};
-    bool inherits = cause == MCR_BY_RESTART || cause == MCR_BY_TAKEOVER;
-    for (size_t i = 0; inherits && i < history->member_count; i++)
-        if (!mcr_peer_equals(&history->members[i], &node->role.self) &&
-            leader->count < MCR_REPLICAS_MAX)
-            leader->voters[leader->count++].peer = history->members[i];
-    if (node->acks_option != MCR_ACKS_UNSET && cause != MCR_BY_ORDER)
-        leader->acks = (size_t)node->acks_option;
-    else
-        leader->acks = leader->count > 0 ? 1 : 0;
+    const struct mcr_peer *own = mcr_peer_list_find(members, &node->role.self);
+    for (size_t i = 0; i < members->count && leader->count < MCR_REPLICAS_MAX; i++)
+        if (&members->all[i] != own)
+            leader->voters[leader->count++] =
+                (struct mcr_voter){.peer = members->all[i], .seen_at = node->now};
+    leader->acks = choose_acks(leader);
+    /* A candidate that has only the old record must meet a member that has the new one. */
+    if ((cause == MCR_BY_RESTART || cause == MCR_BY_TAKEOVER) && leader->acks > 0)
+        leader->inherited_acks =
+            MIN(leader->count, node->history.acks + (mcr_node_as_member(node) ? 0 : 1));
     leader->has_enough = leader->had_enough = leader->acks == 0;
 }
 
-static const struct mcr_feed *find_feed(const struct mcr_feeds *feeds, const struct mcr_peer *peer)
+static size_t needed_acks(const struct mcr_leader *leader)
 {
-    for (size_t i = 0; i < feeds->count; i++)
-        if (mcr_feed_is_replica(feeds->all[i]) &&
-            mcr_peer_equals(&feeds->all[i]->greeting.caller, peer))
-            return feeds->all[i];
-    return NULL;
+    return leader->confirmed >= leader->epoch_start ? leader->acks
+                                                    : MAX(leader->acks, leader->inherited_acks);
 }
 
-static void track_voters(struct mcr_leader *leader)
+static bool is_voter(const struct mcr_leader *leader, const struct mcr_peer *peer)
 {
-    for (struct mcr_voter *voter = leader->voters; voter < leader->voters + leader->count;
-         voter++) {
-        const struct mcr_feed *feed = find_feed(leader->feeds, &voter->peer);
-        if (voter->is_attached && !feed)
-            voter->has_left = true;
-        voter->is_attached = feed && feed->state == MCR_FEED_STREAMING;
-        voter->acked = feed ? feed->acked : 0;
-        voter->synced_at = MAX(voter->synced_at, feed ? feed->synced_at : 0);
+    for (size_t i = 0; i < leader->count; i++)
+        if (mcr_peer_equals(&leader->voters[i].peer, peer))
+            return true;
+    return false;
+}
+
+/* That of the replica with the voter's name, or else of one that had it and has no other place. */
+static const struct mcr_feed *find_feed(const struct mcr_leader *leader,
+                                        const struct mcr_voter *voter)
+{
+    const struct mcr_feed *renamed = NULL;
+    for (size_t i = 0; i < leader->feeds->count; i++) {
+        const struct mcr_feed *feed = leader->feeds->all[i];
+        const struct mcr_identity *replica = &feed->greeting.sender;
+        if (!mcr_feed_is_replica(feed))
+            continue;
+        if (mcr_peer_equals(&replica->name, &voter->peer))
+            return feed;
+        if (mcr_peer_equals(&replica->former_name, &voter->peer) &&
+            !is_voter(leader, &replica->name) &&
+            !mcr_peer_list_has(&leader->node->settings.peers, &voter->peer))
+            renamed = feed;
     }
+    return renamed;
 }
 
 /* The role's file must say that this is a primary with replicas before the stream does. */
-static bool remember_self(struct mcr_leader *leader, const struct mcr_feed *feed,
-                          struct mcr_error *error)
+static bool store_term(struct mcr_node *node, uint64_t term, struct mcr_error *error)
 {
-    struct mcr_node *node = leader->node;
     struct mcr_role role = node->role;
-    struct mcr_address own = {.length = sizeof own.local};
-    if (getsockname(feed->link.fd, &own.any, &own.length) != 0)
-        return MCR_FAIL(error, "cannot tell this daemon's own address: %m");
-    role.self = mcr_peer_at(&own, node->port);
-    role.term = mcr_node_term(node);
-    return mcr_peer_equals(&role.self, &node->role.self) || mcr_node_set_role(node, &role, error);
+    role.term = term;
+    return (node->has_role_file && node->role.term == term) ||
+           mcr_node_set_role(node, &role, error);
 }
 
 /* Puts the leader's members into the stream, with a new epoch if one is due. */
-static bool publish(struct mcr_leader *leader)
+static bool publish(const struct mcr_leader *leader)
 {
     struct mcr_node *node = leader->node;
     struct mcr_history history = node->history;
+    struct mcr_peer_list *members = &history.members;
     struct mcr_error error;
     mcr_database_commit(node->database);
     if (leader->needs_epoch)
         mcr_history_begin_epoch(&history, MAX(mcr_node_term(node), 1), mcr_node_offset(node));
     history.acks = leader->acks;
-    history.member_count = 0;
-    if (node->role.self.port)
-        history.members[history.member_count++] = node->role.self;
+    members->count = 0;
+    if (node->role.self.name.port)
+        members->all[members->count++] = node->role.self.name;
     for (size_t i = 0; i < leader->count; i++)
-        history.members[history.member_count++] = leader->voters[i].peer;
-    if (mcr_node_publish(node, &history, &error))
+        members->all[members->count++] = leader->voters[i].peer;
+    if ((leader->count == 0 || store_term(node, mcr_history_term(&history), &error)) &&
+        mcr_node_publish(node, &history, &error))
         return true;
-    mcr_log_limited(&leader->log, "replication is held up: %s", error.text);
+    mcr_log_limited(&node->log, "replication is held up: %s", error.text);
     return false;
 }
 
@@ -96,19 +116,17 @@ static size_t count_replicas(const struct mcr_feeds *feeds)
 }
 
 /*
- * A restarted primary may have lost the end of its stream, which only one replica may have. It may
- * also have been replaced, and then can go on as a replica with no full copy if it writes nothing.
+ * A restarted primary may have been replaced, and then can go on as a replica with no full copy if
+ * it writes nothing. If it may have lost the end of its stream, any one replica may have that end.
  */
 static bool may_begin_epoch(const struct mcr_leader *leader)
 {
     if (leader->cause != MCR_BY_RESTART || leader->acks == 0)
         return true;
-    size_t accepted = 0;
-    for (size_t i = 0; i < leader->count; i++)
-        if (find_feed(leader->feeds, &leader->voters[i].peer))
-            accepted++;
-    return count_replicas(leader->feeds) >= leader->acks &&
-           (accepted == leader->count || leader->node->now - leader->began_at >= MCR_DOUBT_TIME);
+    for (size_t i = 0; i < leader->count && leader->node->role.is_doubted; i++)
+        if (!find_feed(leader, &leader->voters[i]))
+            return false;
+    return count_replicas(leader->feeds) >= leader->acks;
 }
 
 static void begin_epoch(struct mcr_leader *leader)
@@ -116,91 +134,118 @@ static void begin_epoch(struct mcr_leader *leader)
     struct mcr_node *node = leader->node;
     if (node->has_lost_data || !may_begin_epoch(leader) || !publish(leader))
         return;
-    leader->needs_epoch = node->may_have_lost_data = false;
+    leader->needs_epoch = false;
+    leader->epoch_start = mcr_node_offset(node);
+    node->role.is_doubted = node->role.is_new = false;
+    mcr_node_save_role(node);
     mcr_log(LOG_NOTICE, "leading term %" PRIu64 " from offset %" PRIu64, mcr_node_term(node),
             mcr_node_offset(node));
 }
 
-static bool is_voter(const struct mcr_leader *leader, const struct mcr_peer *peer)
+/* Makes `next`, a copy of the leader with other voters, the leader. */
+static bool change_voters(struct mcr_leader *leader, struct mcr_leader *next)
 {
-    for (size_t i = 0; i < leader->count; i++)
-        if (mcr_peer_equals(&leader->voters[i].peer, peer))
-            return true;
-    return false;
+    next->acks = choose_acks(next);
+    if (!publish(next))
+        return false;
+    *leader = *next;
+    return true;
+}
+
+static bool may_count(const struct mcr_node *node, const struct mcr_peer *replica)
+{
+    return !mcr_node_has_peers(node) || mcr_peer_list_has(&node->settings.peers, replica);
+}
+
+static void rename_voter(struct mcr_leader *leader, size_t index, const struct mcr_peer *name)
+{
+    struct mcr_leader next = *leader;
+    struct mcr_peer_text before = mcr_peer_format(&leader->voters[index].peer);
+    struct mcr_peer_text after = mcr_peer_format(name);
+    next.voters[index].peer = *name;
+    if (change_voters(leader, &next))
+        mcr_log(LOG_NOTICE, "the member %s is now %s", before.text, after.text);
 }
 
 static void add_voter(struct mcr_leader *leader, const struct mcr_feed *feed)
 {
-    struct mcr_node *node = leader->node;
-    struct mcr_error error;
-    if (!remember_self(leader, feed, &error)) {
-        mcr_log_limited(&leader->log, "replication is held up: %s", error.text);
-        return;
-    }
     struct mcr_leader next = *leader;
-    struct mcr_voter *voter = &next.voters[next.count++];
-    *voter = (struct mcr_voter){.peer = feed->greeting.caller,
-                                .is_attached = true,
-                                .acked = feed->acked,
-                                .synced_at = feed->synced_at};
-    next.acks = node->acks_option == MCR_ACKS_UNSET ? 1 : (size_t)node->acks_option;
-    if (leader->cause == MCR_BY_ORDER)
-        next.acks = MIN(next.acks, next.count);
-    if (!publish(&next)) {
-        leader->log = next.log;
-        return;
-    }
-    /* A member that has not heard of this one might be promoted without asking it. */
-    if (leader->acks > 0 && leader->count >= leader->acks)
-        voter->counts_from = mcr_node_offset(node);
+    size_t index = next.count++;
+    next.voters[index] = (struct mcr_voter){.peer = feed->greeting.sender.name};
+    bool others_can_confirm = leader->acks > 0 && leader->count >= leader->acks;
     if (leader->acks == 0)
-        next.confirmed = voter->acked;
-    *leader = next;
-    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.caller);
+        next.confirmed = feed->acked;
+    if (!change_voters(leader, &next))
+        return;
+    /* A member that has not heard of this one might be promoted without asking it. */
+    if (others_can_confirm)
+        leader->voters[index].counts_from = mcr_node_offset(leader->node);
+    struct mcr_peer_text name = mcr_peer_format(&feed->greeting.sender.name);
     mcr_log(LOG_NOTICE, "the replica %s has caught up; replies wait for %zu of %zu", name.text,
             leader->acks, leader->count);
 }
 
-static void add_new_voters(struct mcr_leader *leader)
+static void admit(struct mcr_leader *leader, const struct mcr_feed *feed)
 {
-    for (size_t i = 0; i < leader->feeds->count && leader->count < MCR_REPLICAS_MAX; i++) {
+    for (size_t i = 0; i < leader->count; i++) {
+        if (find_feed(leader, &leader->voters[i]) == feed) {
+            rename_voter(leader, i, &feed->greeting.sender.name);
+            return;
+        }
+    }
+    bool has_caught_up = feed->synced_at && leader->node->now - feed->synced_at < CAUGHT_UP_LAG;
+    if (has_caught_up && leader->count < MCR_REPLICAS_MAX &&
+        (leader->in_step >= leader->acks || leader->count < leader->acks))
+        add_voter(leader, feed);
+}
+
+static void admit_replicas(struct mcr_leader *leader)
+{
+    for (size_t i = 0; i < leader->feeds->count; i++) {
         const struct mcr_feed *feed = leader->feeds->all[i];
-        if (mcr_feed_is_replica(feed) && feed->synced_at &&
-            leader->node->now - feed->synced_at < CAUGHT_UP_LAG &&
-            !is_voter(leader, &feed->greeting.caller))
-            add_voter(leader, feed);
+        const struct mcr_peer *name = &feed->greeting.sender.name;
+        if (mcr_feed_is_replica(feed) && !is_voter(leader, name) && may_count(leader->node, name))
+            admit(leader, feed);
     }
 }
 
-static bool is_away(const struct mcr_leader *leader, const struct mcr_voter *voter)
+/* One that --peers no longer lists stays until another has its place: three never pass as two. */
+static bool is_to_go(const struct mcr_leader *leader, const struct mcr_voter *voter)
 {
-    if (voter->synced_at)
-        return leader->node->now - voter->synced_at > MCR_PATIENCE;
-    return leader->node->now - leader->began_at > ARRIVAL_TIME;
+    const struct mcr_node *node = leader->node;
+    if (!mcr_node_has_peers(node))
+        return leader->forgets_absent && !find_feed(leader, voter);
+    return leader->count >= MIN(node->settings.peers.count, (size_t)MCR_REPLICAS_MAX) &&
+           leader->in_step >= leader->acks + (voter->is_attached ? 1 : 0) &&
+           !may_count(node, &voter->peer);
 }
 
-/*
- * Each member that is away is one more that a candidate must do without. The last replica of two
- * members may take over with nobody's word, so with --replica-acks three never become two.
- */
-static void remove_absent_voter(struct mcr_leader *leader)
+static void remove_a_voter(struct mcr_leader *leader)
 {
-    size_t kept = leader->node->acks_option == MCR_ACKS_UNSET ? 1 : leader->acks + 1;
-    if (leader->count <= kept || !leader->has_enough || leader->is_lacking)
-        return;
     for (size_t i = 0; i < leader->count; i++) {
-        if (!is_away(leader, &leader->voters[i]))
+        if (!is_to_go(leader, &leader->voters[i]))
             continue;
         struct mcr_peer_text name = mcr_peer_format(&leader->voters[i].peer);
         struct mcr_leader next = *leader;
         next.voters[i] = next.voters[--next.count];
-        bool is_published = publish(&next);
-        leader->log = next.log;
-        if (is_published) {
-            *leader = next;
-            mcr_log(LOG_WARNING, "%s no longer counts as a replica until it catches up", name.text);
-        }
+        if (change_voters(leader, &next))
+            mcr_log(LOG_NOTICE, "%s is no longer a member", name.text);
         return;
+    }
+    leader->forgets_absent = false;
+}
+
+static void track_voters(struct mcr_leader *leader)
+{
+    for (struct mcr_voter *voter = leader->voters; voter < leader->voters + leader->count;
+         voter++) {
+        const struct mcr_feed *feed = find_feed(leader, voter);
+        voter->is_attached = feed && feed->state == MCR_FEED_STREAMING;
+        voter->acked = feed ? feed->acked : 0;
+        if (feed) {
+            voter->seen_at = leader->node->now;
+            voter->synced_at = MAX(voter->synced_at, feed->synced_at);
+        }
     }
 }
 
@@ -224,7 +269,7 @@ static void confirm(struct mcr_leader *leader)
     uint64_t confirmed = leader->confirmed;
     for (size_t i = 0; i < leader->count; i++) {
         const struct mcr_voter *voter = &leader->voters[i];
-        if (counts(leader, voter) && count_holders(leader, voter->acked) >= leader->acks)
+        if (counts(leader, voter) && count_holders(leader, voter->acked) >= needed_acks(leader))
             confirmed = MAX(confirmed, voter->acked);
     }
     leader->confirmed = confirmed;
@@ -249,27 +294,24 @@ static void count_voters(struct mcr_leader *leader)
         if (is_recent && voter->is_attached)
             leader->in_step++;
     }
-    leader->has_enough = attached >= leader->acks;
+    leader->has_enough = attached >= needed_acks(leader);
     if (leader->has_enough)
         leader->had_enough = true;
-    leader->is_lacking = recent < leader->acks && now - leader->began_at > MCR_PATIENCE;
+    leader->is_lacking = recent < needed_acks(leader) && now - leader->began_at > MCR_PATIENCE;
 }
 
 void mcr_leader_work(struct mcr_leader *leader)
 {
     struct mcr_node *node = leader->node;
-    if (!mcr_history_exists(&node->history))
+    if (!mcr_history_exists(&node->history) && !mcr_node_has_peers(node))
         leader->needs_epoch = count_replicas(leader->feeds) > 0;
     if (leader->needs_epoch)
         begin_epoch(leader);
-    track_voters(leader);
     if (!leader->needs_epoch && !node->has_lost_data) {
-        add_new_voters(leader);
-        remove_absent_voter(leader);
+        admit_replicas(leader);
+        remove_a_voter(leader);
     }
+    track_voters(leader);
     confirm(leader);
     count_voters(leader);
-    /* The members that a newcomer waited for are gone, and it is all that there is. */
-    for (size_t i = 0; leader->is_lacking && i < leader->count; i++)
-        leader->voters[i].counts_from = 0;
 }

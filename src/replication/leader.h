@@ -1,4 +1,8 @@
-/* Being the primary: which replicas count, and how much of the stream enough of them have. */
+/*
+ * Being the primary: which replicas count, and how much of the stream enough of them have. Those
+ * that count are the members in the stream's history. They follow --peers, and change in no other
+ * way but by an operator's order; without that option, every replica that catches up becomes one.
+ */
 #ifndef MCR_REPLICATION_LEADER_H
 #define MCR_REPLICATION_LEADER_H
 
@@ -6,18 +10,18 @@
 
 /* Why a daemon begins to lead. */
 enum mcr_lead_cause {
-    MCR_BY_RESTART,  /* with the members that it had, once they have accepted its stream */
-    MCR_BY_TAKEOVER, /* with the members that its predecessor had */
-    MCR_AS_FOUNDER,  /* with no members */
-    MCR_BY_ORDER     /* the same, and whatever --replica-acks says, it need not wait for any */
+    MCR_BY_RESTART, /* it goes on with its term, once replicas have accepted its stream */
+    MCR_BY_TAKEOVER,
+    MCR_AS_FOUNDER,
+    MCR_BY_ORDER /* whatever the options say, it waits for no more replicas than it has */
 };
 
-/* A replica that has caught up, so that its acknowledgements can confirm writes. */
+/* A member other than the primary. Its acknowledgements can confirm writes. */
 struct mcr_voter {
     struct mcr_peer peer;
     bool is_attached;
-    bool has_left; /* its link has just ended; the leader's owner clears this */
     uint64_t acked;
+    int64_t seen_at;      /* when it last had a link, or the leader began */
     int64_t synced_at;    /* 0 until it has caught up in this epoch */
     uint64_t counts_from; /* it counts once the others have the record that ends here */
 };
@@ -27,10 +31,12 @@ struct mcr_leader {
     struct mcr_feeds *feeds;
     enum mcr_lead_cause cause;
     bool needs_epoch; /* nothing may be written before it has begun one */
-    size_t acks;
     size_t count;
     struct mcr_voter voters[MCR_REPLICAS_MAX];
-    struct mcr_log_limit log;
+    size_t acks;
+    size_t inherited_acks; /* these hold too, until the epoch's first record is confirmed */
+    uint64_t epoch_start;  /* where that record ends */
+    bool forgets_absent;   /* by order, in the next pass */
 
     int64_t began_at;
     uint64_t confirmed; /* enough replicas have the stream up to here */
@@ -40,8 +46,9 @@ struct mcr_leader {
     bool is_lacking;    /* too few have been in step for MCR_PATIENCE */
 };
 
+/* The members may include this daemon. */
 void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct mcr_feeds *feeds,
-                      enum mcr_lead_cause cause);
+                      enum mcr_lead_cause cause, const struct mcr_peer_list *members);
 
 /* Call after the feeds have listened. It may put a record into the stream. */
 void mcr_leader_work(struct mcr_leader *leader);

@@ -1,8 +1,10 @@
 libmemcounter_a_SOURCES += \
 	src/replication/backlog.c src/replication/backlog.h \
+	src/replication/callers.c src/replication/callers.h \
+	src/replication/calls.c src/replication/calls.h \
 	src/replication/clients.c src/replication/clients.h \
 	src/replication/commands.c src/replication/commands.h \
-	src/replication/duty.c src/replication/duty.h \
+	src/replication/failover.c src/replication/failover.h \
 	src/replication/feeds.c src/replication/feeds.h \
 	src/replication/follower.c src/replication/follower.h \
 	src/replication/gate.c src/replication/gate.h \
@@ -10,12 +12,17 @@ libmemcounter_a_SOURCES += \
 	src/replication/leader.c src/replication/leader.h \
 	src/replication/node.c src/replication/node.h \
 	src/replication/puller.c src/replication/puller.h \
+	src/replication/recall.c src/replication/recall.h \
+	src/replication/refusals.c src/replication/refusals.h \
 	src/replication/replication.c src/replication/replication.h \
 	src/replication/role.c src/replication/role.h \
 	src/replication/settings.c src/replication/settings.h \
+	src/replication/startup.c src/replication/startup.h \
 	src/replication/status.c src/replication/status.h \
+	src/replication/survey.c src/replication/survey.h \
 	src/replication/takeover.c src/replication/takeover.h \
 	src/replication/wire/history.c src/replication/wire/history.h \
 	src/replication/wire/link.c src/replication/wire/link.h \
+	src/replication/wire/lookup.c src/replication/wire/lookup.h \
 	src/replication/wire/messages.c src/replication/wire/messages.h \
 	src/replication/wire/peer.c src/replication/wire/peer.h

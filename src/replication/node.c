@@ -21,6 +21,32 @@ bool mcr_node_has_counters(const struct mcr_node *node)
     return mcr_store_totals(mcr_database_store(node->database)).counters > 0;
 }
 
+bool mcr_node_has_journal(const struct mcr_node *node)
+{
+    return mcr_journal_mode(mcr_database_journal(node->database)) != MCR_JOURNAL_OFF;
+}
+
+bool mcr_node_is_empty(const struct mcr_node *node)
+{
+    return !mcr_history_exists(&node->history) && !mcr_node_has_counters(node);
+}
+
+const struct mcr_peer *mcr_node_as_member(const struct mcr_node *node)
+{
+    return mcr_peer_list_find(&node->history.members, &node->role.self);
+}
+
+void mcr_node_learn_name(struct mcr_node *node, const struct mcr_link *link)
+{
+    struct mcr_address own = {.length = sizeof own.local};
+    if (node->has_name || getsockname(link->fd, &own.any, &own.length) != 0)
+        return;
+    struct mcr_peer name = mcr_peer_at(&own, ntohs(node->settings.address.v4.sin_port));
+    mcr_identity_rename(&node->role.self, &name);
+    node->has_name = true;
+    mcr_node_save_role(node);
+}
+
 void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
                        struct mcr_greeting *greeting)
 {
@@ -28,22 +54,15 @@ void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
     *greeting = (struct mcr_greeting){.purpose = purpose,
                                       .term = mcr_node_term(node),
                                       .offset = mcr_node_offset(node),
-                                      .caller = {"caller", node->port},
-                                      .history = node->history};
+                                      .history = node->history,
+                                      .format = MCR_FORMAT_VERSION,
+                                      .vote = node->role.vote,
+                                      .sender = node->role.self};
     greeting->traits = (mcr_node_is_primary(node) ? MCR_IS_PRIMARY : 0) |
                        (mcr_node_has_counters(node) ? MCR_HAS_COUNTERS : 0) |
-                       (node->may_have_lost_data ? MCR_MAY_HAVE_LOST_DATA : 0) |
+                       (node->role.is_doubted ? MCR_IS_DOUBTED : 0) |
                        (node->has_lost_data ? MCR_HAS_LOST_DATA : 0) |
                        (node->role.has_synced ? MCR_HAS_SYNCED : 0);
-}
-
-void mcr_node_call(struct mcr_node *node, struct mcr_link *link, const struct mcr_peer *peer,
-                   enum mcr_purpose purpose)
-{
-    struct mcr_greeting greeting;
-    mcr_node_describe(node, purpose, &greeting);
-    mcr_link_dial(link, &node->dialer, peer);
-    mcr_link_greet(link, &greeting);
 }
 
 bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role, struct mcr_error *error)
@@ -51,7 +70,19 @@ bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role, struc
     if (!mcr_role_write(role, mcr_database_directory(node->database), error))
         return false;
     node->role = *role;
+    node->has_role_file = true;
     return true;
+}
+
+void mcr_node_save_role(struct mcr_node *node)
+{
+    const struct mcr_directory *directory = mcr_database_directory(node->database);
+    struct mcr_error error;
+    /* Until the other files are mended, the folder may not be this daemon's. */
+    if (node->has_role_file && mcr_database_has_its_files(node->database) &&
+        !mcr_role_is_stored(&node->role, directory) &&
+        !mcr_role_write(&node->role, directory, &error))
+        mcr_log_limited(&node->log, "%s", error.text);
 }
 
 bool mcr_node_read_history(struct mcr_node *node, struct mcr_error *error)

@@ -2,16 +2,14 @@
 #ifndef MCR_REPLICATION_NODE_H
 #define MCR_REPLICATION_NODE_H
 
+#include "net/server.h"
 #include "replication/backlog.h"
-#include "replication/replication.h"
 #include "replication/role.h"
+#include "replication/settings.h"
 #include "replication/wire/link.h"
 
-/* How long clients are kept waiting for replicas, and a replica may be away and stay a member. */
+/* How long clients are kept waiting for other members. No promise depends on it. */
 #define MCR_PATIENCE (4 * MCR_SECOND)
-
-/* How long a daemon that may have lost the end of its stream waits for all the other members. */
-#define MCR_DOUBT_TIME (2 * MCR_SECOND)
 
 /* The store's time as the primary keeps it, whatever this machine's wall clock says. */
 struct mcr_store_clock {
@@ -21,19 +19,20 @@ struct mcr_store_clock {
 
 struct mcr_node {
     struct mcr_database *database;
+    struct mcr_replication_settings settings;
     struct mcr_dialer dialer;
-    unsigned port;   /* the Redis port */
-    int acks_option; /* --replica-acks, or MCR_ACKS_UNSET */
-    int64_t now;     /* the steady clock, read once in a loop pass */
+    int64_t now; /* the steady clock, read once in a loop pass */
 
     struct mcr_store_clock clock; /* its own while it leads, else the primary's as last heard */
     struct mcr_role role;
+    bool has_role_file;
+    bool has_name;              /* the role's is that of this run */
     struct mcr_history history; /* the last record in the stream */
     struct mcr_backlog backlog;
-    bool may_have_lost_data; /* it restarted as a primary, and no replica has vouched for it yet */
-    bool has_lost_data;      /* a replica has shown that it had more */
+    bool has_lost_data; /* a replica has shown that it had more */
     uint64_t copies_sent;
     uint64_t copies_loaded;
+    struct mcr_log_limit log;
 };
 
 /* Where the journal's stream ends. Changes that await their commit are not counted. */
@@ -43,23 +42,37 @@ uint64_t mcr_node_offset(const struct mcr_node *node);
 uint64_t mcr_node_term(const struct mcr_node *node);
 
 bool mcr_node_has_counters(const struct mcr_node *node);
+bool mcr_node_has_journal(const struct mcr_node *node);
+
+/* Whether it has neither counters nor a stream. */
+bool mcr_node_is_empty(const struct mcr_node *node);
 
 MCR_INLINE bool mcr_node_is_primary(const struct mcr_node *node)
 {
     return node->role.primary.port == 0;
 }
 
+MCR_INLINE bool mcr_node_has_peers(const struct mcr_node *node)
+{
+    return node->settings.peers.count > 0;
+}
+
+/* Its own entry among the members of its history, or NULL. */
+const struct mcr_peer *mcr_node_as_member(const struct mcr_node *node);
+
+/* With a wildcard for its address and no --announce, it is named after its end of a first link. */
+void mcr_node_learn_name(struct mcr_node *node, const struct mcr_link *link);
+
 /* Commits the journal, so that the greeting covers every change. */
 void mcr_node_describe(struct mcr_node *node, enum mcr_purpose purpose,
                        struct mcr_greeting *greeting);
 
-/* Dials, and greets. */
-void mcr_node_call(struct mcr_node *node, struct mcr_link *link, const struct mcr_peer *peer,
-                   enum mcr_purpose purpose);
-
 /* The role changes only once its file has. */
 MCR_CHECKED bool mcr_node_set_role(struct mcr_node *node, const struct mcr_role *role,
                                    struct mcr_error *error);
+
+/* If it keeps a role file and that differs from the role, writes it. A failure is logged. */
+void mcr_node_save_role(struct mcr_node *node);
 
 /* Takes `history` from the store's record, after a load. */
 MCR_CHECKED bool mcr_node_read_history(struct mcr_node *node, struct mcr_error *error);

@@ -3,9 +3,19 @@
  * daemon knows of them. It does nothing, and the loop never calls it, until the daemon has a role
  * or gets a call for replication.
  *
- * To read this folder, start at wire/history.h and wire/messages.h, and go on to duty.h. A primary
- * is leader.h and feeds.h, a replica is follower.h and puller.h, and a promotion is takeover.h.
- * clients.h decides what all that means for requests, and gate.h and holds.h enforce it.
+ * To read this folder, start at wire/history.h and wire/messages.h. Each part uses only those
+ * below:
+ *
+ *   replication             the start, the stop and the loop's calls
+ *   commands, status        what Sentinel and operators say, and are told
+ *   clients, gate, holds    which requests run, and which replies leave
+ *   callers, refusals       the answers to other daemons, and why requests are refused
+ *   failover                the states, and the changes between them
+ *   leader, recall          a primary
+ *   follower, survey        a replica, and a member that starts with no role
+ *   takeover                a promotion
+ *   feeds, puller, calls    the two ends of a stream, and calling another daemon
+ *   startup, node           this daemon's role, history and backlog
  */
 #ifndef MCR_REPLICATION_REPLICATION_H
 #define MCR_REPLICATION_REPLICATION_H

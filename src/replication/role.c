@@ -10,7 +10,35 @@
 #define NO_PEER "none"
 
 enum {
-    FILE_SIZE_MAX = 1024
+    FILE_SIZE_MAX = 2048,
+    LINES_OF_2_0_0 = 6
+};
+
+enum kind {
+    PEER,
+    NUMBER,
+    FLAG
+};
+
+/* The lines of the file, in their order. */
+static const struct line {
+    const char *name;
+    enum kind kind;
+    size_t offset;
+} lines[] = {
+    {"primary", PEER, offsetof(struct mcr_role, primary)},
+    {"self", PEER, offsetof(struct mcr_role, self.former_name)},
+    {"term", NUMBER, offsetof(struct mcr_role, term)},
+    {"ordered", FLAG, offsetof(struct mcr_role, is_ordered)},
+    {"synced", FLAG, offsetof(struct mcr_role, has_synced)},
+    {"gives-way", FLAG, offsetof(struct mcr_role, gives_way)},
+    {"id", NUMBER, offsetof(struct mcr_role, self.id)},
+    {"name", PEER, offsetof(struct mcr_role, self.name)},
+    {"vote", NUMBER, offsetof(struct mcr_role, vote)},
+    {"new", FLAG, offsetof(struct mcr_role, is_new)},
+    {"doubted", FLAG, offsetof(struct mcr_role, is_doubted)},
+    {"boot", NUMBER, offsetof(struct mcr_role, boot)},
+    {"stopped-at", NUMBER, offsetof(struct mcr_role, stopped_at)},
 };
 
 static struct mcr_path path_with(const struct mcr_directory *directory, const char *suffix)
@@ -25,32 +53,44 @@ struct mcr_path mcr_role_path(const struct mcr_directory *directory)
     return path_with(directory, ".role");
 }
 
-static bool parse_peer(struct mcr_peer *peer, const char *text)
+static bool parse_value(void *field, enum kind kind, const char *text)
 {
-    return strcmp(text, NO_PEER) == 0 || mcr_peer_parse(peer, text);
+    if (kind == PEER)
+        return strcmp(text, NO_PEER) == 0 || mcr_peer_parse(field, text);
+    char *end;
+    uint64_t number = strtoull(text, &end, 10);
+    if (kind == NUMBER)
+        *(uint64_t *)field = number;
+    else
+        *(bool *)field = number != 0;
+    return *end == '\0' && (kind == NUMBER || number <= 1);
 }
 
-static struct mcr_peer_text format_peer(const struct mcr_peer *peer)
+static struct mcr_peer_text format_value(const void *field, enum kind kind)
 {
-    return peer->port ? mcr_peer_format(peer) : (struct mcr_peer_text){NO_PEER};
+    struct mcr_peer_text value = {NO_PEER};
+    if (kind != PEER)
+        (void)snprintf(value.text, sizeof value.text, "%" PRIu64,
+                       kind == NUMBER ? *(const uint64_t *)field : *(const bool *)field);
+    else if (((const struct mcr_peer *)field)->port)
+        value = mcr_peer_format(field);
+    return value;
 }
 
-static bool parse(struct mcr_role *role, const char *text)
+static bool parse(struct mcr_role *role, char *text)
 {
-    struct mcr_peer_text primary;
-    struct mcr_peer_text self;
-    char term[20];
-    char flags[3][2];
-    if (sscanf(
-            text,
-            "primary %270s self %270s term %19[0-9] ordered %1[01] synced %1[01] gives-way %1[01]",
-            primary.text, self.text, term, flags[0], flags[1], flags[2]) != 6)
-        return false;
-    role->term = strtoull(term, NULL, 10);
-    role->is_ordered = flags[0][0] == '1';
-    role->has_synced = flags[1][0] == '1';
-    role->gives_way = flags[2][0] == '1';
-    return parse_peer(&role->primary, primary.text) && parse_peer(&role->self, self.text);
+    static const char blanks[] = " \t\r\n";
+    char *rest;
+    for (size_t i = 0; i < MCR_COUNT(lines); i++) {
+        const char *name = strtok_r(i == 0 ? text : NULL, blanks, &rest);
+        if (!name)
+            return i == LINES_OF_2_0_0;
+        const char *value = strtok_r(NULL, blanks, &rest);
+        if (strcmp(name, lines[i].name) != 0 || !value ||
+            !parse_value((char *)role + lines[i].offset, lines[i].kind, value))
+            return false;
+    }
+    return true;
 }
 
 bool mcr_role_read(struct mcr_role *role, const struct mcr_directory *directory, bool *exists,
@@ -70,19 +110,21 @@ bool mcr_role_read(struct mcr_role *role, const struct mcr_directory *directory,
     mcr_file_close(fd);
     return ok && (parse(role, text) ||
                   MCR_FAIL(error,
-                           "%s is damaged. Remove it, and start with --replica-of unless this "
-                           "daemon is the primary",
+                           "%s is damaged. Remove it, and start with --peers, so that this daemon "
+                           "asks the others for its place",
                            path.text));
 }
 
 static size_t format(const struct mcr_role *role, char text[FILE_SIZE_MAX])
 {
-    struct mcr_peer_text primary = format_peer(&role->primary);
-    struct mcr_peer_text self = format_peer(&role->self);
-    return (size_t)snprintf(
-        text, FILE_SIZE_MAX,
-        "primary %s\nself %s\nterm %" PRIu64 "\nordered %d\nsynced %d\ngives-way %d\n",
-        primary.text, self.text, role->term, role->is_ordered, role->has_synced, role->gives_way);
+    size_t length = 0;
+    for (size_t i = 0; i < MCR_COUNT(lines); i++) {
+        struct mcr_peer_text value =
+            format_value((const char *)role + lines[i].offset, lines[i].kind);
+        length += (size_t)snprintf(text + length, FILE_SIZE_MAX - length, "%s %s\n", lines[i].name,
+                                   value.text);
+    }
+    return length;
 }
 
 bool mcr_role_is_stored(const struct mcr_role *role, const struct mcr_directory *directory)

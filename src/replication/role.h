@@ -8,13 +8,22 @@
 #include "disk/directory.h"
 #include "replication/wire/peer.h"
 
+#define MCR_ANY_BOOT UINT64_MAX
+
+/* A file of 2.0.0 has no id, and nothing else from there on. */
 struct mcr_role {
     struct mcr_peer primary; /* none if this daemon is the primary */
-    struct mcr_peer self;    /* as the others see it; none until one has said */
     uint64_t term;           /* it acknowledges nothing to a primary of a lower term */
-    bool is_ordered;         /* REPLICAOF or a failover chose the primary, not --replica-of */
+    bool is_ordered;         /* REPLICAOF or a failover chose the primary, not an option */
     bool has_synced;         /* it has taken data from that primary */
     bool gives_way;          /* it has lost its store, so what it holds now may be set aside */
+
+    struct mcr_identity self;
+    uint64_t vote;       /* the id of the daemon to which it promised the term */
+    bool is_new;         /* it began with no such file, so it may have forgotten a promise */
+    bool is_doubted;     /* it may have lost the end of its stream, and has not caught up since */
+    uint64_t boot;       /* of the kernel that holds the unsynced journal; or MCR_ANY_BOOT */
+    uint64_t stopped_at; /* where the stream ended at a clean stop; 0 while it runs */
 };
 
 struct mcr_path mcr_role_path(const struct mcr_directory *directory);

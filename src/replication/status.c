@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "replication/clients.h"
+#include "replication/refusals.h"
 
 enum {
     /* Sentinel promotes the lowest priority above 0. */
@@ -49,9 +49,9 @@ bool mcr_status_is_listed(const struct mcr_feed *feed)
     return mcr_feed_is_replica(feed) && feed->state == MCR_FEED_STREAMING && feed->synced_at;
 }
 
-bool mcr_status_link_is_up(const struct mcr_replication *replication)
+bool mcr_status_link_is_up(const struct mcr_failover *failover)
 {
-    return replication->duty == MCR_FOLLOWING && !replication->follower.down_since;
+    return failover->state == MCR_FOLLOWING && !failover->follower.down_since;
 }
 
 /* How long ago a replica last had everything. Between heartbeats nothing is known, or amiss. */
@@ -66,22 +66,22 @@ struct lag {
     int64_t time;
 };
 
-static struct lag lag_as_replica(const struct mcr_replication *replication)
+static struct lag lag_as_replica(const struct mcr_failover *failover)
 {
-    const struct mcr_follower *follower = &replication->follower;
-    uint64_t offset = mcr_node_offset(&replication->node);
+    const struct mcr_follower *follower = &failover->follower;
+    uint64_t offset = mcr_node_offset(&failover->node);
     uint64_t bytes = follower->puller.head - MIN(offset, follower->puller.head);
-    return (struct lag){bytes, lag_since(&replication->node, follower->synced_at,
+    return (struct lag){bytes, lag_since(&failover->node, follower->synced_at,
                                          bytes == 0 && !follower->down_since)};
 }
 
 /* That of the replica which is furthest behind. */
-static struct lag lag_as_primary(const struct mcr_replication *replication)
+static struct lag lag_as_primary(const struct mcr_failover *failover)
 {
-    const struct mcr_node *node = &replication->node;
+    const struct mcr_node *node = &failover->node;
     struct lag lag = {0, 0};
-    for (size_t i = 0; i < replication->feeds.count; i++) {
-        const struct mcr_feed *feed = replication->feeds.all[i];
+    for (size_t i = 0; i < failover->feeds.count; i++) {
+        const struct mcr_feed *feed = failover->feeds.all[i];
         if (!mcr_status_is_listed(feed))
             continue;
         uint64_t bytes = mcr_node_offset(node) - feed->acked;
@@ -93,41 +93,41 @@ static struct lag lag_as_primary(const struct mcr_replication *replication)
 
 static void read_stats(const void *owner, uint64_t *values)
 {
-    const struct mcr_replication *replication = owner;
-    const struct mcr_node *node = &replication->node;
-    bool leads = replication->duty == MCR_LEADING;
-    bool follows = replication->duty == MCR_FOLLOWING;
-    struct lag lag = follows ? lag_as_replica(replication) : lag_as_primary(replication);
+    const struct mcr_failover *failover = owner;
+    const struct mcr_node *node = &failover->node;
+    bool leads = failover->state == MCR_LEADING;
+    bool follows = failover->state == MCR_FOLLOWING;
+    struct lag lag = follows ? lag_as_replica(failover) : lag_as_primary(failover);
     values[STAT_IS_REPLICA] = !mcr_node_is_primary(node);
-    values[STAT_REPLICAS] = leads ? replication->leader.in_step : 0;
-    values[STAT_REPLICA_ACKS] = leads ? replication->leader.acks : 0;
-    values[STAT_LACKS_REPLICAS] = mcr_clients_refusal(replication) != NULL;
-    values[STAT_PRIMARY_LINK_UP] = mcr_status_link_is_up(replication);
-    values[STAT_REFUSES_PRIMARY] = follows && replication->follower.is_refusing;
+    values[STAT_REPLICAS] = leads ? failover->leader.in_step : 0;
+    values[STAT_REPLICA_ACKS] = leads ? failover->leader.acks : 0;
+    values[STAT_LACKS_REPLICAS] = mcr_refusal_of_writes(failover) != NULL;
+    values[STAT_PRIMARY_LINK_UP] = mcr_status_link_is_up(failover);
+    values[STAT_REFUSES_PRIMARY] = follows && failover->follower.is_refusing;
     values[STAT_REPLICATION_LAG_BYTES] = lag.bytes;
     values[STAT_REPLICATION_LAG_TIME] = (uint64_t)(lag.time / MCR_MILLISECOND);
     values[STAT_COPIES_SENT] = node->copies_sent;
     values[STAT_COPIES_LOADED] = node->copies_loaded;
 }
 
-void mcr_status_add_stats(const struct mcr_replication *replication)
+void mcr_status_add_stats(const struct mcr_failover *failover)
 {
     mcr_stats_extend((struct mcr_stats_extension){
-        .specs = stat_specs, .count = STATS, .read = read_stats, .owner = replication});
+        .specs = stat_specs, .count = STATS, .read = read_stats, .owner = failover});
 }
 
-static void print_replica(const struct mcr_replication *replication, struct mcr_redis_call *call)
+static void print_replica(const struct mcr_failover *failover, struct mcr_redis_call *call)
 {
-    const struct mcr_node *node = &replication->node;
-    const struct mcr_follower *follower = &replication->follower;
-    bool is_up = mcr_status_link_is_up(replication);
-    bool is_fit = mcr_history_exists(&node->history) && !node->role.gives_way &&
-                  !node->has_lost_data && !follower->is_blocked;
+    const struct mcr_node *node = &failover->node;
+    const struct mcr_follower *follower = &failover->follower;
+    bool is_up = mcr_status_link_is_up(failover);
+    bool is_fit = mcr_node_as_member(node) && !node->role.gives_way && !node->has_lost_data &&
+                  !follower->is_blocked;
     mcr_redis_print(call,
                     "role:slave\r\nmaster_host:%s\r\nmaster_port:%u\r\nmaster_link_status:%s\r\n",
                     node->role.primary.host, node->role.primary.port, is_up ? "up" : "down");
     /* As in Redis, -1 is "never up", and does not keep Sentinel from promoting it. */
-    if (!is_up && replication->duty == MCR_FOLLOWING)
+    if (!is_up && failover->state == MCR_FOLLOWING)
         mcr_redis_print(call, "master_link_down_since_seconds:%" PRId64 "\r\n",
                         follower->was_up ? (node->now - follower->down_since) / MCR_SECOND : -1);
     mcr_redis_print(call,
@@ -137,28 +137,33 @@ static void print_replica(const struct mcr_replication *replication, struct mcr_
                     is_fit ? PRIORITY_USUAL : PRIORITY_NEVER);
 }
 
-void mcr_status_print_info(const struct mcr_replication *replication, struct mcr_redis_call *call)
+void mcr_status_print_info(const struct mcr_failover *failover, struct mcr_redis_call *call)
 {
-    const struct mcr_node *node = &replication->node;
+    const struct mcr_node *node = &failover->node;
     if (mcr_node_is_primary(node))
         mcr_redis_print(call, "role:master\r\n");
     else
-        print_replica(replication, call);
+        print_replica(failover, call);
     size_t listed = 0;
-    for (size_t i = 0; i < replication->feeds.count; i++)
-        if (mcr_status_is_listed(replication->feeds.all[i]))
+    for (size_t i = 0; i < failover->feeds.count; i++)
+        if (mcr_status_is_listed(failover->feeds.all[i]))
             listed++;
     mcr_redis_print(call, "connected_slaves:%zu\r\n", listed);
-    for (size_t i = 0, number = 0; i < replication->feeds.count; i++) {
-        const struct mcr_feed *feed = replication->feeds.all[i];
+    for (size_t i = 0, number = 0; i < failover->feeds.count; i++) {
+        const struct mcr_feed *feed = failover->feeds.all[i];
         if (mcr_status_is_listed(feed))
             mcr_redis_print(
                 call, "slave%zu:ip=%s,port=%u,state=online,offset=%" PRIu64 ",lag=%" PRId64 "\r\n",
-                number++, feed->greeting.caller.host, feed->greeting.caller.port, feed->acked,
-                (node->now - feed->synced_at) / MCR_SECOND);
+                number++, feed->greeting.sender.name.host, feed->greeting.sender.name.port,
+                feed->acked, (node->now - feed->synced_at) / MCR_SECOND);
+    }
+    if (node->has_role_file) {
+        struct mcr_peer_list_text members = mcr_peer_list_format(&node->history.members);
+        mcr_redis_print(call, "member_id:%016" PRIx64 "\r\nmembers:%s\r\n", node->role.self.id,
+                        members.text);
     }
     mcr_redis_print(call,
                     "master_repl_offset:%" PRIu64 "\r\nterm:%" PRIu64 "\r\naccepts_writes:%d\r\n",
                     mcr_node_offset(node), mcr_node_term(node),
-                    mcr_clients_may_write(replication) && replication->leader.had_enough);
+                    mcr_writes_are_welcome(failover) && failover->leader.had_enough);
 }

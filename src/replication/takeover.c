@@ -2,19 +2,18 @@
 
 #include <inttypes.h>
 
-#define CALL_PAUSE (50 * MCR_MILLISECOND)
-
 /* How long it waits for members that it could do without. A living primary answers in this time. */
 #define GRACE_TIME (250 * MCR_MILLISECOND)
 
-/* After this, an address may have gone to some other daemon. */
-#define CALLING_TIME_MAX (600 * MCR_SECOND)
+/* The same, where doing without one may lose writes. */
+#define FORCED_GRACE_TIME (2 * MCR_SECOND)
 
-void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, bool may_outbid)
+void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, enum mcr_bid bid)
 {
     takeover->node = node;
     takeover->began_at = node->now;
-    takeover->may_outbid = may_outbid;
+    takeover->bid = bid;
+    takeover->has_outbid = false;
 }
 
 static void stop_pulling(struct mcr_takeover *takeover)
@@ -26,8 +25,7 @@ static void stop_pulling(struct mcr_takeover *takeover)
 void mcr_takeover_end(struct mcr_takeover *takeover)
 {
     stop_pulling(takeover);
-    while (takeover->count > 0)
-        mcr_link_close(&takeover->calls[--takeover->count].link);
+    mcr_calls_end(&takeover->calls);
 }
 
 static int64_t age(const struct mcr_takeover *takeover)
@@ -35,46 +33,12 @@ static int64_t age(const struct mcr_takeover *takeover)
     return takeover->node->now - takeover->began_at;
 }
 
-/* Adds one for the peer if there is none. NULL if there is no room. */
-static struct mcr_member_call *call_to(struct mcr_takeover *takeover, const struct mcr_peer *peer)
-{
-    for (size_t i = 0; i < takeover->count; i++)
-        if (mcr_peer_equals(peer, &takeover->calls[i].peer))
-            return &takeover->calls[i];
-    if (takeover->count == MCR_COUNT(takeover->calls))
-        return NULL;
-    takeover->calls[takeover->count] = (struct mcr_member_call){.peer = *peer};
-    return &takeover->calls[takeover->count++];
-}
-
-/* What is pulled may name more members, so this is done in every pass. */
-static void list_members(struct mcr_takeover *takeover)
+static bool should_outbid(const struct mcr_takeover *takeover, const struct mcr_greeting *answer)
 {
     const struct mcr_node *node = takeover->node;
-    for (size_t i = 0; i < node->history.member_count; i++)
-        if (!mcr_peer_equals(&node->history.members[i], &node->role.self))
-            call_to(takeover, &node->history.members[i]);
-}
-
-static void call_again(const struct mcr_node *node, struct mcr_member_call *call, int64_t pause)
-{
-    mcr_link_close(&call->link);
-    call->has_answered = false;
-    call->was_tried = true;
-    call->call_at = node->now + pause;
-}
-
-/* True when an answer has just come. */
-static bool pursue_call(struct mcr_node *node, struct mcr_member_call *call)
-{
-    if (call->has_answered || node->now < call->call_at)
-        return false;
-    if (!call->link.is_open)
-        mcr_node_call(node, &call->link, &call->peer, MCR_TO_TAKE_OVER);
-    call->has_answered = mcr_link_await_greeting(&call->link, &call->answer);
-    if (!call->has_answered && call->link.has_failed)
-        call_again(node, call, CALL_PAUSE);
-    return call->has_answered;
+    return takeover->bid != MCR_BID_QUIETLY && !takeover->has_outbid &&
+           age(takeover) < MCR_PATIENCE && answer->term >= node->role.term &&
+           mcr_history_is_same_stream(&node->history, &answer->history);
 }
 
 /* A member has promised a term as high as ours. All promises must then be had again. */
@@ -83,7 +47,7 @@ static void outbid(struct mcr_takeover *takeover, uint64_t term)
     struct mcr_role role = takeover->node->role;
     struct mcr_error error;
     role.term = term + 1;
-    takeover->may_outbid = false;
+    takeover->has_outbid = true;
     if (mcr_node_set_role(takeover->node, &role, &error))
         mcr_takeover_end(takeover);
     else
@@ -93,39 +57,33 @@ static void outbid(struct mcr_takeover *takeover, uint64_t term)
 static void hear_members(struct mcr_takeover *takeover)
 {
     struct mcr_node *node = takeover->node;
-    for (size_t i = 0; i < takeover->count; i++) {
-        struct mcr_member_call *call = &takeover->calls[i];
-        const struct mcr_greeting *answer = &call->answer;
-        if (!pursue_call(node, call) || answer->traits & MCR_HAS_YIELDED)
-            continue;
-        call_again(node, call, MCR_SECOND);
-        if (takeover->may_outbid && age(takeover) < MCR_PATIENCE &&
-            answer->history.stream_id == node->history.stream_id && answer->term >= node->role.term)
-            outbid(takeover, answer->term);
+    for (size_t i = 0; i < takeover->calls.count; i++) {
+        struct mcr_call *call = &takeover->calls.all[i];
+        if (mcr_call_pursue(call, node, MCR_TO_TAKE_OVER) &&
+            !(call->answer.traits & MCR_HAS_YIELDED)) {
+            mcr_call_hang_up(call, node->now + MCR_SECOND);
+            if (should_outbid(takeover, &call->answer))
+                outbid(takeover, call->answer.term);
+        } else if (!call->has_answered && call->link.has_failed) {
+            mcr_call_hang_up(call, node->now + MCR_CALL_PAUSE);
+        }
     }
 }
 
-static bool has_the_store(const struct mcr_node *node, const struct mcr_member_call *call)
+static bool has_the_store(const struct mcr_node *node, const struct mcr_call *call)
 {
     return call->has_answered && !(call->answer.traits & MCR_HAS_LOST_DATA) &&
-           mcr_history_exists(&call->answer.history) &&
-           call->answer.history.stream_id == node->history.stream_id;
+           mcr_history_is_same_stream(&node->history, &call->answer.history);
 }
 
-/* Streams are ordered by their last term, then by their length. */
-static mcr_uwide_t recency(const struct mcr_history *history, uint64_t offset)
-{
-    return (mcr_uwide_t)mcr_history_term(history) << 64 | offset;
-}
-
-static struct mcr_member_call *find_newer(struct mcr_takeover *takeover)
+static struct mcr_call *find_newer(struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
-    struct mcr_member_call *newest = NULL;
-    mcr_uwide_t best = recency(&node->history, mcr_node_offset(node));
-    for (size_t i = 0; i < takeover->count; i++) {
-        struct mcr_member_call *call = &takeover->calls[i];
-        mcr_uwide_t offered = recency(&call->answer.history, call->answer.offset);
+    struct mcr_call *newest = NULL;
+    mcr_uwide_t best = mcr_history_recency(&node->history, mcr_node_offset(node));
+    for (size_t i = 0; i < takeover->calls.count; i++) {
+        struct mcr_call *call = &takeover->calls.all[i];
+        mcr_uwide_t offered = mcr_history_recency(&call->answer.history, call->answer.offset);
         if (has_the_store(node, call) && offered > best) {
             best = offered;
             newest = call;
@@ -134,7 +92,7 @@ static struct mcr_member_call *find_newer(struct mcr_takeover *takeover)
     return newest;
 }
 
-static void begin_pulling(struct mcr_takeover *takeover, struct mcr_member_call *source)
+static void begin_pulling(struct mcr_takeover *takeover, struct mcr_call *source)
 {
     struct mcr_node *node = takeover->node;
     const struct mcr_greeting *answer = &source->answer;
@@ -151,7 +109,7 @@ static void begin_pulling(struct mcr_takeover *takeover, struct mcr_member_call 
 
 static void pull(struct mcr_takeover *takeover)
 {
-    struct mcr_member_call *source = takeover->source;
+    struct mcr_call *source = takeover->source;
     if (mcr_puller_work(&takeover->puller))
         return;
     mcr_database_commit(takeover->node->database);
@@ -161,104 +119,96 @@ static void pull(struct mcr_takeover *takeover)
         struct mcr_peer_text name = mcr_peer_format(&source->peer);
         mcr_log(LOG_WARNING, "cannot take the stream from %s: %s", name.text,
                 source->link.failure.text);
-        int64_t pause = takeover->puller.is_blocked ? MCR_PATIENCE : CALL_PAUSE;
+        int64_t pause = takeover->puller.is_blocked ? MCR_PATIENCE : MCR_CALL_PAUSE;
         stop_pulling(takeover);
-        call_again(takeover->node, source, pause);
+        mcr_call_hang_up(source, takeover->node->now + pause);
     }
 }
 
-/* A restarted primary may have lost what only a silent member has. If it is behind, it has. */
-static bool is_believed(const struct mcr_takeover *takeover, const struct mcr_member_call *call)
+/* The answer of that member, whichever address it came from; or NULL. */
+static const struct mcr_call *answer_of(const struct mcr_takeover *takeover,
+                                        const struct mcr_peer *member)
 {
-    const struct mcr_node *node = takeover->node;
-    const struct mcr_greeting *answer = &call->answer;
-    if (!(answer->traits & MCR_MAY_HAVE_LOST_DATA))
-        return true;
-    return age(takeover) >= MCR_DOUBT_TIME && recency(&answer->history, answer->offset) >=
-                                                  recency(&node->history, mcr_node_offset(node));
-}
-
-static bool believes_itself(const struct mcr_takeover *takeover)
-{
-    const struct mcr_node *node = takeover->node;
-    return !node->has_lost_data && (!node->may_have_lost_data || age(takeover) >= MCR_DOUBT_TIME);
+    for (size_t i = 0; i < takeover->calls.count; i++) {
+        const struct mcr_call *call = &takeover->calls.all[i];
+        if (call->has_answered &&
+            mcr_peer_list_find(&takeover->node->history.members, &call->answer.sender) == member)
+            return call;
+    }
+    return NULL;
 }
 
 static bool has_quorum(const struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
-    const struct mcr_history *history = &node->history;
-    bool is_member = mcr_history_has_member(history, &node->role.self);
-    size_t answered = is_member ? 1 : 0;
-    size_t believed = is_member && believes_itself(takeover) ? 1 : 0;
-    for (size_t i = 0; i < takeover->count; i++) {
-        const struct mcr_member_call *call = &takeover->calls[i];
-        if (!call->has_answered && !call->was_tried && age(takeover) < GRACE_TIME)
-            return false;
-        if (!mcr_history_has_member(history, &call->peer))
+    const struct mcr_peer_list *members = &node->history.members;
+    const struct mcr_peer *own = mcr_node_as_member(node);
+    size_t answered = own ? 1 : 0;
+    size_t witnesses = own && !node->has_lost_data && !node->role.is_doubted ? 1 : 0;
+    for (size_t i = 0; i < members->count; i++) {
+        const struct mcr_call *call = answer_of(takeover, &members->all[i]);
+        if (!call || &members->all[i] == own)
             continue;
-        if (call->has_answered)
-            answered++;
-        if (has_the_store(node, call) && is_believed(takeover, call))
-            believed++;
+        answered++;
+        if (has_the_store(node, call) && !(call->answer.traits & MCR_IS_DOUBTED))
+            witnesses++;
     }
-    /* A primary that waits for nobody has promised nothing. */
-    return history->acks == 0 || answered == history->member_count ||
-           (believed > 0 && believed + history->acks >= history->member_count);
-}
-
-bool mcr_takeover_work(struct mcr_takeover *takeover)
-{
-    if (takeover->source)
-        pull(takeover);
-    if (takeover->source)
+    size_t acks = node->history.acks;
+    if (answered == members->count || (acks == 0 && members->count > 1))
+        return true; /* the second: with --replica-acks 0 nothing was promised */
+    /* The primary of two cannot know whether its replica has gone on alone. */
+    if (members->count == 2 && own == &members->all[0])
         return false;
-    list_members(takeover);
-    hear_members(takeover);
-    list_members(takeover); /* again, if it has had to outbid */
-    struct mcr_member_call *newer = find_newer(takeover);
-    if (newer)
-        begin_pulling(takeover, newer);
-    return !newer && has_quorum(takeover);
+    /* Two candidates must not share a term, unless a write needs every member anyway. */
+    return witnesses > 0 && witnesses + acks >= members->count &&
+           (2 * answered > members->count || acks + 1 >= members->count);
 }
 
-bool mcr_takeover_has_followers(const struct mcr_takeover *takeover)
+static bool is_in_grace(const struct mcr_takeover *takeover)
 {
-    for (size_t i = 0; i < takeover->count; i++)
-        if (has_the_store(takeover->node, &takeover->calls[i]))
+    int64_t grace = takeover->bid == MCR_BID_BY_FORCE ? FORCED_GRACE_TIME : GRACE_TIME;
+    for (size_t i = 0; i < takeover->calls.count && age(takeover) < grace; i++)
+        if (!takeover->calls.all[i].has_answered && !takeover->calls.all[i].was_tried)
             return true;
     return false;
 }
 
-void mcr_takeover_add_absentee(struct mcr_takeover *takeover, struct mcr_node *node,
-                               const struct mcr_peer *peer)
+bool mcr_takeover_work(struct mcr_takeover *takeover)
 {
-    mcr_takeover_begin(takeover, node, false);
-    struct mcr_member_call *call = call_to(takeover, peer);
-    if (call)
-        call_again(node, call, CALL_PAUSE);
+    struct mcr_node *node = takeover->node;
+    if (takeover->source)
+        pull(takeover);
+    if (takeover->source)
+        return false;
+    /* What is pulled may name more members, and outbidding ends all calls. */
+    mcr_calls_add(&takeover->calls, node, &node->history.members);
+    hear_members(takeover);
+    mcr_calls_add(&takeover->calls, node, &node->history.members);
+    struct mcr_call *newer = find_newer(takeover);
+    if (newer)
+        begin_pulling(takeover, newer);
+    return !newer && !is_in_grace(takeover) &&
+           (takeover->bid == MCR_BID_BY_FORCE || has_quorum(takeover));
 }
 
-void mcr_takeover_call_absentees(struct mcr_takeover *takeover)
+struct mcr_peer_list mcr_takeover_members(const struct mcr_takeover *takeover)
 {
-    stop_pulling(takeover);
-    size_t answered = 0;
-    for (size_t i = 0; i < takeover->count; i++) {
-        struct mcr_member_call *call = &takeover->calls[i];
-        pursue_call(takeover->node, call);
-        if (call->has_answered) {
-            mcr_link_close(&call->link);
-            answered++;
-        }
+    const struct mcr_node *node = takeover->node;
+    const struct mcr_peer_list *members = &node->history.members;
+    if (takeover->bid != MCR_BID_BY_FORCE && members->count > 2)
+        return *members;
+    struct mcr_peer_list present = {0};
+    for (size_t i = 0; i < members->count; i++) {
+        const struct mcr_call *call = answer_of(takeover, &members->all[i]);
+        if (call && has_the_store(node, call))
+            present.all[present.count++] = members->all[i];
     }
-    if (answered == takeover->count || age(takeover) > CALLING_TIME_MAX)
-        mcr_takeover_end(takeover);
+    return present;
 }
 
 void mcr_takeover_send(struct mcr_takeover *takeover)
 {
     if (takeover->source)
         mcr_puller_acknowledge(&takeover->puller);
-    for (size_t i = 0; i < takeover->count; i++)
-        mcr_link_flush(&takeover->calls[i].link);
+    mcr_calls_flush(&takeover->calls);
 }

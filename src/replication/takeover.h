@@ -7,29 +7,26 @@
 #ifndef MCR_REPLICATION_TAKEOVER_H
 #define MCR_REPLICATION_TAKEOVER_H
 
+#include "replication/calls.h"
 #include "replication/puller.h"
 
-/* The call that asks one member to follow this daemon. It is repeated until it is answered. */
-struct mcr_member_call {
-    struct mcr_peer peer;
-    struct mcr_link link;
-    int64_t call_at;
-    bool was_tried;
-    bool has_answered;
-    struct mcr_greeting answer;
+enum mcr_bid {
+    MCR_BID_QUIETLY,  /* nobody has just ordered it, so a later promotion may stand */
+    MCR_BID_ON_ORDER, /* it outbids a term that is as high as its own */
+    MCR_BID_BY_FORCE  /* the same, and it does without the members that do not answer */
 };
 
 struct mcr_takeover {
     struct mcr_node *node;
     int64_t began_at;
-    bool may_outbid; /* the order is fresh, so no later promotion can have overtaken it */
-    size_t count;
-    struct mcr_member_call calls[2 * MCR_MEMBERS_MAX];
+    enum mcr_bid bid;
+    bool has_outbid;
+    struct mcr_calls calls;
     struct mcr_puller puller;
-    struct mcr_member_call *source; /* of the puller */
+    struct mcr_call *source; /* of the puller */
 };
 
-void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, bool may_outbid);
+void mcr_takeover_begin(struct mcr_takeover *takeover, struct mcr_node *node, enum mcr_bid bid);
 
 /* Also safe on one that is all zeros. */
 void mcr_takeover_end(struct mcr_takeover *takeover);
@@ -37,16 +34,8 @@ void mcr_takeover_end(struct mcr_takeover *takeover);
 /* Call before the commit. True once the candidate has every acknowledged write, and may lead. */
 bool mcr_takeover_work(struct mcr_takeover *takeover);
 
-/* Whether some other member follows now, and has a copy of the store. */
-bool mcr_takeover_has_followers(const struct mcr_takeover *takeover);
-
-/*
- * While leading, it goes on calling the members that are away. One that comes back as a primary,
- * with its old role or with no files, is then turned before many clients have found it.
- */
-void mcr_takeover_add_absentee(struct mcr_takeover *takeover, struct mcr_node *node,
-                               const struct mcr_peer *peer);
-void mcr_takeover_call_absentees(struct mcr_takeover *takeover);
+/* Then: the members with which it goes on. */
+struct mcr_peer_list mcr_takeover_members(const struct mcr_takeover *takeover);
 
 /* Call after the commit. */
 void mcr_takeover_send(struct mcr_takeover *takeover);

@@ -62,7 +62,8 @@ static bool receive(struct download *download, const struct mcr_peer *daemon,
     event_assign(&alarm, dialer.base, -1, EV_PERSIST, do_nothing, NULL);
     event_add(&alarm, &heartbeat);
     mcr_link_dial(link, &dialer, daemon);
-    mcr_link_greet(link, &(struct mcr_greeting){.purpose = MCR_TO_BACK_UP});
+    mcr_link_greet(link,
+                   &(struct mcr_greeting){.purpose = MCR_TO_LOOK, .format = MCR_FORMAT_VERSION});
     for (mcr_link_flush(link); !download->is_whole && !link->has_failed; mcr_link_flush(link)) {
         event_base_loop(dialer.base, EVLOOP_ONCE);
         take_messages(download);

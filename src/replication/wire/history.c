@@ -21,19 +21,20 @@ void mcr_history_begin_epoch(struct mcr_history *history, uint64_t term, uint64_
     mcr_random_fill(&epoch->id, sizeof epoch->id);
 }
 
-bool mcr_history_has_member(const struct mcr_history *history, const struct mcr_peer *peer)
+bool mcr_history_is_same_stream(const struct mcr_history *a, const struct mcr_history *b)
 {
-    for (size_t i = 0; i < history->member_count; i++)
-        if (mcr_peer_equals(&history->members[i], peer))
-            return true;
-    return false;
+    return mcr_history_exists(a) && mcr_history_exists(b) && a->stream_id == b->stream_id;
+}
+
+mcr_uwide_t mcr_history_recency(const struct mcr_history *history, uint64_t offset)
+{
+    return (mcr_uwide_t)mcr_history_term(history) << 64 | offset;
 }
 
 enum mcr_relation mcr_history_compare(const struct mcr_history *own, uint64_t own_offset,
                                       const struct mcr_history *other, uint64_t other_offset)
 {
-    if (!mcr_history_exists(own) || !mcr_history_exists(other) ||
-        own->stream_id != other->stream_id)
+    if (!mcr_history_is_same_stream(own, other))
         return MCR_UNRELATED;
     const struct mcr_epoch *last = &own->epochs[own->epoch_count - 1];
     for (size_t i = 0; i < other->epoch_count; i++) {
@@ -57,9 +58,9 @@ char *mcr_history_encode(char *to, const struct mcr_history *history)
         to = mcr_number_put(to, history->epochs[i].start);
     }
     to = mcr_number_put(to, history->acks);
-    to = mcr_number_put(to, history->member_count);
-    for (size_t i = 0; i < history->member_count; i++)
-        to = mcr_peer_encode(to, &history->members[i]);
+    to = mcr_number_put(to, history->members.count);
+    for (size_t i = 0; i < history->members.count; i++)
+        to = mcr_peer_encode(to, &history->members.all[i]);
     return to;
 }
 
@@ -75,11 +76,11 @@ bool mcr_history_decode(struct mcr_source *source, struct mcr_history *history)
         history->epochs[i].start = mcr_number_get(source);
     }
     history->acks = mcr_number_get(source);
-    history->member_count = mcr_number_get(source);
-    if (history->acks > MCR_REPLICAS_MAX || history->member_count > MCR_MEMBERS_MAX)
+    history->members.count = mcr_number_get(source);
+    if (history->acks > MCR_REPLICAS_MAX || history->members.count > MCR_MEMBERS_MAX)
         return false;
-    for (size_t i = 0; i < history->member_count; i++)
-        if (!mcr_peer_decode(source, &history->members[i]))
+    for (size_t i = 0; i < history->members.count; i++)
+        if (!mcr_peer_decode(source, &history->members.all[i]))
             return false;
     return !mcr_source_overrun(source);
 }

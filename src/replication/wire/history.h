@@ -31,8 +31,7 @@ struct mcr_history {
     size_t epoch_count;
     struct mcr_epoch epochs[MCR_EPOCHS_MAX];
     size_t acks;
-    size_t member_count;
-    struct mcr_peer members[MCR_MEMBERS_MAX];
+    struct mcr_peer_list members; /* the primary first */
 };
 
 /* How one stream stands to another that it is to follow. */
@@ -54,7 +53,10 @@ uint64_t mcr_history_term(const struct mcr_history *history);
 /* Makes the stream if there is none, and forgets the oldest epoch if there are too many. */
 void mcr_history_begin_epoch(struct mcr_history *history, uint64_t term, uint64_t start);
 
-bool mcr_history_has_member(const struct mcr_history *history, const struct mcr_peer *peer);
+bool mcr_history_is_same_stream(const struct mcr_history *a, const struct mcr_history *b);
+
+/* Orders the copies of a stream: by their last term, then by their length. */
+mcr_uwide_t mcr_history_recency(const struct mcr_history *history, uint64_t offset);
 
 enum mcr_relation mcr_history_compare(const struct mcr_history *own, uint64_t own_offset,
                                       const struct mcr_history *other, uint64_t other_offset);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <event2/event.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/clock.h"
+#include "replication/wire/lookup.h"
 
 enum {
     HEAD_SIZE = 16,
@@ -123,30 +123,65 @@ static void start_reading(struct mcr_link *link)
         mcr_link_fail(link, "out of memory");
 }
 
-void mcr_link_adopt(struct mcr_link *link, struct event_base *base, int fd)
+static void use_socket(struct mcr_link *link, struct event_base *base, int fd)
 {
-    *link = (struct mcr_link){.is_open = true, .fd = fd};
+    link->fd = fd;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     event_assign(&link->readable, base, fd, EV_READ | EV_PERSIST, on_readable, link);
     event_assign(&link->writable, base, fd, EV_WRITE, on_writable, link);
     start_reading(link);
 }
 
-/* Returns a socket that is connecting, or -1 with errno set. */
-static int connect_from(struct mcr_address own, const struct addrinfo *to)
+void mcr_link_adopt(struct mcr_link *link, struct event_base *base, int fd)
 {
-    int fd = socket(to->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return -1;
-    bool binds = own.length > 0 && own.any.sa_family == to->ai_family;
+    *link = (struct mcr_link){.is_open = true};
+    use_socket(link, base, fd);
+}
+
+static void connect_to(struct mcr_link *link, const struct mcr_address *to)
+{
+    struct mcr_address own = link->dialer->own;
+    bool binds = own.length > 0 && own.any.sa_family == to->any.sa_family &&
+                 (mcr_address_is_exposed(&own) || !mcr_address_is_exposed(to));
     own.v4.sin_port = 0; /* an IPv6 address has its port in the same place */
-    if ((!binds || bind(fd, &own.any, own.length) == 0) &&
-        (connect(fd, to->ai_addr, to->ai_addrlen) == 0 || errno == EINPROGRESS))
-        return fd;
-    int cause = errno;
+    int fd = socket(to->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && (!binds || bind(fd, &own.any, own.length) == 0) &&
+        (connect(fd, &to->any, to->length) == 0 || errno == EINPROGRESS)) {
+        use_socket(link, link->dialer->base, fd);
+        return;
+    }
+    mcr_link_fail(link, "%m");
+    if (fd >= 0)
+        close(fd);
+}
+
+static void on_looked_up(evutil_socket_t fd, MCR_UNUSED short events, void *context)
+{
+    struct mcr_link *link = context;
+    struct mcr_address address;
+    struct mcr_error error;
+    bool is_found = mcr_lookup_read(fd, &address, &error);
     close(fd);
-    errno = cause;
-    return -1;
+    link->fd = -1;
+    link->is_looking_up = false;
+    if (is_found)
+        connect_to(link, &address);
+    else
+        mcr_link_fail(link, "%s", error.text);
+}
+
+static void look_up(struct mcr_link *link, const struct mcr_peer *peer)
+{
+    const struct mcr_dialer *dialer = link->dialer;
+    link->fd = mcr_lookup_begin(peer, dialer->own.length > 0 ? dialer->own.any.sa_family : AF_INET);
+    if (link->fd < 0) {
+        mcr_link_fail(link, "cannot look its name up: %m");
+        return;
+    }
+    link->is_looking_up = true;
+    event_assign(&link->readable, dialer->base, link->fd, EV_READ, on_looked_up, link);
+    if (event_add(&link->readable, NULL) != 0)
+        mcr_link_fail(link, "out of memory");
 }
 
 static void add_output(struct mcr_link *link, const void *bytes, size_t length)
@@ -171,42 +206,22 @@ static void add_prelude(struct mcr_link *link, const struct mcr_password *passwo
     link->prelude = link->output.length;
 }
 
-/* Of a name's addresses, the first of the caller's own family; or of IPv4, if it has none. */
-static const struct addrinfo *choose_address(const struct addrinfo *found, struct mcr_address own)
-{
-    int family = own.length > 0 ? own.any.sa_family : AF_INET;
-    for (const struct addrinfo *one = found; one; one = one->ai_next)
-        if (one->ai_family == family)
-            return one;
-    return found;
-}
-
 void mcr_link_dial(struct mcr_link *link, const struct mcr_dialer *dialer,
                    const struct mcr_peer *peer)
 {
-    *link = (struct mcr_link){.is_open = true, .fd = -1};
-    char port[16];
-    (void)snprintf(port, sizeof port, "%u", peer->port);
-    struct addrinfo *found;
-    int failure =
-        getaddrinfo(peer->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (failure) {
-        mcr_link_fail(link, "%s", gai_strerror(failure));
-        return;
-    }
-    int fd = connect_from(dialer->own, choose_address(found, dialer->own));
-    if (fd < 0)
-        mcr_link_fail(link, "%m");
+    *link = (struct mcr_link){.is_open = true, .dialer = dialer, .fd = -1};
+    struct mcr_address address;
+    if (mcr_address_from_ip(&address, peer->host, peer->port))
+        connect_to(link, &address);
     else
-        mcr_link_adopt(link, dialer->base, fd);
-    freeaddrinfo(found);
+        look_up(link, peer);
     add_prelude(link, dialer->password);
 }
 
 void mcr_link_flush(struct mcr_link *link)
 {
     size_t end = link->replies_due > 0 ? link->prelude : link->output.length;
-    if (!link->is_open || link->has_failed || link->sent >= end)
+    if (!link->is_open || link->has_failed || link->is_looking_up || link->sent >= end)
         return;
     ssize_t count = send(link->fd, link->output.data + link->sent, end - link->sent, MSG_NOSIGNAL);
     if (count < 0 && errno != EAGAIN && errno != EINTR) {
@@ -230,7 +245,8 @@ void mcr_link_close(struct mcr_link *link)
     mcr_link_flush(link);
     if (link->fd >= 0) {
         event_del(&link->readable);
-        event_del(&link->writable);
+        if (!link->is_looking_up)
+            event_del(&link->writable);
         close(link->fd);
     }
     mcr_buffer_free(&link->input);
@@ -250,7 +266,7 @@ bool mcr_link_peek(struct mcr_link *link, struct mcr_received *message)
         if (link->replies_due == 0 && unread(link) >= HEAD_SIZE &&
             next_length(link) > (link->prelude ? ANSWER_PAYLOAD_MAX : CALL_PAYLOAD_MAX))
             mcr_link_fail(link, "a message arrived damaged");
-        if (!link->is_reading && !link->has_failed)
+        if (!link->is_reading && !link->has_failed && !link->is_looking_up)
             start_reading(link);
         return false;
     }

@@ -11,11 +11,20 @@
 #include "protocol/password.h"
 #include "replication/wire/messages.h"
 
+/* What a caller needs to reach another daemon. */
+struct mcr_dialer {
+    struct event_base *base;
+    const struct mcr_password *password;
+    struct mcr_address own; /* calls come from this IP where they can; or none */
+};
+
 /* All zeros is a closed link. An open one must not move in memory. */
 struct mcr_link {
     bool is_open;
     bool has_failed;
     bool is_reading;
+    bool is_looking_up;              /* the peer's name; `fd` is that of the lookup meanwhile */
+    const struct mcr_dialer *dialer; /* NULL unless it called */
     int fd;
     struct event readable;
     struct event writable;
@@ -30,19 +39,12 @@ struct mcr_link {
     struct mcr_error failure;
 };
 
-/* What a caller needs to reach another daemon. */
-struct mcr_dialer {
-    struct event_base *base;
-    const struct mcr_password *password;
-    struct mcr_address own; /* calls come from this IP, so that others can call back; or none */
-};
-
 struct mcr_received {
     enum mcr_message_type type;
     struct mcr_source payload; /* valid until the next loop pass */
 };
 
-/* Both leave the link open, though perhaps failed. Looking a host's name up blocks. */
+/* Both leave the link open, though perhaps failed. The dialer must last as long. */
 void mcr_link_dial(struct mcr_link *link, const struct mcr_dialer *dialer,
                    const struct mcr_peer *peer);
 void mcr_link_adopt(struct mcr_link *link, struct event_base *base, int fd);

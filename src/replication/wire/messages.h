@@ -36,31 +36,40 @@ enum mcr_message_type {
 enum mcr_purpose {
     MCR_TO_FOLLOW,
     MCR_TO_TAKE_OVER, /* follow me in my term, and let me have what I lack */
-    MCR_TO_BACK_UP,
+    MCR_TO_LOOK,      /* at the greeting, and for a backup at a full copy; it changes nothing */
     MCR_PURPOSES
 };
 
 enum mcr_trait {
     MCR_IS_PRIMARY = 1,
     MCR_HAS_COUNTERS = 2,
-    MCR_MAY_HAVE_LOST_DATA =
-        4, /* it restarted as a primary, so it may have lost the end of its stream */
-    MCR_HAS_LOST_DATA = 8, /* it is known to have lost data */
-    MCR_HAS_SYNCED = 16,   /* in a call: it has had data from the daemon at this address */
-    MCR_HAS_YIELDED = 32,  /* in an answer to a takeover: it now follows the caller */
+    MCR_IS_DOUBTED = 4,     /* it may have lost the end of its stream */
+    MCR_HAS_LOST_DATA = 8,  /* it is known to have lost data */
+    MCR_HAS_SYNCED = 16,    /* in a call: it has had data from the daemon at this address */
+    MCR_HAS_YIELDED = 32,   /* in an answer to a takeover: it now follows the caller */
+    MCR_WANTS_NO_COPY = 64, /* in a call to look */
+    MCR_IS_JOINING = 128,   /* in the answer to one: it may yet found the set */
 };
 
-/* Encoded: the version and the first four fields as numbers, the peer, and the history. */
+/*
+ * Encoded: the version, and then the fields in their order, integers as numbers. A reader ignores
+ * what follows the fields that it knows. A greeting of 2.0.0 ends after the history. Such a caller
+ * is known by the IP address that it calls from and the port in `caller`, and its answer tells it
+ * so.
+ */
 struct mcr_greeting {
     enum mcr_purpose purpose;
     unsigned traits;
     uint64_t term; /* the highest that the sender has promised to follow, or leads */
     uint64_t offset;
-    struct mcr_peer caller; /* from the caller, only the port counts; in the answer, as seen */
+    struct mcr_peer caller; /* the caller's name, as the sender knows it */
     struct mcr_history history;
+    unsigned format; /* the latest version of files and changes that the sender reads */
+    uint64_t vote;   /* the id of the daemon to which it promised its term */
+    struct mcr_identity sender;
 };
 
-#define MCR_GREETING_SIZE_MAX (5 * MCR_NUMBER_MAX + MCR_PEER_SIZE_MAX + MCR_HISTORY_SIZE_MAX)
+#define MCR_GREETING_SIZE_MAX (8 * MCR_NUMBER_MAX + 3 * MCR_PEER_SIZE_MAX + MCR_HISTORY_SIZE_MAX)
 
 char *mcr_greeting_encode(char *to, const struct mcr_greeting *greeting);
 MCR_CHECKED bool mcr_greeting_decode(struct mcr_source source, struct mcr_greeting *greeting,

@@ -57,12 +57,47 @@ bool mcr_peer_equals(const struct mcr_peer *a, const struct mcr_peer *b)
     return a->port == b->port && strcasecmp(a->host, b->host) == 0;
 }
 
-bool mcr_peer_list_has(const struct mcr_peer_list *list, const struct mcr_peer *peer)
+struct mcr_peer_list_text mcr_peer_list_format(const struct mcr_peer_list *list)
+{
+    struct mcr_peer_list_text all = {""};
+    char *end = all.text;
+    for (size_t i = 0; i < list->count; i++) {
+        struct mcr_peer_text name = mcr_peer_format(&list->all[i]);
+        end = stpcpy(stpcpy(end, i > 0 ? "," : ""), name.text);
+    }
+    return all;
+}
+
+static const struct mcr_peer *find(const struct mcr_peer_list *list, const struct mcr_peer *peer)
 {
     for (size_t i = 0; i < list->count; i++)
         if (mcr_peer_equals(&list->all[i], peer))
-            return true;
-    return false;
+            return &list->all[i];
+    return NULL;
+}
+
+bool mcr_peer_list_has(const struct mcr_peer_list *list, const struct mcr_peer *peer)
+{
+    return find(list, peer) != NULL;
+}
+
+const struct mcr_peer *mcr_peer_list_find(const struct mcr_peer_list *list,
+                                          const struct mcr_identity *daemon)
+{
+    const struct mcr_peer *named = find(list, &daemon->name);
+    return named ? named : find(list, &daemon->former_name);
+}
+
+bool mcr_identity_equals(const struct mcr_identity *a, const struct mcr_identity *b)
+{
+    return a->id == b->id && mcr_peer_equals(&a->name, &b->name);
+}
+
+void mcr_identity_rename(struct mcr_identity *daemon, const struct mcr_peer *name)
+{
+    if (daemon->name.port && !mcr_peer_equals(&daemon->name, name))
+        daemon->former_name = daemon->name;
+    daemon->name = *name;
 }
 
 char *mcr_peer_encode(char *to, const struct mcr_peer *peer)

@@ -1,4 +1,4 @@
-/* Another daemon, known by the address of its Redis port. */
+/* Another daemon, known by its name: the address of its Redis port, as it announces that. */
 #ifndef MCR_REPLICATION_WIRE_PEER_H
 #define MCR_REPLICATION_WIRE_PEER_H
 
@@ -19,6 +19,17 @@ struct mcr_peer_list {
     struct mcr_peer all[MCR_MEMBERS_MAX];
 };
 
+/* Who a daemon is. A history lists it by its name, or by its former one until the primary hears. */
+struct mcr_identity {
+    uint64_t id; /* random, and kept for as long as its files; 0 for a daemon of 2.0.0 */
+    struct mcr_peer name;
+    struct mcr_peer former_name;
+};
+
+struct mcr_peer_list_text {
+    char text[MCR_MEMBERS_MAX * (MCR_HOST_MAX + 16)];
+};
+
 struct mcr_peer_text {
     char text[MCR_HOST_MAX + 16];
 };
@@ -33,7 +44,18 @@ struct mcr_peer mcr_peer_at(const struct mcr_address *address, unsigned port);
 
 struct mcr_peer_text mcr_peer_format(const struct mcr_peer *peer);
 bool mcr_peer_equals(const struct mcr_peer *a, const struct mcr_peer *b);
+
+/* As --peers takes it. */
+struct mcr_peer_list_text mcr_peer_list_format(const struct mcr_peer_list *list);
 bool mcr_peer_list_has(const struct mcr_peer_list *list, const struct mcr_peer *peer);
+
+/* The daemon's entry: that with its name, or else that with its former name; or NULL. */
+const struct mcr_peer *mcr_peer_list_find(const struct mcr_peer_list *list,
+                                          const struct mcr_identity *daemon);
+
+/* The name counts too, since a copy of a daemon's files has its id. */
+bool mcr_identity_equals(const struct mcr_identity *a, const struct mcr_identity *b);
+void mcr_identity_rename(struct mcr_identity *daemon, const struct mcr_peer *name);
 
 /* Encoded, a peer is a number, the port; a number, the host's length; and the host. */
 #define MCR_PEER_SIZE_MAX (2 * MCR_NUMBER_MAX + MCR_HOST_MAX)

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from replication.node import Node
+from replication.node import Node, list_peers, start_set
 
 
 @pytest.fixture
@@ -21,21 +21,35 @@ def make_node(tmp_path):
 
 
 @pytest.fixture
-def primary(make_node):
-    return make_node().start()
+def make_set(make_node):
+    """make_set(size, *options) gives daemons that have each other as --peers, not yet started."""
+    return lambda size, *options: list_peers(*(make_node(*options) for _ in range(size)))
 
 
 @pytest.fixture
-def replica(make_node, primary):
-    """It has caught up, so the primary's replies wait for it."""
-    node = make_node(of=primary).start()
-    primary.wait_for_replicas(1)
-    return node
+def members(make_set, request):
+    """A running set of two, or of three for a test that asks for `sibling`."""
+    return start_set(*make_set(3 if "sibling" in request.fixturenames else 2))
 
 
 @pytest.fixture
-def sibling(make_node, primary, replica):
+def primary(members):
+    return members[0]
+
+
+@pytest.fixture
+def replica(members):
+    """It has caught up, and the primary's replies wait for it."""
+    return members[1]
+
+
+@pytest.fixture
+def sibling(members):
     """A second replica."""
-    node = make_node(of=primary).start()
-    primary.wait_for_replicas(2)
-    return node
+    return members[2]
+
+
+@pytest.fixture
+def loner(make_node):
+    """A running primary that takes any replica, and waits for none."""
+    return make_node("--replica-acks", 0).start()

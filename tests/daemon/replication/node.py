@@ -1,5 +1,6 @@
 """A daemon with a Redis port, as a primary or a replica."""
 
+import re
 import shutil
 
 from redis_port.resp import OK, Resp
@@ -9,6 +10,22 @@ from support.ports import Port
 from support.wait import wait_until
 
 PASSWORD = "open-sesame"
+ANY_BOOT = 2**64 - 1
+
+
+def list_peers(*nodes):
+    """Gives each of them all of them as --peers, in place of any earlier list."""
+    for node in nodes:
+        node.options += ["--peers", ",".join(peer.name for peer in nodes)]
+    return nodes
+
+
+def start_set(*nodes):
+    """Returns when the first is the primary, and all the others have caught up."""
+    for node in nodes:
+        node.start()
+    nodes[0].wait_for_replicas(len(nodes) - 1)
+    return nodes
 
 
 class Node(Daemon):
@@ -62,6 +79,9 @@ class Node(Daemon):
         wait_until(lambda: self.stats()["replicas"] == count and
                    self.info()["accepts_writes"] == "1", f"{count} replicas of {self.name}")
 
+    def wait_to_lead(self):
+        wait_until(lambda: self.info()["accepts_writes"] == "1", f"{self.name} to take writes")
+
     def wait_to_equal(self, primary):
         """The primary must be getting no writes."""
         def has_caught_up():
@@ -75,6 +95,12 @@ class Node(Daemon):
     def wipe(self):
         shutil.rmtree(self.data_dir)
         self.data_dir.mkdir()
+
+    def lose_power(self):
+        """Kills it, so that its next start seems to be on another boot of the machine."""
+        self.kill()
+        role = self.data_dir / "memcounter.dat.role"
+        role.write_text(re.sub(rf"boot (?!{ANY_BOOT})\d+", "boot 1", role.read_text()))
 
     def set_aside(self):
         """The data files that a full copy has replaced."""

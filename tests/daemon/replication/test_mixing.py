@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from redis_port.resp import PONG
+from replication.node import list_peers, start_set
 from replication.test_stream import fill, has_reply, send_unconfirmed
 from support import build
 from support.wait import wait_until
@@ -47,9 +48,8 @@ def test_a_redis_write_that_no_replica_has_is_never_answered(primary, replica, c
             client.ask(commands[-1])
 
 
-def test_a_replica_takes_more_than_its_own_memory_limit(make_node, primary):
-    replica = make_node("--max-memory", 1, of=primary).start()
-    primary.wait_for_replicas(1)
+def test_a_replica_takes_more_than_its_own_memory_limit(make_node):
+    primary, replica = start_set(*list_peers(make_node(), make_node("--max-memory", 1)))
     fill(primary, 150_000)
     replica.wait_to_equal(primary)
     assert replica.stats()["memory_bytes"] > 1 << 20
@@ -67,12 +67,11 @@ def test_a_replica_whose_files_are_removed_writes_them_again(primary, replica):
     assert replica.ask("get 1;inc 2") == "1;2"
 
 
-def test_files_of_format_1_become_a_primary_and_its_replica(make_node):
-    primary = make_node()
+def test_files_of_format_1_become_a_primary_and_its_replica(make_set):
+    primary, replica = make_set(2)
     for path in (build.SOURCE / "tests/daemon/durability/format1").glob("sample.dat*"):
         shutil.copy(path, primary.data_dir / path.name.replace("sample", "memcounter"))
-    replica = make_node(of=primary.start()).start()
-    primary.wait_for_replicas(1)
+    start_set(primary, replica)
     assert primary.ask('inc "new"') == "1"
     replica.kill_and_restart().wait_to_equal(primary)
     assert len(replica.contents()) > 1

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from redis_port.resp import Error, OK, PONG
-from replication.node import PASSWORD
+from replication.node import PASSWORD, list_peers, start_set
 from replication.test_stream import fill, send_unconfirmed
 from support import build, process
 from support.wait import wait_until
@@ -74,9 +74,8 @@ def test_two_orders_at_once_leave_no_reply_held(primary, replica):
 def test_a_wrong_wall_clock_costs_no_lifetime_in_a_failover(make_node, clock, stepped, seconds):
     clock.now_ms = round(time.time()) * 1000
     rigged = {stepped: {"binary": build.RIGGED, "env": clock.env}}
-    primary = make_node(**rigged.get("primary", {})).start()
-    replica = make_node(of=primary, **rigged.get("replica", {})).start()
-    primary.wait_for_replicas(1)
+    primary, replica = start_set(
+        *list_peers(*(make_node(**rigged.get(role, {})) for role in ("primary", "replica"))))
     assert primary.ask("once 1 1000") == "1"
     clock.step(seconds)
     if stepped == "primary":
@@ -112,19 +111,21 @@ def test_one_of_three_does_not_lead_alone_unless_told_twice(primary, replica, si
     assert replica.ask("inc 1") == "2"
 
 
-def test_the_only_replica_leads_alone_and_a_second_failover_follows(primary, replica, sibling):
+def test_three_never_become_two_by_themselves(primary, replica, sibling):
     assert primary.ask("inc 1") == "1"
     primary.kill()
     replica.promote()
     assert replica.ask("inc 1") == "2"
-    replica.wait_for_log("no longer counts")
     sibling.wait_to_equal(replica)
     replica.kill()
     sibling.promote()
+    assert sibling.ask("inc 1") == "EIN"
+    assert sibling.redis("INCR a").text.startswith("MASTERDOWN ")
+    assert "loses any acknowledged writes that only they have" in sibling.log()
+    primary.start()
+    sibling.wait_to_lead()
     assert sibling.ask("inc 1") == "3"
-    for node in primary, replica:
-        node.start().follow(sibling)
-        node.wait_to_equal(sibling)
+    replica.start().wait_to_equal(sibling)
 
 
 def test_a_demoted_primary_sets_aside_what_it_had_beyond(primary, replica):
@@ -143,7 +144,9 @@ def test_a_demoted_primary_sets_aside_what_it_had_beyond(primary, replica):
     assert aside.name in primary.log()
 
 
-def test_a_role_outlives_a_restart_and_wins_over_the_option(primary, replica):
+def test_a_role_outlives_a_restart_and_wins_over_the_option(make_node):
+    primary = make_node("--replica-acks", 1)
+    primary, replica = start_set(primary, make_node(of=primary))
     replica.promote()
     primary.wait_to_equal(replica)
     for node in primary, replica:
@@ -200,10 +203,11 @@ def test_sentinel_can_promote_a_replaced_primary_that_nobody_has_told(primary, r
 
 
 def test_a_replica_refuses_another_store_and_does_it_no_harm(make_node, primary, replica):
-    other = make_node().start()
+    other = make_node("--replica-acks", 0).start()
     assert primary.ask("inc 1") == other.ask("inc 2") == "1"
     replica.follow(other)
     replica.wait_for_log("another store")
+    replica.wait_to_equal(primary)
     assert other.ask("inc 2") == "2" and other.redis("PING") == PONG
     assert replica.contents() == {"1": 1}
     other.follow(primary)
@@ -212,10 +216,13 @@ def test_a_replica_refuses_another_store_and_does_it_no_harm(make_node, primary,
 
 
 def test_a_replica_refuses_a_primary_that_went_back_even_if_it_has_written_more(
-        primary, replica, tmp_path):
+        make_node, loner, tmp_path):
+    primary, replica = loner, make_node(of=loner).start()
+    primary.wait_for_replicas(1)
     assert primary.ask("inc 1;flush") == "1;1"
     shutil.copy(primary.data_file, tmp_path / "backup")
     assert primary.ask("inc 1") == "2"
+    replica.wait_to_equal(primary)
     replica.stop()
     primary.stop()
     primary.wipe()
@@ -263,7 +270,7 @@ def test_a_daemon_that_has_lost_data_is_no_witness_in_a_promotion(
 
     candidate = primary if promoted == "the loser" else sibling
     candidate.promote()
-    time.sleep(2.5)  # for so long, any restarted primary is doubted
+    wait_until(lambda: candidate.stats()["lacks_replicas"], "the candidate to give up waiting")
     assert candidate.info()["accepts_writes"] == "0"
     replica.start()
     wait_until(lambda: candidate.info()["accepts_writes"] == "1", "the new primary")

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from redis_port.resp import Error, OK, PONG
-from replication.node import PASSWORD
+from replication.node import PASSWORD, list_peers, start_set
 from support import build, process
 from support.wait import PATIENCE, wait_until
 
@@ -39,25 +39,25 @@ def send_unconfirmed(primary, request):
     return client
 
 
-def test_a_new_replica_gets_a_copy_and_then_the_stream(make_node, primary):
-    fill(primary, 50_000)
-    assert primary.ask('inc "old"-1;expire "old" 1000') == "1;1000"
-    replica = make_node(of=primary).start()
-    primary.wait_for_replicas(1)
-    assert primary.ask('inc "new"-"name" 5') == "5"
+def test_a_new_replica_gets_a_copy_and_then_the_stream(make_node, loner):
+    fill(loner, 50_000)
+    assert loner.ask('inc "old"-1;expire "old" 1000') == "1;1000"
+    replica = make_node(of=loner).start()
+    loner.wait_for_replicas(1)
+    assert loner.ask('inc "new"-"name" 5') == "5"
+    replica.wait_to_equal(loner)
     assert replica.ask('get "new"-"name";count 1') == "5;50000"
     assert 0 < int(replica.ask('ttl "old"')) <= 1000
-    replica.wait_to_equal(primary)
     assert replica.set_aside() == []
-    replica.kill_and_restart().wait_to_equal(primary)
-    assert primary.stats()["full_copies_sent_total"] == 1
+    replica.kill_and_restart().wait_to_equal(loner)
+    assert loner.stats()["full_copies_sent_total"] == 1
 
 
-def test_the_watchdog_is_off_while_a_copy_is_loaded(make_node, primary, tmp_path):
+def test_the_watchdog_is_off_while_a_copy_is_loaded(make_node, loner, tmp_path):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(tmp_path / "notify"))
         systemd.settimeout(PATIENCE)
-        replica = make_node(of=primary)
+        replica = make_node(of=loner)
         replica.launch(NOTIFY_SOCKET=systemd.getsockname(), WATCHDOG_USEC="60000000")
         notices = (notice for notice in iter(lambda: systemd.recv(100), b"")
                    if notice != b"WATCHDOG=1")
@@ -78,6 +78,7 @@ def test_a_replica_refuses_writes_and_applies_nothing(primary, replica):
 def test_a_replica_with_no_copy_answers_no_reads(make_node):
     replica = make_node(of=make_node()).start()
     assert replica.ask("get 1") == "EIN"
+    assert replica.redis("GET a").text.startswith("LOADING ")
     assert replica.info()["slave_priority"] == "0"
     assert replica.redis("PING") == PONG
 
@@ -181,6 +182,7 @@ def test_a_primary_without_its_replica_gives_up_and_recovers(primary, replica):
         assert reader.ask("get 1") == "1"
         assert writer.read_to_end() == flusher.read_to_end() == ""
         assert reader.ask("inc 3") == "EIN"
+        assert primary.redis("INCR a").text.startswith("NOREPLICAS ")
         assert reader.stats()["lacks_replicas"] == 1
         assert primary.info()["accepts_writes"] == "0"
         assert "lacks its replicas" in primary.log()
@@ -278,10 +280,10 @@ def test_old_journals_give_their_disk_space_back(primary, replica):
     replica.wait_to_equal(primary)
 
 
-def test_a_replica_hides_what_is_due_but_removes_only_by_the_stream(make_node, primary, clock):
+def test_a_replica_hides_what_is_due_but_removes_only_by_the_stream(make_node, clock):
     clock.now_ms = round(time.time()) * 1000
-    replica = make_node(of=primary, binary=build.RIGGED, env=clock.env).start()
-    primary.wait_for_replicas(1)
+    primary, replica = start_set(
+        *list_peers(make_node(), make_node(binary=build.RIGGED, env=clock.env)))
     assert primary.ask("inc 1-1;inc 1-2;expire 1-1 1000") == "1;1;1000"
     clock.advance(2000)
     assert replica.ask("get 1-1;ttl 1-1;count 1;get 1-2") == "N;N;1;1"
@@ -306,11 +308,11 @@ def test_a_mass_expiry_and_a_long_removal_reach_the_replica(primary, replica):
     replica.wait_to_equal(primary)
 
 
-def test_a_replica_needs_the_password(make_node, primary):
-    replica = make_node(of=primary)
+def test_a_replica_needs_the_password(make_node, loner):
+    replica = make_node(of=loner)
     (replica.folder / "password").write_text("not-" + PASSWORD)
     replica.start().wait_for_log("WRONGPASS")
-    assert primary.stats()["full_copies_sent_total"] == 0
+    assert loner.stats()["full_copies_sent_total"] == 0
 
 
 def test_nonsense_on_a_link_ends_only_that_link(primary, replica):
@@ -327,6 +329,16 @@ def test_nonsense_on_a_link_ends_only_that_link(primary, replica):
     (["--redis", "127.0.0.1:1", "--replica-of", "127.0.0.1:2", "--journal", "off"], "journal"),
     (["--redis", "127.0.0.1:1", "--replica-of", "localhost"], "HOST:PORT"),
     (["--redis", "127.0.0.1:1", "--replica-acks", "8"], "from 0 to 7"),
+    (["--peers", "a:1,b:1"], "needs --redis"),
+    (["--redis", "127.0.0.1:1", "--replica-of", "127.0.0.1:1"], "itself"),
+    (["--redis", "127.0.0.1:1", "--peers", "a:1,b:1"], "--announce"),
+    (["--redis", "0.0.0.0:1", "--peers", "a:1,b:1"], "--announce"),
+    (["--redis", "127.0.0.1:1", "--announce", "0.0.0.0:1"], "others reach"),
+    (["--redis", "127.0.0.1:1", "--peers", "127.0.0.1:1"], "at least two"),
+    (["--redis", "127.0.0.1:1", "--peers", "127.0.0.1:1,b"], "HOST:PORT"),
+    (["--redis", "127.0.0.1:1", "--peers", "127.0.0.1:1,b:1,B:1"], "twice"),
+    (["--redis", "127.0.0.1:1", "--peers", ",".join(f"a:{n}" for n in range(1, 10))], "at most 8"),
+    (["--redis", "127.0.0.1:1", "--peers", "127.0.0.1:1,b:1", "--replica-acks", "2"], "only 1"),
 ])
 def test_options_that_cannot_work_are_refused(options, complaint):
     done = process.run(build.DAEMON, "-t", *options)

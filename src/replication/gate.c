@@ -2,12 +2,6 @@
 
 #include "store/skew.h"
 
-static enum mcr_verdict refuse(struct mcr_context *context, const char *cause)
-{
-    mcr_stats_count_shortage(context->stats, MCR_NO_PRIMARY, cause);
-    return MCR_REFUSED;
-}
-
 static bool uses_store(const struct mcr_demand *demand)
 {
     return demand->flags & (MCR_ON_KEY | MCR_ON_PATTERN | MCR_FLUSHES | MCR_WRITES);
@@ -64,8 +58,7 @@ static int64_t read_clock(void *owner)
     return MAX(now, mcr_store_time(store));
 }
 
-/* Makes the scheduler go on from the former primary's time, and journal how the wall clock differs.
- */
+/* The scheduler goes on from the former primary's time, and journals how the wall clock differs. */
 static void inherit_clock(const struct mcr_gatekeeper *keeper)
 {
     const struct mcr_node *node = keeper->node;

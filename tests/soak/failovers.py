@@ -19,7 +19,7 @@ def main(seconds: float, seed: int) -> None:
     draw = random.Random(seed)
     names = [name for name in FAILURES if name not in ONCE_ONLY]
     with tempfile.TemporaryDirectory(prefix="memcounter-soak-", ignore_cleanup_errors=True) as path:
-        cluster = Cluster(Path(path), "--replica-acks", 1)
+        cluster = Cluster(Path(path))
         survived: list[str] = []
         try:
             cluster.start()

@@ -47,7 +47,8 @@ def increments(settings: Settings) -> Iterator[Table]:
     rate = Table("Increments a second, each acknowledged by the replica",
                  ["Connections x increments", "memcounter", "Valkey with WAIT 1", "Times Valkey",
                   "Target"])
-    with (Memcounter(settings, redis=True) as ours, Memcounter(settings, redis=True) as our_replica,
+    with (Memcounter(settings, "--replica-acks", "1", redis=True) as ours,
+          Memcounter(settings, redis=True) as our_replica,
           Valkey(settings) as valkey, Valkey(settings) as valkey_replica):
         follow_ours(our_replica, ours)
         follow_valkey(valkey_replica, valkey)
@@ -119,7 +120,7 @@ def write_through_proxy() -> int:
     with suppress(OSError, Failure):
         line = Line(PROXY_PORT)
         line.call("AUTH", "example")
-        line.call("INCR", "1")
+        line.call("INCR", "hits")
         return int(re.findall(r"term:(\d+)", line.call("INFO", "replication"))[0])
     return 0
 

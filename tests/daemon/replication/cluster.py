@@ -10,7 +10,7 @@ import time
 
 from redis_port.resp import OK, Resp
 from replication.network import HUB, Network
-from replication.node import PASSWORD, Node
+from replication.node import PASSWORD, Node, list_peers, start_set
 from support import build
 from support.client import Client
 from support.wait import wait_until
@@ -28,14 +28,20 @@ def listens(address):
 
 
 class Member(Node):
-    """A daemon on a host of its own."""
+    """A daemon on a host of its own, which is known by its name or else by its IP address."""
 
-    def __init__(self, folder, host, *options):
-        super().__init__(folder, "-l", host.ip, *options, redis=(host.ip, REDIS_PORT),
+    def __init__(self, folder, host, by_name, *options):
+        bound = "0.0.0.0" if by_name else host.ip
+        super().__init__(folder, "-l", bound, *options, redis=(bound, REDIS_PORT),
                          prefix=host.prefix)
         self.host = host
         self.port = NATIVE_PORT
-        self.address = (host.ip, NATIVE_PORT)
+        self.known_as = host.name if by_name else host.ip
+        self.name = f"{self.known_as}:{REDIS_PORT}"
+        self.address = (self.known_as, NATIVE_PORT)
+        self.redis_address = (self.known_as, REDIS_PORT)
+        if by_name:
+            self.options += ["--announce", self.name]
 
     def start(self):
         self.launch()
@@ -63,8 +69,11 @@ class Sentinel:
         with Resp(self.address) as client:
             return client.ask(command)
 
-    def primary_ip(self):
+    def primary_host(self):
         return self.ask("SENTINEL get-master-addr-by-name counters")[0]
+
+    def known_replicas(self):
+        return sorted(row[1] for row in self.ask("SENTINEL replicas counters"))
 
     def is_ready(self, replicas):
         """Whether it knows of the others, and could fail over to any of that many replicas."""
@@ -113,21 +122,25 @@ class Writer(threading.Thread):
 
 
 class Cluster:
-    def __init__(self, folder, *options, size=3):
+    """`known_by` is "names" or "addresses" in --peers, or "options" for --replica-of."""
+
+    def __init__(self, folder, size=3, known_by="names"):
         self.folder = folder
-        self.network = Network()
-        self.nodes = []
-        for number in range(size):
-            role = ("--replica-of", self.nodes[0].name) if number else ()
-            self.nodes.append(
-                Member(folder / f"node{number + 1}", self.network.add_host(), *options, *role))
+        self.network = Network(folder)
+        self.nodes = [Member(folder / f"node{number + 1}", self.network.add_host(),
+                             known_by == "names") for number in range(size)]
+        if known_by == "options":
+            for node in self.nodes:
+                role = ("--replica-of", self.nodes[0].name) if node is not self.nodes[0] else ()
+                node.options += ["--replica-acks", 1, *role]
+        else:
+            list_peers(*self.nodes)
         self.sentinels = []
         self.writers = []
+        self._proxy = None
 
     def start(self):
-        for node in self.nodes:
-            node.start()
-        self.nodes[0].wait_for_replicas(len(self.nodes) - 1)
+        start_set(*self.nodes)
         self.sentinels = [Sentinel(self.folder / f"sentinel{number}", self.network.add_host(),
                                    self.nodes[0]) for number in (1, 2, 3)]
         self._start_proxy()
@@ -142,18 +155,25 @@ class Cluster:
     def _start_proxy(self):
         text = (EXAMPLE / "haproxy.cfg").read_text().replace("bind 127.0.0.1", f"bind {HUB}")
         for number in (1, 2, 3):
-            host = f"10.0.0.{number if number <= len(self.nodes) else 99}"
+            host = self.nodes[number - 1].host.ip if number <= len(self.nodes) else "10.0.0.99"
             text = text.replace(f"127.0.0.1:1180{number}", f"{host}:{NATIVE_PORT}")
             text = text.replace(f"127.0.0.1:1181{number}", f"{host}:{REDIS_PORT}")
         (self.folder / "haproxy.cfg").write_text(text)
-        with open(self.folder / "haproxy.log", "w") as log:
-            subprocess.Popen(["haproxy", "-db", "-f", self.folder / "haproxy.cfg"], stderr=log,
-                             env={**os.environ, "MEMCOUNTER_PASSWORD": PASSWORD})
+        with open(self.folder / "haproxy.log", "a") as log:
+            self._proxy = subprocess.Popen(
+                ["haproxy", "-db", "-f", self.folder / "haproxy.cfg"], stderr=log,
+                env={**os.environ, "MEMCOUNTER_PASSWORD": PASSWORD})
+
+    def reload_proxy(self):
+        """HAProxy follows changing addresses only through a DNS server, and here is none."""
+        self._proxy.kill()
+        self._proxy.wait()
+        self._start_proxy()
 
     def primary(self):
         """The daemon that the first Sentinel names. No cut leaves that one in the minority."""
-        ip = self.sentinels[0].primary_ip()
-        return next(node for node in self.nodes if node.host.ip == ip)
+        host = self.sentinels[0].primary_host()
+        return next(node for node in self.nodes if node.known_as == host)
 
     def replicas(self):
         primary = self.primary()
@@ -175,7 +195,7 @@ class Cluster:
 
         def is_whole():
             return (all(sentinel.is_ready(replicas) for sentinel in self.sentinels) and
-                    len({sentinel.primary_ip() for sentinel in self.sentinels}) == 1 and
+                    len({sentinel.primary_host() for sentinel in self.sentinels}) == 1 and
                     self.primary().running and self.primary().stats()["replicas"] >= replicas)
         wait_until(is_whole, "the cluster to be whole")
         self.wait_for_writes()
@@ -207,6 +227,8 @@ class Cluster:
         assert all(other == contents[0] for other in contents), "the daemons differ"
         written = {key: value for key, value in contents[0].items() if key[:2] in ("1-", "2-")}
         assert written == expected, f"wrong: {sorted(written.items() ^ expected.items())[:20]}"
+        names = {node.name for node in self.nodes}
+        assert all(names.issuperset(sentinel.known_replicas()) for sentinel in self.sentinels)
         for node in self.nodes:
             node.finish()
         return sum(writer.done for writer in self.writers)

@@ -1,6 +1,6 @@
 """What can happen to a cluster. Each of these leaves all its daemons running and connected.
 
-Usage, within network.isolated: -m replication.failures NAME FOLDER DAEMONS [OPTION]...
+Usage, within network.isolated: -m replication.failures NAME FOLDER DAEMONS KNOWN-BY
 """
 
 import shutil
@@ -103,6 +103,64 @@ def bring_the_primary_back_empty(cluster):
     cluster.wait_for_successor(old)
 
 
+def bring_a_replica_back_empty(cluster):
+    replica = cluster.replicas()[0]
+    replica.kill()
+    replica.wipe()
+    replica.start()
+
+
+def move(cluster, *nodes):
+    for node in nodes:
+        node.kill()
+    for node in nodes:
+        cluster.network.move(node.host)
+    for node in nodes:
+        node.start()
+    cluster.reload_proxy()
+
+
+def move_the_primary(cluster):
+    move(cluster, cluster.primary())
+
+
+def move_a_replica(cluster):
+    move(cluster, cluster.replicas()[0])
+
+
+def fail_over_and_move_all(cluster):
+    kill_the_primary(cluster)
+    cluster.wait_until_whole()
+    move(cluster, *cluster.nodes)
+
+
+def swap_two_addresses(cluster):
+    """As when containers restart: Sentinel may then reach one daemon under the other's name."""
+    first, second = cluster.primary(), cluster.replicas()[0]
+    ips = first.host.ip, second.host.ip
+    first.kill()
+    second.kill()
+    cluster.network.move(first.host)
+    cluster.network.move(second.host, ips[0])
+    cluster.network.move(first.host, ips[1])
+    first.start()
+    second.start()
+    cluster.reload_proxy()
+
+
+def promote_by_hand_behind_a_cut(cluster):
+    """Sentinel undoes a promotion that it did not make, and sends both replicas back."""
+    old, (promoted, _) = cluster.primary(), cluster.replicas()
+    cluster.network.cut([old.host], [promoted.host])
+    promoted.promote()
+    wait_until(lambda: promoted.ask("inc 4").isdigit(), "a write on the promoted replica")
+    count = promoted.ask("inc 4")
+    wait_until(lambda: promoted.info()["role"] == "slave", "Sentinel to undo the promotion")
+    cluster.network.heal()
+    cluster.wait_until_whole()
+    assert cluster.primary().ask("get 4") == count
+
+
 def bring_the_primary_back_from_a_backup(cluster):
     old = cluster.primary()
     backup = cluster.folder / "backup.dat"
@@ -138,7 +196,7 @@ def kill_during_a_full_copy(cluster):
     primary, replica = cluster.primary(), cluster.replicas()[0]
     with primary.connect() as client:
         client.run_all(f"set 3-{key * 0x9E3779B97F4A7C15 % 2**64} 1" for key in range(30_000))
-    slow = ["tc", "qdisc", "add", "dev", f"host{replica.host.ip.rpartition('.')[2]}", "root"]
+    slow = ["tc", "qdisc", "add", "dev", replica.host.name, "root"]
     assert process.run(*slow, *"tbf rate 1mbit burst 16k latency 50ms".split()).returncode == 0
     replica.kill()
     replica.wipe()
@@ -164,11 +222,12 @@ FAILURES = {failure.__name__: failure for failure in (
     pause_the_primary, cut_off_the_primary, cut_off_a_replica, cut_off_the_primary_with_a_replica,
     cut_off_both_replicas, cut_off_the_sentinels, bring_the_primary_back_empty,
     bring_the_primary_back_from_a_backup, fill_a_replicas_disk, kill_during_a_full_copy,
-    fail_over_twice)}
+    fail_over_twice, bring_a_replica_back_empty, move_the_primary, move_a_replica,
+    fail_over_and_move_all, swap_two_addresses, promote_by_hand_behind_a_cut)}
 
 
-def main(name, folder, size, *options):
-    cluster = Cluster(Path(folder), *options, size=int(size))
+def main(name, folder, size, known_by):
+    cluster = Cluster(Path(folder), int(size), known_by)
     try:
         FAILURES[name](cluster.start())
         print(f"{cluster.check()} acknowledged writes are there, once each")

@@ -28,36 +28,64 @@ def ip(*commands, prefix=()):
 
 class Host:
     def __init__(self, number):
+        self.name = f"host{number}"
         self.ip = f"10.0.0.{number}"
         self._holder = subprocess.Popen(["unshare", "--net", "sleep", "infinity"])
         namespace = f"/proc/{self._holder.pid}/ns/net"
         wait_until(lambda: os.readlink(namespace) != os.readlink("/proc/self/ns/net"), "a host")
         self.prefix = ["nsenter", f"--net={namespace}"]
-        ip(f"link add host{number} type veth peer name eth0 netns {self._holder.pid}",
-           f"link set host{number} master hub up")
+        ip(f"link add {self.name} type veth peer name eth0 netns {self._holder.pid}",
+           f"link set {self.name} master hub up")
         ip("link set lo up", f"address add {self.ip}/24 dev eth0", "link set eth0 up",
            prefix=self.prefix)
 
 
 class Network:
-    """The program that makes it must be `isolated`. It reaches every host, whatever is cut."""
+    """The program that makes it must be `isolated`. It reaches every host, whatever is cut.
 
-    def __init__(self):
+    A file in the folder takes the place of /etc/hosts, and has the hosts' names.
+    """
+
+    def __init__(self, folder):
         assert os.getpid() == 1, "this must have namespaces of its own"
         ip("link set lo up", f"link add hub address {NOBODY[:-2]}01 type bridge",
            f"address add {HUB}/24 dev hub", "link set hub up")
         self.hosts = []
         self._numbers = itertools.count(1)
+        self._spare_numbers = itertools.cycle(range(101, 255))
+        self._hosts_file = folder / "hosts"
+        self._hosts_file.touch()
+        assert process.run("mount", "--bind", self._hosts_file, "/etc/hosts").returncode == 0
+
+    def _publish_names(self):
+        """Lines keep their width, so that no reader meets an empty or a shifted file."""
+        with open(self._hosts_file, "r+") as file:
+            file.write("".join(f"{host.ip:16}{host.name}\n" for host in self.hosts))
 
     def add_host(self):
         self.hosts.append(Host(next(self._numbers)))
+        self._publish_names()
         return self.hosts[-1]
 
-    def cut(self, side):
-        """Packets between these hosts and the others are lost in silence."""
-        for host in self.hosts:
-            ip(*(f"neighbour replace {other.ip} lladdr {NOBODY} nud permanent dev eth0"
-                 for other in self.hosts if (host in side) != (other in side)), prefix=host.prefix)
+    def move(self, host, to=None):
+        """Gives it another IP address, by default one that nobody has had for long."""
+        while not to:
+            to = f"10.0.0.{next(self._spare_numbers)}"
+            to = to if all(other.ip != to for other in self.hosts) else None
+        ip(f"address del {host.ip}/24 dev eth0", f"address add {to}/24 dev eth0",
+           prefix=host.prefix)
+        host.ip = to
+        self._publish_names()
+        for prefix in (), *(other.prefix for other in self.hosts):
+            ip(f"neighbour flush to {to}", prefix=prefix)
+
+    def cut(self, side, other_side=None):
+        """Packets between the two sides are lost in silence. By default the second is the rest."""
+        other_side = other_side or [host for host in self.hosts if host not in side]
+        for senders, receivers in (side, other_side), (other_side, side):
+            for host in senders:
+                ip(*(f"neighbour replace {other.ip} lladdr {NOBODY} nud permanent dev eth0"
+                     for other in receivers), prefix=host.prefix)
 
     def heal(self):
         for host in self.hosts:

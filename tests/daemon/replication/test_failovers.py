@@ -7,22 +7,24 @@ from replication.network import isolated
 from support import process
 
 
-def survive(failure, folder, size, *options):
-    done = process.run(*isolated("-m", "replication.failures", failure, folder, size, *options),
+def survive(failure, folder, size, known_by):
+    done = process.run(*isolated("-m", "replication.failures", failure, folder, size, known_by),
                        timeout=500)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "acknowledged writes are there, once each" in done.stdout
 
 
-# With no --replica-acks, a primary that has lost its files cannot know that it had replicas.
-NEEDS_THE_OPTION = ("bring_the_primary_back_empty", "kill_during_a_full_copy", "fail_over_twice")
-
-
 @pytest.mark.parametrize("failure", FAILURES)
 def test_three_daemons_lose_nothing(failure, tmp_path):
-    survive(failure, tmp_path, 3, *(("--replica-acks", 1) if failure in NEEDS_THE_OPTION else ()))
+    survive(failure, tmp_path, 3, "names")
 
 
-@pytest.mark.parametrize("failure", ["kill_the_primary", "cut_off_the_primary"])
+@pytest.mark.parametrize(
+    "failure", ["kill_the_primary", "cut_off_the_primary", "bring_the_primary_back_empty"])
 def test_two_daemons_lose_nothing(failure, tmp_path):
-    survive(failure, tmp_path, 2)
+    survive(failure, tmp_path, 2, "addresses")
+
+
+@pytest.mark.parametrize("failure", ["fail_over_twice", "bring_the_primary_back_empty"])
+def test_three_daemons_with_no_list_of_peers_lose_nothing(failure, tmp_path):
+    survive(failure, tmp_path, 3, "options")

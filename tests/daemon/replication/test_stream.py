@@ -332,7 +332,7 @@ def test_nonsense_on_a_link_ends_only_that_link(primary, replica):
     (["--peers", "a:1,b:1"], "needs --redis"),
     (["--redis", "127.0.0.1:1", "--replica-of", "127.0.0.1:1"], "itself"),
     (["--redis", "127.0.0.1:1", "--peers", "a:1,b:1"], "--announce"),
-    (["--redis", "0.0.0.0:1", "--peers", "a:1,b:1"], "--announce"),
+    (["-l", "0.0.0.0", "--redis", "0.0.0.0:1", "--peers", "a:1,b:1"], "--announce"),
     (["--redis", "127.0.0.1:1", "--announce", "0.0.0.0:1"], "others reach"),
     (["--redis", "127.0.0.1:1", "--peers", "127.0.0.1:1"], "at least two"),
     (["--redis", "127.0.0.1:1", "--peers", "127.0.0.1:1,b"], "HOST:PORT"),

@@ -3,6 +3,7 @@
 The files in format1/ are what write_sample() left. They must never be made again.
 """
 
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,19 @@ def test_a_reader_written_from_the_specification_agrees(sample):
     store = decoder.Store(*sample.values())
     assert (store.counters, store.deadlines) == (COUNTERS, DEADLINES)
     assert store.kinds == {0, 1, 2, 3}
+
+
+def test_that_reader_knows_fractions_and_marks(daemon):
+    amounts = {0: "0.5", 1: "-0.000123", 2: "-7.000000000000000001", 3: "4"}
+    for root, end in ((1, "flush"), (2, "get 1")):
+        puts = "".join(f"put {root}-{level} {amount};" for level, amount in amounts.items())
+        daemon.ask(f'{puts}put 3-"{root}x" 0.25;index {root} {root};{end}')
+    daemon.kill()
+    store = decoder.Store(*files.take(daemon).values())
+    assert {store.texts(key): value for key, value in store.counters.items()} == {
+        **{(root, level): Fraction(amount) for root in (1, 2) for level, amount in amounts.items()},
+        (3, b"1x"): Fraction(1, 4), (3, b"2x"): Fraction(1, 4)}
+    assert store.orders == {(1,): 1, (2,): 2}
 
 
 def test_the_daemon_opens_them(sample, survivor, clock):

@@ -48,7 +48,7 @@ def entrant(server: Server, made: Counter[Server], caller: Caller, job: str) -> 
 
     def work() -> tuple[int, float]:
         output = subprocess.check_output([str(word) for word in command], stderr=subprocess.PIPE,
-                                         env={**os.environ, "PYTHONPATH": SOURCE / "src/python"})
+                                         env={**os.environ, "PYTHONPATH": f"{SOURCE}/src/python"})
         calls, seconds, with_warm_up = output.split()
         made[server] += int(with_warm_up)
         return int(calls), float(seconds)
@@ -77,7 +77,7 @@ def rates(settings: Settings, caller: Caller, job: str) -> tuple[float, float]:
 
 def run(settings: Settings) -> Iterator[Table]:
     subprocess.run([CLIENTS / "install", "current"], check=True, capture_output=True,
-                   env={**os.environ, "MEMCOUNTER_BUILD": settings.build})
+                   env={**os.environ, "MEMCOUNTER_BUILD": str(settings.build)})
     table = Table("Calls a second from one process on another core, over TCP; Valkey has no "
                   "persistence, and charges by a Lua script",
                   ["Caller", "Call", "memcounter", "Valkey", "Its client", "Times Valkey",

@@ -32,6 +32,8 @@ void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct m
         if (&members->all[i] != own)
             leader->voters[leader->count++] =
                 (struct mcr_voter){.peer = members->all[i], .seen_at = node->now};
+    if (cause == MCR_BY_TAKEOVER && leader->count == 0)
+        leader->former_members = node->history.members;
     leader->acks = choose_acks(leader);
     /* A candidate that has only the old record must meet a member that has the new one. */
     if ((cause == MCR_BY_RESTART || cause == MCR_BY_TAKEOVER) && leader->acks > 0)

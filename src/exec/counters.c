@@ -47,6 +47,8 @@ MCR_INLINE bool update(struct mcr_context *context, struct mcr_command *command,
 
 bool mcr_run_set(struct mcr_context *context, struct mcr_command *command)
 {
+    if (mcr_is_at_word(&command->cursor))
+        return mcr_run_set_word(context, command);
     return update(context, command, false, command->number);
 }
 
@@ -121,8 +123,8 @@ bool mcr_run_below(struct mcr_context *context, struct mcr_command *command)
 
 bool mcr_run_once(struct mcr_context *context, struct mcr_command *command)
 {
-    int64_t value;
-    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &value);
+    struct mcr_amount value;
+    enum mcr_presence presence = mcr_store_read_amount(context->store, &command->cursor, &value);
     if (presence != MCR_MISSING)
         return mcr_stop(command, presence == MCR_COUNTER ? MCR_GUARD_FAILED : MCR_WRONG_KIND);
     mcr_write_counter(context, &command->cursor, 1);

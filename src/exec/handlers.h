@@ -13,7 +13,7 @@ mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
 mcr_handler mcr_run_index, mcr_run_unindex, mcr_run_indexed;
 
 /* rate.c */
-mcr_handler mcr_run_rate;
+mcr_handler mcr_run_rate, mcr_run_bucket;
 
 /* query/matches.c */
 mcr_handler mcr_run_sum, mcr_run_sum_atleast, mcr_run_sum_below;
@@ -23,7 +23,7 @@ mcr_handler mcr_run_count, mcr_run_list, mcr_run_del;
 mcr_handler mcr_run_group, mcr_run_top, mcr_run_rank, mcr_run_distinct;
 
 /* sketch/ */
-mcr_handler mcr_run_see, mcr_run_uniques, mcr_run_sketch;
+mcr_handler mcr_run_see, mcr_run_set_word, mcr_run_uniques, mcr_run_sketch;
 
 /* run.c */
 mcr_handler mcr_run_flush, mcr_run_echo, mcr_run_stats;

@@ -3,11 +3,12 @@
  *
  * A bucket is a moment, its anchor, and how many tokens were missing then or have been taken since.
  * What has flowed back follows from the time since the anchor, so nothing is rounded and nothing
- * drifts. The deadline is when it will be full again, and the counter holds the rest:
+ * drifts. The deadline is when it will be full again, and the state holds the rest. From its highest
+ * bit, with w at least 20:
  *
- *    58 - w bits  the tokens taken
- *    w bits       the milliseconds from the anchor to the deadline; w is 20, or as many as they
- * need 5 bits       w - 20
+ *   58 - w bits  the tokens taken
+ *   w bits       the milliseconds from the anchor to the deadline
+ *   5 bits       w - 20
  */
 #include <assert.h>
 
@@ -17,6 +18,7 @@
 enum {
     WIDTH_BITS = 5,
     WIDTH_MIN = 20,
+    DUMP_ROUNDING_MS = 1000
 };
 
 struct bucket {
@@ -36,7 +38,7 @@ static unsigned width_of(uint64_t span)
     return MAX(mcr_bit_width(span), (unsigned)WIDTH_MIN);
 }
 
-/* False if `rate` cannot have stored that value, so that it is somebody's count. */
+/* False if `rate` cannot have stored that value, for a bucket with that deadline. */
 static bool unpack(int64_t value, int64_t deadline, struct bucket *bucket)
 {
     unsigned width = WIDTH_MIN + (unsigned)(value & (int64_t)mcr_mask(WIDTH_BITS));
@@ -102,20 +104,62 @@ static void catch_up(struct bucket *bucket, struct flow flow, int64_t now)
     bucket->taken -= elapsed / flow.time * flow.tokens;
 }
 
+/*
+ * Format 2 kept a bucket as a plain counter, and its dumps spell one so. The first `rate` claims a
+ * counter whose anchor has passed, if it was stored in that format, or if it is to the bit what
+ * this very LIMIT and SECONDS would have left.
+ */
+static bool is_old_bucket(struct mcr_amount value, struct bucket bucket, struct flow flow,
+                          int64_t now)
+{
+    return bucket.anchor <= now + DUMP_ROUNDING_MS && bucket.anchor > 0 &&
+           (value.fraction == MCR_OLD_COUNTER_TAG ||
+            (value.fraction == 0 && time_to_refill(bucket.taken, flow) == bucket.span));
+}
+
+/* False if the key holds something else. A bucket that has lost its deadline is full. */
+static bool read_bucket(struct mcr_context *context, struct mcr_cursor *cursor, struct flow flow,
+                        struct bucket *bucket)
+{
+    struct mcr_amount value;
+    enum mcr_presence presence = mcr_store_read_stored(context->store, cursor, &value);
+    *bucket = (struct bucket){.anchor = context->now};
+    if (mcr_is_at_word(cursor))
+        return false;
+    if (presence != MCR_COUNTER)
+        return presence == MCR_MISSING;
+    int64_t deadline = mcr_store_deadline(context->store, cursor->key);
+    bool is_sound = deadline && unpack(value.whole, deadline, bucket);
+    return value.fraction == MCR_BUCKET_TAG ||
+           (is_sound && is_old_bucket(value, *bucket, flow, context->now));
+}
+
+static void write_state(struct mcr_context *context, struct mcr_cursor *cursor, int64_t state)
+{
+    mcr_write_amount(context, cursor, (struct mcr_amount){state, MCR_BUCKET_TAG});
+}
+
+bool mcr_run_bucket(struct mcr_context *context, struct mcr_command *command)
+{
+    struct mcr_amount old;
+    struct bucket bucket;
+    enum mcr_presence presence = mcr_store_read_stored(context->store, &command->cursor, &old);
+    if ((presence != MCR_MISSING && old.fraction != MCR_BUCKET_TAG) ||
+        mcr_is_at_word(&command->cursor) || !unpack(command->number, 0, &bucket))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    write_state(context, &command->cursor, command->number);
+    return mcr_answer(command, command->number);
+}
+
 bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
 {
-    int64_t value;
-    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &value);
-    int64_t deadline =
-        presence == MCR_COUNTER ? mcr_store_deadline(context->store, command->cursor.key) : 0;
-    struct bucket bucket = {.anchor = context->now};
-    if (presence != MCR_MISSING && (!deadline || !unpack(value, deadline, &bucket)))
-        return mcr_stop(command, MCR_WRONG_KIND);
-
     uint64_t size = (uint64_t)command->number;
     int64_t window = command->limit * INT64_C(1000);
     struct flow flow = reduce((struct flow){size, (uint64_t)window});
+    struct bucket bucket;
     assert(flow.tokens > 0 && flow.time > 0);
+    if (!read_bucket(context, &command->cursor, flow, &bucket))
+        return mcr_stop(command, MCR_WRONG_KIND);
     bucket.anchor = MIN(bucket.anchor, context->now);
     /* No span is over two windows, unless it is from other settings. Those must lock nobody out. */
     if (context->now - bucket.anchor >= 2 * window)
@@ -132,9 +176,10 @@ bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
         return mcr_stop(command, MCR_GUARD_FAILED);
     bucket.taken += (uint64_t)command->cost;
     bucket.span = (uint64_t)time_to_refill(bucket.taken, flow);
-    if (!pack(bucket, &value))
+    int64_t state;
+    if (!pack(bucket, &state))
         return mcr_stop(command, MCR_OVERFLOW);
-    mcr_write_counter(context, &command->cursor, value);
+    write_state(context, &command->cursor, state);
     mcr_write_deadline(context, command->cursor.key, bucket.anchor + (int64_t)bucket.span);
     return mcr_answer(command, (int64_t)left);
 }

@@ -128,7 +128,7 @@ static bool record_rows(void *argument, const struct mcr_rows *rows)
     for (unsigned i = 0; i < rows->count && removal->left > 0; i++, removal->left--) {
         struct mcr_entry row;
         row.key = mcr_rows_get(rows, i, row.levels, &row.value);
-        if (!record_counter(removal, row.key, mcr_rows_amount(rows, i)))
+        if (!record_counter(removal, row.key, mcr_rows_stored(rows, i)))
             return false;
         removal->previous = row;
         removal->previous.key.levels = removal->previous.levels;
@@ -164,7 +164,7 @@ uint64_t mcr_undo_make_change(struct mcr_context *context, struct mcr_change cha
         push(undo, RESET_FLAGS, key, mcr_whole((int64_t)mcr_store_flags(store)));
     struct mcr_amount old;
     bool sets = change.kind == MCR_CHANGE_SET || change.kind == MCR_CHANGE_CREATE;
-    bool creates = sets && mcr_store_read_amount(store, cursor, &old) == MCR_MISSING;
+    bool creates = sets && mcr_store_read_stored(store, cursor, &old) == MCR_MISSING;
     mcr_context_change(context, &change, cursor);
     /* Only now do the names of a new counter have their ids. */
     if (sets)

@@ -86,6 +86,7 @@ MCR_CHECKED MCR_INLINE bool mcr_amount_of_total(struct mcr_total total, struct m
 
 MCR_INLINE bool mcr_amount_fits(struct mcr_amount amount)
 {
+    amount.fraction = amount.fraction < MCR_ONE ? amount.fraction : 0; /* a tag takes no room */
     return mcr_amount_of_total(mcr_total_of(amount), &amount);
 }
 

@@ -31,9 +31,6 @@ struct mcr_name {
     size_t length;
 };
 
-/* The name under which a sketch keeps its registers. */
-#define MCR_SKETCH_MARK ((struct mcr_name){"\0hll", 4})
-
 /* Keys sort level by level: numbers ascending, then names by their ids. */
 struct mcr_key {
     const mcr_level_t *levels;
@@ -55,7 +52,8 @@ enum mcr_presence {
     MCR_MISSING,
     MCR_COUNTER,
     MCR_BRANCH,
-    MCR_UNDER_COUNTER
+    MCR_UNDER_COUNTER,
+    MCR_STATE /* from mcr_store_read_amount alone: see kinds.h */
 };
 
 MCR_INLINE bool mcr_set_has(mcr_level_set_t set, unsigned level)

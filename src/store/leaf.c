@@ -80,6 +80,8 @@ static void measure_columns(struct mcr_leaf *leaf, const struct mcr_table *table
         magnitude |= mcr_zigzag(values[row]);
     leaf->value_bytes = (uint8_t)howmany(mcr_bit_width(magnitude), 8);
     leaf->places = (uint8_t)mcr_table_places(table, from, from + count);
+    for (size_t row = 0; leaf->places > 0 && row < count; row++)
+        leaf->may_have_tags |= table->fractions[from + row] >= MCR_ONE;
 }
 
 /* Puts as many columns as fit into each word. */

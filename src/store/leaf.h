@@ -35,6 +35,7 @@ struct mcr_leaf {
     uint8_t shape_bytes; /* in a row: 0 if all keys are alike, 1 if only depths differ */
     uint8_t places;
     bool narrow : 1;             /* all keys are alike, and the head is the whole key */
+    bool may_have_tags : 1; /* see kinds.h */
     bool may_have_outliers : 1;  /* see leaf_outliers.h */
     mcr_level_set_t names;       /* the levels at which some key has a name */
     struct mcr_column columns[]; /* the rows follow */
@@ -138,6 +139,7 @@ MCR_INLINE unsigned mcr_fraction_bytes(unsigned places)
     return howmany(mcr_bit_width(mcr_powers_of_ten[places] - 1), 8);
 }
 
+/* Or a tag. */
 MCR_INLINE uint64_t mcr_leaf_fraction(const struct mcr_leaf *leaf, unsigned row)
 {
     if (MCR_LIKELY(leaf->places == 0))
@@ -148,15 +150,21 @@ MCR_INLINE uint64_t mcr_leaf_fraction(const struct mcr_leaf *leaf, unsigned row)
     return digits * mcr_fraction_unit(leaf->places);
 }
 
-MCR_INLINE struct mcr_amount mcr_leaf_amount(const struct mcr_leaf *leaf, unsigned row)
+MCR_INLINE struct mcr_amount mcr_leaf_stored(const struct mcr_leaf *leaf, unsigned row)
 {
     return (struct mcr_amount){mcr_leaf_value(leaf, row), mcr_leaf_fraction(leaf, row)};
+}
+
+MCR_INLINE struct mcr_amount mcr_leaf_amount(const struct mcr_leaf *leaf, unsigned row)
+{
+    return mcr_untagged(mcr_leaf_stored(leaf, row));
 }
 
 MCR_INLINE bool mcr_leaf_fits_value(const struct mcr_leaf *leaf, struct mcr_amount value)
 {
     return mcr_sign_extend((uint64_t)value.whole, leaf->value_bytes) == value.whole &&
-           (value.fraction == 0 || value.fraction % mcr_fraction_unit(leaf->places) == 0);
+           (value.fraction == 0 || (value.fraction % mcr_fraction_unit(leaf->places) == 0 &&
+ (value.fraction < MCR_ONE || leaf->may_have_tags)));
 }
 
 /* Writes the low 1 to 8 bytes of a word. */

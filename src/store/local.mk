@@ -16,6 +16,7 @@ libmemcounter_a_SOURCES += \
 	src/store/internal.h \
 	src/store/judy.c src/store/judy.h \
 	src/store/key.h \
+	src/store/kinds.c src/store/kinds.h \
 	src/store/leaf.c src/store/leaf.h \
 	src/store/leaf_outliers.c src/store/leaf_outliers.h \
 	src/store/leaf_search.c src/store/leaf_search.h \

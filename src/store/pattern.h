@@ -22,7 +22,7 @@ struct mcr_pattern {
     uint16_t bounds_depth; /* the depth that `bounds` was laid out for */
     mcr_level_set_t names;
     mcr_level_set_t stars;
-    bool hides_sketches; /* no key inside a sketch matches */
+    bool hides_state; /* no bucket and no word of a sketch matches */
 };
 
 #define MCR_EVERY_KEY ((struct mcr_pattern){0})

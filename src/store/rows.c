@@ -14,12 +14,14 @@ bool mcr_rows_fractions(const struct mcr_rows *rows, uint64_t *restrict fraction
         return false;
     for (unsigned i = 0, count = rows->count; i < count; i++)
         fractions[i] = mcr_leaf_fraction(rows->leaf, rows->numbers[i]);
+    for (unsigned i = 0; rows->leaf->may_have_tags && i < rows->count; i++)
+        fractions[i] = fractions[i] < MCR_ONE ? fractions[i] : 0;
     return true;
 }
 
-struct mcr_amount mcr_rows_amount(const struct mcr_rows *rows, unsigned nth)
+struct mcr_amount mcr_rows_stored(const struct mcr_rows *rows, unsigned nth)
 {
-    struct mcr_amount amount = mcr_leaf_amount(rows->leaf, rows->numbers[nth]);
+    struct mcr_amount amount = mcr_leaf_stored(rows->leaf, rows->numbers[nth]);
     amount.whole += rows->value_base;
     return amount;
 }

@@ -22,8 +22,18 @@ void mcr_rows_values(const struct mcr_rows *rows, int64_t *values);
 /* False, with none written, if the leaf has only whole values. */
 MCR_CHECKED bool mcr_rows_fractions(const struct mcr_rows *rows, uint64_t *fractions);
 
-/* The value of the nth match. */
-struct mcr_amount mcr_rows_amount(const struct mcr_rows *rows, unsigned nth);
+/* The value of the nth match, with its tag if it has one. */
+struct mcr_amount mcr_rows_stored(const struct mcr_rows *rows, unsigned nth);
+
+MCR_INLINE struct mcr_amount mcr_rows_amount(const struct mcr_rows *rows, unsigned nth)
+{
+    return mcr_untagged(mcr_rows_stored(rows, nth));
+}
+
+MCR_INLINE bool mcr_rows_is_bucket(const struct mcr_rows *rows, unsigned nth)
+{
+    return mcr_rows_stored(rows, nth).fraction == MCR_BUCKET_TAG;
+}
 
 /* Keys that differ only in their last level, which counts up by one, and their values in place. */
 struct mcr_row_array {

@@ -85,21 +85,29 @@ void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors
 void mcr_store_locate_deadlines(struct mcr_store *store, struct mcr_cursor *const *cursors,
                                 unsigned count);
 
-/* What is at the cursor's key. `*value` is a counter's whole part, or else 0. */
+/* What is at the cursor's key, taking any row for a counter. `*value` is its whole part, or 0. */
 enum mcr_presence mcr_store_read(struct mcr_store *store, struct mcr_cursor *cursor,
                                  int64_t *value);
 
-/* The rest of the value that has just been read. */
-MCR_INLINE uint64_t mcr_store_fraction(const struct mcr_cursor *cursor)
+/* The same, with the whole of the value and any tag, for those who copy rows or keep state. */
+MCR_INLINE enum mcr_presence
+mcr_store_read_stored(struct mcr_store *store, struct mcr_cursor *cursor, struct mcr_amount *value)
 {
-    return cursor->presence == MCR_COUNTER ? mcr_leaf_fraction(cursor->leaf, cursor->row) : 0;
+    enum mcr_presence presence = mcr_store_read(store, cursor, &value->whole);
+    value->fraction = presence == MCR_COUNTER ? mcr_leaf_fraction(cursor->leaf, cursor->row) : 0;
+    return presence;
 }
 
+/* How commands on counters read. A key that has a bucket, or is a word's, gives MCR_STATE and 0. */
 MCR_INLINE enum mcr_presence
 mcr_store_read_amount(struct mcr_store *store, struct mcr_cursor *cursor, struct mcr_amount *value)
 {
-    enum mcr_presence presence = mcr_store_read(store, cursor, &value->whole);
-    value->fraction = mcr_store_fraction(cursor);
+    enum mcr_presence presence = mcr_store_read_stored(store, cursor, value);
+    if (value->fraction == MCR_BUCKET_TAG || mcr_is_at_word(cursor)) {
+        *value = mcr_whole(0);
+        return MCR_STATE;
+    }
+    *value = mcr_untagged(*value);
     return presence;
 }
 

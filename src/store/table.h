@@ -2,8 +2,7 @@
 #ifndef MCR_STORE_TABLE_H
 #define MCR_STORE_TABLE_H
 
-#include "store/amount.h"
-#include "store/key.h"
+#include "store/kinds.h"
 
 /* The most counters in a leaf, and in what a scan or a loader hands over at once. */
 #define MCR_ROWS_MAX 256

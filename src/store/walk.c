@@ -8,7 +8,7 @@
 struct walker {
     struct mcr_tree *tree;
     const struct mcr_walk *walk;
-    mcr_level_t hidden; /* no key with this name matches; MCR_NO_NAME if there is none */
+    mcr_level_t mark; /* of the sketches that are to be hidden; MCR_NO_NAME if there are none */
     mcr_level_t path[MCR_TREE_LEVELS_MAX];
 };
 
@@ -89,24 +89,50 @@ static bool has_level(const struct mcr_rows *rows, struct mcr_column column, mcr
     return false;
 }
 
-/* Drops the rows that have the hidden name at that level. */
-static void keep_visible(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
-                         unsigned level)
+/* Drops the words of sketches that have the mark at that level. */
+static void drop_words(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
+                       unsigned level)
 {
     const struct mcr_leaf *leaf = rows->leaf;
-    struct mcr_column column = leaf->columns[level - leaf->first];
-    if (!has_level(rows, column, walker->hidden))
+    bool is_above = level < leaf->first;
+    if (is_above ? walker->path[level] != walker->mark
+                 : !has_level(rows, leaf->columns[level - leaf->first], walker->mark))
         return;
     unsigned count = 0;
     for (unsigned i = 0; i < rows->count; i++) {
         uint8_t row = rows->numbers[i];
         struct mcr_key shape = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
         kept[count] = row;
-        count +=
-            !mcr_set_has(shape.names, level) || mcr_leaf_level(leaf, row, level) != walker->hidden;
+        count += shape.depth != level + 2 || !mcr_set_has(shape.names, level) ||
+                 mcr_set_has(shape.names, level + 1) ||
+                 mcr_leaf_level(leaf, row, level + 1) >= MCR_SKETCH_WORDS ||
+                 (!is_above && mcr_leaf_level(leaf, row, level) != walker->mark);
     }
     rows->numbers = kept;
     rows->count = count;
+}
+
+static void drop_buckets(struct mcr_rows *rows, uint8_t *kept)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < rows->count; i++) {
+        uint8_t row = rows->numbers[i];
+        kept[count] = row;
+        count += mcr_leaf_fraction(rows->leaf, row) != MCR_BUCKET_TAG;
+    }
+    rows->numbers = kept;
+    rows->count = count;
+}
+
+static void drop_state(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    if (leaf->may_have_tags)
+        drop_buckets(rows, kept);
+    unsigned shortest = MAX(leaf->shape_bytes > 0 ? leaf->first + 1U : leaf->width, 3U);
+    for (unsigned depth = shortest; walker->mark != MCR_NO_NAME && depth <= leaf->width; depth++)
+        if (mcr_set_has(leaf->names, depth - 2))
+            drop_words(walker, rows, kept, depth - 2);
 }
 
 /* The rows are all deep enough, and their levels are within the pattern's ranges. */
@@ -120,9 +146,6 @@ static void keep_by_names(const struct walker *walker, struct mcr_rows *rows, ui
         if (mcr_pattern_is_span(pattern, level))
             keep_span(walker, rows, kept, level);
     }
-    mcr_level_set_t columns = leaf->names & ~mcr_set_of_first(leaf->first);
-    while (walker->hidden != MCR_NO_NAME && columns)
-        keep_visible(walker, rows, kept, mcr_set_pop(&columns));
 }
 
 /* Sets `rows` to the run that the first column allows, and `walk->after` if it is `bounded`. */
@@ -157,6 +180,8 @@ MCR_INLINE void keep_matches(const struct walker *walker, struct mcr_rows *rows,
         keep_deep(rows, kept, pattern->depth);
     if (leaf->names | pattern->names)
         keep_by_names(walker, rows, kept);
+    if (pattern->hides_state)
+        drop_state(walker, rows, kept);
 }
 
 static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_leaf *leaf,
@@ -177,7 +202,7 @@ static bool matches_all(const struct walker *walker, struct mcr_node *node)
 {
     const struct mcr_pattern *pattern = &walker->walk->pattern;
     unsigned level = node->depth;
-    if (walker->hidden != MCR_NO_NAME || pattern->depth > level + 1)
+    if (pattern->hides_state || pattern->depth > level + 1)
         return false;
     if (pattern->depth <= level || mcr_set_has(pattern->stars, level))
         return true;
@@ -231,9 +256,8 @@ static bool pass_by(const struct walker *walker, struct mcr_node *node)
 static bool name_fits(const struct walker *walker, unsigned level, mcr_level_t id)
 {
     const struct mcr_pattern *pattern = &walker->walk->pattern;
-    return id != walker->hidden &&
-           (!mcr_pattern_is_span(pattern, level) ||
-            mcr_span_holds(pattern, level, mcr_names_text(walker->tree->names, id)));
+    return !mcr_pattern_is_span(pattern, level) ||
+           mcr_span_holds(pattern, level, mcr_names_text(walker->tree->names, id));
 }
 
 /*
@@ -338,9 +362,9 @@ bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
     struct walker walker;
     walker.tree = tree;
     walker.walk = walk;
-    walker.hidden = MCR_NO_NAME;
-    if (walk->pattern.hides_sketches && tree->names->sketch_id)
-        walker.hidden = tree->names->sketch_id - 1;
+    walker.mark = MCR_NO_NAME;
+    if (walk->pattern.hides_state && tree->names->sketch_id)
+        walker.mark = tree->names->sketch_id - 1;
     return walk_node(&walker, &tree->root, walk->after.depth > 0);
 }
 

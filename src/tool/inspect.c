@@ -92,6 +92,10 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
         if (dump->part == DEADLINES)
             amount.whole = MIN(howmany(value - dump->now, 1000), (int64_t)MCR_SECONDS_MAX);
         const char *names[] = {amount.fraction ? "put " : "set ", "expire ", "index "};
+        if (mcr_rows_is_bucket(rows, i)) {
+            names[0] = "bucket ";
+            amount.whole = value;
+        }
         size_t before = dump->length;
         char *to = stpcpy(dump->line + before, names[dump->part]);
         to = mcr_spell_key(to, dump->store, key);

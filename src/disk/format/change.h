@@ -7,7 +7,8 @@
  *                that text. Every counter with names begins so
  *   3, 7         (the shape is not 0) as 0 and 4, for a value with a fraction. The signed number is
  *                the value rounded down, and a number follows it: 32 times the digits after the
- *                point, plus how many they are, 1 to 17; or else 0, and then all 18 as a number
+ *                point, plus how many they are, 1 to 17; or else 0, and then all 18 as a number.
+ *                A tag of store/kinds.h has the digits 101 or 102, and counts as two places
  *   5  remove    d numbers, the lowest level that matches at each depth; d more, the highest; a
  *                number n; a number, 1 if exactly n matches went or 0 if at most n did, in key
  *                order; a number, with bit i set where any number or name matches at depth i.
@@ -59,16 +60,12 @@ MCR_INLINE char *mcr_fraction_put(char *to, uint64_t fraction)
     return mcr_number_put(to, fraction / mcr_fraction_unit(places) * 32 + places);
 }
 
-/* MCR_ONE or more if it is malformed. */
-MCR_INLINE uint64_t mcr_fraction_get(struct mcr_source *source)
+MCR_CHECKED MCR_INLINE bool mcr_fraction_get(struct mcr_source *source, uint64_t *fraction)
 {
     uint64_t number = mcr_number_get(source);
-    unsigned places = number % 32;
     if (number == 0)
-        return mcr_number_get(source);
-    if (places >= MCR_PLACES_MAX || number / 32 >= mcr_powers_of_ten[places])
-        return MCR_ONE;
-    return number / 32 * mcr_fraction_unit(places);
+        return mcr_fraction_of_digits(mcr_number_get(source), MCR_PLACES_MAX, fraction);
+    return number % 32 < MCR_PLACES_MAX && mcr_fraction_of_digits(number / 32, number % 32, fraction);
 }
 
 MCR_INLINE char *mcr_change_encode_long_remove(char *to, const struct mcr_change *change)
@@ -164,11 +161,8 @@ MCR_CHECKED MCR_INLINE enum mcr_decoding mcr_change_decode(struct mcr_source *so
             return MCR_MALFORMED;
     }
     change->number = mcr_number_get(source);
-    if (has_fraction) {
-        change->fraction = mcr_fraction_get(source);
-        if (change->fraction >= MCR_ONE)
-            return MCR_MALFORMED;
-    }
+    if (has_fraction && !mcr_fraction_get(source, &change->fraction))
+        return MCR_MALFORMED;
     for (mcr_level_set_t left = kind == MCR_CHANGE_CREATE ? key.names : 0; left;)
         texts[mcr_set_pop(&left)] = mcr_text_get(source);
     if (kind == MCR_CHANGE_LONG_REMOVE && !mcr_change_decode_long_remove(source, change, texts))

@@ -157,9 +157,8 @@ static bool decode_fractions(struct mcr_source *source, struct mcr_table *table,
     if (!decode_column(source, table->fractions, table->count, 0, &outline))
         return false;
     for (unsigned row = 0; row < table->count; row++) {
-        if (table->fractions[row] >= mcr_powers_of_ten[places])
+        if (!mcr_fraction_of_digits(table->fractions[row], places, &table->fractions[row]))
             return false;
-        table->fractions[row] *= mcr_fraction_unit(places);
     }
     return true;
 }

@@ -224,5 +224,7 @@ bool mcr_load(struct mcr_load *load, const struct mcr_paths *paths)
         ok = load_journal(load, paths, journals.numbers[i], i + 1 == journals.count);
     load->replay_time = mcr_clock_steady() - started;
     free(journals.numbers);
+    if (ok && load->data_version == 2)
+        mcr_store_tag_old_counters(load->store);
     return ok && check_end_of_chain(load, paths);
 }

@@ -115,7 +115,7 @@ static bool visit_for_runs(void *grouping, const struct mcr_rows *rows)
 
 static bool scan(struct grouping *grouping, struct mcr_pattern pattern, mcr_visitor *visit)
 {
-    pattern.hides_sketches = true;
+    pattern.hides_state = true;
     return mcr_query_scan(&grouping->query, pattern, MCR_NO_KEY, visit);
 }
 

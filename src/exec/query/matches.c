@@ -1,4 +1,4 @@
-/* The commands on all the matches of a pattern: sum and its guards, count, list and del. */
+/* The commands on all the matches of a pattern: sum and its guards, count, list, buckets and del. */
 #include "exec/query/indexed.h"
 #include "exec/writes.h"
 
@@ -64,8 +64,15 @@ static bool list_rows(void *context, const struct mcr_rows *rows)
     struct listing *listing = context;
     struct mcr_entry *last = &listing->last;
     for (unsigned i = 0; i < rows->count; i++) {
+        struct mcr_amount value = mcr_rows_stored(rows, i);
+        if (listing->query.command->op == MCR_OP_LIST)
+            value = mcr_untagged(value);
+        else if (value.fraction == MCR_BUCKET_TAG)
+            value.fraction = 0;
+        else
+            continue;
         last->key = mcr_rows_get(rows, i, last->levels, &last->value);
-        if (!mcr_query_add_pair(&listing->query, last->key, mcr_rows_amount(rows, i)))
+        if (!mcr_query_add_pair(&listing->query, last->key, value))
             return false;
         listing->is_full = listing->query.pair_count == listing->query.command->limit;
         if (listing->is_full)

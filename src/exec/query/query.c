@@ -69,7 +69,7 @@ bool mcr_query_sum(struct mcr_query *query, struct mcr_pattern pattern, struct m
                    bool *has_matches)
 {
     struct summing summing = {.query = *query};
-    pattern.hides_sketches = true;
+    pattern.hides_state = true;
     bool is_whole = mcr_query_scan(&summing.query, pattern, MCR_NO_KEY, add_rows);
     *total = summing.total;
     *has_matches = summing.has_matches;

@@ -106,3 +106,9 @@ int64_t mcr_registers_estimate(const uint64_t *words, size_t count)
         members += words[i] ? members_in(words[i]) : 0;
     return members;
 }
+
+bool mcr_registers_are_sound(uint64_t word)
+{
+    uint64_t ranks = word & UINT64_C(0x0101010101010101) * MCR_RANK_BITS;
+    return word == 0 || (ranks != 0 && __builtin_popcountll(word ^ ranks) >= 2);
+}

@@ -13,9 +13,8 @@
 #ifndef MCR_EXEC_SKETCH_REGISTERS_H
 #define MCR_EXEC_SKETCH_REGISTERS_H
 
-#include "store/key.h"
+#include "store/kinds.h"
 
-#define MCR_SKETCH_WORDS 2048
 #define MCR_RANK_BITS 0x3f
 
 /* A word of registers, and which of a sketch's words it is. */
@@ -40,6 +39,9 @@ MCR_INLINE void mcr_registers_merge(uint64_t *restrict words, const uint64_t *re
         own[i] = MAX(a, b);
     }
 }
+
+/* Whether members could have made this word. */
+bool mcr_registers_are_sound(uint64_t word);
 
 /* The estimate for a sketch that has these words, in any order, and zeros in all others. */
 int64_t mcr_registers_estimate(const uint64_t *words, size_t count);

@@ -1,4 +1,4 @@
-/* Adding a member to a sketch. */
+/* Adding a member to a sketch, or a whole word of another. */
 #include "exec/sketch/sketch.h"
 #include "exec/writes.h"
 
@@ -33,20 +33,41 @@ static bool may_hold_sketch(struct mcr_store *store, const struct mcr_cursor *cu
            mcr_store_read(store, &owner, &value) == MCR_MISSING;
 }
 
+/* Merges the command's number into the word at its key, which has just been read as `*word`. */
+static bool raise_word(struct mcr_context *context, struct mcr_command *command, int64_t *word)
+{
+    int64_t old = *word;
+    mcr_registers_merge((uint64_t *)word, (const uint64_t *)&command->number, 1);
+    bool changes = *word != old || command->cursor.presence == MCR_MISSING;
+    if (changes)
+        mcr_write_counter(context, &command->cursor, *word);
+    return changes;
+}
+
 bool mcr_run_see(struct mcr_context *context, struct mcr_command *command)
 {
     if (command->number == 0)
         return mcr_decline(command, MCR_WRONG_KIND);
-    int64_t old;
-    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &old);
+    int64_t word;
+    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &word);
     if (presence != MCR_COUNTER &&
         (presence != MCR_MISSING || !may_hold_sketch(context->store, &command->cursor)))
         return mcr_decline(command, MCR_WRONG_KIND);
     if (sizeof(mcr_int_t) < sizeof(uint64_t))
         return mcr_decline(command, MCR_OVERFLOW);
-    int64_t merged = old;
-    mcr_registers_merge((uint64_t *)&merged, (const uint64_t *)&command->number, 1);
-    if (merged != old)
-        mcr_write_counter(context, &command->cursor, merged);
-    return mcr_answer(command, merged != old);
+    return mcr_answer(command, raise_word(context, command, &word));
+}
+
+/* This is how dumps and resharding write a sketch. */
+bool mcr_run_set_word(struct mcr_context *context, struct mcr_command *command)
+{
+    int64_t word;
+    enum mcr_presence presence = mcr_store_read(context->store, &command->cursor, &word);
+    if ((presence != MCR_COUNTER && presence != MCR_MISSING) ||
+        !mcr_registers_are_sound((uint64_t)command->number))
+        return mcr_decline(command, MCR_WRONG_KIND);
+    if (sizeof(mcr_int_t) < sizeof(uint64_t))
+        return mcr_decline(command, MCR_OVERFLOW);
+    raise_word(context, command, &word);
+    return mcr_answer(command, word);
 }

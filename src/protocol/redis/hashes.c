@@ -24,13 +24,15 @@ static bool may_read(struct mcr_redis_call *call)
     return mcr_redis_may_read(call, type_of_key(call), MCR_REDIS_HASH);
 }
 
-/* A native request may have made a branch of a field. */
+/* A native request may have made a branch or a bucket of a field. */
 static bool may_write(struct mcr_redis_call *call)
 {
     enum mcr_redis_type type = type_of_key(call);
     for (size_t i = 0; type == MCR_REDIS_HASH && i < call->declared.count; i++) {
-        int64_t value;
-        if (mcr_store_read(call->context->store, mcr_redis_cursor(call, i), &value) == MCR_BRANCH)
+        struct mcr_amount value;
+        enum mcr_presence presence =
+            mcr_store_read_amount(call->context->store, mcr_redis_cursor(call, i), &value);
+        if (presence == MCR_BRANCH || presence == MCR_STATE)
             type = MCR_REDIS_BLOCKED;
     }
     return mcr_redis_may_write(call, type, MCR_REDIS_HASH);

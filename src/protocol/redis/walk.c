@@ -97,7 +97,8 @@ static bool visit_rows(void *context, const struct mcr_rows *rows)
         }
         enum mcr_redis_type type = classify(walk, row.key, &depth);
         pass(page, row.key, depth);
-        if (type != MCR_REDIS_NONE) {
+        bool is_bucket = depth == row.key.depth && mcr_rows_is_bucket(rows, i);
+        if (type != MCR_REDIS_NONE && !is_bucket) {
             page->seen++;
             if (walk->visit)
                 walk->visit(page, mcr_key_prefix(row.key, depth), type);

@@ -102,6 +102,13 @@ static void add(struct mcr_index *index, const struct mcr_member *member)
     index->unlike_native += is_unlike_native(index, member);
 }
 
+static void take(struct mcr_index *index, const struct mcr_member *member)
+{
+    mcr_btree_remove(&index->btree, member);
+    mcr_total_subtract(&index->total, member->value);
+    index->unlike_native -= is_unlike_native(index, member);
+}
+
 /* Whether a key is a member that building has come to. */
 static bool covers(const struct mcr_index *index, struct mcr_key key)
 {
@@ -116,13 +123,17 @@ void mcr_index_note_write(const struct mcr_cursor *cursor, struct mcr_amount val
     struct mcr_index *index = cursor->node->members;
     if (!covers(index, cursor->key))
         return;
-    struct mcr_member member = mcr_member_of(cursor->key, value);
-    if (cursor->presence == MCR_MISSING) {
+    bool was_member = cursor->presence == MCR_COUNTER &&
+                      mcr_leaf_fraction(cursor->leaf, cursor->row) != MCR_BUCKET_TAG;
+    bool is_member = value.fraction != MCR_BUCKET_TAG;
+    value = mcr_untagged(value);
+    struct mcr_member member =
+        mcr_member_of(cursor->key, was_member ? mcr_leaf_amount(cursor->leaf, cursor->row) : value);
+    if (is_member && !was_member)
         add(index, &member);
-        return;
-    }
-    member.value = mcr_leaf_amount(cursor->leaf, cursor->row);
-    if (mcr_amount_compare(member.value, value) == 0)
+    if (was_member && !is_member)
+        take(index, &member);
+    if (!was_member || !is_member || mcr_amount_compare(member.value, value) == 0)
         return;
     mcr_btree_change(&index->btree, &member, value);
     mcr_total_subtract(&index->total, member.value);
@@ -142,12 +153,10 @@ void mcr_index_note_removal(const struct mcr_rows *rows, uint64_t taken_before)
     for (unsigned i = 0; i < rows->count; i++) {
         struct mcr_entry row;
         row.key = mcr_rows_get(&with_path, i, row.levels, &row.value);
-        if (!covers(index, row.key))
+        if (!covers(index, row.key) || mcr_rows_is_bucket(rows, i))
             continue;
         struct mcr_member member = mcr_member_of(row.key, mcr_rows_amount(rows, i));
-        mcr_btree_remove(&index->btree, &member);
-        mcr_total_subtract(&index->total, member.value);
-        index->unlike_native -= is_unlike_native(index, &member);
+        take(index, &member);
     }
 }
 
@@ -165,7 +174,7 @@ static bool pick_members(void *context, const struct mcr_rows *rows)
     struct mcr_entry *last = &step->last;
     for (unsigned i = 0; i < MIN(rows->count, (unsigned)MEMBERS_PER_STEP); i++) {
         last->key = mcr_rows_get(rows, i, last->levels, &last->value);
-        if (last->key.depth == step->depth + 1)
+        if (last->key.depth == step->depth + 1 && !mcr_rows_is_bucket(rows, i))
             step->members[step->count++] = mcr_member_of(last->key, mcr_rows_amount(rows, i));
     }
     return rows->count == 0;

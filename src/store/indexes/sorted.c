@@ -19,7 +19,7 @@ static bool copy_members(MCR_UNUSED void *context, const struct mcr_rows *rows)
     for (unsigned i = 0; i < rows->count; i++) {
         struct mcr_entry row;
         row.key = mcr_rows_get(rows, i, row.levels, &row.value);
-        if (row.key.depth == copy.depth + 1)
+        if (row.key.depth == copy.depth + 1 && !mcr_rows_is_bucket(rows, i))
             copy.members[copy.count++] = mcr_member_of(row.key, mcr_rows_amount(rows, i));
     }
     return true;
@@ -49,12 +49,19 @@ bool mcr_sorted_open(struct mcr_store *store, struct mcr_key branch, struct mcr_
     return true;
 }
 
+/* The words of a sketch are in no total, even if their own branch has been given an index. */
+static bool is_mark(const struct mcr_store *store, struct mcr_key branch)
+{
+    return branch.depth > 0 && mcr_set_has(branch.names, branch.depth - 1) &&
+           branch.levels[branch.depth - 1] + 1 == store->names.sketch_id;
+}
+
 bool mcr_sorted_find_index(struct mcr_store *store, struct mcr_key branch,
                            struct mcr_indexed *found)
 {
     struct mcr_node *node =
         store->orders.deepest > 0 ? mcr_tree_node_at(&store->counters, branch) : NULL;
-    if (!node)
+    if (!node || is_mark(store, branch))
         return false;
     mcr_orders_review(&store->orders, node);
     struct mcr_index *index = node->has_index ? node->members : NULL;

@@ -1,3 +1,4 @@
+#include "store/kinds.h"
 #include "store/names/names.h"
 
 #include <assert.h>

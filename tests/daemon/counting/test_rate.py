@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from model import buckets
 from support.wait import in_parallel, wait_until
 
 
@@ -38,8 +39,8 @@ def test_a_full_bucket_takes_no_memory_and_a_failure_changes_nothing(client, clo
     assert client.ask('rate "k" 4 60 0;rate "k" 4 60 5;inc 2') == "4;F;S"
     assert client.stats()["counters"] == 0
     assert client.ask('rate "k" 4 60 2;ttl "k"') == "2;30"
-    before = client.ask('list *;ttl "k"')
-    assert client.ask('rate "k" 4 60 3') == "F" and client.ask('list *;ttl "k"') == before
+    before = client.ask('buckets *;ttl "k"')
+    assert client.ask('rate "k" 4 60 3') == "F" and client.ask('buckets *;ttl "k"') == before
     clock.advance(30)
     wait_until(lambda: client.stats()["counters"] == 0, "the bucket to go")
 
@@ -78,19 +79,18 @@ def test_other_counters_are_no_buckets(client):
         assert client.ask("get 3") == str(count)
 
 
-def test_many_buckets_do_not_overflow_a_total(client):
-    client.run_all(f"rate 1-{level} 1000 86400 999" for level in range(10_000))
-    assert client.ask("sum *").isdigit()
-
-
-def test_any_value_with_a_deadline_gives_an_answer_within_the_limit(client):
+def test_any_state_gives_an_answer_within_the_limit(client):
     rng = random.Random(0)
+    answers = []
     for _ in range(2000):
-        value = rng.getrandbits(rng.randint(1, 63)) * rng.choice([1, -1])
+        state = buckets.pack(rng.getrandbits(rng.randint(1, 20)) + 1,
+                             rng.getrandbits(rng.randint(1, 36)) + 1)
         limit = rng.getrandbits(rng.randint(1, 62)) + 1
         seconds = rng.getrandbits(rng.randint(1, 31)) + 1
-        reply = client.ask(f"set 1 {value};expire 1 50;rate 1 {limit} {seconds}").split(";")[2]
-        assert reply in ("F", "I", "O") or 0 <= int(reply) < limit
+        reply = client.ask(f"del 1;bucket 1 {state};expire 1 50;rate 1 {limit} {seconds}")
+        answers.append(reply.split(";")[3])
+        assert answers[-1] in ("F", "O") or 0 <= int(answers[-1]) < limit
+    assert sum(map(str.isdigit, answers)) > 1000 and "F" in answers
 
 
 def test_a_bucket_survives_a_kill(daemon, clock):

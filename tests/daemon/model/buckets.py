@@ -1,4 +1,4 @@
-"""A token bucket as src/exec/rate.c keeps it, since any command can see or change its counter."""
+"""A token bucket as src/exec/rate.c keeps it, since `buckets` shows its state."""
 
 import math
 from fractions import Fraction
@@ -17,7 +17,11 @@ def pack(taken, span):
     return word if word < 2**63 else None
 
 
-def is_bucket(value):
+class State(int):
+    """What the model holds for a bucket."""
+
+
+def is_sound(value):
     taken, span = unpack(value)
     return taken > 0 and span > 0 and pack(taken, span) == value
 

@@ -69,6 +69,12 @@ class Model:
         return key not in self.values and (
             self.exists(key) or any(key[:depth] in self.values for depth in range(1, len(key))))
 
+    def is_state(self, key):
+        return sketches.is_word(key) or isinstance(self.values.get(key), buckets.State)
+
+    def listed(self, key):
+        return 0 if isinstance(self.values[key], buckets.State) else self.values[key]
+
     def show_pairs(self, pairs):
         if not all(self.limits.holds(total) for _, total in pairs):
             return "O"
@@ -81,8 +87,7 @@ class Model:
         return [Parser(key, self.limits).key() for key in spelled]
 
     def plain_matches(self, pattern):
-        """The matches that are not inside a sketch."""
-        return (key for key in self.matches(pattern) if sketches.MARK not in key)
+        return (key for key in self.matches(pattern) if not self.is_state(key))
 
     def merged(self, pattern, depth=None):
         """{level at the depth: {N: word}} of the sketches whose own keys match."""
@@ -110,16 +115,24 @@ class Model:
         """The key may be a pattern."""
         if isinstance(key[0], tuple):
             return self.do_sum(key) if holds(self.total(key)) else "F"
-        if self.is_blocked(key):
+        if self.is_blocked(key) or self.is_state(key):
             return "I"
         value = self.values.get(key, 0)
         return value if holds(value) else "F"
 
     def do_get(self, key):
-        return self.values.get(key, "N")
+        return "N" if self.is_state(key) else self.values.get(key, "N")
 
     def do_set(self, key, value=0):
-        if self.is_blocked(key):
+        if not sketches.is_word(key) or self.is_blocked(key) or not sketches.is_sound(value):
+            return self.do_put(key, value)
+        if self.limits.bits < 64:
+            return "O"
+        self.values[key] = sketches.merge_words(self.values.get(key, 0), value)
+        return self.values[key]
+
+    def do_put(self, key, value):
+        if self.is_blocked(key) or self.is_state(key):
             return "I"
         if not self.limits.holds(value):
             return "O"
@@ -127,19 +140,18 @@ class Model:
         return self.values[key]
 
     def do_inc(self, key, value=1):
-        return self.do_set(key, self.values.get(key, 0) + value)
+        return self.do_put(key, self.values.get(key, 0) + value)
 
-    do_put = do_set
     do_add = do_inc
 
     def do_dec(self, key, value=1):
         return self.do_inc(key, -value)
 
     def do_max(self, key, value):
-        return self.do_set(key, max(self.values.get(key, value), value))
+        return self.do_put(key, max(self.values.get(key, value), value))
 
     def do_min(self, key, value):
-        return self.do_set(key, min(self.values.get(key, value), value))
+        return self.do_put(key, min(self.values.get(key, value), value))
 
     def do_flush(self):
         return ">=" * self.anything_expired + str(len(self.values))
@@ -152,7 +164,20 @@ class Model:
         return len(list(self.matches(pattern)))
 
     def do_list(self, pattern, limit=None, after=()):
-        keys = list(self.matches(pattern))
+        keys = self.page(list(self.matches(pattern)), limit, after)
+        if keys == "I":
+            return "I"
+        self.last_list = (pattern, limit, after), keys
+        return self.show_pairs([(spell(key), self.listed(key)) for key in keys])
+
+    def do_buckets(self, pattern, limit=None, after=()):
+        keys = [key for key in self.matches(pattern) if isinstance(self.values[key], buckets.State)]
+        keys = self.page(keys, limit, after)
+        if keys == "I":
+            return "I"
+        return self.show_pairs([(spell(key), self.values[key]) for key in keys])
+
+    def page(self, keys, limit, after):
         if not any(map(has_name, [*keys, after])):
             keys = [key for key in keys if key > after][:limit]
         elif self.daemons_field == "I" and has_name(after) and after not in self.page_ends:
@@ -161,9 +186,8 @@ class Model:
             shown = self.keys_in(self.daemons_field)
             check_page(shown, keys, limit, after)
             keys = shown
-        self.last_list = (pattern, limit, after), keys
         self.page_ends.update(keys[-1:])
-        return self.show_pairs([(spell(key), self.values[key]) for key in keys])
+        return keys
 
     def do_group(self, pattern, depth):
         return self.show_pairs(self.groups(pattern, depth))
@@ -187,7 +211,7 @@ class Model:
         if self.limits.bits < 64:
             return "O"
         old = self.values.get(word, 0)
-        return int(self.do_set(word, sketches.merge_words(old, registers)) != old)
+        return int(self.do_set(word, registers) != old)
 
     def do_uniques(self, pattern, depth=None):
         groups = self.merged(pattern, depth)
@@ -220,28 +244,39 @@ class Model:
         return self.guard(key, lambda value: value < bound)
 
     def do_once(self, key, seconds=None):
-        if key in self.values:
+        if key in self.values and not self.is_state(key):
             return "F"
-        if self.do_set(key, 1) == "I":
+        if self.do_put(key, 1) == "I":
             return "I"
         if seconds:
             self.do_expire(key, seconds)
         return 1
 
-    def do_rate(self, key, limit, seconds, cost=1):
-        if self.is_blocked(key) or (key in self.values and not (
-                key in self.deadlines and buckets.is_bucket(self.values[key]))):
+    def may_be_bucket(self, key):
+        return not sketches.is_word(key) and not self.is_blocked(key) and \
+            isinstance(self.values.get(key, buckets.State()), buckets.State)
+
+    def do_bucket(self, key, state):
+        if not self.may_be_bucket(key) or not buckets.is_sound(state):
             return "I"
-        bucket = buckets.Bucket(self.values.get(key, 0), self.deadlines.get(key, self.now_ms),
-                                self.now_ms, limit, seconds)
+        self.values[key] = buckets.State(state)
+        return state
+
+    def do_rate(self, key, limit, seconds, cost=1):
+        if not self.may_be_bucket(key):
+            return "I"
+        state = self.values[key] if key in self.deadlines else 0
+        bucket = buckets.Bucket(state, self.deadlines.get(key, self.now_ms), self.now_ms, limit,
+                                seconds)
         if cost == 0:
             return max(bucket.tokens, 0)
         if bucket.tokens < cost:
             return "F"
         bucket.taken += cost
         value = buckets.pack(bucket.taken, bucket.span())
-        if value is None or self.do_set(key, value) == "O":
+        if value is None or not self.limits.holds(value):
             return "O"
+        self.do_bucket(key, value)
         self.deadlines[key] = bucket.anchor + bucket.span()
         return bucket.tokens - cost
 

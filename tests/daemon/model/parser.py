@@ -35,6 +35,8 @@ GRAMMAR = {
     "atleast": (["key_or_pattern", "amount"], []),
     "below": (["key_or_pattern", "amount"], []),
     "rate": (["key", "tokens", "seconds"], ["cost"]),
+    "bucket": (["key", "value"], []),
+    "buckets": (["pattern"], ["limit", "key"]),
     "once": (["key"], ["seconds"]),
     "expire": (["key", "seconds"], []),
     "ttl": (["key"], []),

@@ -10,8 +10,8 @@ from model.sketches import MARK, is_word
 EVERYDAY = dict(get=8, set=6, inc=14, dec=5, sum=3, count=3, list=4, group=2, top=2, atleast=2,
                 below=2, once=4, expire=6, ttl=6, keep=2) | {"del": 3}
 EVERY_COMMAND = EVERYDAY | dict(max=3, min=3, distinct=2, rank=3, see=8, uniques=4, sketch=1,
-                                rate=6)
-INDEXES = EVERYDAY | dict(index=8, unindex=2, indexed=8)
+                                rate=6, bucket=1, buckets=1)
+INDEXES = EVERYDAY | dict(index=8, unindex=2, indexed=8, rate=3)
 MONEY = EVERYDAY | dict(add=20, put=6, max=3, min=3, distinct=1, rank=3)
 
 

@@ -35,6 +35,11 @@ def is_word(key):
     return len(key) > 2 and key[-2] == MARK and isinstance(key[-1], int) and key[-1] < REGISTERS / 8
 
 
+def is_sound(word):
+    flags = sum((register & FLAGS).bit_count() for register in registers_in(word))
+    return word == 0 or (flags >= 2 and any(register & RANK for register in registers_in(word)))
+
+
 def registers_in(word):
     return word.to_bytes(8, "little", signed=True)
 

@@ -86,7 +86,7 @@ class Trial:
     def compare_everything(self):
         keys = {spell(key): key for key in self.model.values}
         counters = self.client.counters()
-        assert counters == {spelled: self.model.values[key] for spelled, key in keys.items()}
+        assert counters == {spelled: self.model.listed(key) for spelled, key in keys.items()}
         check_page([keys[spelled] for spelled in counters], keys.values(), None, ())
         self.send_commands(f"ttl {spell(key)}" for key in self.model.deadlines)
         self.send_commands(f"indexed {spell(key)}" for key in self.model.orders)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fork.h"
+#include "exec/freeze.h"
 #include "store/pool.h"
 
 enum {
@@ -184,6 +185,8 @@ static bool admit_writes(struct mcr_context *context, const struct mcr_demand *d
 
 enum mcr_verdict mcr_admit(struct mcr_context *context, const struct mcr_demand *demand)
 {
+    if (demand->flags & MCR_WRITES && mcr_is_frozen(context->store) && !mcr_freeze_admits(context))
+        return MCR_READ_ONLY;
     enum mcr_verdict verdict = MCR_RAN;
     if (mcr_store_is_overdue(context->store, context->now))
         verdict = purge(context, demand->flags);
@@ -194,8 +197,8 @@ enum mcr_verdict mcr_admit(struct mcr_context *context, const struct mcr_demand 
 
 bool mcr_admit_easily(struct mcr_context *context, const struct mcr_demand *demand)
 {
-    if (demand->scans || demand->flags & MCR_FLUSHES ||
-        mcr_store_is_overdue(context->store, context->now))
+    if (demand->scans || demand->flags & (MCR_FLUSHES | MCR_FREEZES) ||
+        mcr_is_frozen(context->store) || mcr_store_is_overdue(context->store, context->now))
         return false;
     struct mcr_error error;
     return !(demand->flags & MCR_WRITES) ||

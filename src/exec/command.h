@@ -42,6 +42,8 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_INDEXED,
     MCR_OP_DEL,
     MCR_OP_FLUSH,
+    MCR_OP_FREEZE,
+    MCR_OP_UNFREEZE,
     MCR_OP_STATS,
     MCR_OP_BUCKETS,
     MCR_OP_BUCKET,
@@ -195,6 +197,7 @@ enum mcr_command_flag {
     MCR_FLUSHES = 32,
     MCR_FIRST_ONLY = 64,
     MCR_REMOVES = 128,
+    MCR_FREEZES = 1024,
     /* These are of no command, but of a request whose script does more than it declares. */
     MCR_MAY_READ = 256,
     MCR_MAY_WRITE = 512

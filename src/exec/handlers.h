@@ -12,6 +12,9 @@ mcr_handler mcr_run_expire, mcr_run_ttl, mcr_run_keep;
 /* orders.c */
 mcr_handler mcr_run_index, mcr_run_unindex, mcr_run_indexed;
 
+/* freeze.c */
+mcr_handler mcr_run_freeze, mcr_run_unfreeze;
+
 /* rate.c */
 mcr_handler mcr_run_rate, mcr_run_bucket;
 

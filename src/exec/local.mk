@@ -5,6 +5,7 @@ libmemcounter_a_SOURCES += \
 	src/exec/command.c src/exec/command.h \
 	src/exec/context.c src/exec/context.h \
 	src/exec/counters.c \
+	src/exec/freeze.c src/exec/freeze.h \
 	src/exec/handlers.h \
 	src/exec/orders.c \
 	src/exec/query/grouping.c src/exec/query/grouping.h \

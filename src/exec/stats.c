@@ -46,6 +46,7 @@ struct mcr_stat_spec mcr_stat_specs[MCR_STATS_MAX] = {
     [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
     [MCR_STAT_CLOCK_STEPS] = {"clock_steps_total", "Times that the wall clock was set."},
     [MCR_STAT_NUMERIC_KEYS] = {"redis_numeric_keys", "1 if Redis keys of numbers are native keys."},
+    [MCR_STAT_FROZEN] = {"frozen", "1 while the store refuses every write."},
 };
 
 static struct mcr_stats_extension extension; /* usually all zeros */
@@ -118,6 +119,8 @@ void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)
     values[MCR_STAT_UPTIME] = (uint64_t)((mcr_clock_steady() - stats->started) / MCR_SECOND);
     values[MCR_STAT_NUMERIC_KEYS] =
         (mcr_store_flags(mcr_database_store(database)) & MCR_STORE_NUMERIC_KEYS) != 0;
+    values[MCR_STAT_FROZEN] =
+        (mcr_store_flags(mcr_database_store(database)) & MCR_STORE_FROZEN) != 0;
     if (extension.read)
         extension.read(extension.owner, values + MCR_STATS);
 }

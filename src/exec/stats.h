@@ -39,6 +39,7 @@ enum mcr_stat {
     MCR_STAT_QUERY_FORKS,
     MCR_STAT_CLOCK_STEPS,
     MCR_STAT_NUMERIC_KEYS,
+    MCR_STAT_FROZEN,
     MCR_STATS
 };
 

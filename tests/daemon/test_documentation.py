@@ -30,7 +30,7 @@ def test_the_commands_in_the_source_are_those_on_the_page_and_in_the_model():
     table = (build.SOURCE / "src/exec/command.c").read_text()
     names = set(re.findall(r'\.name = "([a-z]+)",', table))
     assert first_column("[a-z]+") == names | {"auth"}
-    assert names == {*GRAMMAR, "stats"}
+    assert names == {*GRAMMAR, "stats", "freeze", "unfreeze"}
 
 
 @pytest.mark.parametrize("heading", PROTOCOL)

@@ -44,9 +44,9 @@ enum __attribute__((packed)) mcr_op {
     MCR_OP_FLUSH,
     MCR_OP_FREEZE,
     MCR_OP_UNFREEZE,
-    MCR_OP_STATS,
     MCR_OP_BUCKETS,
     MCR_OP_BUCKET,
+    MCR_OP_STATS,
     MCR_OP_SUM_ATLEAST, /* the parser comes to these by way of their forms for a key */
     MCR_OP_SUM_BELOW,
     /* These never run. They tell admission what a procedure may do to a key. */

@@ -3,8 +3,8 @@
  *
  * A bucket is a moment, its anchor, and how many tokens were missing then or have been taken since.
  * What has flowed back follows from the time since the anchor, so nothing is rounded and nothing
- * drifts. The deadline is when it will be full again, and the state holds the rest. From its highest
- * bit, with w at least 20:
+ * drifts. The deadline is when it will be full again, and the state holds the rest. From its
+ * highest bit, with w at least 20:
  *
  *   58 - w bits  the tokens taken
  *   w bits       the milliseconds from the anchor to the deadline

@@ -45,6 +45,7 @@ struct mcr_stat_spec mcr_stat_specs[MCR_STATS_MAX] = {
                                   "Child processes that are running long queries."},
     [MCR_STAT_QUERY_FORKS] = {"query_forks_total", "Child processes started for long queries."},
     [MCR_STAT_CLOCK_STEPS] = {"clock_steps_total", "Times that the wall clock was set."},
+    [MCR_STAT_INDEXES] = {"indexes", "Branches that have an index or are sorted sets."},
     [MCR_STAT_NUMERIC_KEYS] = {"redis_numeric_keys", "1 if Redis keys of numbers are native keys."},
     [MCR_STAT_FROZEN] = {"frozen", "1 while the store refuses every write."},
 };
@@ -105,6 +106,7 @@ void mcr_stats_read(const struct mcr_stats *stats, uint64_t *values)
     values[MCR_STAT_COUNTERS] = totals.counters;
     values[MCR_STAT_DEADLINES] = totals.deadlines;
     values[MCR_STAT_NAMES] = totals.names;
+    values[MCR_STAT_INDEXES] = totals.orders;
     values[MCR_STAT_EXPIRED] += totals.expired;
     values[MCR_STAT_MEMORY] = mcr_pool_live_bytes();
     values[MCR_STAT_JOURNAL_BYTES] = mcr_journal_bytes(mcr_database_journal(database));

@@ -35,7 +35,7 @@ struct mcr_leaf {
     uint8_t shape_bytes; /* in a row: 0 if all keys are alike, 1 if only depths differ */
     uint8_t places;
     bool narrow : 1;             /* all keys are alike, and the head is the whole key */
-    bool may_have_tags : 1; /* see kinds.h */
+    bool may_have_tags : 1;      /* see kinds.h */
     bool may_have_outliers : 1;  /* see leaf_outliers.h */
     mcr_level_set_t names;       /* the levels at which some key has a name */
     struct mcr_column columns[]; /* the rows follow */
@@ -164,7 +164,7 @@ MCR_INLINE bool mcr_leaf_fits_value(const struct mcr_leaf *leaf, struct mcr_amou
 {
     return mcr_sign_extend((uint64_t)value.whole, leaf->value_bytes) == value.whole &&
            (value.fraction == 0 || (value.fraction % mcr_fraction_unit(leaf->places) == 0 &&
- (value.fraction < MCR_ONE || leaf->may_have_tags)));
+                                    (value.fraction < MCR_ONE || leaf->may_have_tags)));
 }
 
 /* Writes the low 1 to 8 bytes of a word. */

@@ -65,7 +65,8 @@ MCR_CHECKED MCR_INLINE bool mcr_fraction_get(struct mcr_source *source, uint64_t
     uint64_t number = mcr_number_get(source);
     if (number == 0)
         return mcr_fraction_of_digits(mcr_number_get(source), MCR_PLACES_MAX, fraction);
-    return number % 32 < MCR_PLACES_MAX && mcr_fraction_of_digits(number / 32, number % 32, fraction);
+    return number % 32 < MCR_PLACES_MAX &&
+           mcr_fraction_of_digits(number / 32, number % 32, fraction);
 }
 
 MCR_INLINE char *mcr_change_encode_long_remove(char *to, const struct mcr_change *change)

@@ -1,4 +1,5 @@
-/* The commands on all the matches of a pattern: sum and its guards, count, list, buckets and del. */
+/* The commands on all the matches of a pattern: sum and its guards, count, list, buckets and del.
+ */
 #include "exec/query/indexed.h"
 #include "exec/writes.h"
 

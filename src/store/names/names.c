@@ -1,5 +1,5 @@
-#include "store/kinds.h"
 #include "store/names/names.h"
+#include "store/kinds.h"
 
 #include <assert.h>
 

@@ -51,6 +51,9 @@ final class DimensionTest extends TestCase
             ['referrer', 'example.org', ['https://www.Example.org/a?b', 'example.org', 'http://example.org.:8080']],
             ['referrer', 'www.org', ['www.org', 'https://www.www.www.org/']],
             ['referrer', 'other', ['spring sale', 'google', 'other']],
+            ['campaign', 'Spring-Sale', [' Spring-Sale', 'spring-sale ']],
+            ['campaign', 'Осінь ΟΔΟΣ', ['Осінь ΟΔΟΣ', 'ОСІНЬ οδος', 'осінь οδοσ']],
+            ['campaign', str_repeat('Я', 100), [str_repeat('Я', 100), str_repeat('я', 100)]],
             ['campaign', 'for {email}', ['for ann@example.com', 'For bob@example.org']],
             ['campaign', 'other', ["a\nb", "\xff", str_repeat('x', 101)]],
         ];

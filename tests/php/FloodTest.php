@@ -6,6 +6,7 @@ namespace Memcounter\Tests;
 
 use Memcounter\Recorded;
 use Memcounter\Tests\Support\Browser;
+use Memcounter\Tests\Support\Cluster;
 use Memcounter\Tests\Support\TestCase;
 use Nyholm\Psr7\ServerRequest;
 
@@ -54,5 +55,18 @@ final class FloodTest extends TestCase
         }
         $top = array_column($views->top(...self::ALWAYS, limit: 2), 'views', 'id');
         $this->assertSame(['other' => 191, '/real' => 29], $top);
+    }
+
+    public function testACampaignKeepsItsFirstSpellingOnAllShardsUntilThatDayIsPruned(): void
+    {
+        $shards = (new Cluster($this->scratch, 3))->label()->shards();
+        $views = self::analytics($shards);
+        $views->record('post', 0, ['campaign' => 'Autumn Sale'], at: self::NOON);
+        foreach (range(1, 20) as $id) {
+            $views->record('post', $id, ['campaign' => 'AUTUMN SALE'], at: self::NOON + $id % 2 * 86400);
+        }
+        $this->assertSame(['Autumn Sale' => self::figures(21, 0)], $views->breakdown('campaign', ...self::ALWAYS));
+        $views->prune('2026-10-25');
+        $this->assertSame(['AUTUMN SALE' => self::figures(10, 0)], $views->breakdown('campaign', ...self::ALWAYS));
     }
 }

@@ -9,6 +9,7 @@ use Illuminate\Database\Eloquent\Model;
 use Illuminate\Http\Request;
 use Memcounter\Analytics;
 use Memcounter\Analytics\Http\Paths;
+use Memcounter\Beacon\Laravel\Script;
 use Symfony\Component\HttpFoundation\Response;
 
 /**
@@ -72,7 +73,8 @@ final class RecordView
     public function terminate(Request $request, Response $response): void
     {
         rescue(static function () use ($request, $response): void {
-            $isWanted = config('memcounter.record') && self::isPage($request, $response);
+            $isWanted = config('memcounter.record') && self::isPage($request, $response)
+                && !Script::counts($request, $response);
             $arguments = $isWanted ? self::arguments($request) : null;
             if ($arguments !== null) {
                 // An application may list the middleware both globally and on a route.

@@ -20,6 +20,7 @@ final class ServiceProvider extends \Illuminate\Support\ServiceProvider
         $this->app->singletonIf(Client::class, static fn (): Client => new Client(...config('memcounter.client')));
         $this->app->singletonIf(Analytics::class, self::analytics(...));
         $this->app->singleton(Failsafe::class);
+        $this->app->register(\Memcounter\Beacon\Laravel\ServiceProvider::class);
     }
 
     public function boot(Router $router): void

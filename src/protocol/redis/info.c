@@ -109,6 +109,8 @@ static struct mcr_store_totals totals_of(struct mcr_store *store, unsigned datab
 static bool print_keyspace(struct mcr_redis_call *call, size_t from, bool is_exact)
 {
     for (unsigned database = 0; database < MCR_REDIS_DATABASES; database++) {
+        if (mcr_redis_has_no_keys(call, database))
+            continue;
         struct mcr_store_totals totals = totals_of(call->context->store, database);
         struct mcr_redis_page page;
         mcr_redis_page_init(&page, call);

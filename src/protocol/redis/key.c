@@ -1,5 +1,6 @@
 #include "protocol/redis/key.h"
 
+#include "protocol/redis/numeric_keys.h"
 #include "store/spelling.h"
 
 #define TOO_LONG "ERR invalid key or field: it may have at most 1024 bytes"
@@ -92,6 +93,12 @@ MCR_INLINE bool read_numeric_key(struct mcr_cursor *cursor, struct mcr_text word
     return false;
 }
 
+MCR_INLINE bool may_be_numeric(const struct mcr_redis_call *call, struct mcr_text word)
+{
+    return call->database == 0 && (mcr_is_digit(*word.at) || *word.at == '{') &&
+           mcr_redis_has_numeric_keys(call->session->service->database);
+}
+
 /* A bit for each colon among the first WINDOW bytes before `end`, which padding follows. */
 MCR_INLINE uint64_t colons_from(const char *at, const char *end)
 {
@@ -170,7 +177,7 @@ MCR_INLINE struct mcr_command *declare(struct mcr_redis_call *call, enum mcr_op 
     cursor->key.levels = batch->levels_end;
     cursor->names_dropped = 0;
     cursor->spellings = mcr_batch_spelling(batch, batch->levels_end);
-    if (call->database > 0 || !read_numeric_key(cursor, word)) {
+    if (!may_be_numeric(call, word) || !read_numeric_key(cursor, word)) {
         if (MCR_REDIS_PARTS_MAX < 2 || word.length > MCR_REDIS_KEY_SIZE_MAX)
             return refuse(call, MCR_REDIS_PARTS_MAX < 2 ? TOO_SHALLOW : TOO_LONG);
         read_text_key(cursor, call->database, word);

@@ -1,10 +1,13 @@
 /*
  * Where a Redis key lies in the store.
  *
- *   1-{23}             1-23                      a numeric counter or sketch, in database 0
  *   post:42            "post"-42-":"             a text key: its parts, and a closing level
  *   ... field likes    "post"-42-":"-"likes"     a hash or a sketch is a branch there
  *   a, in database 3   ":3"-"a"-":3"
+ *
+ * With numeric keys (numeric_keys.h), database 0 also has these:
+ *
+ *   1-{23}             1-23                      a counter or a sketch
  *   hash at 1-23       1-23-":-"-"likes"
  *
  * No part holds a colon, so none is taken for a closing level. If there are more parts than

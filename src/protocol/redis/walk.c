@@ -1,6 +1,7 @@
 #include "protocol/redis/walk.h"
 
 #include "protocol/redis/glob.h"
+#include "protocol/redis/numeric_keys.h"
 #include "store/naming.h"
 
 enum {
@@ -15,6 +16,7 @@ struct walk {
     mcr_level_t closings[MCR_REDIS_DATABASES]; /* the ids of these names */
     mcr_level_t numeric_closing;
     mcr_level_t sketch_mark;
+    bool has_numeric_keys;
     bool has_other_databases;
     bool must_seek; /* past the branch that it is in */
 };
@@ -37,13 +39,14 @@ static enum mcr_redis_type classify(const struct walk *walk, struct mcr_key key,
 {
     *depth = key.depth;
     if (!key.names)
-        return MCR_REDIS_COUNTER;
+        return walk->has_numeric_keys ? MCR_REDIS_COUNTER : MCR_REDIS_NONE;
     if (is_in_other_database(walk, key)) {
         *depth = 1;
         return MCR_REDIS_NONE;
     }
     for (unsigned level = walk->database > 0 ? 2 : 1; level < key.depth; level++) {
-        bool follows_numbers = !mcr_key_prefix(key, level).names && level + 1 < key.depth;
+        bool follows_numbers =
+            walk->has_numeric_keys && !mcr_key_prefix(key, level).names && level + 1 < key.depth;
         bool is_last_name = key.names >> level == 1;
         if (follows_numbers && is_last_name && is_name(key, level, walk->sketch_mark)) {
             *depth = level;
@@ -160,12 +163,22 @@ static struct mcr_pattern narrow(const struct walk *walk, struct narrowing *room
     return pattern;
 }
 
+bool mcr_redis_has_no_keys(const struct mcr_redis_call *call, unsigned database)
+{
+    return (database > 0 || !mcr_redis_has_numeric_keys(call->session->service->database)) &&
+           mcr_store_find_name(call->context->store, mcr_redis_closing(database)) == MCR_NO_NAME;
+}
+
 bool mcr_redis_walk(struct mcr_redis_page *page, unsigned database, mcr_redis_visitor *visit)
 {
     struct mcr_store *store = page->call->context->store;
+    if (mcr_redis_has_no_keys(page->call, database))
+        return true;
     struct walk walk = {.page = page,
                         .visit = visit,
                         .database = database,
+                        .has_numeric_keys =
+                            mcr_redis_has_numeric_keys(page->call->session->service->database),
                         .numeric_closing = mcr_store_find_name(store, MCR_REDIS_NUMERIC_CLOSING),
                         .sketch_mark = mcr_store_find_name(store, MCR_SKETCH_MARK)};
     for (unsigned i = 0; i < MCR_REDIS_DATABASES; i++) {
@@ -188,6 +201,6 @@ bool mcr_redis_count_keys(struct mcr_redis_page *page, unsigned database)
     struct mcr_store_totals totals = mcr_store_totals(page->call->context->store);
     if (totals.names > 0)
         return mcr_redis_walk(page, database, NULL);
-    page->seen = database == 0 ? totals.counters : 0;
+    page->seen = mcr_redis_has_no_keys(page->call, database) ? 0 : totals.counters;
     return true;
 }

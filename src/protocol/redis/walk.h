@@ -9,6 +9,9 @@
 typedef void mcr_redis_visitor(struct mcr_redis_page *page, struct mcr_key key,
                                enum mcr_redis_type type);
 
+/* True shows, without a walk, that a database is empty, whatever native counters there are. */
+bool mcr_redis_has_no_keys(const struct mcr_redis_call *call, unsigned database);
+
 /*
  * Goes on from the page's last key, and counts in the page the keys that it sees. It leaves out
  * some that the page's glob cannot match. `visit` may be NULL. True if it has reached the end.

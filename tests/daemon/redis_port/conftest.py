@@ -23,10 +23,17 @@ def output_of(*command, **options):
 
 
 @pytest.fixture
-def start_daemon(make_daemon, reserve_port):
+def numeric_keys():
+    """In a test that uses this, a Redis key such as 1-123 is that native key."""
+
+
+@pytest.fixture
+def start_daemon(make_daemon, reserve_port, request):
     """As make_daemon, but the daemon is running and has a `redis_port`."""
     def start(*options, **settings):
         port = reserve_port()
+        if "numeric_keys" in request.fixturenames:
+            options = ("--redis-numeric-keys", "on", *options)
         daemon = make_daemon("--redis", f"127.0.0.1:{port}", *options, **settings)
         daemon.redis_port = port
         return daemon.start()

@@ -9,9 +9,10 @@ struct mcr_transaction {
     size_t count;
     size_t native_commands; /* what they take of a batch */
     size_t levels;
-    size_t native_bytes; /* of its native requests, whose names may have to be copied */
-    size_t most_words;   /* of one command */
-    unsigned database;   /* as the queued commands leave it */
+    size_t native_bytes;   /* of its native requests, whose names may have to be copied */
+    size_t most_words;     /* of one command */
+    unsigned database;     /* as the queued commands leave it */
+    bool has_numeric_keys; /* when it began */
     bool is_open;
     bool is_doomed;
 };

@@ -19,6 +19,7 @@
 #define MS MCR_REDIS_MILLISECONDS
 #define AT MCR_REDIS_SINCE_1970
 
+#define RISKY MCR_REDIS_MAY_BE_REFUSED
 #define PAGES MCR_REDIS_HAS_EFFECTS /* the daemon keeps its cursor */
 #define SESSION (MCR_REDIS_CHANGES_SESSION | MCR_REDIS_NOT_IN_SCRIPT)
 #define OPENING (SESSION | MCR_REDIS_BEFORE_AUTH | MCR_REDIS_NOT_IN_MULTI)
@@ -31,7 +32,7 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("incrby", incr, 2, 2), ON(KEY, SET)},
     {COMMAND("decr", incr, 1, 1), ON(KEY, SET), .subtracts = true},
     {COMMAND("decrby", incr, 2, 2), ON(KEY, SET), .subtracts = true},
-    {COMMAND("incrbyfloat", incrbyfloat, 2, 2), ON(KEY, SET)},
+    {COMMAND("incrbyfloat", incrbyfloat, 2, 2), ON(KEY, SET), .flags = RISKY},
     {COMMAND("get", get, 1, 1), ON(KEY, GET)},
     {COMMAND("mget", mget, 1, ANY), ON(KEYS, GET)},
     {COMMAND("strlen", strlen, 1, 1), ON(KEY, GET)},
@@ -45,11 +46,12 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("getset", getset, 2, 2), ON(KEY, REPLACE), VALUE(1)},
     {COMMAND("getdel", getdel, 1, 1), ON(KEY, REMOVE)},
     {COMMAND("getex", getex, 1, ANY), ON(KEY, RETIME)},
-    {COMMAND("rename", rename, 2, 2), ON(KEYS, REPLACE), BY(rename)},
-    {COMMAND("renamenx", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .only_if_missing = true},
+    {COMMAND("rename", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .flags = RISKY},
+    {COMMAND("renamenx", rename, 2, 2), ON(KEYS, REPLACE), BY(rename), .flags = RISKY,
+     .only_if_missing = true},
 
     {COMMAND("hincrby", hincrby, 3, 3), ON(FIELD, SET)},
-    {COMMAND("hincrbyfloat", hincrbyfloat, 3, 3), ON(FIELD, SET)},
+    {COMMAND("hincrbyfloat", hincrbyfloat, 3, 3), ON(FIELD, SET), .flags = RISKY},
     {COMMAND("hget", hget, 2, 2), ON(FIELD, GET)},
     {COMMAND("hmget", hmget, 2, ANY), ON(FIELDS, GET)},
     {COMMAND("hexists", hexists, 2, 2), ON(FIELD, GET)},
@@ -105,7 +107,7 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("hello", hello, 0, ANY), .flags = OPENING},
     {COMMAND("select", select, 1, 1), BY(select),
      .flags = MCR_REDIS_CHANGES_SESSION | MCR_REDIS_HAS_EFFECTS},
-    {COMMAND("client", client, 1, ANY), .flags = ADMIN | MCR_REDIS_HAS_EFFECTS,
+    {COMMAND("client", client, 1, ANY), .flags = ADMIN | RISKY | MCR_REDIS_HAS_EFFECTS,
      .for_readers =
          "setname getname setinfo id info list maint_notifications capa no-evict no-touch"},
     {COMMAND("quit", quit, 0, ANY),
@@ -119,7 +121,7 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("sentinel", sentinel, 0, ANY)},
     {COMMAND("module", module, 1, ANY), .flags = MCR_REDIS_NOT_IN_SCRIPT},
     {COMMAND("time", time, 0, 0), .flags = MCR_REDIS_USES_STORE},
-    {COMMAND("config", config, 1, ANY), .flags = ADMIN, .for_readers = "get"},
+    {COMMAND("config", config, 1, ANY), .flags = ADMIN | RISKY, .for_readers = "get"},
     {COMMAND("command", command, 0, ANY)},
     {COMMAND("slowlog", slowlog, 1, 2), .flags = ADMIN | MCR_REDIS_HAS_EFFECTS,
      .for_readers = "get len"},

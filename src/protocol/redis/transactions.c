@@ -4,6 +4,7 @@
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/keyspace.h"
 #include "protocol/redis/limits.h"
+#include "protocol/redis/numeric_keys.h"
 #include "protocol/redis/room.h"
 
 #define TOO_BIG "ERR the transaction is too big: at most 100000 commands, 500000 keys and 64 MB"
@@ -12,6 +13,11 @@
 static struct mcr_transaction *transaction_of(const struct mcr_session *session)
 {
     return &mcr_redis_state(session)->transaction;
+}
+
+static bool has_numeric_keys(const struct mcr_session *session)
+{
+    return mcr_redis_has_numeric_keys(session->service->database);
 }
 
 void mcr_transaction_end(struct mcr_session *session)
@@ -34,7 +40,9 @@ void mcr_redis_multi(struct mcr_redis_call *call)
         mcr_redis_fail(call, "ERR MULTI calls can not be nested");
         return;
     }
-    *transaction = (struct mcr_transaction){.is_open = true, .database = call->database};
+    *transaction = (struct mcr_transaction){.is_open = true,
+                                            .database = call->database,
+                                            .has_numeric_keys = has_numeric_keys(call->session)};
     mcr_redis_put_ok(call);
 }
 
@@ -65,6 +73,7 @@ void mcr_transaction_measure(struct mcr_redis_message *message)
     struct mcr_batch before = *batch;
     call->database = transaction_of(call->session)->database;
     mcr_redis_declare(call);
+    mcr_redis_check_values(call);
     message->kind = call->refusal ? MCR_REDIS_REFUSED : MCR_REDIS_QUEUED;
     if (call->command->flags & MCR_REDIS_NOT_IN_MULTI)
         message->kind = MCR_REDIS_UNQUEUEABLE;
@@ -276,6 +285,9 @@ void mcr_transaction_parse(struct mcr_redis_message *exec)
     struct mcr_session *session = exec->call.session;
     const struct mcr_transaction *transaction = transaction_of(session);
     if (!transaction->is_open || transaction->is_doomed || exec->call.count > 0)
+        return;
+    /* A primary may have changed what keys mean, and so how much room they take. */
+    if (transaction->has_numeric_keys != has_numeric_keys(session))
         return;
     if (!mcr_redis_enlarge_for_transaction(session)) {
         exec->kind = MCR_REDIS_NO_ROOM;

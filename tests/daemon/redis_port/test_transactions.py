@@ -47,12 +47,22 @@ def test_nothing_runs_if_the_client_leaves_before_exec(daemon, resp):
 
 
 @pytest.mark.parametrize("command", [
-    "SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "WATCH 1", "INCR " + "x" * 1025],
+    "SAVE", "EVAL 'get 1;flush' 0", "HELLO 3", "AUTH x", "WATCH 1", "INCR " + "x" * 1025,
+    "SET a text", "MSET a 1 b 2.50", "HSET h a 1 b ''", "SETEX a 5 {}"],
     ids=lambda command: command[:20])
 def test_what_cannot_be_queued_aborts_the_transaction(resp, command):
     replies = resp.pipeline(["MULTI", "INCR 1", command, "INCR 1", "EXEC", "GET 1"])
     assert replies.pop(2).text.startswith("ERR ")
     assert replies == [OK, QUEUED, QUEUED, ABORTED, None]
+
+
+@pytest.mark.parametrize("command", [
+    "INCRBYFLOAT a 1e19", "HINCRBYFLOAT h f 9223372036854775807", "RENAME h g", "CONFIG SET a b",
+    "CLIENT PAUSE 1"])
+def test_what_is_refused_as_it_runs_leaves_nothing_of_the_transaction(resp, command):
+    assert resp.ask("HSET h f 1.5") == 1
+    assert resp.transaction(["INCR b", command, "INCR c"]).text.startswith("EXECABORT")
+    assert resp.pipeline(["KEYS *", "HGET h f"]) == [["h"], "1.5"]
 
 
 def test_the_commands_of_a_transaction_share_the_limit_on_pairs(resp, client):

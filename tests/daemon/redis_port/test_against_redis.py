@@ -179,8 +179,9 @@ def read_everything():
             for command in [["SELECT", database], ["GET", key], ["HGETALL", key], ["TTL", key]]]
 
 
-@pytest.mark.parametrize("protocol, seed", [(2, 1), (3, 2)])
-def test_same_replies(daemon, connect, redis_port, protocol, seed):
+@pytest.mark.parametrize("protocol, numeric, seed", [(2, "off", 1), (3, "off", 2), (2, "on", 3)])
+def test_same_replies(start_daemon, connect, redis_port, protocol, numeric, seed):
+    daemon = start_daemon("--redis-numeric-keys", numeric)
     resp, redis = connect(daemon.redis_port), connect(redis_port)
     for server in resp, redis:
         assert isinstance(server.ask(["HELLO", protocol]), dict if protocol == 3 else list)
@@ -193,6 +194,7 @@ def test_same_replies(daemon, connect, redis_port, protocol, seed):
     assert list(run(connect(daemon.redis_port), script)) == list(run(connect(redis_port), script))
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_any_script_that_is_stopped_leaves_what_was_there(timed_daemon, connect):
     def everything():
         rows = sorted(timed_daemon.ask("list *").split(","))

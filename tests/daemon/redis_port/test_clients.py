@@ -28,19 +28,23 @@ def check_library(daemon, *command):
 
 @pytest.mark.xdist_group("node")
 @pytest.mark.parametrize("script", ["node-redis.mjs", "ioredis.mjs"])
+@pytest.mark.usefixtures("numeric_keys")
 def test_node(locked_daemon, node_clients, script):
     check_library(locked_daemon, "node", node_clients / script)
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_phpredis(locked_daemon):
     check_library(locked_daemon, "php", CLIENTS / "phpredis.php")
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_redis_py(locked_daemon):
     check_library(locked_daemon, sys.executable, CLIENTS / "redis_py.py")
 
 
 @pytest.mark.parametrize("protocol", ["-2", "-3"])
+@pytest.mark.usefixtures("numeric_keys")
 def test_redis_cli(locked_daemon, protocol):
     typed = "incrby 1-{5} 42\nmget 1-5 9\neval 'sum 1;get 9' 1 1\nlpush a b\n"
     shown = output_of("redis-cli", "-p", locked_daemon.redis_port, protocol, "--no-raw",
@@ -49,6 +53,7 @@ def test_redis_cli(locked_daemon, protocol):
     assert shown[4].startswith("(error) ERR unknown command 'lpush'")
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_redis_cli_pipe(daemon):
     commands = "".join(encode(["INCRBY", f"1-{i}", 2]) + f"INCR 1-{i}\n" for i in range(10_000))
     shown = output_of("redis-cli", "-p", daemon.redis_port, "--pipe", input=commands)
@@ -56,6 +61,7 @@ def test_redis_cli_pipe(daemon):
     assert daemon.ask("count 1;sum 1") == "10000;30000"
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_redis_benchmark(daemon):
     benchmark = ["redis-benchmark", "-p", daemon.redis_port, "-q", "-c", 10]
     assert output_of(*benchmark, "-n", 1000, "-t", "ping").count("requests per second") == 2
@@ -65,13 +71,12 @@ def test_redis_benchmark(daemon):
     assert daemon.ask('count "counter";sum "counter"') == "100;20000"
 
 
-@pytest.mark.xdist_group("node")
-@pytest.mark.parametrize("language, command", [
-    ("python", [sys.executable]), ("js", ["node", "--input-type=module"]), ("php", ["php"])])
-def test_the_client_examples_on_the_page(daemon, node_clients, language, command):
-    example, = re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
+def test_the_ruby_example_on_the_page(daemon):
+    example, = re.findall(r"```ruby\n(.*?)```", PAGE, re.S)
     example = example.replace("6380", str(daemon.redis_port))
-    assert output_of(*command, input=example, cwd=node_clients) == "5 5\n"
+    assert output_of("ruby", input=example) == "this path has cost 0.000123\n"
+    assert daemon.ask('add "usage"-"key-7f3a"-"/other" 99.999877') == "99.999877"
+    assert output_of("ruby", input=example) == "over budget\n"
 
 
 def test_the_conversations_on_the_page(daemon):
@@ -81,6 +86,6 @@ def test_the_conversations_on_the_page(daemon):
 
 
 def test_the_commands_on_the_page_are_those_of_the_daemon(resp):
-    section = PAGE[PAGE.index("## Commands"):].split("\n## ")[0]
+    section = PAGE[PAGE.index("## Commands"):].split("\n#")[0]
     listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`.*?) \|", section, re.M)))
     assert {name.lower() for name in listed} == {entry[0] for entry in resp.ask("COMMAND")}

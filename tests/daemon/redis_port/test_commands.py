@@ -4,6 +4,8 @@ import pytest
 
 from redis_port.resp import NULL3, OK, PONG, Error
 
+pytestmark = pytest.mark.usefixtures("numeric_keys")
+
 DEEPEST = "-".join(["18446744073709551615"] * 16)
 
 

@@ -49,6 +49,7 @@ def test_only_what_starts_with_a_native_command_is_one(resp, text, reply):
     assert answer.text.startswith(reply) if isinstance(answer, Error) else answer == reply
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_there_is_one_routing_key_or_none_and_it_is_not_read(resp):
     assert resp.pipeline(["EVAL 'inc 1' 0", "EVAL 'inc 1' 1 anything"]) == ["1", "2"]
     for rest in ["1", "2 1 2", "0 1", "1 1 argument", "x 1"]:
@@ -56,6 +57,7 @@ def test_there_is_one_routing_key_or_none_and_it_is_not_read(resp):
     assert resp.ask("GET 1") == "2"
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_a_stopped_guard_stops_only_its_own_eval(resp):
     commands = ["EVAL 'once 1;inc 2' 0", "EVAL 'once 1;inc 2' 0", "SET 1 9 NX", "SET 3 1",
                 "EVAL 'atleast 3 1;inc 2' 0"]

@@ -29,6 +29,7 @@ def scan(resp, opening, *options, between=lambda: None):
      f'"{"k" * 47}"-""-0-"012345678"-"12345678x"-{2**64 - 1}-"{2**64}"-":"'),
     (["INCR 1:2:3:4:5:6:7:8:9:10:11:12"], '1-2-3-4-5-6-7-8-9-10-11-12-":"'),
     (["INCR 1:2:3:4:5:6:7:8:9:10:11:12:13"], '1-2-3-4-5-6-7-8-9-10-11-":12:13"-":"')])
+@pytest.mark.usefixtures("numeric_keys")
 def test_the_native_key_of_a_redis_key(resp, client, commands, key):
     assert resp.pipeline(commands)[-1] == 1
     assert client.ask("list *") == f"{key}=1"
@@ -51,6 +52,7 @@ def test_a_key_or_a_field_has_at_most_1024_bytes(resp):
     assert resp.ask("HLEN h") == 1
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_a_text_key_cannot_lie_under_a_native_counter(daemon, resp):
     assert resp.pipeline(["INCR 1", "GET 1:2", "EXISTS 1:2"]) == [1, None, 0]
     for write in ["INCR 1:2", "MSET a 1 1:2 1", "HSET 1:2 a 1", "PFADD 1:2 a"]:
@@ -65,6 +67,7 @@ def test_a_sketch_is_no_counter(resp):
         assert resp.ask(command).text.startswith("WRONGTYPE")
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_the_sketch_at_a_numeric_key_is_the_native_one(resp, client):
     assert (client.ask('see 4-1 "ann"'), resp.ask("PFADD 4-1 ann bob")) == ("1", 1)
     assert client.ask('see 4-1 "bob";uniques 4-1') == "0;2"
@@ -85,6 +88,7 @@ def test_sketches_merge_as_the_native_ones_do(daemon, resp, client):
 
 @pytest.mark.parametrize("database, flush, left", [
     (0, "FLUSHDB", [3, 3]), (1, "FLUSHDB ASYNC", [8, 0]), (1, "FLUSHALL sync", [3, 0])])
+@pytest.mark.usefixtures("numeric_keys")
 def test_flushing_removes_text_keys_only(daemon, connect, resp, client, database, flush, left):
     assert client.ask('inc 7-1;inc "views"-1;see "u" 1;inc "a"-":x"') == "1;1;1;1"
     resp.pipeline(["INCR 9", "INCR 7:2", "INCR views:2", "HSET h a 1 b 2", "HSET 5 a 1",
@@ -174,6 +178,7 @@ def test_a_hash_expires_whole(timed_daemon, clock, connect):
 
 @pytest.mark.parametrize("first, second", [
     ("1", "1:2"), ("1-2", "1:2"), ("42", "42:likes"), ("2026-10", "2026-10-24")])
+@pytest.mark.usefixtures("numeric_keys")
 def test_keys_that_clash_with_a_numeric_one_fit_in_another_database(resp, first, second):
     for one, other in (first, second), (second, first):
         made, refused, _ = resp.pipeline([["INCR", one], ["INCR", other], ["DEL", one]])

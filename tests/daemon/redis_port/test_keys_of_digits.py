@@ -64,7 +64,7 @@ def test_a_store_of_an_earlier_release_keeps_its_keys(start_daemon, connect, end
 @pytest.mark.parametrize("chosen, other", [("on", "off"), ("off", "on")])
 def test_a_replica_follows_its_primary_and_keeps_to_that_when_promoted(start_daemon, connect,
                                                                        chosen, other):
-    primary = start_daemon("--redis-numeric-keys", chosen)
+    primary = start_daemon("--redis-numeric-keys", chosen, "--replica-acks", 0)
     assert connect(primary.redis_port).ask("INCR 1-2") == 1
     replica = connect(start_daemon("--replica-of", f"127.0.0.1:{primary.redis_port}",
                                    "--redis-numeric-keys", other).redis_port)

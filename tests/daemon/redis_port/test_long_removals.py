@@ -15,7 +15,7 @@ SCRIPT = "redis.call('DEL', KEYS[1]) return redis.call('HINCRBY', 'k:' .. ARGV[1
 def start(make_daemon, reserve_port):
     def start_one():
         redis = ("127.0.0.1", reserve_port())
-        daemon = make_daemon("--redis", "%s:%d" % redis)
+        daemon = make_daemon("--redis", "%s:%d" % redis, "--redis-numeric-keys", "on")
         daemon.redis = redis
         return daemon.start()
     return start_one
@@ -41,8 +41,8 @@ def command(draw):
         f"INCR {key}", f"SET {key} 5", f"GET {key}", f"DEL {key} {other}", f"TYPE {key}",
         f"HINCRBY {key} f 1", f"HINCRBY {key} g 1", f"HDEL {key} f", f"HLEN {key}",
         f"HVALS {key}", f"PFADD {key} ann", f"PFCOUNT {key}", f"EXPIRE {key} 5000",
-        f"PERSIST {key}", f"RENAME {key} {other}", f"EXISTS {key}", f"MSET {key} 1 {other} 2",
-        "DBSIZE", ["EVAL", SCRIPT, 1, key, other[2:]],
+        f"PERSIST {key}", "INCR r", f"RENAME r {other}", f"EXISTS {key}",
+        f"MSET {key} 1 {other} 2", "DBSIZE", ["EVAL", SCRIPT, 1, key, other[2:]],
         ["EVAL", "return redis.call('HLEN', ARGV[1])", 0, key]))
 
 

@@ -299,6 +299,7 @@ def test_no_client_sees_half_of_a_script(daemon, connect):
     assert connect(daemon.redis_port).ask("MGET a b") == ["15000", "-15000"]
 
 
+@pytest.mark.usefixtures("numeric_keys")
 def test_a_script_that_a_crash_cut_short_is_gone_whole(start_daemon, connect):
     daemon = start_daemon("--journal", "always", "--script-time", 60_000)
     resp = connect(daemon.redis_port)

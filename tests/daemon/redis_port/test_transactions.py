@@ -6,6 +6,8 @@ from redis_port.resp import OK, QUEUED, Error
 from support import build
 from support.wait import in_parallel
 
+pytestmark = pytest.mark.usefixtures("numeric_keys")
+
 ABORTED = Error("EXECABORT Transaction discarded because of previous errors.")
 
 

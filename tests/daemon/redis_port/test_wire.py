@@ -5,6 +5,8 @@ import pytest
 from redis_port.resp import OK, PONG, QUEUED, Error, encode
 from support.wait import wait_until
 
+pytestmark = pytest.mark.usefixtures("numeric_keys")
+
 MEGABYTE = 1 << 20
 TOO_BIG = Error("ERR the transaction is too big: at most 100000 commands, 500000 keys and 64 MB")
 LONGEST_KEY = "-".join("1" * 16)

@@ -16,5 +16,6 @@ print(json.dumps({
     "pipeline": redis.pipeline(transaction=False).incr("2").incr("2").execute(),
     "multi": redis.pipeline().decr("3").exists("3").delete("2").execute(),
     "eval": redis.eval("once 4;once 4;inc 5", 1, "4"),
-    "error": str(redis.pipeline().set("views", "many").execute(raise_on_error=False)[0]),
+    "error": str(redis.pipeline(transaction=False).set("views", "many")
+                 .execute(raise_on_error=False)[0]),
 }))

@@ -85,6 +85,7 @@ final class Browser
     /** Answers the question that the page is asking. */
     public function confirm(bool $agrees): void
     {
+        Process::until('a question', fn () => $this->call('GET', '/alert/text', mayFail: true) !== null);
         $this->call('POST', $agrees ? '/alert/accept' : '/alert/dismiss');
     }
 
@@ -165,7 +166,7 @@ final class Browser
         return $this->call('POST', '/goog/cdp/execute', ['cmd' => $command, 'params' => (object) $parameters]);
     }
 
-    private function call(string $method, string $path, array $body = []): mixed
+    private function call(string $method, string $path, array $body = [], bool $mayFail = false): mixed
     {
         $json = $method === 'POST' ? json_encode((object) $body) : '';
         $stream = stream_socket_client("tcp://127.0.0.1:$this->port");
@@ -177,7 +178,7 @@ final class Browser
         preg_match('/^Content-Length: *([0-9]+)/mi', $headers, $length);
         $reply = stream_get_contents($stream, (int) $length[1]);
         if (!str_starts_with($headers, 'HTTP/1.1 200')) {
-            Assert::fail("$method $path: $reply");
+            return $mayFail ? null : Assert::fail("$method $path: $reply");
         }
         return json_decode($reply, true)['value'];
     }

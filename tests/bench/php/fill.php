@@ -34,7 +34,7 @@ foreach ([0, 1] as $day) {
         $analytics->recordMany($calls);
     }
     $commands = [];
-    foreach ($client->iterate("9000-40..71-$date") as $key => $value) {
+    foreach ($client->iterate("9000-40..73-$date") as $key => $value) {
         $commands[] = "set $key $value";
     }
     shuffle($commands);

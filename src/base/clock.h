@@ -18,4 +18,7 @@ int64_t mcr_clock_steady(void);
 /* Microseconds for which this process has had a processor. */
 int64_t mcr_clock_cpu(void);
 
+/* Tells this boot of the machine from all others; 0 if the kernel does not say. */
+uint64_t mcr_clock_boot(void);
+
 #endif

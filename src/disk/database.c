@@ -270,6 +270,7 @@ void mcr_database_write_flush(struct mcr_database *database, size_t point)
 void mcr_database_commit(struct mcr_database *database)
 {
     mcr_journal_commit(&database->journal);
+    mcr_journal_note_boot_clock(&database->journal, database->store);
     /* A snapshot may hold half a request, so the journal with the rest must be safe first. */
     if (database->install_is_held && !mcr_journal_is_rotating(&database->journal)) {
         database->install_is_held = false;

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/log.h"
 #include "disk/file.h"
+#include "disk/format/boot_clock.h"
 #include "disk/format/frame.h"
 #include "disk/format/layout.h"
 #include "disk/journal_state.h"
@@ -76,6 +77,21 @@ void mcr_journal_update_sync_frame(struct mcr_journal *journal)
     if (journal->synced_in_file < journal->synced)
         write_frame(journal, frame, sizeof frame, MCR_JOURNAL_SYNC_FRAME);
     journal->synced_in_file = journal->synced;
+}
+
+/* It needs no sync, since a power cut ends the boot. */
+void mcr_journal_note_boot_clock(struct mcr_journal *journal, struct mcr_store *store)
+{
+    struct mcr_boot_clock clock = *mcr_store_boot_clock(store);
+    bool is_noted = journal->noted_generation == journal->header.lineage.generation &&
+                    memcmp(&journal->noted_clock, &clock, sizeof clock) == 0;
+    if (is_noted || journal->fd < 0 || mcr_store_totals(store).deadlines == 0)
+        return;
+    char frame[MCR_FRAME_HEAD + 2 * MCR_NUMBER_MAX + MCR_PADDING];
+    char *end = mcr_boot_clock_put(frame + MCR_FRAME_HEAD, clock);
+    write_frame(journal, frame, (size_t)(end - frame), MCR_JOURNAL_CLOCK_FRAME);
+    journal->noted_clock = clock;
+    journal->noted_generation = journal->header.lineage.generation;
 }
 
 static void append_frame(struct mcr_journal *journal)

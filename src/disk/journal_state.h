@@ -41,6 +41,9 @@ struct mcr_journal {
     uint64_t synced_in_file;
     bool was_refused_space; /* by the disk, since this file was begun */
 
+    struct mcr_boot_clock noted_clock; /* in the journal of this generation */
+    uint64_t noted_generation;
+
     struct mcr_syncer *syncer; /* NULL unless the mode is `second` */
     struct mcr_journal_probe latest_frame;
     struct mcr_journal_probe checked_frame; /* the latest at the last check, or else the first */
@@ -54,6 +57,9 @@ struct mcr_journal {
 _Static_assert(offsetof(struct mcr_journal, pending) == 0, "mcr_journal_add relies on it");
 
 /* journal.c */
+
+/* Call after a commit: while the store has deadlines, keeps its boot clock in the file. */
+void mcr_journal_note_boot_clock(struct mcr_journal *journal, struct mcr_store *store);
 
 /* Carries on from what was loaded, cutting off the tail. The mode is off if nothing is written. */
 MCR_CHECKED bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,

@@ -5,6 +5,7 @@ libmemcounter_a_SOURCES += \
 	src/disk/database_replica.c src/disk/database_state.h \
 	src/disk/directory.c src/disk/directory.h \
 	src/disk/file.c src/disk/file.h \
+	src/disk/format/boot_clock.h \
 	src/disk/format/change.h \
 	src/disk/format/frame.c src/disk/format/frame.h \
 	src/disk/format/group.c src/disk/format/group.h \

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "disk/file.h"
+#include "disk/format/boot_clock.h"
 #include "disk/format/frame.h"
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
@@ -138,6 +139,12 @@ static bool write_orders(struct writer *writer, struct mcr_store *store)
             mcr_store_scan_orders(store, write_rows, writer));
 }
 
+static bool write_boot_clock(struct writer *writer, struct mcr_store *store, enum mcr_section next)
+{
+    writer->end = mcr_boot_clock_put(writer->end, *mcr_store_boot_clock(store));
+    return next_frame(writer, next);
+}
+
 static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage lineage)
 {
     struct mcr_header header = {.lineage = lineage,
@@ -146,6 +153,7 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
     mcr_header_encode(buffer, MCR_DATA_MAGIC, &header);
     struct writer writer = {.fd = fd, .end = buffer + MCR_HEADER_SIZE, .mark = lineage.id};
     bool has_names = mcr_store_totals(store).names > 0;
+    bool has_deadlines = mcr_store_totals(store).deadlines > 0;
     enum mcr_section first = has_names ? MCR_SECTION_NAMES : MCR_SECTION_COUNTERS;
     const struct mcr_position *position = mcr_store_position(store);
     bool has_position = position->record.length > 0;
@@ -154,7 +162,9 @@ static bool write_store(int fd, struct mcr_store *store, struct mcr_lineage line
     open_frame(&writer, has_position ? MCR_SECTION_POSITION : after_position);
     return (!has_position || write_position(&writer, position, after_position)) &&
            (!skew || write_skew(&writer, skew, MCR_SECTION_FLAGS)) &&
-           write_flags(&writer, mcr_store_flags(store), first) &&
+           write_flags(&writer, mcr_store_flags(store),
+                       has_deadlines ? MCR_SECTION_BOOT_CLOCK : first) &&
+           (!has_deadlines || write_boot_clock(&writer, store, first)) &&
            (!has_names || write_names(&writer, store)) &&
            mcr_store_scan(store, MCR_EVERY_KEY, MCR_NO_KEY, write_rows, &writer) &&
            next_frame(&writer, MCR_SECTION_DEADLINES) &&

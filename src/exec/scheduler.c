@@ -92,8 +92,7 @@ void mcr_scheduler_read_clock(struct mcr_scheduler *scheduler)
 void mcr_scheduler_tick(struct mcr_scheduler *scheduler)
 {
     mcr_scheduler_read_clock(scheduler);
-    if (!scheduler->context.borrows_time)
-        mcr_timekeeper_check(&scheduler->timekeeper, &scheduler->context);
+    mcr_timekeeper_check(&scheduler->timekeeper, &scheduler->context);
 }
 
 /* Judges the context's request. */

@@ -8,10 +8,13 @@
 struct mcr_timekeeper {
     int64_t offset; /* of the store's time from the elapsed time */
     int64_t skew;   /* the last that was logged; the store's follows once it is journalled */
+    uint64_t boot;
 };
 
-/* Takes the time from the wall clock, for a store that was loaded. */
-void mcr_timekeeper_start(struct mcr_timekeeper *keeper, const struct mcr_store *store);
+struct mcr_clocks mcr_read_clocks(void);
+
+/* Finds out the time of a store that was loaded, and logs what has expired by then. */
+void mcr_timekeeper_start(struct mcr_timekeeper *keeper, struct mcr_store *store);
 
 MCR_INLINE int64_t mcr_timekeeper_now(const struct mcr_timekeeper *keeper)
 {

@@ -48,14 +48,14 @@ struct mcr_store_use mcr_gatekeeper_take_use(struct mcr_gatekeeper *keeper)
     return use;
 }
 
-/* The primary's time; or the wall clock's, if no primary has been heard since the start. */
+/* The primary's time; or the daemon's own, if no primary has been heard since the start. */
 static int64_t read_clock(void *owner)
 {
-    const struct mcr_node *node = ((const struct mcr_gatekeeper *)owner)->node;
-    const struct mcr_store *store = mcr_database_store(node->database);
-    int64_t now = node->clock.is_known ? mcr_clock_elapsed_ms() + node->clock.offset
-                                       : mcr_store_time_at(store, mcr_clock_wall_ms());
-    return MAX(now, mcr_store_time(store));
+    const struct mcr_gatekeeper *keeper = owner;
+    const struct mcr_node *node = keeper->node;
+    int64_t offset = node->clock.is_known ? node->clock.offset
+                                          : mcr_scheduler_timekeeper(keeper->scheduler)->offset;
+    return MAX(mcr_clock_elapsed_ms() + offset, mcr_store_time(mcr_database_store(node->database)));
 }
 
 /* The scheduler goes on from the former primary's time, and journals how the wall clock differs. */

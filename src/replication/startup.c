@@ -1,21 +1,7 @@
 #include "replication/startup.h"
 
-#include <stdio.h>
-#include <xxhash.h>
-
+#include "base/clock.h"
 #include "base/random.h"
-
-/* 0 if the kernel does not say. */
-static uint64_t read_boot_id(void)
-{
-    char text[64];
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file)
-        return 0;
-    size_t length = fread(text, 1, sizeof text, file);
-    (void)fclose(file);
-    return length > 0 ? XXH3_64bits(text, length) : 0;
-}
 
 /* Whether its files are known to hold all that it acknowledged before this start. */
 static bool has_whole_stream(const struct mcr_node *node)
@@ -27,7 +13,7 @@ static bool has_whole_stream(const struct mcr_node *node)
         return true;
     if (!mcr_database_had_journal(node->database))
         return role->stopped_at > 0 && mcr_node_offset(node) >= role->stopped_at;
-    return role->boot == MCR_ANY_BOOT || (role->boot != 0 && role->boot == read_boot_id());
+    return role->boot == MCR_ANY_BOOT || (role->boot != 0 && role->boot == mcr_clock_boot());
 }
 
 static void note_start(struct mcr_node *node)
@@ -37,7 +23,7 @@ static void note_start(struct mcr_node *node)
         mcr_journal_mode(mcr_database_journal(node->database)) == MCR_JOURNAL_ALWAYS;
     role->is_doubted = mcr_history_exists(&node->history) && !has_whole_stream(node);
     role->is_new = role->is_new || !node->has_role_file;
-    role->boot = syncs_always ? MCR_ANY_BOOT : read_boot_id();
+    role->boot = syncs_always ? MCR_ANY_BOOT : mcr_clock_boot();
     role->stopped_at = 0;
     if (role->self.id == 0)
         role->self.id = mcr_random() | 1;

@@ -10,6 +10,29 @@ bool mcr_store_is_overdue(const struct mcr_store *store, int64_t now)
     return store->deadlines.earliest <= now;
 }
 
+struct due_count {
+    int64_t now;
+    uint64_t count;
+};
+
+static bool count_due(void *context, const struct mcr_rows *rows)
+{
+    struct due_count *due = context;
+    int64_t times[MCR_ROWS_MAX];
+    mcr_rows_values(rows, times);
+    for (unsigned i = 0; i < rows->count; i++)
+        due->count += times[i] <= due->now;
+    return true;
+}
+
+uint64_t mcr_store_count_due(struct mcr_store *store, int64_t now)
+{
+    struct due_count due = {now, 0};
+    if (mcr_store_is_overdue(store, now))
+        mcr_store_scan_deadlines(store, count_due, &due);
+    return due.count;
+}
+
 int64_t mcr_store_time(const struct mcr_store *store)
 {
     return store->now;

@@ -5,7 +5,7 @@
 #include "store/deadlines.h"
 #include "store/indexes/orders.h"
 #include "store/names/names.h"
-#include "store/store.h"
+#include "store/skew.h"
 
 /* Every key with a deadline is a counter or a branch. */
 struct mcr_store {
@@ -15,6 +15,7 @@ struct mcr_store {
     int64_t now;
     int64_t latest_time;
     int64_t skew;
+    struct mcr_boot_clock boot_clock;
     uint64_t flags;
     int64_t expiry_to_report;
     uint64_t expired;

@@ -191,6 +191,9 @@ struct mcr_purge {
 bool mcr_store_purge(struct mcr_store *store, struct mcr_pattern pattern, enum mcr_use use,
                      struct mcr_purge *purge);
 
+/* How many deadlines have come by that time. */
+uint64_t mcr_store_count_due(struct mcr_store *store, int64_t now);
+
 /* Does some microseconds of removing expired keys and freeing memory. False if none was due. */
 bool mcr_store_tidy(struct mcr_store *store);
 bool mcr_store_is_tidy(const struct mcr_store *store);

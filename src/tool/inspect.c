@@ -3,9 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/decimal.h"
-#include "exec/command.h"
+#include "exec/timekeeper.h"
 #include "store/indexes/sorted.h"
 #include "store/skew.h"
 #include "store/spelling.h"
@@ -123,7 +122,7 @@ bool mcr_tool_dump(struct mcr_load *load, char **arguments)
     if (!mcr_tool_load(load, arguments[0]))
         return false;
     struct dump dump = {.store = load->store,
-                        .now = mcr_store_time_at(load->store, mcr_clock_wall_ms())};
+                        .now = mcr_store_time_at(load->store, mcr_read_clocks())};
     mcr_store_expire_until(load->store, dump.now);
     struct mcr_store_totals totals = mcr_store_totals(load->store);
     dump.total = totals.counters + totals.deadlines + totals.orders;

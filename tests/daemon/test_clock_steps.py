@@ -33,9 +33,11 @@ def test_a_brief_step_is_logged_and_leaves_no_trace(timed_daemon, clock, seconds
     assert client.ask(view) == timed_daemon.kill_and_restart().ask(view) == wanted
 
 
-@pytest.mark.parametrize("seconds", STEPS)
+@pytest.mark.parametrize("seconds, reboots", [
+    *((seconds, False) for seconds in STEPS), (YEAR, True), (-YEAR, True), (5, True)])
 @pytest.mark.parametrize("end", ["kill", "stop", "flush"])
-def test_after_a_lasting_step_lifetimes_run_on_through_a_restart(timed_daemon, clock, seconds, end):
+def test_after_a_lasting_step_lifetimes_run_on_through_a_restart(
+        timed_daemon, clock, seconds, end, reboots):
     client = timed_daemon.connect()
     client.ask("once 1 100")
     clock.step(seconds)
@@ -44,6 +46,8 @@ def test_after_a_lasting_step_lifetimes_run_on_through_a_restart(timed_daemon, c
     client.ask("flush" if end == "flush" else "get 1")
     (timed_daemon.stop if end == "stop" else timed_daemon.kill)()
     clock.advance(59)
+    if reboots:
+        clock.reboot()
     client = timed_daemon.start().connect()
     assert client.ask("ttl 1;ttl 2") == "41;1"
     clock.advance(1)
@@ -64,6 +68,7 @@ def test_a_stop_right_after_a_step_saves_it(timed_daemon, clock):
 def test_a_start_before_the_clock_is_right_adds_no_years(timed_daemon, clock, end):
     timed_daemon.ask("once 1 100")
     end(timed_daemon)
+    clock.reboot()
     clock.step(-50 * YEAR)
     client = timed_daemon.start().connect()
     assert client.ask("ttl 1;once 2 60") == "100;1"
@@ -71,6 +76,48 @@ def test_a_start_before_the_clock_is_right_adds_no_years(timed_daemon, clock, en
     step(timed_daemon, clock, 50 * YEAR)
     clock.advance(10)
     assert timed_daemon.kill_and_restart().ask("ttl 1;ttl 2") == "90;50"
+
+
+def run_with_the_clock_behind(daemon, clock, end):
+    daemon.ask("inc 1;once 3 1")
+    daemon.stop()
+    clock.step(-2 * DAY)
+    assert daemon.start().ask(f"once 2 {DAY}") == "1"
+    daemon.wait_for_log("the wall clock was set back")
+    daemon.ask("get 1")
+    end(daemon)
+    clock.advance(600)
+    clock.step(2 * DAY)
+
+
+@pytest.mark.parametrize("end", [Daemon.stop, Daemon.kill])
+@pytest.mark.parametrize("reboots", [False, True])
+def test_a_clock_that_is_corrected_during_a_stop_expires_nothing(timed_daemon, clock, end, reboots):
+    run_with_the_clock_behind(timed_daemon, clock, end)
+    if reboots:
+        clock.reboot()
+    assert timed_daemon.start().ask(f"ttl 2;once 2 {DAY}") == f"{DAY - 600};F"
+
+
+@pytest.mark.parametrize("end", [Daemon.stop, Daemon.kill])
+@pytest.mark.parametrize("seconds", STEPS)
+def test_within_one_boot_a_start_knows_the_true_downtime(timed_daemon, clock, end, seconds):
+    timed_daemon.ask(f"once 1 {DAY};once 2 600")
+    end(timed_daemon)
+    clock.advance(600)
+    clock.step(seconds)
+    assert timed_daemon.start().ask("ttl 1;ttl 2") == f"{DAY - 600};N"
+    assert "1 deadlines have passed while the daemon was stopped, by the kernel" in \
+        timed_daemon.log()
+
+
+def test_after_a_reboot_the_wall_clock_says_and_the_log_too(timed_daemon, clock):
+    timed_daemon.ask(f"once 1 {DAY};once 2 600;once 3 600")
+    timed_daemon.stop()
+    clock.reboot()
+    clock.step(600)
+    assert timed_daemon.start().ask("ttl 1;ttl 2") == f"{DAY - 600};N"
+    assert "2 deadlines have passed while the daemon was stopped, if the wall" in timed_daemon.log()
 
 
 def test_a_dump_after_a_step_has_the_lifetimes(timed_daemon, clock):

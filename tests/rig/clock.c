@@ -2,7 +2,7 @@
  * Clocks that a test sets. Each variable names a file that holds one native int64_t: MCR_RIG_CLOCK
  * the true time in milliseconds, MCR_RIG_CLOCK_ERROR how far the wall clock is ahead of that, and
  * MCR_RIG_STEADY the steady clock, and the processor's, in microseconds. Without its variable the
- * real clock runs.
+ * real clock runs. Under MCR_RIG_CLOCK the machine has a boot of its own, MCR_RIG_BOOT or else 1.
  */
 #include <stdatomic.h>
 #include <stdint.h>
@@ -17,13 +17,17 @@ int64_t __real_mcr_clock_steady(void);
 int64_t __wrap_mcr_clock_steady(void);
 int64_t __real_mcr_clock_cpu(void);
 int64_t __wrap_mcr_clock_cpu(void);
+uint64_t __real_mcr_clock_boot(void);
+uint64_t __wrap_mcr_clock_boot(void);
 
+static _Atomic int64_t *boot;
 static _Atomic int64_t *true_ms;
 static _Atomic int64_t *error_ms;
 static _Atomic int64_t *steady_us;
 
 __attribute__((constructor)) static void map_clock_files(void)
 {
+    boot = rig_map_shared("MCR_RIG_BOOT", sizeof *boot);
     error_ms = rig_map_shared("MCR_RIG_CLOCK_ERROR", sizeof *error_ms);
     true_ms = rig_map_shared("MCR_RIG_CLOCK", sizeof *true_ms);
     steady_us = rig_map_shared("MCR_RIG_STEADY", sizeof *steady_us);
@@ -48,4 +52,11 @@ int64_t __wrap_mcr_clock_steady(void)
 int64_t __wrap_mcr_clock_cpu(void)
 {
     return steady_us ? atomic_load(steady_us) : __real_mcr_clock_cpu();
+}
+
+uint64_t __wrap_mcr_clock_boot(void)
+{
+    if (!true_ms)
+        return __real_mcr_clock_boot();
+    return boot ? (uint64_t)atomic_load(boot) : 1;
 }

@@ -10,7 +10,7 @@ RIG_FILES = \
 	tests/rig/trace.c tests/rig/trace.h
 RIG_WRAPS = \
 	-Wl,--wrap=mcr_clock_wall_ms,--wrap=mcr_clock_elapsed_ms,--wrap=mcr_clock_steady \
-	-Wl,--wrap=mcr_clock_cpu \
+	-Wl,--wrap=mcr_clock_cpu,--wrap=mcr_clock_boot \
 	-Wl,--wrap=mcr_file_create,--wrap=mcr_file_open,--wrap=mcr_file_size,--wrap=mcr_file_read \
 	-Wl,--wrap=mcr_file_write,--wrap=mcr_file_reserve,--wrap=mcr_file_truncate \
 	-Wl,--wrap=mcr_file_sync,--wrap=mcr_file_sync_directory \

@@ -1,6 +1,6 @@
 /*
  * The two kinds of file, format version 3. The parts are specified beside their code: header.h,
- * frame.h, number.h, group.h and change.h.
+ * frame.h, number.h, group.h, change.h and boot_clock.h.
  *
  * The data file is a header, then frames with the salt 0. A frame's mark is the generation's id
  * plus the number of keys and names in the frames before it, modulo 2^64. Its payload is a number,
@@ -10,6 +10,7 @@
  *      the offset, then the record. It is the first frame
  *   5  the skew, unless it is 0 (not in version 1): a signed number, as in change.h
  *   6  the store's flags (from version 3 on): a number, as in change.h
+ *   8  the boot clock, if there are deadlines (from version 3 on)
  *   3  names, before all counters (not in version 1). Each such frame has a number, how many names
  *      the file has, and then for each of its own names a number, the id less the one before it
  *      in the frame (or less 0), and a text
@@ -24,6 +25,7 @@
  * A journal holds the changes since the data file of its generation, and up to the next journal:
  *
  *      0  a header
+ *    256  zeros, or a frame with the boot clock, which is rewritten when that changes
  *    512  the sync frame: it has no payload, and is rewritten after syncs for its mark
  *   1024  frames whose payloads are changes, each frame a whole number of requests
  *         zeros, where space is reserved
@@ -53,7 +55,8 @@ enum mcr_section {
     MCR_SECTION_POSITION,
     MCR_SECTION_SKEW,
     MCR_SECTION_FLAGS,
-    MCR_SECTION_ORDERS
+    MCR_SECTION_ORDERS,
+    MCR_SECTION_BOOT_CLOCK
 };
 
 #define MCR_RECORD_TAG 6
@@ -69,6 +72,7 @@ MCR_INLINE bool mcr_take_record_tag(struct mcr_source *payload)
     return true;
 }
 
+#define MCR_JOURNAL_CLOCK_FRAME 256
 #define MCR_JOURNAL_SYNC_FRAME 512
 #define MCR_JOURNAL_START 1024
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "disk/format/boot_clock.h"
 #include "disk/format/layout.h"
 #include "disk/load/replay.h"
 #include "disk/load/report.h"
@@ -85,6 +86,9 @@ static bool replay_frames(struct journal *journal, uint64_t included)
         load->tail_generation = journal->generation;
         load->tail_start = synced;
     }
+    struct mcr_frame clock;
+    if (mcr_frame_read(reader, MCR_JOURNAL_CLOCK_FRAME, &clock))
+        mcr_boot_clock_take(load->store, &clock.payload);
     load->journals++;
     load->last_journal = journal->header;
     load->last_journal_end = offset;

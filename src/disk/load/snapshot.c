@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "disk/format/boot_clock.h"
 #include "disk/format/group.h"
 #include "disk/format/layout.h"
 #include "disk/load/replay.h"
@@ -137,6 +138,8 @@ static enum mcr_decoding take_frame(struct reading *reading, struct mcr_source *
         return take_skew(reading->load->store, payload);
     if (section == MCR_SECTION_FLAGS && reading->last.depth == 0)
         return take_flags(reading->load->store, payload);
+    if (section == MCR_SECTION_BOOT_CLOCK && reading->last.depth == 0)
+        return mcr_boot_clock_take(reading->load->store, payload) ? MCR_DECODED : MCR_MALFORMED;
     if (section == MCR_SECTION_NAMES && reading->last.depth == 0)
         return take_names(reading, payload);
     /* Marks may come wherever deadlines may. */

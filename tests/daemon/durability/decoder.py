@@ -136,6 +136,8 @@ class Store:
                 self._read_names(payload)
             if section == 6:
                 self.flags = payload.number()
+            if section == 8:
+                self.boot_clock = payload.number(), payload.number()
             while payload.has_more():
                 {0: self.counters, 1: self.deadlines, 7: self.orders}[section].update(payload.group())
         assert (section, end) == (2, len(data))

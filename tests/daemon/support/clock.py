@@ -16,8 +16,10 @@ class Clock:
     """Stands still until the test moves it. Assign to `now_ms`, or call advance()."""
 
     def __init__(self, path):
-        self.env = {"MCR_RIG_CLOCK": str(path), "MCR_RIG_CLOCK_ERROR": f"{path}.error"}
-        self._cell, self._error = map(_share, self.env.values())
+        self.env = {"MCR_RIG_CLOCK": str(path), "MCR_RIG_CLOCK_ERROR": f"{path}.error",
+                    "MCR_RIG_BOOT": f"{path}.boot"}
+        self._cell, self._error, self._boot = map(_share, self.env.values())
+        self._boot.value = 1
         self.now_ms = START_MS
 
     @property
@@ -35,3 +37,7 @@ class Clock:
     def step(self, seconds):
         """Sets the wall clock ahead, or back if `seconds` is negative, while no time passes."""
         self._error.value += round(seconds * 1000)
+
+    def reboot(self):
+        """Makes the next start one on a machine that has restarted."""
+        self._boot.value += 1

@@ -152,12 +152,50 @@ TEST(optional_arguments_have_their_ranges)
     }
 }
 
+static struct mcr_syntax_error parse_with(const char *text)
+{
+    static const struct mcr_name values[] = {
+        {"75", 1}, {"95", 1}, {"a-b", 3}, {"-2.59", 4}, {"07", 2}};
+    struct mcr_parameters parameters = {values, MCR_COUNT(values), false};
+    mcr_batch_clear(&batch);
+    (void)sprintf(line, "%s\n", text);
+    return mcr_native_parse_with(&batch, line, strlen(text), &parameters);
+}
+
+/* The values have no end but their length. */
+TEST(a_parameter_is_one_level_or_one_number)
+{
+    assert_null(parse_with("sum $1..$2-$3..$3-$1*-$5-$2;add $4 $4;inc 1 $5").code);
+    struct mcr_pattern pattern = mcr_command_pattern(&batch.commands[0]);
+    assert_int_equal(pattern.depth, 5);
+    assert_int_equal(pattern.names, 2 | 4 | 8);
+    assert_true(pattern.low[0] == 7 && pattern.high[0] == 9 && pattern.low[4] == 9);
+    assert_true(mcr_span_holds(&pattern, 1, (struct mcr_name){"a-b", 3}));
+    assert_true(mcr_span_holds(&pattern, 2, (struct mcr_name){"7x", 2}));
+    assert_int_equal(batch.commands[1].cursor.key.names, 1);
+    assert_true(batch.commands[1].number == -3 && batch.commands[1].fraction == MCR_ONE / 2);
+    assert_int_equal(batch.commands[2].number, 7);
+
+    static const struct {
+        const char *line;
+        size_t position;
+    } faults[] = {{"inc 1 $4", 6},   {"inc 1 -$1", 7}, {"inc 1$1", 5},    {"inc $1$1", 6},
+                  {"add 1 $1.5", 8}, {"top 1 $3", 6},  {"sum $2..$1", 8}, {"sum $1..$3", 8},
+                  {"inc $6", 4},     {"inc $", 4}};
+    for (size_t i = 0; i < MCR_COUNT(faults); i++) {
+        struct mcr_syntax_error error = parse_with(faults[i].line);
+        assert_string_equal(error.code ? error.code : "no fault", "EBS");
+        assert_int_equal(error.position, faults[i].position);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(requests_come_back_as_they_were_made),
         cmocka_unit_test(a_foreign_byte_is_a_fault_at_or_before_it_and_adds_nothing),
         cmocka_unit_test(optional_arguments_have_their_ranges),
+        cmocka_unit_test(a_parameter_is_one_level_or_one_number),
     };
     if (!mcr_batch_init(&batch, COMMANDS_MAX, sizeof line))
         return 1;

@@ -118,8 +118,8 @@ bool mcr_store_has(struct mcr_store *store, struct mcr_cursor *cursor)
     return presence == MCR_COUNTER || presence == MCR_BRANCH;
 }
 
-MCR_SLOW_PATH void mcr_store_write_amount(struct mcr_store *store, struct mcr_cursor *cursor,
-                                          struct mcr_amount value)
+MCR_SLOW_PATH static void write_in_full(struct mcr_store *store, struct mcr_cursor *cursor,
+                                        struct mcr_amount value)
 {
     if (cursor->presence == MCR_MISSING && cursor->key.names)
         mcr_store_take_names(store, cursor);
@@ -134,11 +134,27 @@ MCR_SLOW_PATH void mcr_store_write_amount(struct mcr_store *store, struct mcr_cu
     }
 }
 
+MCR_INLINE void write_value(struct mcr_store *store, struct mcr_cursor *cursor,
+                            struct mcr_amount value)
+{
+    if (MCR_LIKELY(cursor->presence == MCR_COUNTER
+                       ? !cursor->node->has_index
+                       : !cursor->key.names && store->orders.deepest == 0))
+        mcr_tree_write_amount(&store->counters, cursor, value);
+    else
+        write_in_full(store, cursor, value);
+}
+
+MCR_SLOW_PATH void mcr_store_write_amount(struct mcr_store *store, struct mcr_cursor *cursor,
+                                          struct mcr_amount value)
+{
+    write_value(store, cursor, value);
+}
+
 void mcr_store_write(struct mcr_store *store, struct mcr_cursor *cursor, int64_t value)
 {
-    if (MCR_LIKELY(cursor->presence == MCR_COUNTER && cursor->leaf->places == 0 &&
-                   !cursor->node->has_index))
-        mcr_tree_write(&store->counters, cursor, value);
+    if (MCR_LIKELY(cursor->presence != MCR_COUNTER || cursor->leaf->places == 0))
+        write_value(store, cursor, mcr_whole(value));
     else
         mcr_store_write_amount(store, cursor, mcr_whole(value));
 }

@@ -419,6 +419,8 @@ MCR_INLINE enum mcr_op read_op(struct parser *parser)
     uint64_t word = mcr_load64(parser->at);
     for (unsigned op = 0; op <= MCR_OP_STATS; op++) {
         uint64_t name = mcr_load64(mcr_commands[op].name);
+        if ((uint16_t)name != (uint16_t)word)
+            continue;
         unsigned length = howmany(mcr_bit_width(name), 8);
         if ((word & mcr_mask(8 * length)) == name && (uint8_t)(parser->at[length] - 'a') >= 26) {
             parser->at += length;

@@ -67,6 +67,7 @@ unsigned mcr_page_find(const struct mcr_page *page, const struct mcr_member *mem
     uint64_t mask = mcr_mask(column.bits) << column.shift;
     uint64_t wanted = (member->level ^ column.base) << column.shift;
     size_t stride = leaf->stride;
+#pragma GCC unroll 4
     for (unsigned row = 0, count = leaf->count; row < count; row++, cell += stride)
         if ((mcr_load64(cell) & mask) == wanted &&
             mcr_page_member(page, row).is_name == member->is_name)

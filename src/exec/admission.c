@@ -85,7 +85,7 @@ static enum mcr_verdict purge(struct mcr_context *context, unsigned flags)
     /* How far the tidying has come must not change an answer. */
     mcr_context_discount_scans(context, scanned);
     if (context->undo.failure == MCR_UNDO_IS_TOO_LONG)
-        mcr_stats_count_shortage(context->stats, MCR_GATE_IS_SHUT,
+        mcr_stats_count_shortage(context->stats, MCR_NO_MEMORY,
                                  "the primary has yet to remove millions of expired keys");
     return is_done ? MCR_RAN : MCR_REFUSED;
 }

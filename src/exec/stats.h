@@ -73,7 +73,6 @@ enum mcr_shortage {
     MCR_NO_MEMORY,
     MCR_OVER_LIMIT,
     MCR_NO_JOURNAL,
-    MCR_GATE_IS_SHUT,
     MCR_IS_LOADING,
     MCR_NO_PRIMARY,
     MCR_NO_REPLICA,

@@ -1,4 +1,4 @@
-"""An indexed branch and exact decimals on the native port, beside Valkey's sorted sets and floats."""
+"""An index and exact decimals on the native port, beside Valkey's sorted sets and floats."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from servers.valkey import Valkey
 MEMBER = "player:%h:%f"
 GROWTH_MAX = 1.5  # of an operation's cost, with ten times the members
 FRACTION_BYTES_MAX = 4
+PLACES = (100_001, 999_999)  # the digits after the point
 
 
 @dataclass(frozen=True)
@@ -78,18 +79,18 @@ def boards(settings: Settings) -> Table:
 def decimals(settings: Settings) -> Table:
     keys = settings.keys("dense", 1_000_000)
     table = Table(f"Adding an amount with six places ({keys})",
-                  ["Figure", "memcounter, whole", "memcounter, decimal", "Valkey, no AOF", "Target"])
+                  ["Figure", "Whole", "Decimal", "Valkey, no AOF", "Target"])
     with (Memcounter(settings) as whole, Memcounter(settings) as exact,
           Valkey(settings, fsync=None) as valkey):
         turns = ((whole, "inc %k 1"), (exact, "add %k 0.%v"), (valkey, "INCRBYFLOAT %k 0.%v"))
         sizes = []
         for server, command in turns:
             grown = server.gauge()
-            load.run(server.endpoint, replace(load.each_key(keys, command), values=(100001, 999999)))
+            load.run(server.endpoint, replace(load.each_key(keys, command), values=PLACES))
             server.settle()
             sizes.append(grown() / keys.counters)
         costs = [cost.nanoseconds for cost in race([
-            loaded(server.endpoint, Load(keys, command, values=(100001, 999999), apart=True,
+            loaded(server.endpoint, Load(keys, command, values=PLACES, apart=True,
                                          seconds=settings.seconds))
             for server, command in turns])]
     table.add("server CPU nanoseconds", *costs, at_least(costs[2] / costs[1], 4))

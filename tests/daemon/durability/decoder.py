@@ -139,7 +139,8 @@ class Store:
             if section == 8:
                 self.boot_clock = payload.number(), payload.number()
             while payload.has_more():
-                {0: self.counters, 1: self.deadlines, 7: self.orders}[section].update(payload.group())
+                parts = {0: self.counters, 1: self.deadlines, 7: self.orders}
+                parts[section].update(payload.group())
         assert (section, end) == (2, len(data))
         assert list(self.counters) == sorted(self.counters) and len(self.counters) == header.second
         self._expire(header.first)

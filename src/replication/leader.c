@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "disk/file.h"
+
 /* How far behind a replica may be, and count as caught up. */
 #define CAUGHT_UP_LAG MCR_SECOND
 
@@ -169,16 +171,30 @@ static void rename_voter(struct mcr_leader *leader, size_t index, const struct m
         mcr_log(LOG_NOTICE, "the member %s is now %s", before.text, after.text);
 }
 
+/* After a power cut, a primary must not find itself alone, and go on without asking its replica. */
+static void sync_record(const struct mcr_node *node)
+{
+    mcr_database_commit(node->database);
+    if (!mcr_file_sync(mcr_journal_file(mcr_database_journal(node->database)).fd))
+        mcr_die("cannot sync the journal: %m");
+}
+
 static void add_voter(struct mcr_leader *leader, const struct mcr_feed *feed)
 {
     struct mcr_leader next = *leader;
     size_t index = next.count++;
     next.voters[index] = (struct mcr_voter){.peer = feed->greeting.sender.name};
     bool others_can_confirm = leader->acks > 0 && leader->count >= leader->acks;
-    if (leader->acks == 0)
+    bool was_alone = leader->acks == 0 && choose_acks(&next) > 0;
+    /* A snapshot begins a new journal, which counts only once the last is synced. */
+    if (was_alone && mcr_database_is_flushing(leader->node->database))
+        return;
+    if (was_alone)
         next.confirmed = feed->acked;
     if (!change_voters(leader, &next))
         return;
+    if (was_alone)
+        sync_record(leader->node);
     /* A member that has not heard of this one might be promoted without asking it. */
     if (others_can_confirm)
         leader->voters[index].counts_from = mcr_node_offset(leader->node);

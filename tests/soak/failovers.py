@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from replication.chaos import cause_chaos
 from replication.cluster import Cluster
 from replication.failures import FAILURES
 
@@ -26,8 +27,11 @@ def main(seconds: float, seed: int) -> None:
             end = time.monotonic() + seconds
             while not survived or time.monotonic() < end:
                 cluster.wait_until_whole()
-                survived.append(draw.choice(names))
-                FAILURES[survived[-1]](cluster)
+                if draw.random() < 0.5:
+                    cause_chaos(cluster, draw, survived)
+                else:
+                    survived.append(draw.choice(names))
+                    FAILURES[survived[-1]](cluster)
             writes = cluster.check()
         except BaseException:
             print(cluster.logs(), "after", *survived)

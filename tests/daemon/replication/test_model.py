@@ -21,12 +21,19 @@ def search(folder, *macros):
     return done.stdout
 
 
-def test_no_order_of_events_loses_an_acknowledged_write(tmp_path):
-    report = search(tmp_path)
+@pytest.mark.parametrize("fault", ["POWER_CUT", "WIPE"])
+@pytest.mark.parametrize("nodes", [2, 3])
+def test_no_order_of_events_loses_an_acknowledged_write(nodes, fault, tmp_path):
+    report = search(tmp_path, f"-DNODES={nodes}", f"-D{fault}")
     assert "errors: 0" in report and "Search not completed" not in report, report
 
 
-@pytest.mark.parametrize(
-    "rule", ["WAITING", "FENCING", "A_QUORUM", "CATCHING_UP", "DOUBTING_A_RESTART"])
-def test_each_rule_is_needed(rule, tmp_path):
-    assert "assertion violated" in search(tmp_path, f"-DWITHOUT_{rule}")
+@pytest.mark.parametrize("rule, nodes, fault", [
+    *((rule, 3, "NO_FAULT")
+      for rule in ("WAITING", "FENCING", "A_QUORUM", "CATCHING_UP", "ONE_VOTE_A_TERM")),
+    ("BARRING_THE_OLD_PRIMARY", 2, "NO_FAULT"),
+    ("DOUBT", 2, "POWER_CUT"), ("DOUBT", 3, "POWER_CUT"),
+    ("WAITING_TO_FOUND", 2, "WIPE"), ("WAITING_TO_FOUND", 3, "WIPE"), ("A_SURVEY", 3, "WIPE")])
+def test_each_rule_is_needed(rule, nodes, fault, tmp_path):
+    assert "assertion violated" in search(
+        tmp_path, f"-DNODES={nodes}", f"-D{fault}", f"-DWITHOUT_{rule}")

@@ -4,7 +4,7 @@ import os
 import re
 
 from service.outside import manual_block
-from support import build, process
+from support import build, process, released
 
 # All that 1.0.0 needs to understand.
 OLD_REQUEST = re.compile(r"(set \d+(-\d+)* -?|expire \d+(-\d+)* )\d+")
@@ -26,7 +26,7 @@ def test_the_numeric_keys_go_back_with_their_deadlines(daemon, client, make_daem
     assert run_block(">numeric.dump", daemon, tmp_path) == ""
     assert all(map(OLD_REQUEST.fullmatch, (tmp_path / "numeric.dump").read_text().splitlines()))
 
-    old = make_daemon().start()
+    old = make_daemon(binary=released.daemon("1.0.0")).start()
     assert run_block("<numeric.dump", old, tmp_path) == ""
     assert old.connect().counters() == numeric
     assert 800 < int(old.ask("ttl 3")) <= 1000

@@ -1,5 +1,9 @@
 #include "replication/calls.h"
 
+/* A name that has led nowhere so often is looked up only about twice a second. */
+#define QUICK_LOOKUPS_MAX 100
+#define LOOKUP_PAUSE (400 * MCR_MILLISECOND)
+
 static void greet(struct mcr_call *call, struct mcr_node *node, enum mcr_purpose purpose)
 {
     struct mcr_greeting greeting;
@@ -17,14 +21,19 @@ bool mcr_call_pursue(struct mcr_call *call, struct mcr_node *node, enum mcr_purp
     struct mcr_link *link = &call->link;
     if (call->has_answered || node->now < call->call_at)
         return false;
-    if (!link->is_open)
+    if (!link->is_open) {
         mcr_link_dial(link, &node->dialer, &call->peer);
+        call->lookups += link->is_looking_up;
+    }
     if (!link->is_looking_up && !link->has_failed && link->spoke_at == 0)
         greet(call, node, purpose);
     call->has_answered = mcr_link_await_greeting(link, &call->answer);
-    if (call->has_answered && call->answer.sender.id == 0)
+    if (!call->has_answered)
+        return false;
+    call->lookups = 0;
+    if (call->answer.sender.id == 0)
         call->answer.sender.name = call->peer;
-    return call->has_answered;
+    return true;
 }
 
 void mcr_call_hang_up(struct mcr_call *call, int64_t call_at)
@@ -32,7 +41,7 @@ void mcr_call_hang_up(struct mcr_call *call, int64_t call_at)
     mcr_link_close(&call->link);
     call->has_answered = false;
     call->was_tried = true;
-    call->call_at = call_at;
+    call->call_at = call_at + (call->lookups > QUICK_LOOKUPS_MAX ? LOOKUP_PAUSE : 0);
 }
 
 struct mcr_call *mcr_calls_to(struct mcr_calls *calls, const struct mcr_peer *peer)

@@ -11,6 +11,7 @@ struct mcr_call {
     struct mcr_peer peer;
     struct mcr_link link;
     int64_t call_at;
+    unsigned lookups; /* of its name, since the last answer */
     bool was_tried;
     bool has_answered;
     struct mcr_greeting answer;
@@ -28,7 +29,7 @@ struct mcr_calls {
  */
 bool mcr_call_pursue(struct mcr_call *call, struct mcr_node *node, enum mcr_purpose purpose);
 
-/* Forgets the answer. The next call is due at that time. */
+/* Forgets the answer. The next call is due at that time, or later to spare the DNS server. */
 void mcr_call_hang_up(struct mcr_call *call, int64_t call_at);
 
 /* The call to that peer, which is added if there is none. NULL if there is no room. */

@@ -197,13 +197,14 @@ bool mcr_failover_yield(struct mcr_failover *failover, const struct mcr_greeting
     return true;
 }
 
-/* Makes this daemon the candidate for the term after `above`. */
+/* Makes this daemon the candidate for the term after `above`. With no stream it asks nobody. */
 static bool bid(struct mcr_failover *failover, uint64_t above, enum mcr_bid how,
                 struct mcr_error *error)
 {
     struct mcr_role role = failover->node.role;
     role.primary = (struct mcr_peer){0};
-    role.term = above + 1;
+    if (mcr_history_exists(&failover->node.history) || how == MCR_BID_BY_FORCE)
+        role.term = above + 1;
     role.vote = role.self.id;
     role.is_doubted = role.is_doubted || role.gives_way || failover->node.has_lost_data;
     role.has_synced = role.gives_way = false;
@@ -226,7 +227,8 @@ static bool is_stuck(const struct mcr_failover *failover)
     case MCR_TAKING_OVER:
         return !failover->takeover.source && mcr_failover_is_out_of_patience(failover);
     case MCR_LEADING:
-        return failover->node.has_lost_data || !leader->has_enough || leader->is_lacking;
+        return failover->node.has_lost_data || !leader->has_enough || leader->is_lacking ||
+               leader->is_replaced;
     default:
         return false;
     }

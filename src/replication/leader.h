@@ -44,6 +44,7 @@ struct mcr_leader {
     size_t in_step;     /* how many that count are attached, and keep up */
     bool has_enough;    /* enough of them are attached now */
     bool had_enough;    /* at some time */
+    bool is_replaced;   /* a member has shown that another has led a later term */
     bool is_lacking;    /* too few have been in step for MCR_PATIENCE */
 };
 

@@ -33,10 +33,23 @@ static bool is_anyone_absent(const struct mcr_leader *leader)
     for (size_t i = 0; i < leader->count; i++)
         if (leader->voters[i].seen_at < leader->node->now)
             return true;
-    return leader->count + 1 < MAX(leader->node->settings.peers.count, leader->former_members.count);
+    return leader->count + 1 <
+           MAX(leader->node->settings.peers.count, leader->former_members.count);
 }
 
-void mcr_recall_absent(struct mcr_calls *calls, const struct mcr_leader *leader)
+static void recall(struct mcr_call *call, struct mcr_leader *leader)
+{
+    struct mcr_node *node = leader->node;
+    const struct mcr_history *theirs = &call->answer.history;
+    if (mcr_call_pursue(call, node, MCR_TO_TAKE_OVER) &&
+        mcr_history_is_same_stream(&node->history, theirs) &&
+        mcr_history_term(theirs) > mcr_node_term(node))
+        leader->is_replaced = true;
+    if (call->has_answered || call->link.has_failed)
+        mcr_call_hang_up(call, node->now + RECALL_PAUSE);
+}
+
+void mcr_recall_absent(struct mcr_calls *calls, struct mcr_leader *leader)
 {
     struct mcr_node *node = leader->node;
     if (!is_anyone_absent(leader) || node->has_lost_data || !mcr_history_exists(&node->history)) {
@@ -47,10 +60,9 @@ void mcr_recall_absent(struct mcr_calls *calls, const struct mcr_leader *leader)
     mcr_calls_add(calls, node, &node->history.members);
     mcr_calls_add(calls, node, &leader->former_members);
     for (size_t i = 0; i < calls->count; i++) {
-        struct mcr_call *call = &calls->all[i];
-        if (!is_absent(leader, &call->peer))
-            mcr_link_close(&call->link);
-        else if (mcr_call_pursue(call, node, MCR_TO_TAKE_OVER) || call->link.has_failed)
-            mcr_call_hang_up(call, node->now + RECALL_PAUSE);
+        if (is_absent(leader, &calls->all[i].peer))
+            recall(&calls->all[i], leader);
+        else
+            mcr_link_close(&calls->all[i].link);
     }
 }

@@ -9,6 +9,6 @@
 #include "replication/leader.h"
 
 /* Call once a pass, after the leader's work. */
-void mcr_recall_absent(struct mcr_calls *calls, const struct mcr_leader *leader);
+void mcr_recall_absent(struct mcr_calls *calls, struct mcr_leader *leader);
 
 #endif

@@ -6,6 +6,8 @@
 
 static const struct mcr_refusal lost_data = {MCR_NO_PRIMARY,
                                              "this daemon has lost data that another has"};
+static const struct mcr_refusal replaced = {
+    MCR_NO_PRIMARY, "another member has been promoted, and this one has yet to hear from it"};
 static const struct mcr_refusal no_copy = {MCR_IS_LOADING,
                                            "this daemon has no copy of the store yet"};
 static const struct mcr_refusal joining = {
@@ -20,6 +22,11 @@ static const struct mcr_refusal no_replicas = {MCR_NO_REPLICA,
 static const struct mcr_refusal no_journal = {MCR_NO_JOURNAL,
                                               "this primary cannot write to its journal"};
 
+static bool is_replaced(const struct mcr_failover *failover)
+{
+    return failover->state == MCR_LEADING && failover->leader.is_replaced;
+}
+
 const struct mcr_refusal *mcr_refusal_of_reads(const struct mcr_failover *failover)
 {
     const struct mcr_node *node = &failover->node;
@@ -27,7 +34,7 @@ const struct mcr_refusal *mcr_refusal_of_reads(const struct mcr_failover *failov
         return &lost_data;
     if ((!mcr_node_is_primary(node) || mcr_node_has_peers(node)) && mcr_node_is_empty(node))
         return &no_copy;
-    return NULL;
+    return is_replaced(failover) ? &replaced : NULL;
 }
 
 const struct mcr_refusal *mcr_refusal_of_writes(const struct mcr_failover *failover)
@@ -35,6 +42,8 @@ const struct mcr_refusal *mcr_refusal_of_writes(const struct mcr_failover *failo
     const struct mcr_node *node = &failover->node;
     if (node->has_lost_data && mcr_node_is_primary(node))
         return &lost_data;
+    if (is_replaced(failover))
+        return &replaced;
     if (!mcr_failover_is_out_of_patience(failover))
         return NULL;
     switch (failover->state) {

@@ -55,7 +55,7 @@ class Sentinel:
         self.host = host
         self.address = (host.ip, SENTINEL_PORT)
         text = (EXAMPLE / "sentinel.conf").read_text().replace("PASSWORD", PASSWORD)
-        text = text.replace("127.0.0.1 11811", "%s %d" % primary.redis_address)
+        text = text.replace("127.0.0.1 11811", f"{primary} {REDIS_PORT}")
         text = text.replace("bind 127.0.0.1", f"bind {host.ip}\nprotected-mode no")
         # Shorter timers only make the tests quicker, and failovers more likely.
         text = re.sub(r"(down-after-milliseconds counters) \d+", r"\1 1000", text)
@@ -72,14 +72,16 @@ class Sentinel:
     def primary_host(self):
         return self.ask("SENTINEL get-master-addr-by-name counters")[0]
 
-    def known_replicas(self):
-        return sorted(row[1] for row in self.ask("SENTINEL replicas counters"))
+    def list(self, what):
+        """What it knows of the "replicas" or of the other "sentinels"."""
+        return [dict(zip(row[::2], row[1::2])) for row in self.ask(f"SENTINEL {what} counters")]
 
     def is_ready(self, replicas):
         """Whether it knows of the others, and could fail over to any of that many replicas."""
         def listed(what):
-            rows = [dict(zip(row[::2], row[1::2])) for row in self.ask(f"SENTINEL {what} counters")]
-            return [row for row in rows if row["flags"] in ("slave", "sentinel") and
+            # Another Sentinel's last opinion stays in the flags, even after a failover.
+            return [row for row in self.list(what)
+                    if row["flags"] in ("slave", "sentinel", "sentinel,master_down") and
                     row.get("master-link-status", "ok") == "ok"]
         return (listens(self.address) and len(listed("sentinels")) == 2 and
                 len(listed("replicas")) >= replicas)
@@ -122,7 +124,10 @@ class Writer(threading.Thread):
 
 
 class Cluster:
-    """`known_by` is "names" or "addresses" in --peers, or "options" for --replica-of."""
+    """`known_by` is "names" or "addresses" in --peers, or "options" for --replica-of.
+
+    With "both", the daemons announce addresses and Sentinel is given a name.
+    """
 
     def __init__(self, folder, size=3, known_by="names"):
         self.folder = folder
@@ -135,14 +140,16 @@ class Cluster:
                 node.options += ["--replica-acks", 1, *role]
         else:
             list_peers(*self.nodes)
+        self.known_by = known_by
         self.sentinels = []
         self.writers = []
         self._proxy = None
 
     def start(self):
         start_set(*self.nodes)
+        first = self.nodes[0].host.name if self.known_by == "both" else self.nodes[0].known_as
         self.sentinels = [Sentinel(self.folder / f"sentinel{number}", self.network.add_host(),
-                                   self.nodes[0]) for number in (1, 2, 3)]
+                                   first) for number in (1, 2, 3)]
         self._start_proxy()
         direct = [node.address for node in self.nodes]
         self.writers = [Writer(number, addresses)
@@ -173,7 +180,7 @@ class Cluster:
     def primary(self):
         """The daemon that the first Sentinel names. No cut leaves that one in the minority."""
         host = self.sentinels[0].primary_host()
-        return next(node for node in self.nodes if node.known_as == host)
+        return next(node for node in self.nodes if host in (node.host.name, node.host.ip))
 
     def replicas(self):
         primary = self.primary()
@@ -228,11 +235,22 @@ class Cluster:
         written = {key: value for key, value in contents[0].items() if key[:2] in ("1-", "2-")}
         assert written == expected, f"wrong: {sorted(written.items() ^ expected.items())[:20]}"
         names = {node.name for node in self.nodes}
-        assert all(names.issuperset(sentinel.known_replicas()) for sentinel in self.sentinels)
+        known = {row["name"] for sentinel in self.sentinels for row in sentinel.list("replicas")}
+        assert known <= names or self.known_by == "both", f"Sentinel knows of {known}"
         for node in self.nodes:
             node.finish()
         return sum(writer.done for writer in self.writers)
 
     def logs(self):
+        """The ends of all logs, and what the daemons and Sentinels say now."""
         paths = sorted(self.folder.glob("*/log"))
-        return "".join(f"== {path.parent.name}\n{path.read_text()[-6000:]}" for path in paths)
+        text = "".join(f"== {path.parent.name}\n{path.read_text()[-6000:]}" for path in paths)
+        for node in self.nodes:
+            with contextlib.suppress(OSError):
+                text += f"== {node.name}: {node.info()}\n"
+        for sentinel in self.sentinels:
+            with contextlib.suppress(OSError):
+                views = [(row["name"], row["flags"], row.get("master-link-status"))
+                         for what in ("replicas", "sentinels") for row in sentinel.list(what)]
+                text += f"== {sentinel.host.name}: {sentinel.primary_host()} {views}\n"
+        return text

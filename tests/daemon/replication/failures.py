@@ -8,7 +8,7 @@ import signal
 import sys
 from pathlib import Path
 
-from replication.cluster import Cluster
+from replication.cluster import REDIS_PORT, Cluster
 from support import build, process
 from support.wait import wait_until
 
@@ -134,6 +134,15 @@ def fail_over_and_move_all(cluster):
     move(cluster, *cluster.nodes)
 
 
+def tell_the_primary_to_follow_itself(cluster):
+    """Sentinel does that when it knows a daemon by two addresses."""
+    primary = cluster.primary()
+    with primary.connect_redis() as sentinel:
+        sentinel.transaction([["SLAVEOF", primary.host.ip, REDIS_PORT], "CLIENT KILL TYPE normal"])
+    primary.wait_for_log("which is this daemon itself")
+    cluster.wait_for_writes()
+
+
 def swap_two_addresses(cluster):
     """As when containers restart: Sentinel may then reach one daemon under the other's name."""
     first, second = cluster.primary(), cluster.replicas()[0]
@@ -223,7 +232,8 @@ FAILURES = {failure.__name__: failure for failure in (
     cut_off_both_replicas, cut_off_the_sentinels, bring_the_primary_back_empty,
     bring_the_primary_back_from_a_backup, fill_a_replicas_disk, kill_during_a_full_copy,
     fail_over_twice, bring_a_replica_back_empty, move_the_primary, move_a_replica,
-    fail_over_and_move_all, swap_two_addresses, promote_by_hand_behind_a_cut)}
+    fail_over_and_move_all, swap_two_addresses, promote_by_hand_behind_a_cut,
+    tell_the_primary_to_follow_itself)}
 
 
 def main(name, folder, size, known_by):

@@ -28,3 +28,7 @@ def test_two_daemons_lose_nothing(failure, tmp_path):
 @pytest.mark.parametrize("failure", ["fail_over_twice", "bring_the_primary_back_empty"])
 def test_three_daemons_with_no_list_of_peers_lose_nothing(failure, tmp_path):
     survive(failure, tmp_path, 3, "options")
+
+
+def test_a_sentinel_that_mixes_names_and_addresses_does_no_harm(tmp_path):
+    survive("fail_over_twice", tmp_path, 3, "both")

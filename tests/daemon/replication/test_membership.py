@@ -126,6 +126,15 @@ def test_a_replaced_primary_that_gets_its_replicas_back_takes_what_they_did(
     assert primary.ask("inc 1") == "2"
 
 
+def test_a_primary_that_learns_that_it_was_replaced_answers_no_reads(primary, replica, sibling):
+    primary.kill()
+    replica.promote()
+    assert replica.ask("inc 1") == "1"
+    replica.kill()
+    assert primary.start().ask("get 1") == "EIN"
+    assert "REPLICAOF" not in primary.log()
+
+
 def test_an_order_to_go_on_alone_first_takes_what_it_can_reach(primary, replica, sibling):
     primary.kill()
     replica.promote()

@@ -81,6 +81,7 @@ def test_three_are_upgraded_without_refusing_a_write(make_old_set, options, host
     writer.start()
     for node in second, third:
         wait_for_link(upgrade(node, nodes, host))
+        wait_until(lambda: node.info()["slave_priority"] == "100", "it to be fit for promotion")
         writer.wait_for_more()
     second.promote()
     wait_until(lambda: writer.nodes[0] is second, "the writer to move")

@@ -50,6 +50,8 @@ static void put_key(struct mcr_redis_page *page, struct mcr_key key, enum mcr_re
 {
     struct mcr_redis_call *call = page->call;
     char room[MCR_REDIS_SPELLING_MAX];
+    if (page->type.at && type == MCR_REDIS_HASH)
+        type = mcr_redis_type_of_fields(call->context->store, key);
     if (page->type.at && !mcr_word_is(page->type, mcr_redis_type_name(type)))
         return;
     struct mcr_text text = mcr_redis_spell_key(room, call->context->store, call->database, key);

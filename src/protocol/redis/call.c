@@ -25,6 +25,26 @@ bool mcr_redis_writes(const struct mcr_redis_call *call)
     return false;
 }
 
+static bool is_whole_request(const struct mcr_redis_call *call)
+{
+    return !call->is_in_transaction && !call->is_in_script;
+}
+
+void mcr_redis_begin_undo(struct mcr_redis_call *call)
+{
+    if (is_whole_request(call))
+        mcr_undo_begin(call->context);
+}
+
+void mcr_redis_end_undo(struct mcr_redis_call *call)
+{
+    if (!is_whole_request(call))
+        return;
+    if (call->is_refused)
+        mcr_undo_roll_back(call->context);
+    mcr_undo_end_recording(call->context);
+}
+
 void mcr_redis_put_ok(struct mcr_redis_call *call)
 {
     mcr_redis_check(call, mcr_put_text(call->output, "+OK\r\n"));
@@ -60,6 +80,14 @@ void mcr_redis_put_amount(struct mcr_redis_call *call, struct mcr_amount value)
 void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number)
 {
     mcr_redis_put_amount(call, mcr_whole(number));
+}
+
+void mcr_redis_put_score(struct mcr_redis_call *call, struct mcr_amount score)
+{
+    char text[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
+    struct mcr_text digits = {text, (size_t)(mcr_amount_write(text, score) - text)};
+    mcr_redis_check(call, call->speaks_resp3 ? mcr_resp_put_line(call->output, ',', digits)
+                                             : mcr_resp_put_string(call->output, digits));
 }
 
 void mcr_redis_put_array(struct mcr_redis_call *call, size_t count)
@@ -115,6 +143,18 @@ static bool put_error(struct mcr_redis_call *call, const char *error, struct mcr
 bool mcr_redis_fail(struct mcr_redis_call *call, const char *error)
 {
     return put_error(call, error, MCR_NO_TEXT);
+}
+
+bool mcr_redis_fail_for_room(struct mcr_redis_call *call)
+{
+    call->is_refused = true;
+    return mcr_redis_fail(call, mcr_redis_verdict_error(call->session, MCR_REFUSED));
+}
+
+bool mcr_redis_fail_for_memory(struct mcr_redis_call *call, const char *cause)
+{
+    mcr_stats_count_shortage(call->session->service->stats, MCR_NO_MEMORY, cause);
+    return mcr_redis_fail_for_room(call);
 }
 
 bool mcr_redis_reject(struct mcr_redis_call *call, const char *error, struct mcr_text detail)
@@ -199,13 +239,12 @@ const char *mcr_redis_verdict_error(const struct mcr_session *session, enum mcr_
 const char *mcr_redis_undo_error(const struct mcr_redis_call *call)
 {
     if (call->context->undo.failure == MCR_UNDO_IS_TOO_LONG)
-        return "ERR a script or a transaction that may have to be taken back can change at most "
+        return "ERR a request that may have to be taken back can change at most "
                "2000000 counters; nothing was applied";
     return mcr_redis_verdict_error(call->session, MCR_REFUSED);
 }
 
-/* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */
-static bool parse_integer(struct mcr_text word, int64_t *number)
+bool mcr_redis_parse_integer(struct mcr_text word, int64_t *number)
 {
     bool is_negative = word.length > 0 && *word.at == '-';
     struct mcr_text digits = is_negative ? (struct mcr_text){word.at + 1, word.length - 1} : word;
@@ -220,7 +259,7 @@ static bool parse_integer(struct mcr_text word, int64_t *number)
 
 bool mcr_redis_read_integer(struct mcr_redis_call *call, struct mcr_text word, int64_t *number)
 {
-    return parse_integer(word, number) ||
+    return mcr_redis_parse_integer(word, number) ||
            mcr_redis_reject(call, MCR_REDIS_NOT_AN_INTEGER, MCR_NO_TEXT);
 }
 
@@ -238,7 +277,7 @@ static bool parse_value(struct mcr_text word, struct mcr_amount *value)
 {
     char text[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
     *value = mcr_whole(0);
-    if (parse_integer(word, &value->whole))
+    if (mcr_redis_parse_integer(word, &value->whole))
         return mcr_fits_counter(value->whole);
     return mcr_float_read(word, value) == MCR_FLOAT_FITS &&
            mcr_amount_write(text, *value) == text + word.length &&

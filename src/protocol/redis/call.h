@@ -43,7 +43,7 @@ enum mcr_redis_flag {
 };
 
 struct mcr_redis_command {
-    const char *name; /* in lower case, of at most 15 bytes */
+    const char *name; /* in lower case, of at most 16 bytes */
     mcr_redis_handler *run;
     unsigned words_min; /* after the name */
     unsigned words_max;
@@ -60,6 +60,9 @@ struct mcr_redis_command {
     bool answers_ok;      /* HMSET */
     bool gives_fields;    /* of a hash */
     bool gives_values;
+    bool is_on_sorted_set; /* where another is on a hash */
+    bool is_by_score;
+    bool descends;
     bool is_for_all_databases; /* FLUSHALL */
     bool takes_digest;         /* EVALSHA */
     bool is_read_only;         /* EVAL_RO */
@@ -89,7 +92,7 @@ struct mcr_redis_call {
     bool has_parameters;                /* that request has, and so answers with an array */
     bool has_effects;                   /* these two start as the flags of the same names */
     bool uses_store;
-    unsigned undeclared; /* for a script, MCR_MAY_READ and perhaps MCR_MAY_WRITE */
+    unsigned undeclared; /* MCR_MAY_READ or MCR_MAY_WRITE, if it does more than it declares */
     bool is_native;      /* the declared commands do run, and the handler only answers */
 
     /* Set before the handler runs. */
@@ -112,6 +115,13 @@ MCR_INLINE struct mcr_batch *mcr_redis_batch(const struct mcr_redis_call *call)
 
 /* Whether any of its declarations writes. */
 bool mcr_redis_writes(const struct mcr_redis_call *call);
+
+/*
+ * These enclose a handler that is admitted as it goes. Its writes are taken back if it has been
+ * refused, unless it is part of a transaction or a script, which decides that for all of itself.
+ */
+void mcr_redis_begin_undo(struct mcr_redis_call *call);
+void mcr_redis_end_undo(struct mcr_redis_call *call);
 
 /* Answers. Each notes in the call if there is no memory for it. */
 
@@ -136,6 +146,9 @@ void mcr_redis_put_text(struct mcr_redis_call *call, const char *text);
 void mcr_redis_put_amount(struct mcr_redis_call *call, struct mcr_amount value);
 void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number);
 
+/* A sorted set's score, for which RESP3 has a type. */
+void mcr_redis_put_score(struct mcr_redis_call *call, struct mcr_amount score);
+
 /* That many values, or pairs of values, must follow. */
 void mcr_redis_put_array(struct mcr_redis_call *call, size_t count);
 void mcr_redis_put_map(struct mcr_redis_call *call, size_t pairs);
@@ -152,6 +165,10 @@ void mcr_redis_wrap_map(struct mcr_redis_call *call, size_t from, size_t pairs);
 
 /* The command was sound, and could not be done. */
 bool mcr_redis_fail(struct mcr_redis_call *call, const char *error);
+
+/* Redis would have had the room. The second counts and logs a lack of memory first. */
+bool mcr_redis_fail_for_room(struct mcr_redis_call *call);
+bool mcr_redis_fail_for_memory(struct mcr_redis_call *call, const char *cause);
 
 /* The command was malformed, which is counted. */
 bool mcr_redis_reject(struct mcr_redis_call *call, const char *error, struct mcr_text detail);
@@ -179,6 +196,9 @@ const char *mcr_redis_undo_error(const struct mcr_redis_call *call);
 
 /* For a scan that may not go on. */
 bool mcr_redis_give_up(struct mcr_redis_call *call);
+
+/* Only the spelling that GET would give back, as in Redis: no plus, no leading zero, no -0. */
+MCR_CHECKED bool mcr_redis_parse_integer(struct mcr_text word, int64_t *number);
 
 /* Arguments. On false, each has answered with an error. */
 

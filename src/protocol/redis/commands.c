@@ -39,7 +39,7 @@ static void add_entries(const struct mcr_redis_command *commands, size_t count)
         char padded[sizeof entries->name] = {0};
         struct mcr_redis_entry entry = {.command = &commands[i]};
         size_t length = strlen(commands[i].name);
-        assert(length < sizeof padded);
+        assert(length <= sizeof padded);
         memcpy(padded, commands[i].name, length);
         struct mcr_redis_entry *place = place_of((struct mcr_text){padded, length}, entry.name);
         *place = entry;
@@ -60,7 +60,7 @@ struct mcr_redis_entry *mcr_redis_find(struct mcr_text name)
     uint64_t folded[2];
     if (!is_filled)
         fill_entries();
-    if (name.length >= sizeof entries->name)
+    if (name.length > sizeof entries->name)
         return NULL;
     struct mcr_redis_entry *entry = place_of(name, folded);
     return entry->command ? entry : NULL;

@@ -165,22 +165,12 @@ void mcr_redis_getex(struct mcr_redis_call *call)
         mcr_redis_set_deadline(call, item.cursor, options.deadline);
 }
 
-/* SET replaces any type. But the hash of a numeric key may have native counters beside it. */
-static bool may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
-                        const struct mcr_redis_item *item)
-{
-    bool is_blocked = item->type == MCR_REDIS_BLOCKED ||
-                      (item->cursor != key && mcr_redis_count(call->context, item->cursor) !=
-                                                  mcr_redis_count(call->context, key));
-    return !is_blocked || mcr_redis_may_write(call, MCR_REDIS_BLOCKED, MCR_REDIS_COUNTER);
-}
-
 static void replace(struct mcr_redis_call *call, struct mcr_cursor *key,
                     const struct mcr_redis_item *old, struct mcr_amount value,
                     struct options options)
 {
     struct mcr_store *store = call->context->store;
-    bool changes_type = old->type == MCR_REDIS_HASH || old->type == MCR_REDIS_SKETCH;
+    bool changes_type = mcr_redis_is_present(old->type) && old->type != MCR_REDIS_COUNTER;
     if (changes_type) {
         if (options.given & KEEPS_DEADLINE)
             options = (struct options){.deadline = mcr_redis_deadline(call->context, old->cursor)};
@@ -208,7 +198,7 @@ static enum outcome store(struct mcr_redis_call *call, struct options options)
     mcr_redis_look(call->context, key, &old);
     bool is_wanted = !(options.given & (mcr_redis_is_present(old.type) ? IF_MISSING : IF_PRESENT));
     if (!read_deadline(call, &options) || !mcr_redis_read_values(call) ||
-        (is_wanted && !may_replace(call, key, &old)) ||
+        (is_wanted && !mcr_redis_may_replace(call, key, &old)) ||
         (options.given & GIVES_OLD && !mcr_redis_may_read(call, old.type, MCR_REDIS_COUNTER)))
         return ANSWERED;
     if (is_wanted)
@@ -277,7 +267,7 @@ static bool create_missing(struct mcr_redis_call *call)
         keys[i].status = item.type == MCR_REDIS_NONE ? MCR_NOT_FOUND : MCR_ANSWER_VALUE;
         if (item.type == MCR_REDIS_NONE) {
             mcr_redis_write(call, item.cursor, mcr_command_amount(&keys[i]));
-        } else if (!may_replace(call, &keys[i].cursor, &item)) {
+        } else if (!mcr_redis_may_replace(call, &keys[i].cursor, &item)) {
             while (i-- > 0)
                 if (keys[i].status == MCR_NOT_FOUND)
                     mcr_redis_remove(call, &keys[i].cursor);
@@ -349,7 +339,7 @@ void mcr_redis_rename(struct mcr_redis_call *call)
                    mcr_key_shared(key->key, source.cursor->key) == key->key.depth;
     bool moves = !is_same && !(only_if_missing && mcr_redis_is_present(target.type));
     if (moves) {
-        if (!may_replace(call, key, &target))
+        if (!mcr_redis_may_replace(call, key, &target))
             return;
         replace(call, key, &target, source.value, options);
         mcr_redis_remove(call, source.cursor);

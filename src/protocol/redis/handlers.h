@@ -21,6 +21,17 @@ mcr_redis_handler mcr_redis_hget, mcr_redis_hmget, mcr_redis_hexists;
 mcr_redis_handler mcr_redis_hset, mcr_redis_hsetnx, mcr_redis_hdel, mcr_redis_hlen;
 mcr_redis_handler mcr_redis_hgetall, mcr_redis_hscan;
 
+/* sorted_members.c */
+mcr_redis_handler mcr_redis_declare_zadd, mcr_redis_zadd, mcr_redis_declare_zincrby;
+mcr_redis_handler mcr_redis_zincrby, mcr_redis_declare_zrank, mcr_redis_zrank;
+
+/* sorted_ranges.c */
+mcr_redis_handler mcr_redis_declare_zrange, mcr_redis_zrange, mcr_redis_zcount;
+mcr_redis_handler mcr_redis_declare_zremrange, mcr_redis_zremrange, mcr_redis_zpop;
+
+/* sorted_union.c */
+mcr_redis_handler mcr_redis_declare_zunionstore, mcr_redis_zunionstore;
+
 /* sketches.c */
 mcr_redis_handler mcr_redis_declare_pfadd, mcr_redis_pfadd, mcr_redis_pfcount;
 mcr_redis_handler mcr_redis_declare_pfmerge, mcr_redis_pfmerge;

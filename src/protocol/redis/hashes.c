@@ -1,6 +1,10 @@
-/* The commands on hashes of numbers. Each field is a counter under its key's closing level. */
+/*
+ * The commands on hashes of numbers. Each field is a counter under its key's closing level. Those
+ * commands on sorted sets that need no order are the same.
+ */
+#include "protocol/redis/hashes.h"
+
 #include "protocol/redis/handlers.h"
-#include "protocol/redis/keyspace.h"
 #include "protocol/redis/paging.h"
 
 enum {
@@ -8,10 +12,9 @@ enum {
     SMALL_HASH = 128 /* Redis gives so many fields in one page, whatever the COUNT */
 };
 
-static bool read_field(struct mcr_redis_call *call, size_t nth, struct mcr_amount *value)
+static enum mcr_redis_type wanted_type(const struct mcr_redis_call *call)
 {
-    return mcr_store_read_amount(call->context->store, mcr_redis_cursor(call, nth), value) ==
-           MCR_COUNTER;
+    return call->command->is_on_sorted_set ? MCR_REDIS_SORTED_SET : MCR_REDIS_HASH;
 }
 
 static enum mcr_redis_type type_of_key(struct mcr_redis_call *call)
@@ -21,29 +24,45 @@ static enum mcr_redis_type type_of_key(struct mcr_redis_call *call)
 
 static bool may_read(struct mcr_redis_call *call)
 {
-    return mcr_redis_may_read(call, type_of_key(call), MCR_REDIS_HASH);
+    return mcr_redis_may_read(call, type_of_key(call), wanted_type(call));
 }
 
 /* A native request may have made a branch or a bucket of a field. */
-static bool may_write(struct mcr_redis_call *call)
+bool mcr_redis_may_write_fields(struct mcr_redis_call *call, enum mcr_redis_type *type)
 {
-    enum mcr_redis_type type = type_of_key(call);
-    for (size_t i = 0; type == MCR_REDIS_HASH && i < call->declared.count; i++) {
+    *type = type_of_key(call);
+    for (size_t i = 0; *type == wanted_type(call) && i < call->declared.count; i++) {
         struct mcr_amount value;
         enum mcr_presence presence =
             mcr_store_read_amount(call->context->store, mcr_redis_cursor(call, i), &value);
         if (presence == MCR_BRANCH || presence == MCR_STATE)
-            type = MCR_REDIS_BLOCKED;
+            *type = MCR_REDIS_BLOCKED;
     }
-    return mcr_redis_may_write(call, type, MCR_REDIS_HASH);
+    return mcr_redis_may_write(call, *type, wanted_type(call));
+}
+
+static bool may_write(struct mcr_redis_call *call)
+{
+    enum mcr_redis_type type;
+    return mcr_redis_may_write_fields(call, &type);
+}
+
+/* Reads the one declared field. It is quicker than may_write where the field exists. */
+MCR_INLINE bool read_to_add(struct mcr_redis_call *call, struct mcr_amount *old)
+{
+    struct mcr_cursor *field = mcr_redis_cursor(call, 0);
+    struct mcr_store *store = call->context->store;
+    return (mcr_store_read_amount(store, field, old) == MCR_COUNTER &&
+            mcr_redis_type_of_fields(store, mcr_key_prefix(field->key, field->key.depth - 1)) ==
+                MCR_REDIS_HASH) ||
+           may_write(call);
 }
 
 void mcr_redis_hincrby(struct mcr_redis_call *call)
 {
     int64_t amount;
     struct mcr_amount old;
-    if (mcr_redis_read_integer(call, call->words[2], &amount) &&
-        (read_field(call, 0, &old) || may_write(call)))
+    if (mcr_redis_read_integer(call, call->words[2], &amount) && read_to_add(call, &old))
         mcr_redis_add(call, mcr_redis_cursor(call, 0), old, amount);
 }
 
@@ -51,18 +70,19 @@ void mcr_redis_hincrbyfloat(struct mcr_redis_call *call)
 {
     struct mcr_amount amount;
     struct mcr_amount old;
-    if (mcr_redis_read_float(call, call->words[2], &amount) &&
-        (read_field(call, 0, &old) || may_write(call)))
+    if (mcr_redis_read_float(call, call->words[2], &amount) && read_to_add(call, &old))
         mcr_redis_add_float(call, mcr_redis_cursor(call, 0), old, amount);
 }
 
 static void put_field(struct mcr_redis_call *call, size_t nth)
 {
     struct mcr_amount value;
-    if (read_field(call, nth, &value))
-        mcr_redis_put_amount(call, value);
-    else
+    if (!mcr_redis_read_field(call, nth, &value))
         mcr_redis_put_null(call);
+    else if (call->command->is_on_sorted_set)
+        mcr_redis_put_score(call, value);
+    else
+        mcr_redis_put_amount(call, value);
 }
 
 void mcr_redis_hget(struct mcr_redis_call *call)
@@ -84,7 +104,7 @@ void mcr_redis_hexists(struct mcr_redis_call *call)
 {
     struct mcr_amount value;
     if (may_read(call))
-        mcr_redis_put_integer(call, read_field(call, 0, &value));
+        mcr_redis_put_integer(call, mcr_redis_read_field(call, 0, &value));
 }
 
 void mcr_redis_hset(struct mcr_redis_call *call)
@@ -95,7 +115,7 @@ void mcr_redis_hset(struct mcr_redis_call *call)
     for (size_t i = 0; i < call->declared.count; i++) {
         struct mcr_command *field = &call->declared.commands[i];
         struct mcr_amount old;
-        if (!read_field(call, i, &old))
+        if (!mcr_redis_read_field(call, i, &old))
             created++;
         mcr_redis_write(call, &field->cursor, mcr_command_amount(field));
     }
@@ -110,7 +130,7 @@ void mcr_redis_hsetnx(struct mcr_redis_call *call)
     struct mcr_amount old;
     if (!mcr_redis_read_values(call) || !may_write(call))
         return;
-    bool is_new = !read_field(call, 0, &old);
+    bool is_new = !mcr_redis_read_field(call, 0, &old);
     if (is_new)
         mcr_redis_write(call, mcr_redis_cursor(call, 0),
                         mcr_command_amount(call->declared.commands));
@@ -124,7 +144,7 @@ void mcr_redis_hdel(struct mcr_redis_call *call)
     int64_t removed = 0;
     for (size_t i = 0; i < call->declared.count; i++) {
         struct mcr_amount value;
-        if (read_field(call, i, &value)) {
+        if (mcr_redis_read_field(call, i, &value)) {
             mcr_redis_remove(call, mcr_redis_cursor(call, i));
             removed++;
         }
@@ -132,19 +152,19 @@ void mcr_redis_hdel(struct mcr_redis_call *call)
     mcr_redis_put_integer(call, removed);
 }
 
-/* On false it has answered with an error. */
-static bool find_hash(struct mcr_redis_call *call, struct mcr_redis_item *hash)
+bool mcr_redis_find_fields(struct mcr_redis_call *call, size_t nth, struct mcr_redis_item *item)
 {
-    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), hash);
-    return mcr_redis_may_read(call, hash->type, MCR_REDIS_HASH);
+    mcr_redis_look(call->context, mcr_redis_cursor(call, nth), item);
+    return mcr_redis_may_read(call, item->type, wanted_type(call));
 }
 
 void mcr_redis_hlen(struct mcr_redis_call *call)
 {
     struct mcr_redis_item hash;
-    if (!find_hash(call, &hash))
+    if (!mcr_redis_find_fields(call, 0, &hash))
         return;
-    uint64_t count = hash.type == MCR_REDIS_HASH ? mcr_redis_count(call->context, hash.cursor) : 0;
+    uint64_t count =
+        mcr_redis_is_present(hash.type) ? mcr_redis_count(call->context, hash.cursor) : 0;
     mcr_redis_put_integer(call, (int64_t)count);
 }
 
@@ -174,7 +194,7 @@ static bool put_fields(void *context, const struct mcr_rows *rows)
 /* True if it has reached the end. */
 static bool list_fields(struct mcr_redis_page *page, const struct mcr_redis_item *hash)
 {
-    return hash->type != MCR_REDIS_HASH ||
+    return !mcr_redis_is_present(hash->type) ||
            mcr_redis_page_scan(page, mcr_key_pattern(hash->cursor->key), put_fields, page);
 }
 
@@ -182,7 +202,7 @@ void mcr_redis_hgetall(struct mcr_redis_call *call)
 {
     struct mcr_redis_item hash;
     struct mcr_redis_page page;
-    if (!find_hash(call, &hash))
+    if (!mcr_redis_find_fields(call, 0, &hash))
         return;
     mcr_redis_page_init(&page, call);
     list_fields(&page, &hash);
@@ -199,7 +219,7 @@ void mcr_redis_hscan(struct mcr_redis_call *call)
     struct mcr_redis_item hash;
     struct mcr_redis_page page;
     mcr_redis_page_init(&page, call);
-    if (!mcr_redis_page_read_scan(&page, 1) || !find_hash(call, &hash))
+    if (!mcr_redis_page_read_scan(&page, 1) || !mcr_redis_find_fields(call, 0, &hash))
         return;
     page.wanted = MAX(page.wanted, (size_t)SMALL_HASH + 1);
     bool is_last = list_fields(&page, &hash);

@@ -207,10 +207,10 @@ static bool is_all_colons(const char *text, size_t length)
     return length > 0 && *text == ':' && memcmp(text, text + 1, length - 1) == 0;
 }
 
-static void declare_field(struct mcr_redis_call *call, struct mcr_text field)
+void mcr_redis_declare_field(struct mcr_redis_call *call, enum mcr_op op, struct mcr_text field)
 {
     static char colons[MCR_NAME_SIZE_MAX];
-    struct mcr_command *command = mcr_redis_declare_inside(call, call->command->use);
+    struct mcr_command *command = mcr_redis_declare_inside(call, op);
     if (command && !command->cursor.key.names)
         add_name(&command->cursor, MCR_REDIS_NUMERIC_CLOSING);
     if (is_all_colons(field.at, field.length) && ++field.length <= sizeof colons)
@@ -239,12 +239,12 @@ void mcr_redis_declare_keys(struct mcr_redis_call *call)
             mcr_redis_declare_key(call, use, words[i]);
         break;
     case MCR_REDIS_FIELD:
-        declare_field(call, words[1]);
+        mcr_redis_declare_field(call, use, words[1]);
         break;
     case MCR_REDIS_FIELDS:
     case MCR_REDIS_FIELDS_AND_VALUES:
         for (size_t i = 1; i < call->count && !call->refusal; i += step)
-            declare_field(call, words[i]);
+            mcr_redis_declare_field(call, use, words[i]);
         break;
     }
 }

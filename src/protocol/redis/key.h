@@ -2,7 +2,7 @@
  * Where a Redis key lies in the store.
  *
  *   post:42            "post"-42-":"             a text key: its parts, and a closing level
- *   ... field likes    "post"-42-":"-"likes"     a hash or a sketch is a branch there
+ *   ... field likes    "post"-42-":"-"likes"     a hash, sorted set or sketch is a branch there
  *   a, in database 3   ":3"-"a"-":3"
  *
  * With numeric keys (numeric_keys.h), database 0 also has these:
@@ -46,6 +46,9 @@ struct mcr_command *mcr_redis_declare_key(struct mcr_redis_call *call, enum mcr_
 
 /* The same for the call's first word, with room for the levels of a field or a sketch's word. */
 struct mcr_command *mcr_redis_declare_inside(struct mcr_redis_call *call, enum mcr_op op);
+
+/* The same for one field or member under the call's first word. */
+void mcr_redis_declare_field(struct mcr_redis_call *call, enum mcr_op op, struct mcr_text field);
 
 /* Each adds a level to a key that has room for it. A text that spells a number is that number. */
 void mcr_redis_add_name(struct mcr_cursor *cursor, struct mcr_name name);

@@ -11,6 +11,8 @@ const char *mcr_redis_type_name(enum mcr_redis_type type)
 {
     if (type == MCR_REDIS_HASH)
         return "hash";
+    if (type == MCR_REDIS_SORTED_SET)
+        return "zset";
     return mcr_redis_is_present(type) ? "string" : "none";
 }
 
@@ -41,7 +43,7 @@ static enum mcr_redis_type type_of_numeric_branch(struct mcr_context *context,
     if (deadline && deadline <= context->now)
         return MCR_REDIS_BLOCKED;
     item->cursor = inner;
-    return MCR_REDIS_HASH;
+    return mcr_redis_type_of_fields(context->store, inner->key);
 }
 
 void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presence,
@@ -54,7 +56,7 @@ void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presen
     else if (has_branch(context->store, item->cursor, MCR_SKETCH_MARK, &item->room))
         item->type = MCR_REDIS_SKETCH;
     else
-        item->type = MCR_REDIS_HASH;
+        item->type = mcr_redis_type_of_fields(context->store, item->cursor->key);
 }
 
 enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr_cursor *inner,
@@ -62,8 +64,9 @@ enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr
 {
     int64_t value;
     enum mcr_presence presence = mcr_store_read(context->store, inner, &value);
+    struct mcr_key above = mcr_key_prefix(inner->key, inner->key.depth - 1);
     if (presence == MCR_COUNTER || (presence == MCR_MISSING && mcr_store_is_beside_sibling(inner)))
-        return usual;
+        return usual == MCR_REDIS_HASH ? mcr_redis_type_of_fields(context->store, above) : usual;
     unsigned depth = inner->key.depth - (usual == MCR_REDIS_SKETCH ? MCR_SKETCH_LEVELS : 1);
     if (mcr_set_has(inner->key.names, depth - 1) &&
         mcr_name_equals(inner->spellings[depth - 1], MCR_REDIS_NUMERIC_CLOSING))
@@ -91,6 +94,16 @@ bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis_type found,
         return mcr_redis_may_read(call, found, wanted);
     mcr_redis_report(call, BLOCKED, MCR_NO_TEXT);
     return mcr_redis_fail(call, BLOCKED);
+}
+
+/* The hash of a numeric key may have native counters beside it. */
+bool mcr_redis_may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
+                           const struct mcr_redis_item *item)
+{
+    bool is_blocked = item->type == MCR_REDIS_BLOCKED ||
+                      (item->cursor != key && mcr_redis_count(call->context, item->cursor) !=
+                                                  mcr_redis_count(call->context, key));
+    return !is_blocked || mcr_redis_may_write(call, MCR_REDIS_BLOCKED, MCR_REDIS_COUNTER);
 }
 
 void mcr_redis_add_float(struct mcr_redis_call *call, struct mcr_cursor *cursor,

@@ -5,12 +5,14 @@
 #include "exec/run.h"
 #include "exec/writes.h"
 #include "protocol/redis/key.h"
+#include "store/indexes/sorted.h"
 
 enum mcr_redis_type {
     MCR_REDIS_NONE,
     MCR_REDIS_BLOCKED, /* nothing, but native counters above or under it keep it from being made */
     MCR_REDIS_COUNTER,
     MCR_REDIS_HASH,
+    MCR_REDIS_SORTED_SET,
     MCR_REDIS_SKETCH
 };
 
@@ -29,6 +31,12 @@ MCR_INLINE bool mcr_redis_is_present(enum mcr_redis_type type)
 
 /* As TYPE gives it. */
 const char *mcr_redis_type_name(enum mcr_redis_type type);
+
+/* The type of a stored branch that has fields. */
+MCR_INLINE enum mcr_redis_type mcr_redis_type_of_fields(struct mcr_store *store, struct mcr_key key)
+{
+    return mcr_store_order(store, key) == MCR_SORTED_SET ? MCR_REDIS_SORTED_SET : MCR_REDIS_HASH;
+}
 
 /* The cursor of the call's nth declaration. */
 MCR_INLINE struct mcr_cursor *mcr_redis_cursor(struct mcr_redis_call *call, size_t nth)
@@ -57,7 +65,7 @@ MCR_INLINE void mcr_redis_look(struct mcr_context *context, struct mcr_cursor *k
         mcr_redis_look_closer(context, presence, item);
 }
 
-/* What is at the key of a declared field or register. `usual` is the type that holds such. */
+/* What is at the key of a declared field or register. `usual` is a hash or a sketch. */
 enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr_cursor *inner,
                                          enum mcr_redis_type usual);
 
@@ -66,6 +74,10 @@ MCR_CHECKED bool mcr_redis_may_read(struct mcr_redis_call *call, enum mcr_redis_
                                     enum mcr_redis_type wanted);
 MCR_CHECKED bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis_type found,
                                      enum mcr_redis_type wanted);
+
+/* The same for a command that puts something in the place of whatever was found at `key`. */
+MCR_CHECKED bool mcr_redis_may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
+                                       const struct mcr_redis_item *item);
 
 /* The cursor has just been read as missing or as a counter. */
 MCR_INLINE void mcr_redis_write(struct mcr_redis_call *call, struct mcr_cursor *cursor,

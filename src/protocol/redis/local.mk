@@ -11,7 +11,7 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/front.c src/protocol/redis/front.h \
 	src/protocol/redis/glob.c src/protocol/redis/glob.h \
 	src/protocol/redis/handlers.h \
-	src/protocol/redis/hashes.c \
+	src/protocol/redis/hashes.c src/protocol/redis/hashes.h \
 	src/protocol/redis/info.c \
 	src/protocol/redis/key.c src/protocol/redis/key.h \
 	src/protocol/redis/keyspace.c src/protocol/redis/keyspace.h \
@@ -24,6 +24,10 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/room.c src/protocol/redis/room.h \
 	src/protocol/redis/server.c \
 	src/protocol/redis/sketches.c \
+	src/protocol/redis/sorted_members.c \
+	src/protocol/redis/sorted_ranges.c \
+	src/protocol/redis/sorted_set.h \
+	src/protocol/redis/sorted_union.c \
 	src/protocol/redis/state.h \
 	src/protocol/redis/table.c \
 	src/protocol/redis/transactions.c src/protocol/redis/transactions.h \

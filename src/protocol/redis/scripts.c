@@ -283,8 +283,7 @@ static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t k
     size_t count = eval->count - 2;
     if (eval->declared.count > 0)
         mcr_redis_cursor(eval, 0); /* locates the keys of a pipeline */
-    if (!eval->is_in_transaction)
-        mcr_undo_begin(eval->context);
+    mcr_redis_begin_undo(eval);
     if (mcr_buffer_reserve(&room.strings, (count + 1) * sizeof(struct mcr_script_value))) {
         struct mcr_script_value *strings = (void *)room.strings.data;
         for (size_t i = 0; i < count; i++)
@@ -294,11 +293,7 @@ static void run(struct mcr_redis_call *eval, struct mcr_script *script, size_t k
     }
     end_script(&host, end);
     trim_room();
-    if (eval->is_in_transaction)
-        return;
-    if (eval->is_refused)
-        mcr_undo_roll_back(eval->context);
-    mcr_undo_end_recording(eval->context);
+    mcr_redis_end_undo(eval);
 }
 
 void mcr_redis_eval_lua(struct mcr_redis_call *call)

@@ -19,6 +19,10 @@
 #define MS MCR_REDIS_MILLISECONDS
 #define AT MCR_REDIS_SINCE_1970
 
+#define SORTED .is_on_sorted_set = true
+#define BY_SCORE .is_by_score = true
+#define DOWN .descends = true
+
 #define RISKY MCR_REDIS_MAY_BE_REFUSED
 #define PAGES MCR_REDIS_HAS_EFFECTS /* the daemon keeps its cursor */
 #define SESSION (MCR_REDIS_CHANGES_SESSION | MCR_REDIS_NOT_IN_SCRIPT)
@@ -65,6 +69,28 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("hvals", hgetall, 1, 1), ON(KEY, COUNT), .gives_values = true},
     {COMMAND("hscan", hscan, 2, ANY), ON(KEY, COUNT), .flags = PAGES, .gives_fields = true,
      .gives_values = true},
+
+    {COMMAND("zadd", zadd, 3, ANY), SORTED, ON(KEY, SET_MEMBER), BY(zadd), .flags = RISKY},
+    {COMMAND("zincrby", zincrby, 3, 3), SORTED, ON(KEY, SET_MEMBER), BY(zincrby), .flags = RISKY},
+    {COMMAND("zscore", hget, 2, 2), SORTED, ON(FIELD, GET)},
+    {COMMAND("zmscore", hmget, 2, ANY), SORTED, ON(FIELDS, GET)},
+    {COMMAND("zrem", hdel, 2, ANY), SORTED, ON(FIELDS, REMOVE)},
+    {COMMAND("zcard", hlen, 1, 1), SORTED, ON(KEY, COUNT)},
+    {COMMAND("zscan", hscan, 2, ANY), SORTED, ON(KEY, COUNT), .flags = PAGES, .gives_fields = true,
+     .gives_values = true},
+    {COMMAND("zrank", zrank, 2, 3), SORTED, ON(KEY, COUNT), BY(zrank)},
+    {COMMAND("zrevrank", zrank, 2, 3), SORTED, ON(KEY, COUNT), BY(zrank), DOWN},
+    {COMMAND("zcount", zcount, 3, 3), SORTED, ON(KEY, COUNT), BY_SCORE},
+    {COMMAND("zrange", zrange, 3, ANY), SORTED, ON(KEY, COUNT), BY(zrange)},
+    {COMMAND("zrevrange", zrange, 3, ANY), SORTED, ON(KEY, COUNT), DOWN},
+    {COMMAND("zrangebyscore", zrange, 3, ANY), SORTED, ON(KEY, COUNT), BY_SCORE},
+    {COMMAND("zrevrangebyscore", zrange, 3, ANY), SORTED, ON(KEY, COUNT), BY_SCORE, DOWN},
+    {COMMAND("zremrangebyrank", zremrange, 3, 3), SORTED, ON(KEY, REMOVE), BY(zremrange)},
+    {COMMAND("zremrangebyscore", zremrange, 3, 3), SORTED, ON(KEY, REMOVE), BY(zremrange),
+     BY_SCORE},
+    {COMMAND("zpopmin", zpop, 1, ANY), SORTED, ON(KEY, REMOVE), BY(zremrange)},
+    {COMMAND("zpopmax", zpop, 1, ANY), SORTED, ON(KEY, REMOVE), BY(zremrange), DOWN},
+    {COMMAND("zunionstore", zunionstore, 3, ANY), SORTED, ON(KEY, REPLACE), BY(zunionstore)},
 
     {COMMAND("pfadd", pfadd, 1, ANY), ON(KEY, SET), BY(pfadd)},
     {COMMAND("pfcount", pfcount, 1, ANY), ON(KEYS, COUNT)},

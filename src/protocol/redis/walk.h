@@ -5,7 +5,7 @@
 #include "protocol/redis/keyspace.h"
 #include "protocol/redis/paging.h"
 
-/* Is given each key once. The key ends with its closing level, if it has one. */
+/* Is given each key once, with its closing level if it has one. A sorted set comes as a hash. */
 typedef void mcr_redis_visitor(struct mcr_redis_page *page, struct mcr_key key,
                                enum mcr_redis_type type);
 

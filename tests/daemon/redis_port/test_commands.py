@@ -67,7 +67,7 @@ def test_a_branch_or_a_key_under_a_counter_is_missing_and_cannot_be_written(resp
     ("SELECT 16", "databases are 0 to 15"),
     ("CLIENT TRACKING on", "'TRACKING'"), ("CONFIG SET save 1", "'SET'"),
     ("HSCAN h 0 NOVALUES", "'NOVALUES'"), ("EVAL 'return struct.pack(1)' 0", "'struct'"),
-    ("""EVAL "return redis.pcall('zadd', 'a', 1, 1)" 0""", "unknown command 'zadd'"),
+    ("""EVAL "return redis.pcall('sadd', 'a', 1, 1)" 0""", "unknown command 'sadd'"),
     ("""EVAL "return redis.pcall('flushdb')" 0""", "not allowed from script")])
 def test_what_is_unsupported_is_answered_logged_and_counted(daemon, resp, client, command,
                                                             explanation):

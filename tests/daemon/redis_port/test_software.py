@@ -66,6 +66,15 @@ def test_fastify_rate_limit(compare, node_clients):
     assert compare(script("node", node_clients / "fastify.mjs")) == [200] * 2 + [429] * 48
 
 
+@pytest.mark.xdist_group("node")
+@pytest.mark.parametrize("program, outcome", [
+    ("rolling-rate-limiter", [[False, False, True, True, True, False, False]] * 2),
+    ("async-ratelimiter", [2, 1, 0, 0, 0]), ("ratelimiter", [2, 1, 0, 0, 0]),
+    ("koa-ratelimit", LIMITED)])
+def test_limiters_on_sorted_sets(compare, node_clients, program, outcome):
+    assert compare(script("node", node_clients / "sorted_sets.mjs", program)) == outcome
+
+
 def test_python_limits(compare):
     seen = compare(script(sys.executable, CLIENTS / "python_limits.py"))
     assert (seen["hits"], seen["reset"]) == ([True, True, False, False, False], 2)

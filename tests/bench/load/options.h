@@ -29,7 +29,8 @@ struct options {
 
     /* One operation: commands joined by ";", with %k for the key, %v for the value, %h and %f
      * for the key as a hash and a field, and %t for the seconds to `deadline`. A shape that has
-     * no fields of its own is packed into hashes of about 100.
+     * no fields of its own is packed into hashes of about 100. %i is the key as one number, and %s
+     * a number that ten of those share.
      */
     const char *command;
     int64_t wait;  /* 1: each Redis request ends in a WAIT for one replica */

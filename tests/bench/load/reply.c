@@ -33,10 +33,13 @@ int64_t reader_feed(struct reader *reader, enum protocol protocol, const char *b
             field.negative = true;
         } else if (*at == ';' || *at == '\n') {
             bool bulk_header = field.first == '$' && !field.negative;
-            if (field.first != '$')
+            bool array_header = field.first == '*';
+            uint64_t owed = field.owed ? field.owed : 1;
+            if (field.first != '$' && !array_header)
                 *total += field.negative ? -field.number : field.number;
-            replies += *at == '\n' && !bulk_header;
-            field = (struct reader){.in_bulk = bulk_header};
+            owed += (array_header ? field.number : 0) - !bulk_header;
+            replies += *at == '\n' && owed == 0;
+            field = (struct reader){.in_bulk = bulk_header, .owed = owed};
         }
     }
     *reader = field;

@@ -11,6 +11,7 @@ struct reader {
     char first;   /* its first byte; 0 before that */
     bool in_bulk; /* it is the body of a Redis bulk string */
     bool negative;
+    uint64_t owed; /* the values that a reply which has begun still lacks */
     uint64_t number;
 };
 

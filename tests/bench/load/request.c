@@ -10,7 +10,8 @@
 enum {
     DIGITS_MAX = 20,
     KEY_TEXT_MAX = KEY_LEVELS_MAX * (KEY_NAME_MAX + 2),
-    HASH_FIELDS = 100
+    HASH_FIELDS = 100,
+    SET_MEMBERS = 10
 };
 
 /* "0000" to "9999", and room for a copy that starts inside the last. */
@@ -149,6 +150,10 @@ static char *put_placeholder(char *out, char letter, const struct options *optio
     case 'f':
         return key->has_field ? put_level(out, options, key, key->depth - 1)
                               : put_number(out, key->identity / hashes);
+    case 'i':
+        return put_number(out, key->identity);
+    case 's':
+        return put_number(out, key->identity / SET_MEMBERS);
     case 't':
         return put_signed(out, options->deadline - time(NULL));
     default:

@@ -87,7 +87,7 @@ final class Quotas
     }
 
     /** The key that exists once the value is admitted. */
-    public function key(int $date, int $kind, string $value): string
+    public function key(int|string $date, int $kind, string $value): string
     {
         return "$this->section-$date-$kind-1-$value";
     }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics;
 
+use Memcounter\Analytics\Import\Job\Job;
 use Memcounter\Wire\Syntax;
 
 /**
@@ -28,8 +29,8 @@ final class View
     /** Whether the id is a path that a visitor chose, so that a day may have only so many. */
     public bool $hasOpenId = false;
 
-    /** The campaign as it was typed, while its level is case-folded. */
-    public string $campaign = '';
+    /** @var array<mixed> values by dimension as they were given, at least the campaign */
+    public array $given = [];
 
     /** For a request: the host that it named, and its kind of address as Address::network() gives it. */
     public string $host = '';
@@ -38,9 +39,10 @@ final class View
     /** How many of them are deduplicated, where there is no visitor to decide it. */
     public int $deduplicated = 0;
 
-    /** For an import: the key that holds the progress of its job, and its place in that job, from 1. */
-    public string $job = '';
+    /** For an import: its job, and its place in that job, from 1. */
+    public ?Job $job = null;
     public int $ordinal = 0;
+    public bool $isFromCsv = false;
 
     /** The levels DATE-METRIC-TYPE, which nearly every key has after its section. */
     public readonly string $day;

@@ -63,7 +63,7 @@ final class Views
             $this->dimensions->levels($dimensions),
             $count,
         );
-        $view->campaign = (string) ($dimensions['campaign'] ?? '');
+        $view->given = $dimensions;
         $view->visitor = (string) $visitor;
         $view->event = (string) $eventId;
         $this->hasher->identify($view);

@@ -127,6 +127,22 @@ final class Dimensions
         return [$levels, $domain, preg_match('/[\x80-\xff]/', $campaign) === 1 ? $campaign : null];
     }
 
+    /**
+     * @param array<int, string> $levels
+     * @return list<string> the names of the dimensions that are "other" in them
+     */
+    public function others(array $levels): array
+    {
+        $names = [];
+        foreach (str_contains(implode($levels), Vocabulary::OTHER) ? $this->positions : [] as $name => $position) {
+            $stored = (string) Syntax::readLevel($levels[$position] ?? $levels[self::ORIGIN]);
+            if ($this->label($position, $stored) === Vocabulary::OTHER) {
+                $names[] = "$name";
+            }
+        }
+        return $names;
+    }
+
     /** What a report calls the text of a level. */
     public function label(int $position, string $stored): string
     {

@@ -234,6 +234,13 @@ final class LaravelTest extends TestCase
         file_put_contents($csv, "date,type,id,views\n2026-10-01,page,/old,10\n");
         $this->artisan('memcounter:import', $csv)->succeed();
         $this->assertSame(11, $this->viewsById()['/old']);
+        file_put_contents($csv, "date,page,views\n2026-10-01,/posts/soup,5\n2026-10-01,/invitations/abc,1\n");
+        $this->assertFails('--replace', 'memcounter:import', $csv);
+        $dryRun = $this->artisan('memcounter:import', '--dry-run', '--replace', $csv)->succeed();
+        $this->assertStringContainsString('2026-10-01: 6 views', $dryRun);
+        $this->artisan('memcounter:import', '--replace', $csv)->succeed();
+        $this->artisan('memcounter:import', '--undo', $log)->succeed();
+        $this->assertSame([1 => 5, '/invitations/{token}' => 1], $this->viewsById());
         $this->assertFails('missing.log', 'memcounter:import', 'missing.log');
     }
 
@@ -253,7 +260,7 @@ final class LaravelTest extends TestCase
         $this->assertFails('a whole number', 'memcounter:prune', '0', '--force');
         $this->assertCount(3, $this->viewsById());
         $this->artisan('memcounter:prune', '30', '--force')->succeed();
-        $forgotten = $this->artisan('memcounter:forget', 'page', '/old-offer', '--force')->succeed();
+        $forgotten = $this->artisan('memcounter:forget', 'page', '/old-', '--prefix', '--force')->succeed();
         $this->assertStringContainsString('Views removed: 3', $forgotten);
         $this->assertSame(['/recent' => 1], $this->viewsById());
 

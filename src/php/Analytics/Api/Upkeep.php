@@ -5,10 +5,8 @@ declare(strict_types=1);
 namespace Memcounter\Analytics\Api;
 
 use DateTimeInterface;
-use Memcounter\Analytics\Import\AccessLog;
-use Memcounter\Analytics\Import\CsvFile;
-use Memcounter\Analytics\Import\JobWriter;
-use Memcounter\Analytics\Import\LoggedViews;
+use InvalidArgumentException;
+use Memcounter\Analytics\Import\Importer;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Upkeep\Eraser;
 use Memcounter\Analytics\Upkeep\Health;
@@ -17,6 +15,8 @@ use Memcounter\Analytics\Views;
 use Memcounter\ConfigurationException;
 use Memcounter\Imported;
 use Memcounter\ImportException;
+use Memcounter\ImportOptions;
+use Memcounter\Level;
 use Memcounter\RequestException;
 
 /** The methods of Analytics that remove, import or move history. Each takes many requests, and is safe to run again. */
@@ -38,42 +38,53 @@ trait Upkeep
      * Removes one subject from every report, as if it had never been viewed.
      *
      * @param int|string|\Stringable $id
+     * @param bool $prefix whether to remove every subject whose id is a text that starts so
      * @return int how many views went, of all metrics
      */
-    public function forget(string $type, mixed $id): int
+    public function forget(string $type, mixed $id, bool $prefix = false): int
     {
-        $levels = [$this->views->name($type, 'subject type'), Views::id($id === self::NO_ID ? null : $id)];
+        if ($prefix && (!is_string($id) || $id === '')) {
+            throw new InvalidArgumentException('a prefix is a text that is not empty');
+        }
+        $level = $prefix ? Level::prefix("$id")->text : Views::id($id === self::NO_ID ? null : $id);
+        $type = $this->views->name($type, 'subject type');
         $eraser = new Eraser($this->store);
-        return self::inSteps(static fn (): int => $eraser->forget(...$levels));
+        return self::inSteps(static fn (): int => $eraser->forget($type, $level));
     }
 
     /**
-     * Imports an access log in the combined format, plain or gzipped. Lines that were imported before do not count.
+     * Imports an access log, plain or gzipped. Lines that were imported before do not count.
      *
      * @param ?\Closure(string): (array<mixed>|bool|null) $subject gives a path's type and id; null if it is no
      *     page, or true to treat it as usual
      * @param ?\Closure(string): mixed $progress hears a line of text now and then
      * @throws ImportException
      */
-    public function importLog(string $path, ?\Closure $subject = null, ?\Closure $progress = null): Imported
-    {
-        $subject ??= static fn (): bool => true;
-        $views = new LoggedViews($this->store->hasher, $this->dimensions, $this->views, $this->visits(), $subject);
-        $log = new AccessLog(new JobWriter($this->store), $this->calendar, $views);
-        return self::inSteps(static fn (): Imported => $log->import($path, $progress ?? self::quiet(...)));
+    public function importLog(
+        string $path,
+        ?\Closure $subject = null,
+        ?\Closure $progress = null,
+        ImportOptions $options = new ImportOptions(),
+    ): Imported {
+        $importer = $this->importer($options, $subject, $progress);
+        return self::inSteps(fn (): Imported => $importer->log($path, $this->calendar));
     }
 
     /**
      * Imports daily aggregates. Days that were imported before with the same rows do not count.
      *
      * @param ?\Closure(string): mixed $progress
+     * @param ?\Closure(string): (array<mixed>|bool|null) $subject as for a log, for the rows of pages
      * @throws ImportException
      */
-    public function importCsv(string $path, ?\Closure $progress = null): Imported
-    {
-        $file = new CsvFile($path, $this->views, $this->dimensions);
-        $writer = new JobWriter($this->store);
-        return self::inSteps(static fn (): Imported => $file->import($writer, $progress ?? self::quiet(...)));
+    public function importCsv(
+        string $path,
+        ?\Closure $progress = null,
+        ImportOptions $options = new ImportOptions(),
+        ?\Closure $subject = null,
+    ): Imported {
+        $importer = $this->importer($options, $subject, $progress);
+        return self::inSteps(static fn (): Imported => $importer->csv($path));
     }
 
     /**
@@ -103,6 +114,11 @@ trait Upkeep
             $stored = Replies::pairs($daemon->batch([$settings->read()])[0]);
             Replies::numbers($daemon->batch($settings->applications($stored)->claim()));
         }
+    }
+
+    private function importer(ImportOptions $options, ?\Closure $subject, ?\Closure $progress): Importer
+    {
+        return new Importer($this->store, $this->dimensions, $this->views, $this->site, $options, $subject, $progress);
     }
 
     /**

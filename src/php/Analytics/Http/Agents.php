@@ -32,8 +32,11 @@ final class Agents
     private array $seen = [];
     private ?AgentParser $parser = null;
 
-    public function __construct(private readonly Store $store, private readonly ?string $cacheDirectory)
-    {
+    public function __construct(
+        private readonly Store $store,
+        private readonly ?string $cacheDirectory,
+        private readonly bool $onlyReads,
+    ) {
     }
 
     /**
@@ -74,7 +77,9 @@ final class Agents
         $this->parser ??= new AgentParser($this->cacheDirectory);
         $answer = implode('/', $this->parser->parse($agent, $hints) ?? [self::BOT]);
         $room = substr_count($entries, '=') < self::BUCKET_MAX ? '' : "del $bucket;";
-        $this->send("{$room}once $bucket-$hash-\"$answer\" " . self::SECONDS, $route);
+        if (!$this->onlyReads) {
+            $this->send("{$room}once $bucket-$hash-\"$answer\" " . self::SECONDS, $route);
+        }
         return $answer;
     }
 

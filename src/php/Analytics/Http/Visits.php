@@ -7,6 +7,7 @@ namespace Memcounter\Analytics\Http;
 use Memcounter\Analytics\Store;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Dimension\Vocabulary;
+use Memcounter\ImportOptions;
 use Memcounter\Site;
 
 /**
@@ -30,11 +31,16 @@ final class Visits
     /** @var array<string, true> the built-in dimensions whose names custom ones have taken */
     private array $hidden = [];
 
-    public function __construct(Store $store, Dimensions $dimensions, private readonly Site $site)
-    {
-        $this->agents = new Agents($store, $site->cacheDirectory);
+    /** @param ?ImportOptions $options those of an import that this is for */
+    public function __construct(
+        Store $store,
+        Dimensions $dimensions,
+        private readonly Site $site,
+        ?ImportOptions $options = null,
+    ) {
+        $this->agents = new Agents($store, $site->cacheDirectory, $options->dryRun ?? false);
         $this->countries = $site->countryDatabase === null ? null : new Countries($site->countryDatabase);
-        foreach ($site->hosts as $host) {
+        foreach ([...$site->hosts, ...$options->hosts ?? []] as $host) {
             $this->own[self::domain($host)] = true;
         }
         foreach (array_filter(['referrer', 'campaign'], $dimensions->isCustom(...)) as $name) {
@@ -46,35 +52,42 @@ final class Visits
     public function ofRequest(Request $request): ?array
     {
         $agent = $request->header('User-Agent');
-        $software = $this->agents->classify($agent, $request->clientHints());
-        if ($software === null) {
-            return null;
-        }
         $header = $this->site->addressHeader;
         $address = ($header === null ? '' : Address::last($request->header($header)))
             ?: Address::read($request->address);
-        $tags = \str_contains($request->target, '?') ? Tags::of($request->target) : null;
-        $dimensions = $software + $this->origin($request->header('Referer'), $tags, $request->host);
-        $dimensions['locale'] = $request->header('Accept-Language');
-        $country = $request->header($this->site->countryHeader);
-        try {
-            $dimensions['country'] = in_array($country, self::NO_COUNTRY, true) ? $this->country($address) : $country;
-        } catch (\RuntimeException $failure) {
-            // A broken country database costs no view.
-            $this->site->report($failure);
+        $dimensions = $this->audience($agent, $address, $request, isLive: true);
+        if ($dimensions === null) {
+            return null;
         }
+        $tags = \str_contains($request->target, '?') ? Tags::of($request->target) : null;
+        $dimensions += $this->origin($request->header('Referer'), $tags, $request->host);
         return [$dimensions, Address::lasting($address) . " $agent", Address::network($address, $request)];
     }
 
-    /** @return ?array<string, string> device, browser and os; null for a bot */
-    public function software(#[\SensitiveParameter] string $agent): ?array
-    {
-        return $this->agents->classify($agent);
-    }
-
-    public function country(#[\SensitiveParameter] string $address): string
-    {
-        return $this->countries?->find($address) ?? '';
+    /**
+     * @param ?string $agent null if it is not known
+     * @param bool $isLive whether a broken country database is only reported, so that it costs no view
+     * @return ?array<string, string> device, browser, os, locale and country; null for a bot
+     */
+    public function audience(
+        #[\SensitiveParameter] ?string $agent,
+        #[\SensitiveParameter] string $address,
+        ?Request $request,
+        bool $isLive = false,
+    ): ?array {
+        $dimensions = $agent === null ? [] : $this->agents->classify($agent, $request?->clientHints() ?? []);
+        if ($dimensions === null) {
+            return null;
+        }
+        $dimensions['locale'] = $request?->header('Accept-Language') ?? '';
+        $country = $request?->header($this->site->countryHeader) ?? '';
+        try {
+            $isKnown = !\in_array($country, self::NO_COUNTRY, true);
+            $dimensions['country'] = $isKnown ? $country : $this->countries?->find($address) ?? '';
+        } catch (\RuntimeException $failure) {
+            $isLive ? $this->site->report($failure) : throw $failure;
+        }
+        return $dimensions;
     }
 
     /** @return array<string, string> source, referrer and campaign, as far as they are known */

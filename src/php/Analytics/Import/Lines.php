@@ -7,7 +7,7 @@ namespace Memcounter\Analytics\Import;
 use Memcounter\ImportException;
 
 /**
- * The lines of a file, plain or gzipped, whatever their endings, and without a byte order mark.
+ * The lines of a file, plain or gzipped, whatever their endings. A byte order mark may make it UTF-16.
  *
  * @internal
  */
@@ -15,6 +15,7 @@ final class Lines
 {
     private const BYTES_MAX = 1 << 20;
     private const BYTE_ORDER_MARK = "\u{FEFF}";
+    private const UTF_16_MARKS = ["\xff\xfe", "\xfe\xff"];
     private const GZIP_MARK = "\x1f\x8b";
 
     /** Small enough that no block can inflate to more than a few megabytes. */
@@ -52,7 +53,14 @@ final class Lines
         if ($stream === false) {
             throw new ImportException("cannot read $path");
         }
+        if (!is_file($path)) {
+            throw new ImportException("$path is a pipe, but an import reads twice: save it as a file");
+        }
         $block = (string) fread($stream, self::BLOCK);
+        if (in_array(substr($block, 0, 2), self::UTF_16_MARKS, true)) {
+            yield from self::fromUtf16($stream, $block);
+            return;
+        }
         if (str_starts_with($block, self::GZIP_MARK)) {
             yield from self::inflate($path, $stream, $block);
             return;
@@ -60,6 +68,21 @@ final class Lines
         while ($block !== '') {
             yield $block;
             $block = (string) fread($stream, self::BLOCK);
+        }
+    }
+
+    /**
+     * @param resource $stream
+     * @param string $block what has been read of it
+     * @return \Generator<int, string>
+     */
+    private static function fromUtf16(mixed $stream, string $block): \Generator
+    {
+        $mark = substr($block, 0, 2);
+        for ($block = substr($block, 2); $block !== ''; $block = (string) fread($stream, self::BLOCK)) {
+            // The two halves of a surrogate pair must stay together.
+            $isHalf = (ord(substr($block, $mark === self::UTF_16_MARKS[0] ? -1 : -2, 1)) & 0xfc) === 0xd8;
+            yield mb_convert_encoding($mark . $block . ($isHalf ? fread($stream, 2) : ''), 'UTF-8', 'UTF-16');
         }
     }
 

@@ -5,7 +5,10 @@ declare(strict_types=1);
 namespace Memcounter\Analytics\Upkeep;
 
 use Memcounter\Analytics\Campaigns;
+use Memcounter\Analytics\Import\Job\Job;
+use Memcounter\Analytics\Import\Job\Jobs;
 use Memcounter\Analytics\Layout;
+use Memcounter\Analytics\Quotas;
 use Memcounter\Analytics\Replies;
 use Memcounter\Analytics\Report\Reader;
 use Memcounter\Analytics\Store;
@@ -16,7 +19,7 @@ use Memcounter\Status;
 use Memcounter\Wire\Syntax;
 
 /**
- * Removes old days, or one subject. Both can be run again after a failure.
+ * Removes old days, or subjects. Each can be run again after a failure.
  *
  * @internal
  */
@@ -44,30 +47,19 @@ final class Eraser
     public function prune(int $before): int
     {
         $dates = '0..' . ($before - 1);
-        // The aggregates come first, since their count is the result.
-        $sections = [];
-        foreach (Layout::COUNTERS as $section) {
-            array_push($sections, $section, $section + Layout::REPEATS);
-        }
-        $sections = [
-            ...$sections, Layout::VISITORS, Layout::QUOTAS, Layout::SUBJECT_SKETCHES, ...array_keys(Layout::SKETCHES),
-            Layout::PROGRESS, Layout::DAYS_WITHOUT_VISITORS,
-        ];
-        $days = array_map(fn (int|string $section) => Command::del("$this->root-$section-$dates"), $sections);
-        $days[] = Command::del(Campaigns::branch($this->root, '*') . "-$dates");
         $events = Command::del("$this->root-" . Layout::EVENTS . "-0-*-*-*-*-$dates");
-
         $removed = 0;
         foreach ($this->reader->daemons as $daemon) {
-            $removed += $this->run($daemon, $days)[0];
+            $removed += $this->run($daemon, $this->deletions($dates))[0];
             $this->run($daemon, [$events]);
         }
         return $removed;
     }
 
     /**
-     * Takes spelled levels. The subject's totals go last, since a second run finds its days by them.
+     * Takes spelled levels. The subjects' totals go last, since a second run finds their days by them.
      *
+     * @param string $id may be a pattern
      * @return int how many views went, of all metrics
      */
     public function forget(string $type, string $id): int
@@ -77,17 +69,72 @@ final class Eraser
         $removed = 0;
         $days = $this->reader->merged(Command::group("$totals-*-*-$subject", Layout::DATE_DEPTH));
         foreach (array_keys($days) as $date) {
+            $this->reopenImports((int) $date, "$totals-$date-*-$subject");
             $metrics = $this->reader->merged(Command::group("$totals-$date-*-$subject", Layout::METRIC_DEPTH));
             foreach (array_keys($metrics) as $metric) {
                 $removed += $this->forgetDay("$date-" . Syntax::level($metric) . "-$type", $id);
             }
         }
         foreach ($this->reader->daemons as $daemon) {
-            foreach ([Layout::EVENTS, Layout::LIVE] as $section) {
-                $this->run($daemon, [Command::del("$this->root-$section-*-*-$subject")]);
-            }
+            $this->run($daemon, [
+                Command::del("$this->root-" . Layout::EVENTS . "-*-*-$subject"),
+                Command::del("$this->root-" . Layout::LIVE . "-*-*-$subject"),
+                Command::del($this->store->quotas->key('*', Quotas::PATHS, $id)),
+            ]);
         }
         return $removed;
+    }
+
+    /** Removes what views that were taken out of a day have left behind: all of the day, if they were its last. */
+    public function tidy(int $date): void
+    {
+        $totals = "$this->root-" . Layout::SUBJECTS . "-$date";
+        $isEmpty = $this->reader->merged(Command::group($totals, Layout::DATE_DEPTH)) === [];
+        $hasUnknownHours = $this->reader->merged(Command::group("$totals-*-*-*-" . Layout::NO_HOUR, 1)) !== [];
+        foreach ($this->reader->daemons as $daemon) {
+            if ($isEmpty) {
+                $this->run($daemon, [Command::below("$totals-*", 1), ...$this->deletions("$date")]);
+            } elseif (!$hasUnknownHours) {
+                $this->run($daemon, [Command::del("$this->root-" . Layout::DAYS_WITHOUT_VISITORS . "-$date")]);
+            }
+        }
+        $summary = "$this->root-" . Layout::BY_SOFTWARE . "-$date";
+        foreach (array_keys($this->reader->merged(Command::group($summary, Layout::METRIC_DEPTH))) as $name) {
+            $metric = Syntax::level($name);
+            $types = $this->reader->merged(Command::group("$summary-$metric", Layout::TYPE_DEPTH));
+            foreach (array_keys($types) as $type) {
+                (new SketchEraser($this->reader))->trim("$date-$metric-" . Syntax::level($type));
+            }
+        }
+    }
+
+    /** @return list<Command<int>> what removes some days. The aggregates come first. */
+    private function deletions(string $dates): array
+    {
+        $sections = [];
+        foreach ([...Layout::COUNTERS, Layout::FROM_CSV] as $section) {
+            array_push($sections, $section, $section + Layout::REPEATS);
+        }
+        $sections = [
+            ...$sections, Layout::VISITORS, Layout::QUOTAS, Layout::SUBJECT_SKETCHES, ...array_keys(Layout::SKETCHES),
+            Layout::PROGRESS, Layout::JOBS, Layout::REPEATED_LINES, Layout::DAYS_WITHOUT_VISITORS,
+        ];
+        return [
+            ...array_map(fn (int|string $section) => Command::del("$this->root-$section-$dates"), $sections),
+            Command::del(Campaigns::branch($this->root, '*') . "-$dates"),
+        ];
+    }
+
+    /** @param string $totals the pattern of the subjects' totals on that day */
+    private function reopenImports(int $date, string $totals): void
+    {
+        $subjects = [];
+        foreach ($this->reader->daemons as $daemon) {
+            foreach ($daemon->iterate($totals) as $key => $_) {
+                $subjects[Job::subject(...array_slice(Syntax::split($key), Layout::TYPE_DEPTH - 1, 2))] = true;
+            }
+        }
+        (new Jobs($this->store))->reopen($date, array_keys($subjects));
     }
 
     /** @param string $day the levels DATE-METRIC-TYPE */
@@ -108,6 +155,8 @@ final class Eraser
                     Command::below($of(Layout::AGGREGATES) . '-*', 1),
                     Command::below($of(Layout::AGGREGATES + Layout::REPEATS) . '-*', 1),
                     Command::del($of(Layout::VISITORS)),
+                    Command::del($of(Layout::FROM_CSV + Layout::REPEATS)),
+                    Command::del($of(Layout::FROM_CSV)),
                     Command::del($of(Layout::SUBJECTS + Layout::REPEATS)),
                     Command::del($of(Layout::SUBJECTS)),
                 ]);
@@ -124,7 +173,7 @@ final class Eraser
     private function subtract(Client $daemon, string $aggregates, int $twin): int
     {
         $total = 0;
-        while (($rows = $daemon->list($aggregates, self::PAGE)) !== []) {
+        while (($rows = Replies::pairs($daemon->list($aggregates, self::PAGE))) !== []) {
             $guards = [];
             $writes = [];
             $sum = 0;

@@ -4,7 +4,10 @@ declare(strict_types=1);
 
 namespace Memcounter\Analytics\Upkeep;
 
-use Memcounter\Analytics\Import\JobWriter;
+use Memcounter\Analytics\Import\Job\Job;
+use Memcounter\Analytics\Import\Job\Jobs;
+use Memcounter\Analytics\Import\Job\JobWriter;
+use Memcounter\Analytics\Import\Tally;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\LayoutOne;
 use Memcounter\Analytics\Period;
@@ -45,14 +48,14 @@ final class Migration
     /** @return int how many aggregates it went through */
     public function run(): int
     {
-        $writer = new JobWriter($this->store);
+        $this->store->deployment->check();
         $this->close();
         $moved = 0;
         foreach ($this->store->deployment->daemons as $daemon) {
             $name = Syntax::name('layout 1 of shard ' . Label::of($daemon)->index);
             while (($key = array_key_first($daemon->list("{$this->store->root}-" . LayoutOne::VIEWS, 1))) !== null) {
                 $date = explode('-', "$key")[self::DATE];
-                $moved += $this->moveDay($daemon, $date, $writer, $writer->job((int) $date, $name));
+                $moved += $this->moveDay($daemon, (new Jobs($this->store))->open((int) $date, $name));
                 ($this->progress)(Period::format($date) . " of {$daemon->connection->address}: $moved aggregates");
             }
         }
@@ -63,7 +66,7 @@ final class Migration
     private function close(): void
     {
         $daemons = $this->store->deployment->daemons;
-        $zone = fn (Client $daemon): ?int => $daemon->get(LayoutOne::zoneKey($this->store->root));
+        $zone = fn (Client $daemon): bool => $daemon->get(LayoutOne::zoneKey($this->store->root)) !== null;
         if (array_filter(array_map($zone, $daemons)) === []) {
             return;
         }
@@ -75,26 +78,27 @@ final class Migration
         }
     }
 
-    private function moveDay(Client $daemon, string $date, JobWriter $writer, string $job): int
+    private function moveDay(Client $daemon, Job $job): int
     {
-        $branch = fn (int $section): string => "{$this->store->root}-$section-$date";
+        $writer = new JobWriter($this->store, new Tally($this->store->quotas, new Dimensions([])));
+        $writer->begin($job);
+        $branch = fn (int $section): string => "{$this->store->root}-$section-$job->date";
         $skip = strlen($branch(LayoutOne::VIEWS));
         // The deduplicated are some of the same keys, in the same order.
         $deduplicated = $daemon->iterate($branch(LayoutOne::DEDUPLICATED));
-        $moved = 0;
         foreach ($daemon->iterate($branch(LayoutOne::VIEWS)) as $key => $count) {
-            $view = $this->convert(explode('-', $key), $count);
+            $view = $this->convert(explode('-', $key), (int) $count);
             if ($deduplicated->valid() && substr($deduplicated->key(), $skip) === substr($key, $skip)) {
-                $view->deduplicated = $deduplicated->current();
+                $view->deduplicated = (int) $deduplicated->current();
                 $deduplicated->next();
             }
+            $job->lines++;
             $writer->add($view, $job);
-            $moved++;
         }
         $writer->finish();
         $deletions = array_map(static fn (int $section) => Command::del($branch($section)), LayoutOne::SECTIONS);
         Replies::numbers($daemon->connection->batch($deletions, '0', $this->store->reportTimeout));
-        return $moved;
+        return $job->lines;
     }
 
     /** @param list<string> $old the levels of an aggregate's key */

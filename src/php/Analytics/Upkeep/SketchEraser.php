@@ -42,7 +42,7 @@ final class SketchEraser
         foreach ($this->reader->daemons as $index => $daemon) {
             $words[$index] = [];
             foreach (array_keys(Layout::SKETCHES) as $section) {
-                $words[$index] += iterator_to_array($daemon->iterate("{$this->reader->root}-$section-$day"));
+                $words[$index] += Replies::pairs([...$daemon->iterate("{$this->reader->root}-$section-$day")]);
             }
         }
         // This is read last, so that it has the visitors who came meanwhile.
@@ -67,12 +67,14 @@ final class SketchEraser
         foreach ($words as $key => $word) {
             $lowered = self::common($word, $limits[(int) substr("$key", (int) strrpos("$key", '-') + 1)] ?? 0);
             if ($lowered !== $word) {
-                $commands[] = $lowered === 0 ? Command::del("$key") : Command::set("$key", $lowered);
+                // A set only merges, so the word has to go first.
+                $commands[] = [Command::del("$key"), ...$lowered === 0 ? [] : [Command::set("$key", $lowered)]];
                 $longest = max($longest, strlen("$key"));
             }
         }
-        foreach (array_chunk($commands, intdiv(Replies::REQUEST_BYTES, $longest + self::COMMAND_BYTES)) as $request) {
-            Replies::numbers($daemon->batch($request));
+        $size = max(1, intdiv(Replies::REQUEST_BYTES, 2 * ($longest + self::COMMAND_BYTES)));
+        foreach (array_chunk($commands, $size) as $request) {
+            Replies::numbers($daemon->batch(array_merge(...$request)));
         }
     }
 
@@ -83,6 +85,8 @@ final class SketchEraser
         for ($shift = 0; $shift < 64; $shift += 8) {
             $ranks |= \min(($word >> $shift) & self::RANK, ($other >> $shift) & self::RANK) << $shift;
         }
-        return $ranks === 0 ? 0 : $ranks | ($word & $other & self::FLAGS);
+        // Each member sets two flags, so with fewer none is left.
+        $flags = $word & $other & self::FLAGS;
+        return $ranks === 0 || substr_count(decbin($flags), '1') < 2 ? 0 : $ranks | $flags;
     }
 }

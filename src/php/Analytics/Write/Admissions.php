@@ -57,7 +57,7 @@ final class Admissions
                 if (!isset($this->admitted[$view->date][$kind][$value])) {
                     $doubtful[] = [$view, $kind, $value];
                     $counts[$view->date][$kind][$value] = ($counts[$view->date][$kind][$value] ?? 0) + $view->count;
-                    $this->typed[$view->dimensions[Dimensions::CAMPAIGN]] ??= $view->campaign;
+                    $this->typed[$view->dimensions[Dimensions::CAMPAIGN]] ??= (string) ($view->given['campaign'] ?? '');
                 }
             }
         }

@@ -34,19 +34,13 @@ final class Batch
     private string $guards = '';
     private string $writes = '';
 
-    /** @var array<int, array<string, int>> amounts by section and further levels */
-    private array $amounts = [];
-
-    /** @var array<int, int> */
-    private array $daysWithoutVisitors = [];
+    private readonly Amounts $amounts;
 
     /** @param array<int, View> $views */
     public function __construct(private readonly Spelling $spelling, private readonly array $views)
     {
+        $this->amounts = new Amounts();
         foreach ($views as $position => $view) {
-            if ($view->job !== '') {
-                $this->reads[$view->job] ??= ";sum $view->job";
-            }
             if ($view->event !== '') {
                 $this->events[$position] = $key = $spelling->event($view);
                 $this->reads[$key] = ";count $key";
@@ -71,31 +65,10 @@ final class Batch
     public function plan(array $answers): string
     {
         $this->stored = array_combine(array_keys($this->reads), array_map(intval(...), $answers));
-        $progress = [];
         foreach ($this->views as $position => $view) {
-            if ($view->job !== '') {
-                if ($view->ordinal <= $this->stored[$view->job]) {
-                    $this->results[$position] = Recorded::Retry;
-                    continue;
-                }
-                $progress[$view->job] = $view->ordinal;
-            }
             $this->results[$position] = $this->add($position, $view);
         }
-        foreach ($progress as $job => $ordinal) {
-            $this->guard($job, $this->stored[$job] + 1);
-            $this->writes .= ";set $job $ordinal";
-        }
-        foreach ($this->daysWithoutVisitors as $date) {
-            $this->writes .= ";set {$this->spelling->root}-" . Layout::DAYS_WITHOUT_VISITORS . "-$date 1";
-        }
-        foreach ($this->amounts as $section => $amounts) {
-            $increment = $this->spelling->increments[$section];
-            foreach ($amounts as $levels => $amount) {
-                $this->writes .= $amount === 1 ? $increment . $levels : "$increment$levels $amount";
-            }
-        }
-        return $this->guards . $this->writes;
+        return $this->guards . $this->writes . $this->amounts->commands($this->spelling->root);
     }
 
     private function add(int $position, View $view): Recorded
@@ -118,18 +91,7 @@ final class Batch
         if ($view->network !== null) {
             $this->writes .= $this->spelling->network($view);
         }
-        if ($view->hour === Layout::NO_HOUR) {
-            $this->daysWithoutVisitors[$view->date] = $view->date;
-        }
-
-        $repeats = $view->count - ($isFirst ? 1 : $view->deduplicated);
-        foreach (Layout::counters($view) as $section => $levels) {
-            $this->amounts[$section][$levels] = ($this->amounts[$section][$levels] ?? 0) + $view->count;
-            if ($repeats > 0) {
-                $twin = $section + Layout::REPEATS;
-                $this->amounts[$twin][$levels] = ($this->amounts[$twin][$levels] ?? 0) + $repeats;
-            }
-        }
+        $this->amounts->add($view, $view->count - (int) $isFirst);
         return $isFirst ? Recorded::FirstView : Recorded::View;
     }
 
@@ -140,13 +102,8 @@ final class Batch
             return false;
         }
         $this->stored[$marker] = 1;
-        $this->guard($marker, 1);
-        return true;
-    }
-
-    private function guard(string $key, int $below): void
-    {
-        $this->guards .= ";below $key $below";
+        $this->guards .= ";below $marker 1";
         $this->guardCount++;
+        return true;
     }
 }

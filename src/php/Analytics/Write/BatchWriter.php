@@ -36,7 +36,6 @@ final class BatchWriter
 
     /** How many views the next batch gets. */
     private int $size = 100;
-    private bool $isPrepared = false;
 
     public function __construct(private readonly Store $store, Connection $connection, string $route)
     {
@@ -51,9 +50,7 @@ final class BatchWriter
      */
     public function write(array $views): array
     {
-        if (!$this->isPrepared) {
-            $this->prepare(current($views)->host ?? '');
-        }
+        $this->channel->register($this->store->settings, current($views)->host ?? '');
         $this->admissions->apply($views);
 
         $queue = array_values($views);
@@ -62,16 +59,6 @@ final class BatchWriter
             array_push($written, ...$this->writeBatch(array_slice($queue, count($written), $this->size)));
         }
         return array_combine(array_keys($views), $written);
-    }
-
-    /** @param string $host that of the request, if the view is one */
-    public function prepare(string $host = ''): void
-    {
-        $settings = $this->store->settings;
-        if ($this->channel->read(";get {$settings->acceptedOn($host)}") !== ['1']) {
-            $settings->store($this->store->deployment, $this->channel->connection, $this->channel->route, $host);
-        }
-        $this->isPrepared = true;
     }
 
     /**

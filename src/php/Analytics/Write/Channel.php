@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Memcounter\Analytics\Write;
 
 use Memcounter\Analytics\Replies;
+use Memcounter\Analytics\Settings;
 use Memcounter\RequestException;
 use Memcounter\Sharding\Deployment;
 use Memcounter\Wire\Connection;
@@ -27,6 +28,18 @@ final class Channel
         public readonly string $route,
     ) {
         $this->guards = $deployment->guards();
+    }
+
+    /**
+     * Has the daemon accept the configuration, unless it has done so within a day.
+     *
+     * @param string $host that of the request, if there is one
+     */
+    public function register(Settings $settings, string $host = ''): void
+    {
+        if ($this->read(";get {$settings->acceptedOn($host)}") !== ['1']) {
+            $settings->store($this->deployment, $this->connection, $this->route, $host);
+        }
     }
 
     /** @return list<string> the answers */

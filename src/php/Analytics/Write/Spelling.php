@@ -59,17 +59,30 @@ final class Spelling
     /** The commands that put a view's visitor into the sketches. */
     public function sightings(View $view): string
     {
+        $commands = $this->sightingsOfVisitor($view) . $this->sightingsOfView($view);
+        if ($view->tick !== 0) {
+            $tick = "$this->live-$view->tick";
+            $commands .= ";see $tick-$view->metric-$view->type-$view->id $view->member"
+                . ";expire $tick " . Layout::LIVE_SECONDS;
+        }
+        return $commands;
+    }
+
+    /** Those of sightings() that are the same for all of a visitor's views of a type on one day. */
+    public function sightingsOfVisitor(View $view): string
+    {
+        $member = (string) $view->member;
+        $levels = $view->dimensions;
+        return "$this->seeType-$view->day-$levels[2] $member$this->seeCountry-$view->day-$levels[1] $member";
+    }
+
+    public function sightingsOfView(View $view): string
+    {
         $member = (string) $view->member;
         $levels = $view->dimensions;
         // "KIND/SITE/DOMAIN" becomes "KIND/SITE/"-"DOMAIN", so that a pattern can ask for either.
         $origin = \substr_replace($levels[5], '/"-"', (int) \strrpos($levels[5], '/'), 1);
-        $commands = "$this->seeType-$view->day-$levels[2] $member$this->seeSubject-$view->day-$view->id $member"
-            . "$this->seeCountry-$view->day-$levels[1] $member$this->seeOrigin-$view->day-$origin-$levels[6] $member";
-        if ($view->tick !== 0) {
-            $tick = "$this->live-$view->tick";
-            $commands .= ";see $tick-$view->metric-$view->type-$view->id $member;expire $tick " . Layout::LIVE_SECONDS;
-        }
-        return $commands;
+        return "$this->seeSubject-$view->day-$view->id $member$this->seeOrigin-$view->day-$origin-$levels[6] $member";
     }
 
     /** The commands that count a request by its kind of address. */

@@ -13,6 +13,7 @@ final class Forget extends AnalyticsCommand
     protected $signature = 'memcounter:forget
         {type : A model\'s morph class, or "page"}
         {id : The model\'s key, or the page\'s path}
+        {--prefix : Remove all whose path or key starts so}
         {--force : Do not ask in production}';
 
     /** @var string */
@@ -25,7 +26,7 @@ final class Forget extends AnalyticsCommand
         }
         /** @var array{type: string, id: string} $subject */
         $subject = $this->arguments();
-        $views = $analytics->forget($subject['type'], $subject['id']);
+        $views = $analytics->forget($subject['type'], $subject['id'], (bool) $this->option('prefix'));
         $this->components->info('Views removed: ' . number_format($views));
         return true;
     }

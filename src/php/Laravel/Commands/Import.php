@@ -5,25 +5,41 @@ declare(strict_types=1);
 namespace Memcounter\Laravel\Commands;
 
 use Memcounter\Analytics;
+use Memcounter\ImportOptions;
 use Memcounter\Laravel\Routes;
+use Symfony\Component\Console\Formatter\OutputFormatter;
 
 /** @internal */
 final class Import extends AnalyticsCommand
 {
     /** @var string */
     protected $signature = 'memcounter:import
-        {files* : Access logs in the combined format, also gzipped, or files of aggregates that end in .csv}';
+        {files* : Access logs, also gzipped, or files of aggregates that end in .csv, .tsv or .zip}
+        {--dry-run : Change nothing, and show what would happen}
+        {--undo : Take out what the files have brought}
+        {--host=* : Count only the lines of these hosts}
+        {--except=* : Leave these paths out, with * for anything}
+        {--replace : Replace what earlier CSV files brought to the same days}
+        {--add : Add a CSV file to days that have views already}
+        {--skip : Leave out the days of a CSV file that have views already}
+        {--dates= : dmy or mdy, the order in a date such as 01/02/2026}
+        {--column=* : Name a column of a CSV file, as in views=Aufrufe}';
 
     /** @var string */
     protected $description = 'Count the views in access logs or CSV files; safe to run twice';
 
     protected function perform(Analytics $analytics): bool
     {
+        $options = ImportOptions::ofFlags($this->options());
+        $ofRow = static fn (string $path): array|bool|null => Routes::subject($path, needsMiddleware: false);
         foreach ((array) $this->argument('files') as $file) {
-            $imported = preg_match('/\.csv(\.gz)?$/iD', "$file") === 1
-                ? $analytics->importCsv("$file", $this->line(...))
-                : $analytics->importLog("$file", Routes::subject(...), $this->line(...));
+            $imported = preg_match('/\.(?:[ct]sv(?:\.gz)?|zip)$/iD', "$file") === 1
+                ? $analytics->importCsv("$file", $this->line(...), $options, $ofRow)
+                : $analytics->importLog("$file", Routes::subject(...), $this->line(...), $options);
             $this->components->info("$file: $imported");
+            foreach ($imported->details() as $line) {
+                $this->line('  ' . OutputFormatter::escape($line));
+            }
         }
         return true;
     }

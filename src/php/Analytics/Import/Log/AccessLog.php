@@ -1,0 +1,96 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Memcounter\Analytics\Import\Log;
+
+use Memcounter\Analytics\Import\Hosts;
+use Memcounter\Analytics\Import\Job\Job;
+use Memcounter\Analytics\Import\Job\Jobs;
+use Memcounter\Analytics\Import\Job\JobWriter;
+use Memcounter\Analytics\Import\Tally;
+use Memcounter\Analytics\Period;
+use Memcounter\Analytics\Store;
+use Memcounter\ImportException;
+use Memcounter\ImportOptions;
+
+/**
+ * Imports an access log. It reads the file twice: first to learn whose it is and what is known of it
+ * already, and then for its views. Lines that the server adds in between wait for the next import.
+ *
+ * @internal
+ */
+final class AccessLog
+{
+    public function __construct(
+        private readonly Store $store,
+        private readonly Entries $entries,
+        private readonly LoggedViews $views,
+        private readonly Tally $tally,
+        private readonly ImportOptions $options,
+    ) {
+    }
+
+    /** @param list<string> $ownHosts */
+    public function import(array $ownHosts): void
+    {
+        do {
+            $days = $this->survey($hosts = new Hosts($ownHosts));
+            $writer = new JobWriter($this->store, $this->tally, $this->options);
+            $jobs = array_map(static fn (LoggedDay $day): Job => $day->job(), $days);
+            array_map($writer->begin(...), $jobs);
+        } while (!$this->claim($days, $jobs));
+
+        $entries = $this->entries;
+        foreach ($entries->read('read', $this->tally) as $entry) {
+            $job = $jobs[$entries->date] ?? null;
+            if ($job === null || $job->lines === $days[$entries->date]->lines) {
+                continue;
+            }
+            $job->lines++;
+            $view = $entry[Format::HOST] === null || $hosts->accepts($entry[Format::HOST])
+                ? $this->views->make($entries->date, $entries->hour, $entry)
+                : 'other hosts';
+            \is_string($view) ? $this->tally->skip($view) : $writer->add($view, $job);
+        }
+        $writer->finish();
+    }
+
+    /** @return array<int, LoggedDay> by date */
+    private function survey(Hosts $hosts): array
+    {
+        $jobs = new Jobs($this->store);
+        $entries = $this->entries;
+        $days = [];
+        foreach ($entries->read('checked') as $entry) {
+            $text = $entry[Format::TEXT];
+            ($days[$entries->date] ??= new LoggedDay($jobs, $entries->date, $entries->time, $text))->add($text);
+            if ($entry[Format::STATUS] === '200') {
+                $hosts->see($entry[Format::HOST] ?? '');
+            }
+        }
+        $hosts->check($entries->path);
+        return $days;
+    }
+
+    /**
+     * @param array<int, LoggedDay> $days
+     * @param array<int, Job> $jobs
+     * @return bool false if another import has come in between
+     */
+    private function claim(array $days, array $jobs): bool
+    {
+        foreach ($days as $date => $day) {
+            if ($this->options->undo && $day->isShorterThan($jobs[$date])) {
+                throw new ImportException(
+                    "{$this->entries->path} has fewer lines of " . Period::format($date) . ' than were imported:'
+                    . ' undo the longer version of it. Nothing was removed'
+                );
+            }
+            if (!$this->options->undo && !$this->options->dryRun && !$day->claim($jobs[$date])) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

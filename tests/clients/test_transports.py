@@ -1,5 +1,6 @@
 """What every client promises about its connection, over the native port and a Redis client."""
 
+import concurrent.futures
 import random
 import re
 import tempfile
@@ -79,19 +80,24 @@ def test_a_reply_of_megabytes(connect, daemon, way):
 
 def test_a_late_reply_reaches_nobody(connect, daemon, way, make_relay):
     relay = make_relay(way(daemon))
-    caller = connect(way.to(relay.port), timeout=0.3)
+    caller = connect(way.to(relay.port), timeout=0.6)
     daemon.ask("set 1 111;set 2 222")
 
-    def times_out_after_sending():
+    def next_call_outlives_a_timeout():
+        """A busy machine may spoil the order of events, but never an answer."""
         answer_at_last(caller, "ping")
         relay.replying.clear()
-        error = failure_of(caller.start(("get", [1]))[0])
+        [late] = caller.start(("get", [1]))
+        concurrent.futures.wait([late], timeout=0.3)
+        [following] = caller.start(("get", [2]))
+        error = failure_of(late)
         relay.replying.set()
         assert "timed out" in error.reason
-        return error.may_have_been_applied
+        assert following.exception(PATIENCE) or following.result() == 222
+        return error.may_have_been_applied and not following.exception()
 
-    wait_until(times_out_after_sending, "a call that is sent in time")
-    assert [answer_at_last(caller, "get", [2]) for _ in range(3)] == [222] * 3
+    wait_until(next_call_outlives_a_timeout, "a call that is answered after another timed out")
+    assert answer_at_last(caller, "get", [2]) == 222
 
 
 def test_a_call_whose_reply_is_lost_is_not_sent_again(connect, daemon, way, make_relay):

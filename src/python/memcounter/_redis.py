@@ -7,7 +7,7 @@ when a connection breaks, and that would count twice.
 import asyncio
 import inspect
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from redis import exceptions
@@ -55,32 +55,41 @@ def _as_connection_error() -> Iterator[None]:
 class RedisLink:
     def __init__(self, pool: Any) -> None:
         self._pool = pool
-        self._connection: Any = None
+        self._connection: Any = None  # until its calls are answered
+        self._unanswered = 0
+        self._own_timeout: float | None = None
 
     def open(self, deadline: float) -> None:
         with _as_connection_error():
             self._connection = _borrow(self._pool)
         _threads.time_left(deadline)  # connecting may have used it up
 
-    def exchange(self, calls: list[_threads.Call], deadline: float) -> Iterator[list[str]]:
+    def send(self, calls: list[_threads.Call], deadline: float) -> None:
         connection = self._connection
-        # Its one public way to wait with a timeout, can_read, may decode the reply as text.
-        socket = connection._sock
-        own_timeout = socket.gettimeout()
-        socket.settimeout(_threads.time_left(deadline))
-        with _as_connection_error():
+        self._unanswered = len(calls)
+        self._own_timeout = connection._sock.gettimeout()
+        with self._until(deadline):
             commands = connection.pack_commands([_eval(call.line, call.route) for call in calls])
             connection.send_packed_command(commands, check_health=False)
-            for _ in calls:
-                socket.settimeout(_threads.time_left(deadline))
-                try:
-                    reply = connection.read_response(disable_decoding=True).decode("latin-1")
-                except exceptions.ResponseError as error:
-                    reply = _error_reply(error)
-                yield [reply]
-        socket.settimeout(own_timeout)
-        self._connection = None
-        self._pool.release(connection)
+
+    def receive(self, deadline: float) -> list[str]:
+        connection = self._connection
+        with self._until(deadline):
+            try:
+                reply = connection.read_response(disable_decoding=True).decode("latin-1")
+            except exceptions.ResponseError as error:
+                reply = _error_reply(error)
+        self._unanswered -= 1
+        if not self._unanswered:
+            connection._sock.settimeout(self._own_timeout)
+            self._connection = None
+            self._pool.release(connection)
+        return [reply]
+
+    def _until(self, deadline: float) -> AbstractContextManager[None]:
+        # Its one public way to wait with a timeout, can_read, may decode the reply as text.
+        self._connection._sock.settimeout(_threads.time_left(deadline))
+        return _as_connection_error()
 
     def close(self) -> None:
         if connection := self._connection:

@@ -175,8 +175,7 @@ def spell_amount(amount: Amount) -> str:
 
 
 def spell_whole(amount: Amount) -> str:
-    text = spell_amount(amount)
-    if "." in text:
+    if "." in (text := spell_amount(amount)):
         raise ValueError(f"set, inc and dec take whole numbers: for {text}, use put or add")
     return text
 

@@ -4,7 +4,7 @@ import os
 import socket
 import ssl
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from time import monotonic
 from typing import Protocol
 
@@ -12,6 +12,7 @@ from ._address import Address, Lines, check_welcome
 from ._errors import RequestError, broken, crowded
 
 _IDLE = 0.001  # seconds after which a connection is checked before it is used
+_SLACK = 0.001  # seconds by which a socket's timeout may be off
 
 
 class Call:
@@ -30,8 +31,11 @@ class Link(Protocol):
     def open(self, deadline: float) -> None:
         """Makes sure of a connection, without sending a call."""
 
-    def exchange(self, calls: list[Call], deadline: float) -> Iterator[list[str]]:
-        """Sends the calls in one write, and yields their replies as they come."""
+    def send(self, calls: list[Call], deadline: float) -> None:
+        """Sends the calls in one write."""
+
+    def receive(self, deadline: float) -> list[str]:
+        """Waits for the next replies."""
 
     def close(self) -> None: ...
 
@@ -65,24 +69,29 @@ class SocketLink:
         if address.tls:
             self._socket.settimeout(time_left(deadline))
             self._socket = address.tls.wrap_socket(self._socket, server_hostname=address.host)
-        for replies in self._ask(address.greeting, 1, deadline):
-            check_welcome(replies[0])
+        self._write(address.greeting, deadline)
+        check_welcome(self.receive(deadline)[0])
 
-    def exchange(self, calls: list[Call], deadline: float) -> Iterator[list[str]]:
-        return self._ask("".join([f"{c.line}\n" for c in calls]).encode(), len(calls), deadline)
+    def send(self, calls: list[Call], deadline: float) -> None:
+        self._write("".join([f"{call.line}\n" for call in calls]).encode(), deadline)
 
-    def _ask(self, requests: bytes, count: int, deadline: float) -> Iterator[list[str]]:
-        assert self._socket
-        self._socket.settimeout(time_left(deadline))
-        self._socket.sendall(requests)
-        while count > 0:
-            self._socket.settimeout(time_left(deadline))
-            if not (data := self._socket.recv(1 << 16)):
-                raise ConnectionError("the connection was closed")
+    def receive(self, deadline: float) -> list[str]:
+        while data := self._until(deadline).recv(1 << 16):
             if replies := self._lines.feed(data):
-                count -= len(replies)
-                yield replies
-        self._used = monotonic()
+                self._used = monotonic()
+                return replies
+        raise ConnectionError("the connection was closed")
+
+    def _write(self, data: bytes, deadline: float) -> None:
+        self._until(deadline).sendall(data)
+
+    def _until(self, deadline: float) -> socket.socket:
+        """Sets the socket's timeout, which is a system call, unless it is right already."""
+        assert self._socket
+        left, timeout = time_left(deadline), self._socket.gettimeout()
+        if not timeout or abs(left - timeout) > _SLACK:
+            self._socket.settimeout(left)
+        return self._socket
 
     def close(self) -> None:
         """Says nothing to the peer, so a child of a fork leaves its parent's TLS session whole."""
@@ -139,7 +148,8 @@ class _Turns:
                     self._leader = None
                 if not call.sent and call in self._unsent:
                     self._unsent.remove(call)
-                self._changed.notify_all()
+                if self._pending:
+                    self._changed.notify_all()
         if isinstance(call.outcome, str):
             return call.outcome
         raise call.outcome or broken(self._name, TimeoutError(), call.sent)
@@ -161,10 +171,13 @@ class _Turns:
                 calls, self._unsent = self._unsent[:count], self._unsent[count:]
                 for call in calls:
                     call.sent = True
+            self._link.send(calls, deadline)
             unanswered = iter(calls)
-            for replies in self._link.exchange(calls, deadline):
-                for reply, call in zip(replies, unanswered, strict=False):
-                    call.outcome = reply
+            while own.outcome is None:
+                for reply in self._link.receive(deadline):
+                    if own.outcome is not None:
+                        raise ConnectionError("a reply came that nobody asked for")
+                    next(unanswered).outcome = reply
                 if own.outcome is None:
                     with self._lock:
                         self._changed.notify_all()
@@ -178,7 +191,8 @@ class _Turns:
 
     def close(self) -> None:
         with self._lock:
-            self._changed.wait_for(lambda: not self._leader)
+            while self._leader:
+                self._changed.wait(0.01)  # only calls are woken
             self._link.close()
 
 

@@ -32,7 +32,8 @@ while (responses.length < 110) {
 assert.ok(responses.slice(0, 100).every(({ status }) => status === 200));
 const wait = Number(responses.find(({ status }) => status === 429).headers.get('Retry-After'));
 assert.ok(wait >= 1 && wait <= 37);
-server.close().closeAllConnections();
+server.close();
+server.closeAllConnections();
 """
 
 

@@ -133,6 +133,22 @@ def test_a_value_that_is_refused_is_copied_once_it_fits(redis, resp, run_import)
     assert contents(resp) == {"k": "15", "h": {"f": "12"}}
 
 
+def test_sorted_sets_arrive_with_their_scores_as_they_were_written(redis, resp, run_import):
+    scores = {"low": "-2.5", "": "0", "tiny": "0.0000001", "tenth": "0.1", "007": "7", "7": "7",
+              "time": "1792843200123.456", "huge": "1700000000000000000"}
+    redis.pipeline(["ZADD", "small", score, member] for member, score in scores.items())
+    redis.pipeline(["ZADD", "board", i % 50, f"player:{i}"] for i in range(2500))
+    redis.ask("EXPIRE board 500")
+    assert run_import() == ([2, 0, 0, 0, 0], [])
+    assert resp.ask("ZRANGE small 0 -1 WITHSCORES") == list(itertools.chain(*scores.items()))
+    assert resp.ask("TTL board") == pytest.approx(500, rel=0.2)
+    assert resp.ask("ZRANGE board 0 -1 WITHSCORES") == redis.ask("ZRANGE board 0 -1 WITHSCORES")
+    redis.ask("ZINCRBY small 0.25 low")
+    resp.ask("ZINCRBY small 1 low")
+    assert run_import() == ([0, 0, 1, 1, 0], [])
+    assert resp.ask("ZSCORE small low") == "-1.25"
+
+
 def test_a_second_run_respects_what_memcounters_clients_did(redis, resp, run_import):
     redis.pipeline(["SET billed 5", "SET grown 5", "SET kept 5 EX 500", "SET longer 5 EX 500"])
     run_import()
@@ -215,6 +231,12 @@ def test_a_full_memcounter_stops_the_import(redis, redis_port, start_daemon):
 
 
 DIGITS = ["7", "007", "{7}", "0", "00", "100", "1-{20}", "01-020", "1-2", "2026-10", "2026-10-24"]
+
+
+def test_keys_of_digits_stay_apart(redis, resp, run_import):
+    redis.pipeline(["SET", key, value] for value, key in enumerate(DIGITS))
+    assert run_import() == ([len(DIGITS), 0, 0, 0, 0], [])
+    assert contents(resp) == contents(redis)
 
 
 def test_numeric_keys_that_would_merge_are_left_out(redis, redis_port, start_daemon, connect):

@@ -58,7 +58,8 @@ final class CountingTest extends TestCase
             $rank = fn () => max(0, min(51, (int) ceil(log($load / -log(mt_rand(1, 1 << 30) / (2 ** 30 + 1)), 2))));
             $flagged = fn ($rank) => $rank === 0 ? 0 : $rank + 64 * mt_rand(0, 3);
             $registers = array_map($flagged, array_map($rank, range(1, 16384)));
-            $words = array_filter(unpack('P*', pack('C*', ...$registers)));
+            // A member leaves two flags in its word.
+            $words = array_map(fn ($word) => $word | 0xc0, array_filter(unpack('P*', pack('C*', ...$registers))));
             foreach (array_chunk($words, 1000, true) as $part) {
                 $set = fn ($number, $word) => Command::set(["n$load", "\0hll", $number - 1], $word);
                 $client->batch(array_map($set, array_keys($part), $part));

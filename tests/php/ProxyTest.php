@@ -75,28 +75,34 @@ final class ProxyTest extends TestCase
         $this->assertSame([$one->uniques(['site'])], $after->batch(['all'], [Command::uniques(['site', 'all'])]));
     }
 
-    public function testARedisClientFindsItsKeysAfterResharding(): void
+    /**
+     * @testWith ["on"]
+     *           ["off"]
+     */
+    public function testARedisClientFindsItsKeysAfterResharding(string $numericKeys): void
     {
-        $old = (new Cluster($this->scratch, 2))->label();
-        $new = new Cluster($this->scratch, 3);
+        $options = ['--redis-numeric-keys', $numericKeys];
+        $old = (new Cluster($this->scratch, 2, options: $options))->label();
+        $new = new Cluster($this->scratch, 3, options: $options);
         $forms = ['hits#', 'user:#', 'user:{#}:a', 'user:#:', ':#:a-b', 'a;"#', '1-#', '0#:b:c:d:e:f:g:h:i:j:k:l:m'];
+        $forms = $numericKeys === 'on' ? $forms : [...$forms, '#', '0#', '#-1', '{#}', '#:1'];
         $keys = array_merge(...array_map(fn ($id) => str_replace('#', "$id", $forms), range(2, 12)));
         foreach ($keys as $place => $key) {
             $old->redis('INCRBY', $key, "$place");
-            $old->redis('HINCRBY', "7$key", ":$place", "$place");
+            $old->redis('HINCRBY', "77$key", ":$place", "$place");
         }
 
         $new->reshardFrom($old->list(), '--route', '*=redis')->succeed();
 
         foreach ($keys as $place => $key) {
             $this->assertSame($place, $new->redis('GET', $key), $key);
-            $this->assertSame($place, $new->redis('HGET', "7$key", ":$place"), $key);
+            $this->assertSame($place, $new->redis('HGET', "77$key", ":$place"), $key);
         }
     }
 
     public function testManyPagesOfCountersThatEachHaveTheirOwnRoute(): void
     {
-        $daemon = $this->daemon();
+        $daemon = $this->daemon(...Cluster::NUMERIC_KEYS);
         $new = new Cluster($this->scratch, 3);
         foreach (array_chunk(range(1, 12_000), 1000) as $ids) {
             $daemon->client()->batch(array_map(fn ($id) => Command::set(['usage', "key-$id"], $id), $ids));
@@ -121,6 +127,6 @@ final class ProxyTest extends TestCase
         $old->daemons[1]->ask('set 5-0 1;set 5-1 1');
         $tool = (new Cluster($this->scratch, 2))->reshardFrom($old->list(), '--route', '5=2');
         $this->assertSame(1, $tool->wait());
-        $this->assertStringContainsString('refused inc 5-1 1: the result does not fit', $tool->output());
+        $this->assertStringContainsString('refused add 5-1 1: the result does not fit', $tool->output());
     }
 }

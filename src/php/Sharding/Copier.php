@@ -4,165 +4,68 @@ declare(strict_types=1);
 
 namespace Memcounter\Sharding;
 
-use Memcounter\Client;
-use Memcounter\Shards;
 use Memcounter\Status;
-use Memcounter\Wire\Pipeline;
-use Memcounter\Wire\Syntax;
 use RuntimeException;
 
 /**
- * Copies counters, with their own deadlines and those of their branches, to new shards. The new
- * proxy picks the shard, so its hashing is not repeated here.
+ * Copies pages to the new shards, with the deadlines and indexes that their keys and branches have.
  *
  * @internal
  */
 final class Copier
 {
-    /** @var array<string, true> the groups whose total need not be kept: something expires, or sketches were merged */
-    public array $changing = [];
+    /** @var array<int|string, string> by key: what a new shard holds for a counter that several old ones had parts of */
+    public array $joined = [];
 
     /** @var array<int|string, string> the counters that every shard gets, as first seen */
     private array $copied = [];
 
-    private readonly Pipeline $pipeline;
+    /** @var ?\Closure(): array{list<string>, list<string>} awaits the last page, while the next is prepared */
+    private ?\Closure $inFlight = null;
 
-    /** @var ?array<int, string> the commands whose replies are awaited, while the next page is prepared */
-    private ?array $inFlight = null;
-
-    public function __construct(private readonly Shards $target, private readonly Routes $routes)
+    public function __construct(private readonly Target $target)
     {
-        $this->pipeline = $target->proxy->pipeline();
     }
 
-    public function copy(Client $daemon): void
+    /** @param iterable<Page> $pages */
+    public function copy(iterable $pages): void
     {
-        $source = new Source($daemon);
-        $anyExpires = $daemon->stats()['deadlines'] > 0;
-        foreach ($source->pages() as $pairs) {
-            $page = $this->routes->read($pairs);
-            // Read again after the deadlines, a counter that has just expired is left out, not kept for good.
-            $deadlines = $anyExpires ? $source->deadlines($page->keys) : [];
-            $values = $anyExpires ? $source->ask('get', $page->keys) : $page->values;
-            $merged = str_contains($pairs, Sketch::MARKER) ? $this->mergeSketches($page, $values) : [];
-            $this->store($page, $values, $merged, $deadlines);
+        foreach ($pages as $page) {
+            $commands = [];
+            foreach ($page->keys as $row => $key) {
+                [$kind, $value] = [$page->kind($row), $page->values[$row]];
+                $write = $page->routes[$row] === '' && $kind === Kind::Counter
+                    ? $this->setting($key, $value)
+                    : "{$kind->write()} $key $value";
+                $commands[$row] = $write . ($page->marks[$key] ?? '');
+            }
+            $this->finish();
+            $this->inFlight = $this->target->send($page, $commands);
         }
         $this->finish();
     }
 
-    /**
-     * @param list<string> $values N for a counter that has expired
-     * @param array<int, int> $merged by row: the words of sketches that replace those on a new shard
-     * @param array<int|string, string> $deadlines commands by key
-     */
-    private function store(Page $page, array $values, array $merged, array $deadlines): void
+    private function setting(string $key, string $value): string
     {
-        $commands = [];
-        foreach ($page->keys as $row => $key) {
-            $value = $values[$row];
-            $expire = $deadlines[$key] ?? '';
-            if ($value === 'N' || $expire !== '' || isset($merged[$row])) {
-                $this->changing[$page->group($row)] = true;
-            }
-            if ($value === 'N') {
-                continue;
-            }
-            if ($page->routes[$row] === '') {
-                $this->copyToAll($key, $value, $expire);
-            } elseif (isset($merged[$row])) {
-                $commands[$row] = "set $key $merged[$row]$expire";
-            } else {
-                // Adding, not setting, joins a counter that two spellings of its key had split.
-                $commands[$row] = "inc $key $value$expire";
-            }
-        }
-        $this->send($page, $commands);
+        return ($this->copied[$key] ??= $value) === $value
+            ? "put $key $value"
+            : throw new RuntimeException("the old shards disagree on $key, which is to be copied to all");
     }
 
-    /**
-     * Several old shards may each have a part of one sketch, and its registers must not be added up.
-     *
-     * @param list<string> $values
-     * @return array<int, int> by row: each word that a new shard already has, merged with it
-     */
-    private function mergeSketches(Page $page, array $values): array
+    private function finish(): void
     {
-        $reads = [];
-        foreach ($page->keys as $row => $key) {
-            if (str_contains($key, Sketch::MARKER) && $page->routes[$row] !== '' && $values[$row] !== 'N') {
-                $reads[$row] = "get $key";
-            }
-        }
-        $rows = array_keys($reads);
-        $merged = [];
-        $this->send($page, $reads);
-        foreach (explode(';', $this->finish()) as $position => $held) {
-            if (is_numeric($held)) {
-                $row = $rows[$position];
-                $merged[$row] = Sketch::mergeWords((int) $held, (int) $values[$row]);
-            }
-        }
-        return $merged;
-    }
-
-    /**
-     * Neighbours with the same routing levels share a request, and all requests are sent at once.
-     *
-     * @param array<int, string> $commands by row
-     */
-    private function send(Page $page, array $commands): void
-    {
-        $requests = [];
-        $routes = [];
-        $last = -1;
-        $lastLevels = null;
-        foreach ($commands as $row => $text) {
-            $levels = $page->routes[$row];
-            if ($levels === $lastLevels && \strlen($requests[$last]) + \strlen($text) < Syntax::REQUEST_BYTES) {
-                $requests[$last] .= ";$text";
-            } else {
-                $last++;
-                $lastLevels = $levels;
-                $requests[$last] = $text;
-                $routes[$last] = Syntax::routeOf($levels);
-            }
-        }
-        $this->finish();
-        $this->pipeline->send($requests, $routes);
-        $this->inFlight = $commands;
-    }
-
-    /** @return string the fields of the replies to the commands in flight */
-    private function finish(): string
-    {
-        if ($this->inFlight === null) {
-            return '';
-        }
-        $fields = $this->pipeline->receive();
-        self::check($this->inFlight, $fields);
+        [$commands, $answers] = $this->inFlight === null ? [[], []] : ($this->inFlight)();
         $this->inFlight = null;
-        return $fields;
-    }
-
-    private function copyToAll(string $key, string $value, string $expire): void
-    {
-        if (($this->copied[$key] ??= $value) !== $value) {
-            throw new RuntimeException("the old shards disagree on $key, which is to be copied to all");
-        }
-        $request = "set $key $value$expire";
-        foreach ($this->target->daemons as $daemon) {
-            self::check([$request], $daemon->connection->request($request));
-        }
-    }
-
-    /** @param array<string> $requests */
-    private static function check(array $requests, string $fields): void
-    {
-        if (preg_match('/\b(?!N)[A-Z]+/', $fields, $found, PREG_OFFSET_CAPTURE) === 1) {
-            [$letters, $offset] = $found[0];
-            $command = explode(';', implode(';', $requests))[substr_count($fields, ';', 0, $offset)];
-            $reason = Status::tryFrom($letters)?->reason() ?? "it answered $letters";
-            throw new RuntimeException("a new shard refused $command: $reason");
+        foreach ($answers as $position => $answer) {
+            $command = $commands[$position];
+            if (!\is_numeric($answer) && $answer !== 'N') {
+                $reason = Status::tryFrom($answer)?->reason() ?? "it answered $answer";
+                throw new RuntimeException("a new shard refused $command: $reason");
+            }
+            if (\str_starts_with($command, 'add ') && !\str_ends_with($command, " $answer")) {
+                $key = substr(substr($command, 0, (int) strrpos($command, ' ')), strlen('add '));
+                $this->joined[$key] = $answer;
+            }
         }
     }
 }

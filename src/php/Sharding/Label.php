@@ -69,6 +69,36 @@ final class Label
     }
 
     /**
+     * Freezes a whole set, or one daemon that has no label. The label tells reports, which only read.
+     *
+     * @param list<Client> $daemons
+     */
+    public static function closeSet(array $daemons): void
+    {
+        foreach ($daemons as $daemon) {
+            $label = self::of($daemon);
+            if ($label->count < self::CLOSED) {
+                (new self(max(1, $label->index), self::CLOSED + count($daemons), $label->set))->write($daemon);
+            }
+            $daemon->connection->request('freeze');
+        }
+        // Whatever its --journal is, a shard then comes back frozen and with all that it has acknowledged.
+        foreach ($daemons as $daemon) {
+            $daemon->flush();
+        }
+    }
+
+    /** @param list<Client> $daemons */
+    public static function reopenSet(array $daemons): void
+    {
+        self::checkSet($daemons, mayBeClosed: true);
+        foreach ($daemons as $daemon) {
+            $label = self::of($daemon);
+            (new self($label->index, count($daemons), $label->set))->write($daemon);
+        }
+    }
+
+    /**
      * Throws unless the daemons are all the shards of one set, each once.
      *
      * @param list<Client> $daemons
@@ -123,13 +153,9 @@ final class Label
         }
     }
 
-    public function closed(): self
+    private function write(Client $daemon): void
     {
-        return new self($this->index, self::CLOSED + $this->count % self::CLOSED, $this->set);
-    }
-
-    public function write(Client $daemon): void
-    {
+        $daemon->connection->request('unfreeze');
         $results = $daemon->batch([
             Command::set(self::INDEX, $this->index),
             Command::set(self::COUNT, $this->count),

@@ -5,31 +5,34 @@ declare(strict_types=1);
 namespace Memcounter\Sharding;
 
 /**
- * Counters from one list, as columns of text, with all levels spelled as in a reply.
+ * One answer of an old shard to list or buckets, as columns of text, with all levels spelled as in a reply.
  *
  * @internal
  */
 final class Page
 {
     /**
-     * @param list<string> $keys
-     * @param list<string> $values
-     * @param list<string> $routes each key's routing levels; empty if every shard has the counter
-     * @param list<string> $roots each key's root, if that has a rule of its own
-     * @param list<string> $heads each key's first two levels
+     * @param array<int, string> $keys by row
+     * @param array<int, string> $values
+     * @param array<int, string> $routes each key's routing levels; empty if every shard has the counter
+     * @param array<int|string, string> $marks by key: ";expire KEY SECONDS" and ";index KEY KIND" for
+     *     each deadline and index that it or a branch above it has
      */
     public function __construct(
         public readonly array $keys,
         public readonly array $values,
         public readonly array $routes,
-        private readonly array $roots,
-        private readonly array $heads,
+        public readonly array $marks = [],
+        private readonly bool $hasBuckets = false,
     ) {
     }
 
-    /** One of a bounded number of groups, by root and the end of the second level. */
-    public function group(int $row): string
+    public function kind(int $row): Kind
     {
-        return $this->roots[$row] . '=' . \substr($this->heads[$row], -2);
+        return match (true) {
+            $this->hasBuckets => Kind::Bucket,
+            \preg_match('/-' . Sketch::WORD_LEVELS . '/', $this->keys[$row]) === 1 => Kind::Word,
+            default => Kind::Counter,
+        };
     }
 }

@@ -9,8 +9,8 @@ use Memcounter\Shards;
 use RuntimeException;
 
 /**
- * Goes from N shards to M empty ones. The old shards keep their counters, and the new ones get
- * their labels last, so a run that is cut short at any point loses nothing and shows nothing wrong.
+ * Goes from N shards to M empty ones. The old shards are frozen with their counters, and the new ones
+ * get their labels last, so a run that is cut short at any point loses nothing and shows nothing wrong.
  *
  * @internal
  */
@@ -33,41 +33,64 @@ final class Resharder
 
     public function run(): void
     {
-        $single = count($this->sources) === 1 && Label::of($this->sources[0])->count === 0;
-        if (!$single) {
-            Label::checkSet($this->sources, mayBeClosed: true);
-        }
+        $this->checkSources();
         $this->checkTarget();
+        $sources = Source::set($this->sources);
         ($this->say)('checking that every key has a route');
-        foreach (self::pages($this->sources) as $pairs) {
-            $this->routes->check($pairs);
+        foreach ($sources as $source) {
+            foreach ($source->lists() as $pairs) {
+                $this->routes->check($pairs);
+            }
         }
 
-        ($this->say)('closing the old shards');
-        if ($single) {
-            Label::writeSet($this->sources);
-        }
-        foreach ($this->sources as $source) {
-            Label::of($source)->closed()->write($source);
+        ($this->say)('closing the old shards: they refuse every write until "memcounter-shards reopen"');
+        Label::closeSet($this->sources);
+
+        $target = new Target($this->target);
+        $copier = new Copier($target);
+        foreach ($sources as $source) {
+            $daemon = $source->daemon;
+            ($this->say)("copying {$daemon->stats()['counters']} counters from {$daemon->connection->address}");
+            $copier->copy($source->pages($this->routes));
         }
 
-        $copier = new Copier($this->target, $this->routes);
-        foreach ($this->sources as $source) {
-            ($this->say)("copying {$source->stats()['counters']} counters from {$source->connection->address}");
-            $copier->copy($source);
-        }
-
-        ($this->say)('comparing the totals');
-        $root = $this->tally($this->sources)->difference($this->tally($this->target->daemons), $copier->changing);
-        if ($root !== null) {
-            throw new RuntimeException("the old and the new totals of root $root differ: is something still writing?");
-        }
-
-        ($this->say)('saving and labelling the new shards');
+        ($this->say)('saving the new shards');
         foreach ($this->target->daemons as $daemon) {
             $daemon->flush();
         }
+
+        ($this->say)('comparing the old shards with the new');
+        $count = (new Comparer($sources, $target, $copier->joined))->compare($this->routes);
+        foreach ($this->sources as $source) {
+            if ($source->stats()['frozen'] !== 1) {
+                throw new RuntimeException("{$source->connection->address} was reopened during the copy");
+            }
+        }
+
+        ($this->say)("$count counters agree; labelling the new shards");
         Label::writeSet($this->target->daemons);
+    }
+
+    /** The old daemons must be a whole set, or one that never was a shard, and read keys as the new ones do. */
+    private function checkSources(): void
+    {
+        $rule = null;
+        foreach ([...$this->sources, ...$this->target->daemons] as $daemon) {
+            $address = $daemon->connection->address;
+            $stats = $daemon->stats();
+            if (!isset($stats['frozen'])) {
+                throw new RuntimeException("$address is older than this tool: upgrade it first");
+            }
+            if ($stats['redis_numeric_keys'] !== ($rule ??= $stats['redis_numeric_keys'])) {
+                throw new RuntimeException(
+                    "start $address with --redis-numeric-keys " . ($rule === 1 ? 'on' : 'off')
+                    . ', as the first old shard has it, or Redis clients would not find their keys'
+                );
+            }
+        }
+        if (count($this->sources) > 1 || Label::of($this->sources[0])->count !== 0) {
+            Label::checkSet($this->sources, mayBeClosed: true);
+        }
     }
 
     /** The new daemons must be empty, distinct, and just those that the new proxy leads to. */
@@ -96,27 +119,6 @@ final class Resharder
         ksort($reached);
         if (array_keys($reached) !== array_keys($daemons)) {
             throw new RuntimeException('the new proxy does not lead to exactly the new shards that are listed');
-        }
-    }
-
-    /** @param list<Client> $daemons */
-    private function tally(array $daemons): Tally
-    {
-        $tally = new Tally();
-        foreach (self::pages($daemons) as $pairs) {
-            $tally->add($this->routes->read($pairs));
-        }
-        return $tally;
-    }
-
-    /**
-     * @param list<Client> $daemons
-     * @return \Generator<string>
-     */
-    private static function pages(array $daemons): \Generator
-    {
-        foreach ($daemons as $daemon) {
-            yield from (new Source($daemon))->pages();
         }
     }
 }

@@ -19,7 +19,7 @@ use Memcounter\Wire\Syntax;
 final class Routes
 {
     /** A level of a key as a reply spells it. A sketch's inner levels are none, so it moves in one piece. */
-    private const LEVEL = '(?:[0-9]++|(?!' . Sketch::MARKER_PATTERN . ')"[^"]*+")';
+    private const LEVEL = '(?:[0-9]++|(?!' . Sketch::WORD_LEVELS . ')"[^"]*+")';
     private const END_OF_LEVEL = '(?=[-=])';
 
     /** The levels of a Redis client's key, without a hash's field: numbers, or text up to its closing level. */
@@ -29,7 +29,7 @@ final class Routes
     /** @var array<int|string, true> the roots that have a rule of their own */
     private array $roots = [];
 
-    /** Matches a pair, and captures the five things that a Page holds. */
+    /** Matches a pair, and captures its routing levels, its key and its value. */
     private readonly string $expression;
 
     /**
@@ -38,35 +38,34 @@ final class Routes
      */
     public function __construct(array $routes, array $copied)
     {
-        // Each choice captures a root and the routing levels, and the first that fits wins.
+        // Each choice captures the routing levels, and the first that fits wins.
         $choices = [];
         foreach ($copied as $key) {
-            $choices[] = self::exactly(Key::join(Key::split($key))) . '()()';
+            $choices[] = self::exactly(Key::join(Key::split($key))) . '()';
         }
         $otherRoots = '(*FAIL)';
         foreach ($routes as $route) {
             [$root, $levels] = $this->parse($route);
             if ($root === '*') {
-                $otherRoots = "()$levels";
+                $otherRoots = $levels;
             } else {
-                $choices[] = '(?=(' . self::exactly($root) . "))$levels";
+                $choices[] = '(?=' . self::exactly($root) . ")$levels";
             }
         }
         $ownRoots = array_map(static fn (int|string $root): string => self::exactly("$root"), array_keys($this->roots));
         $choices[] = '(?!' . implode('|', [...$ownRoots, '(*FAIL)']) . ")$otherRoots";
-        $head = self::LEVEL . '(?:-' . self::LEVEL . ')?+';
-        $this->expression = '/\G,?+(?=(?|' . implode('|', $choices) . "))(($head)[^=]*+)=([^,]++)/";
+        $this->expression = '/\G,?+(?=(?|' . implode('|', $choices) . '))([^=]++)=([^,]++)/';
     }
 
     /** @param string $pairs the answer of a list */
     public function read(string $pairs): Page
     {
         $this->checkCount($pairs, (int) preg_match_all($this->expression, $pairs, $parts));
-        $routes = $parts[2];
+        $routes = $parts[1];
         foreach (array_keys($parts['MARK'] ?? []) as $row) {
             $routes[$row] = self::redisKey($routes[$row]);
         }
-        return new Page($parts[3], $parts[5], array_values($routes), roots: $parts[1], heads: $parts[4]);
+        return new Page($parts[2], $parts[3], $routes);
     }
 
     /** Throws unless a rule covers every key in the answer of a list. */

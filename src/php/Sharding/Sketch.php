@@ -14,9 +14,8 @@ namespace Memcounter\Sharding;
  */
 final class Sketch
 {
-    /** The level under which a sketch keeps its words, as a reply spells it, and in a regular expression. */
-    public const MARKER = '"\x00hll"';
-    public const MARKER_PATTERN = '"\\\\x00hll"';
+    /** In a regular expression: the last two levels of a word's key, as a reply spells them. */
+    public const WORD_LEVELS = '"\\\\x00hll"-(?:1?[0-9]{1,3}|20[0-3][0-9]|204[0-7])(?![-0-9])';
 
     public const WORDS = 2048;
     private const REGISTERS = 8 * self::WORDS;

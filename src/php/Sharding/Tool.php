@@ -21,10 +21,12 @@ final class Tool
         Usage: memcounter-shards label --shards LIST [--force]
                memcounter-shards check --shards LIST
                memcounter-shards reshard --from LIST --to LIST --proxy ADDRESS --route RULE... [--copy KEY...]
+               memcounter-shards reopen --shards LIST
 
           label      makes empty daemons a set of shards; with --force, also ones that are not empty
           check      fails unless the daemons are a whole, open set of shards
           reshard    closes the old shards and copies them to new, empty ones behind the new proxy
+          reopen     lets the old shards take writes again, to go back to them
 
           LIST                  native addresses with commas between: tcp://HOST:PORT or unix:///PATH
           --route ROOT=LEVELS   the levels that pick a key's shard: 1=2, views=5-6, or 3=all for no tag;
@@ -38,6 +40,7 @@ final class Tool
     private const OPTIONS = [
         'label' => ['--shards', '--force', '--password-file'],
         'check' => ['--shards', '--password-file'],
+        'reopen' => ['--shards', '--password-file'],
         'reshard' => ['--from', '--to', '--proxy', '--route', '--copy', '--password-file'],
     ];
 
@@ -82,6 +85,7 @@ final class Tool
             'label' => $this->label($this->clients('--shards')),
             'check' => Label::checkSet($this->clients('--shards')),
             'reshard' => $this->reshard(),
+            'reopen' => Label::reopenSet($this->clients('--shards')),
         };
         echo "ok\n";
     }
@@ -142,6 +146,6 @@ final class Tool
         }
         $file = $this->value('--password-file');
         $text = @file_get_contents($file);
-        return $text === false ? throw new RuntimeException("cannot read $file") : rtrim($text, "\r\n");
+        return $text === false ? throw new RuntimeException("cannot read $file") : (string) strtok($text, "\r\n");
     }
 }

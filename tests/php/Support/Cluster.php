@@ -23,6 +23,7 @@ final class Cluster
         int|array $shards,
         private ?string $password = null,
         ?int $now = null,
+        array $options = [],
     ) {
         $this->port = $scratch->ports();
         $this->proxy = "tcp://127.0.0.1:$this->port";
@@ -37,7 +38,7 @@ final class Cluster
             $this->passwordOption = ['--password-file', "$files.password"];
             $settings .= "  redis_auth: $password\n";
         }
-        $options = [...self::NUMERIC_KEYS, ...$this->passwordOption];
+        $options = [...self::NUMERIC_KEYS, ...$this->passwordOption, ...$options];
         $this->daemons = is_array($shards)
             ? $shards
             : array_map(fn () => new Daemon($scratch, $options, $now), range(1, $shards));

@@ -52,7 +52,7 @@ static const char script[] =
     "  if kind == 'string' then return redis.call('SET', receipt, value, 'KEEPTTL') end\n"
     "  return redis.call('HSET', receipt, field, value)\n"
     "end\n"
-    "local changed = false\n"
+    "local changed, refusal = false, nil\n"
     "for i = kind == 'string' and 5 or 6, #ARGV, 2 do\n"
     "  local field, value = ARGV[i - 1], ARGV[i]\n"
     "  local taken = call('GET', receipt, field)\n"
@@ -65,7 +65,9 @@ static const char script[] =
     "      call('INCRBYFLOAT', key, field, growth)\n"
     "    if type(sum) == 'table' then\n"
     "      note(field, taken)\n"
-    "      return sum.err\n"
+    "      if not changed then return sum.err end\n"
+    "      refusal = sum.err -- the fields before it still need their lifetime\n"
+    "      break\n"
     "    end\n"
     "    if taken then note(field, value) end\n"
     "    changed = true\n"
@@ -81,6 +83,7 @@ static const char script[] =
     "  redis.call('PERSIST', key)\n"
     "  redis.call('PERSIST', receipt)\n"
     "end\n"
+    "if refusal then return refusal end\n"
     "if receipt_lifetime == -2 then return existed and 2 or 3 end\n"
     "return changed and 1 or 0\n";
 

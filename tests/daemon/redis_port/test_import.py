@@ -133,6 +133,13 @@ def test_a_value_that_is_refused_is_copied_once_it_fits(redis, resp, run_import)
     assert contents(resp) == {"k": "15", "h": {"f": "12"}}
 
 
+def test_a_hash_that_is_refused_halfway_still_expires(redis, resp, run_import):
+    redis.pipeline(["HSET h a 1 b 1", "EXPIRE h 500"])
+    resp.ask(f"HSET h b {HIGHEST}")
+    assert run_import()[0] == [0, 0, 0, 0, 1]
+    assert resp.pipeline(["HGET h a", "TTL h"]) == ["1", pytest.approx(500, rel=0.2)]
+
+
 def test_sorted_sets_arrive_with_their_scores_as_they_were_written(redis, resp, run_import):
     scores = {"low": "-2.5", "": "0", "tiny": "0.0000001", "tenth": "0.1", "007": "7", "7": "7",
               "time": "1792843200123.456", "huge": "1700000000000000000"}

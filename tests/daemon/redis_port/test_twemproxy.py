@@ -187,7 +187,10 @@ def test_some_commands_on_many_keys_ask_only_one_shard(proxy_port, connect):
     proxy.pipeline(["INCR", key] for key in counters)
     proxy.pipeline(["PFADD", key, key] for key in sketches)
     proxy.ask(["PFMERGE", "merged", *sketches])
-    answers = {"EXISTS": ["EXISTS", *counters], "PFCOUNT": ["PFCOUNT", *sketches],
+    boards = [f"board:{i}" for i in range(30)]
+    proxy.pipeline(["ZADD", key, 1, key] for key in boards)
+    answers = {"ZUNIONSTORE": ["ZUNIONSTORE", "union", 30, *boards],
+               "EXISTS": ["EXISTS", *counters], "PFCOUNT": ["PFCOUNT", *sketches],
                "PFMERGE": ["PFCOUNT", "merged"],
                "EVAL": ["EVAL", "return redis.call('EXISTS', unpack(KEYS))", 30, *counters]}
     for name in quoted_in_row("Only the first key's shard"):

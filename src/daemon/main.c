@@ -9,6 +9,7 @@
 #include "config.h"
 #include "daemon/options.h"
 #include "daemon/pid_file.h"
+#include "protocol/export/front.h"
 #include "protocol/native/front.h"
 #include "protocol/redis/front.h"
 #include "protocol/redis/numeric_keys.h"
@@ -40,7 +41,8 @@ static void log_addresses(const struct mcr_options *options)
         struct mcr_address_text name = mcr_address_format(address);
         mcr_log(LOG_INFO, "listening on %s%s", name.text, purposes[port]);
         if (mcr_address_is_exposed(address) && port == MCR_PORT_METRICS)
-            mcr_log(LOG_NOTICE, "anyone who can reach %s can read the metrics", name.text);
+            mcr_log(LOG_NOTICE, "anyone who can reach %s can read the metrics%s", name.text,
+                    options->exports.count > 0 ? ", with the exported counters" : "");
         else if (mcr_address_is_exposed(address) && !mcr_options_have_password(options))
             mcr_log(LOG_WARNING,
                     "%s is beyond loopback and there is no password: anyone who can reach it can "
@@ -95,6 +97,8 @@ static void configure(struct start *start)
         start->settings.sockets[port] = -1;
     if (options->addresses[MCR_PORT_REDIS].length > 0)
         start->settings.fronts[MCR_PORT_REDIS] = &mcr_redis_front;
+    if (options->exports.count > 0)
+        start->settings.fronts[MCR_PORT_METRICS] = mcr_export_front(&options->exports);
     if (options->given[MCR_OPTION_NUMERIC_KEYS])
         mcr_redis_want_numeric_keys(options->has_numeric_keys);
     mcr_redis_limit_script_time((int64_t)options->script_milliseconds * MCR_MILLISECOND);
@@ -255,8 +259,9 @@ int main(int argc, char **argv)
     struct start start = {.parent_fd = -1};
     struct mcr_error error;
     mcr_process_prepare();
-    if (run(&start, argc, argv, &error))
-        return EXIT_SUCCESS;
-    mcr_log(LOG_ERR, "%s", error.text);
-    return EXIT_FAILURE;
+    bool ok = run(&start, argc, argv, &error);
+    if (!ok)
+        mcr_log(LOG_ERR, "%s", error.text);
+    mcr_exports_free(&start.options.exports);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -102,6 +102,9 @@ bool mcr_options_parse(struct mcr_options *options, int argc, char **argv, struc
         for (size_t i = 0; i < MCR_OPTIONS; i++)
             if (code == code_of(i))
                 options->given[i] = specs[i].argument ? optarg : "yes";
+        if (code == code_of(MCR_OPTION_EXPORT) &&
+            !mcr_exports_add(&options->exports, optarg, error))
+            return false;
     }
     return optind == argc ||
            MCR_FAIL(error, "unexpected argument \"%s\"; -h lists the options", argv[optind]);
@@ -223,6 +226,8 @@ static bool read_addresses(struct mcr_options *options, struct mcr_error *error)
     if (!read_endpoint(options, MCR_OPTION_METRICS, MCR_PORT_METRICS, error) ||
         !read_endpoint(options, MCR_OPTION_REDIS, MCR_PORT_REDIS, error))
         return false;
+    if (given[MCR_OPTION_EXPORT] && !given[MCR_OPTION_METRICS])
+        return MCR_FAIL(error, "--export needs --metrics");
     if (mcr_address_is_exposed(&addresses[MCR_PORT_REDIS]) && !mcr_options_have_password(options) &&
         !mcr_address_is_exposed(&addresses[MCR_PORT_NATIVE]))
         return MCR_FAIL(error,
@@ -279,6 +284,11 @@ void mcr_options_print_help(FILE *stream)
     }
 }
 
+static void print_line(FILE *stream, const struct spec *spec, const char *value)
+{
+    (void)fprintf(stream, "%-20s %-20s %s\n", spec->flag, value, spec->help);
+}
+
 void mcr_options_print(const struct mcr_options *options, FILE *stream)
 {
     /* These two may come from the cgroup. */
@@ -290,7 +300,9 @@ void mcr_options_print(const struct mcr_options *options, FILE *stream)
         const char *value = bytes[i] > 0 ? megabytes : options->given[i];
         if (!value)
             value = specs[i].argument ? "none" : "no";
+        for (size_t nth = 0; i == MCR_OPTION_EXPORT && nth + 1 < options->exports.count; nth++)
+            print_line(stream, &specs[i], options->exports.each[nth].given);
         if (i != MCR_OPTION_HELP && i != MCR_OPTION_TEST && i != MCR_OPTION_VERSION)
-            (void)fprintf(stream, "%-20s %-20s %s\n", specs[i].flag, value, specs[i].help);
+            print_line(stream, &specs[i], value);
     }
 }

@@ -8,6 +8,7 @@
 #include "daemon/secrets.h"
 #include "net/listener.h"
 #include "net/server.h"
+#include "protocol/export/exports.h"
 #include "replication/replication.h"
 
 enum mcr_option {
@@ -44,6 +45,7 @@ enum mcr_option {
 
 struct mcr_options {
     const char *given[MCR_OPTIONS]; /* or the default; NULL if there is neither */
+    struct mcr_exports exports;     /* from every --export */
 
     /* What mcr_options_check makes of them. */
     size_t connections;

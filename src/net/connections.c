@@ -121,8 +121,8 @@ static struct mcr_connection *take_overflow_slot(struct mcr_connections *pool)
     return connection;
 }
 
-static void open_in(struct mcr_connections *pool, struct mcr_connection *connection, int fd,
-                    const struct mcr_front *front)
+static struct mcr_session *open_in(struct mcr_connections *pool, struct mcr_connection *connection,
+                                   int fd, const struct mcr_front *front)
 {
     *connection = (struct mcr_connection){.pool = pool, .fd = fd};
     char *state = pool->states + (size_t)(connection - pool->slots) * pool->service->state_size;
@@ -135,29 +135,29 @@ static void open_in(struct mcr_connections *pool, struct mcr_connection *connect
     if (!connection->session.is_trusted)
         mcr_connection_move(connection, MCR_BY_AGE, &pool->awaiting_auth);
     mcr_connection_pause(connection, MCR_PAUSE_NONE);
-    if (!connection->is_watched)
-        mcr_connection_close(connection);
+    if (connection->is_watched)
+        return &connection->session;
+    mcr_connection_close(connection);
+    return NULL;
 }
 
-void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front,
-                         bool may_overflow)
+struct mcr_session *mcr_connections_add(struct mcr_connections *pool, int fd,
+                                        const struct mcr_front *front, bool may_overflow)
 {
     struct mcr_connection *connection = take_slot(pool);
     if (connection) {
         mcr_stats_add(pool->service->stats, MCR_STAT_CONNECTIONS, 1);
         mcr_stats_add(pool->service->stats, MCR_STAT_ACCEPTED, 1);
-        open_in(pool, connection, fd, front);
-        return;
+        return open_in(pool, connection, fd, front);
     }
     mcr_stats_add(pool->service->stats, MCR_STAT_REFUSED, 1);
     mcr_log_limited(&pool->full_log, "answered EIN: all %zu connections are in use; raise -c",
                     pool->size - MCR_OVERFLOW_SLOTS);
-    if (may_overflow) {
-        open_in(pool, take_overflow_slot(pool), fd, front);
-    } else {
-        say_full(pool, fd, front);
-        close(fd);
-    }
+    if (may_overflow)
+        return open_in(pool, take_overflow_slot(pool), fd, front);
+    say_full(pool, fd, front);
+    close(fd);
+    return NULL;
 }
 
 void mcr_connections_set_companion(struct mcr_connections *pool,

@@ -27,10 +27,10 @@ size_t mcr_connections_slot_of(const struct mcr_session *session);
 
 /*
  * Takes over a socket. If the pool is full, tells the client so and closes it, or with
- * `may_overflow` gives it a moment as a session that `is_over_limit`.
+ * `may_overflow` gives it a moment as a session that `is_over_limit`. NULL if it is closed.
  */
-void mcr_connections_add(struct mcr_connections *pool, int fd, const struct mcr_front *front,
-                         bool may_overflow);
+struct mcr_session *mcr_connections_add(struct mcr_connections *pool, int fd,
+                                        const struct mcr_front *front, bool may_overflow);
 
 /* Call before the sockets are polled. */
 void mcr_connections_begin_pass(struct mcr_connections *pool);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 
+#define EXPORT_SUCCESS "memcounter_export_success"
 #define LATENCY "memcounter_request_duration_seconds"
 
 /* OpenMetrics names a counter's family without _total, and `connections` is a gauge already. */
@@ -56,4 +57,11 @@ void mcr_exposition_write(struct evbuffer *body, const struct mcr_stats *stats)
     for (unsigned stat = 0; stat < mcr_stats_count(); stat++)
         add_stat(body, stat, values[stat]);
     add_latency(body, mcr_stats_latency(stats));
+}
+
+void mcr_exposition_add_exports(struct evbuffer *body, const char *text, size_t length)
+{
+    bool is_added = length > 0 && evbuffer_add(body, text, length) == 0;
+    add_family(body, EXPORT_SUCCESS, "gauge", "0 if the exported counters could not be read.");
+    evbuffer_add_printf(body, EXPORT_SUCCESS " %d\n", is_added);
 }

@@ -10,4 +10,7 @@
 
 void mcr_exposition_write(struct evbuffer *body, const struct mcr_stats *stats);
 
+/* Adds the text of the exports, and a metric that says whether there is any. */
+void mcr_exposition_add_exports(struct evbuffer *body, const char *text, size_t length);
+
 #endif

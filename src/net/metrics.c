@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "net/exporter.h"
 #include "net/exposition.h"
 #include "net/listener.h"
 
@@ -33,6 +34,9 @@ struct mcr_metrics {
     const struct mcr_stats *stats;
     struct client clients[CLIENTS_MAX];
     size_t oldest;
+    struct mcr_exporter exporter;
+    struct evhttp_request *waiting[CLIENTS_MAX]; /* for the exporter; their clients may have gone */
+    size_t waiting_count;
 };
 
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client);
@@ -93,11 +97,33 @@ static void send_page(struct evhttp_request *request, int status, const char *ty
     evhttp_send_reply(request, status, NULL, NULL);
 }
 
+static void send_metrics(const struct mcr_metrics *metrics, struct evhttp_request *request,
+                         struct mcr_text exported)
+{
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    mcr_exposition_write(body, metrics->stats);
+    if (metrics->exporter.front)
+        mcr_exposition_add_exports(body, exported.at, exported.length);
+    send_page(request, HTTP_OK, MCR_EXPOSITION_TYPE);
+}
+
+static void on_exported(void *context, struct mcr_text text)
+{
+    struct mcr_metrics *metrics = context;
+    while (metrics->waiting_count > 0)
+        send_metrics(metrics, metrics->waiting[--metrics->waiting_count], text);
+}
+
+/* The port has no password, so scrapes that overlap share one read. */
 static void on_scrape(struct evhttp_request *request, void *context)
 {
-    const struct mcr_metrics *metrics = context;
-    mcr_exposition_write(evhttp_request_get_output_buffer(request), metrics->stats);
-    send_page(request, HTTP_OK, MCR_EXPOSITION_TYPE);
+    struct mcr_metrics *metrics = context;
+    if (!metrics->exporter.front || metrics->waiting_count == CLIENTS_MAX) {
+        send_metrics(metrics, request, (struct mcr_text){0});
+        return;
+    }
+    metrics->waiting[metrics->waiting_count++] = request;
+    mcr_exporter_fetch(&metrics->exporter);
 }
 
 /*
@@ -132,12 +158,19 @@ static bool configure(struct mcr_metrics *metrics, struct event_base *base, int 
     return metrics->listener && evhttp_bind_listener(http, metrics->listener);
 }
 
-struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd, const struct mcr_stats *stats)
+struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd, const struct mcr_stats *stats,
+                                    struct mcr_connections *connections,
+                                    const struct mcr_front *exports)
 {
     struct mcr_metrics *metrics = calloc(1, sizeof *metrics);
     if (!metrics)
         return NULL;
     metrics->stats = stats;
+    metrics->exporter = (struct mcr_exporter){.base = base,
+                                              .connections = connections,
+                                              .front = exports,
+                                              .take = on_exported,
+                                              .owner = metrics};
     metrics->http = evhttp_new(base);
     if (metrics->http && configure(metrics, base, fd))
         return metrics;
@@ -149,6 +182,7 @@ void mcr_metrics_free(struct mcr_metrics *metrics)
 {
     if (!metrics)
         return;
+    mcr_exporter_cancel(&metrics->exporter);
     for (size_t i = 0; i < CLIENTS_MAX; i++)
         evict(&metrics->clients[i]);
     if (metrics->http)

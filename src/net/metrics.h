@@ -4,13 +4,18 @@
 
 #include <event2/event.h>
 
-#include "exec/stats.h"
+#include "net/connections.h"
 
 struct mcr_metrics;
 
-/* Serves on a listening socket, which it does not own. NULL if there is no memory. */
+/*
+ * Serves on a listening socket, which it does not own. NULL if there is no memory. `exports` is the
+ * front for --export, or NULL.
+ */
 MCR_CHECKED struct mcr_metrics *mcr_metrics_new(struct event_base *base, int fd,
-                                                const struct mcr_stats *stats);
+                                                const struct mcr_stats *stats,
+                                                struct mcr_connections *connections,
+                                                const struct mcr_front *exports);
 
 /* Each of these takes NULL too. */
 void mcr_metrics_evict_slow(struct mcr_metrics *metrics);

@@ -116,7 +116,9 @@ static bool listen_on(struct mcr_server *server, const int *sockets)
     }
     if (sockets[MCR_PORT_METRICS] < 0)
         return true;
-    server->metrics = mcr_metrics_new(server->base, sockets[MCR_PORT_METRICS], &server->stats);
+    server->metrics =
+        mcr_metrics_new(server->base, sockets[MCR_PORT_METRICS], &server->stats,
+                        server->connections, server->settings.fronts[MCR_PORT_METRICS]);
     return server->metrics != NULL;
 }
 

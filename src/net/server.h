@@ -14,8 +14,9 @@ enum mcr_port {
 };
 
 struct mcr_server_settings {
-    int sockets[MCR_PORTS];                           /* listening; -1 where there is none */
-    const struct mcr_front *fronts[MCR_PORT_METRICS]; /* what each speaks, or NULL */
+    int sockets[MCR_PORTS]; /* listening; -1 where there is none */
+    const struct mcr_front
+        *fronts[MCR_PORTS]; /* what each speaks, or NULL; for metrics, the exports */
     size_t connections;
     size_t max_memory;
     size_t max_client_memory;

@@ -80,3 +80,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The replica {{ $labels.instance }} lags, or has no link to its primary."
+
+      - alert: MemcounterExportIncomplete
+        expr: memcounter_export_success == 0 or memcounter_export_truncated == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} leaves out series that --export asks for."

@@ -1,4 +1,8 @@
 libmemcounter_a_SOURCES += \
+	src/protocol/export/exports.c src/protocol/export/exports.h \
+	src/protocol/export/front.c src/protocol/export/front.h \
+	src/protocol/export/label.c src/protocol/export/label.h \
+	src/protocol/export/series.c src/protocol/export/series.h \
 	src/protocol/http_guard.c src/protocol/http_guard.h \
 	src/protocol/native/front.c src/protocol/native/front.h \
 	src/protocol/native/parser.c src/protocol/native/parser.h \

@@ -36,6 +36,9 @@ tests:
       - {series: 'memcounter_refuses_primary{instance="r"}', values: 0+0x7 1 1 1}
       - {series: 'memcounter_is_replica{instance="s"}', values: 1+0x10}
       - {series: 'memcounter_replication_lag_seconds{instance="s"}', values: 0+60x10}
+      - {series: 'memcounter_export_success{instance="well"}', values: 1+0x9 0}
+      - {series: 'memcounter_export_success{instance="x"}', values: 0+0x10}
+      - {series: 'memcounter_export_truncated{instance="y",metric="views"}', values: 1+0x10}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 10m
@@ -52,3 +55,5 @@ tests:
           - {labels: '{alertname="MemcounterReplicaLost",instance="q"}', value: 1}
           - {labels: '{alertname="MemcounterReplicaRefusesPrimary",instance="r"}', value: 1}
           - {labels: '{alertname="MemcounterReplicaBehind",instance="s"}', value: 1}
+          - {labels: '{alertname="MemcounterExportIncomplete",instance="x"}', value: 1}
+          - {labels: '{alertname="MemcounterExportIncomplete",instance="y"}', value: 1}

@@ -3,6 +3,7 @@ import contextlib
 import pytest
 
 from service.peers import Bystander
+from service.prometheus import Prometheus
 
 
 @pytest.fixture
@@ -28,3 +29,11 @@ def make_full_daemon(make_daemon, reserve_port):
         return daemon.start()
 
     return make
+
+
+@pytest.fixture
+def prometheus(reserve_port, tmp_path):
+    """prometheus(daemon) starts a real Prometheus that scrapes a full daemon."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda daemon: cleanup.enter_context(contextlib.closing(
+            Prometheus(tmp_path, ("127.0.0.1", reserve_port()), daemon.metrics)))

@@ -1,21 +1,18 @@
 """`stats`, the Prometheus metrics and the alert rules."""
 
-import json
 import re
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.outside import MANUAL, manual_block, succeed
+from service.outside import MANUAL, succeed
 from service.peers import fetch
-from support import build
+from service.prometheus import ALERTS
 from support.wait import wait_until
 
 LATENCY = "memcounter_request_duration_seconds"
-ALERTS = build.SOURCE / "src/packaging/alerts.yml"
 
 
 def scrape(daemon):
@@ -160,31 +157,15 @@ def test_each_alert_fires_when_it_should():
 
 
 def test_the_alerts_name_real_metrics(make_full_daemon):
-    assert set(re.findall(r"memcounter_\w+", ALERTS.read_text())) < set(scrape(make_full_daemon()))
+    page = fetch(make_full_daemon("--export", "all=*").metrics).text
+    assert set(re.findall(r"memcounter_\w+", ALERTS.read_text())) < set(
+        re.findall(r"^\w+", page, re.M))
 
 
-def test_prometheus_scrapes_with_the_manuals_settings(make_full_daemon, reserve_port, tmp_path):
+def test_prometheus_scrapes_with_the_manuals_settings(make_full_daemon, prometheus):
     daemon = make_full_daemon()
     assert daemon.ask("inc 1;inc 2;inc 3") == "1;1;1"
-    (tmp_path / "prometheus.yml").write_text(
-        "global: {scrape_interval: 200ms}\n" + manual_block("yaml")
-        .replace("/usr/share/memcounter/alerts.yml", str(ALERTS))
-        .replace("127.0.0.1:11712", "%s:%d" % daemon.metrics))
-    web = ("127.0.0.1", reserve_port())
-
-    def stored():
-        assert prometheus.poll() is None
-        try:
-            response = fetch(web, "/api/v1/query?query=memcounter_counters")
-        except ConnectionRefusedError:
-            return None
-        return response.status == 200 and json.loads(response.text)["data"]["result"]
-
-    with subprocess.Popen(["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=tsdb",
-                           "--web.listen-address=%s:%d" % web], cwd=tmp_path) as prometheus:
-        try:
-            series, = wait_until(stored, "a scrape")
-            assert (series["metric"]["job"], series["value"][1]) == ("memcounter", "3")
-            assert "MemcounterDown" in fetch(web, "/api/v1/rules").text
-        finally:
-            prometheus.kill()
+    server = prometheus(daemon)
+    series, = wait_until(lambda: server.query("memcounter_counters"), "a scrape")
+    assert (series["metric"]["job"], series["value"][1]) == ("memcounter", "3")
+    assert "MemcounterDown" in fetch(server.address, "/api/v1/rules").text

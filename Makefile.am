@@ -31,6 +31,7 @@ include src/script/local.mk
 include src/store/local.mk
 include src/tool/local.mk
 include tests/bench/local.mk
+include tests/clients/local.mk
 include tests/fuzz/local.mk
 include tests/php/local.mk
 include tests/rig/local.mk

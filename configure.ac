@@ -11,6 +11,8 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
+AC_ARG_VAR([PYTHON], [Python 3.9 or later, for make check (default: python3)])
+: "${PYTHON=python3}"
 
 AC_CHECK_SIZEOF([void *])
 AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([memcounter needs a 64-bit host])])
@@ -45,6 +47,7 @@ AC_DEFUN([MCR_OPTIONAL], [
           [test -z "$with_$1"], [verdict="out:"; remark=" (needs $4)"],
           [AC_MSG_ERROR([--with-$1 needs $4])])
     with_$1=$mcr_found
+    AS_IF([test $with_$1 = yes], [AC_DEFINE([MCR_WITH_$2], [1], [Whether the build has $3.])])
     AM_CONDITIONAL([WITH_$2], [test $with_$1 = yes])
     summary="$summary
   $verdict $3$remark"
@@ -65,8 +68,6 @@ MCR_OPTIONAL([lua], [LUA], [Lua scripts on the Redis port], [Lua 5.4, libmd and 
 MCR_OPTIONAL([hiredis], [HIREDIS], [memcounter-tool import], [hiredis], [
     MCR_FIND([hiredis/hiredis.h], [hiredis], [redisConnectWithTimeout])
 ])
-AS_IF([test $with_lua = yes],
-      [AC_DEFINE([MCR_WITH_LUA], [1], [Whether the Redis port runs Lua scripts.])])
 AC_SUBST([MCR_LIBS])
 
 dnl Before glibc 2.34, timers are in a library of their own.

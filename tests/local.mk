@@ -1,6 +1,12 @@
 # Whole folders go into the tarball, less what running the tests leaves in them.
 EXTRA_DIST += quickstart .ci .clang-format .clang-tidy .flake8 doc tests
 
+# Beside the cmocka programs, `make check` runs this.
+TESTS += tests/daemon/check.py
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(PYTHON) -B
+AM_TESTS_ENVIRONMENT = MEMCOUNTER_BUILD='$(abs_builddir)'; export MEMCOUNTER_BUILD;
+
 dist-hook:
 	chmod -R u+w $(distdir)
 	find $(distdir) \( -name __pycache__ -o -name node_modules -o -name .deps -o -name .dirstamp \

@@ -4,12 +4,15 @@ systemdunitdir = $(prefix)/lib/systemd/system
 dist_man_MANS = doc/memcounter.1 doc/memcounter-tool.1
 dist_pkgdata_DATA = src/packaging/alerts.yml
 EXTRA_DIST += \
+	.dockerignore \
+	Containerfile \
 	src/packaging/deb/build.sh \
 	src/packaging/deb/control \
 	src/packaging/deb/default \
 	src/packaging/deb/postinst \
 	src/packaging/deb/postrm \
 	src/packaging/deb/prerm \
+	src/packaging/memcounter-health \
 	src/packaging/memcounter.service.in
 
 if WITH_SYSTEMD

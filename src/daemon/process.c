@@ -16,6 +16,11 @@
 /* For listeners, data files, metrics clients and the pool's overflow. */
 #define OWN_DESCRIPTORS 80
 
+static void exit_at_once(int signal)
+{
+    _exit(128 + signal);
+}
+
 void mcr_process_prepare(void)
 {
     int fd;
@@ -25,6 +30,11 @@ void mcr_process_prepare(void)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then just a full disk */
     (void)signal(SIGHUP, SIG_IGN);
+    /* A container's first process would ignore these until the data is loaded and the loop runs. */
+    if (getpid() == 1) {
+        (void)signal(SIGTERM, exit_at_once);
+        (void)signal(SIGINT, exit_at_once);
+    }
     /* The mask is inherited, and with SIGCHLD blocked no flush would ever end. */
     sigset_t none;
     sigemptyset(&none);

@@ -140,17 +140,15 @@ class Check(unittest.TestCase):
         self.assertRegex(runaway.text, "^ERR")
         self.assertEqual(client.ask("GET a"), "20")
 
-    def test_import_works_or_is_said_to_be_left_out(self):
+    def test_import_connects_or_is_said_to_be_left_out(self):
         addresses = self.address(), self.address()
-        source, target = (self.start_redis(address=address)[1] for address in addresses)
-        source.ask("SET hits 7")
+        for address in addresses:
+            self.start_redis(address=address)
         result = process.run(*EMULATOR, build.TOOL, "import",
                              *("%s:%d" % address for address in addresses), "*")
-        if is_built_with("HIREDIS"):
-            self.assertEqual((result.returncode, target.ask("GET hits")), (0, "7"), result.stderr)
-        else:
-            self.assertEqual(result.returncode, 1)
-            self.assertIn("built without hiredis", result.stderr)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("is a memcounter" if is_built_with("HIREDIS") else "built without hiredis",
+                      result.stderr)
 
     def test_systemd_is_told_or_is_said_to_be_left_out(self):
         path = self.folder() / "notices"

@@ -83,8 +83,8 @@ def test_strangers_hold_little_memory_for_a_short_time(guarded, watch):
 
 @pytest.mark.parametrize("saved, password", [
     (b"secret", "secret"), (b"secret\n", "secret"), (b"secret\r\n", "secret"),
-    (b"\nfirst\r\n\r\nsecret\n\n", "secret"), (b"secret;\n", "secret;"), (b"x" * 512 + b"\r\n", "x" * 512),
-    ("pässwörd\n".encode(), "pässwörd")], ids=range(7))
+    (b"\nfirst\r\n\r\nsecret\n\n", "secret"), (b"secret;\n", "secret;"),
+    (b"x" * 512 + b"\r\n", "x" * 512), ("pässwörd\n".encode(), "pässwörd")], ids=range(7))
 def test_password_files_that_work(make_daemon, tmp_path, saved, password):
     (tmp_path / "password").write_bytes(saved)
     daemon = make_daemon("--password-file", tmp_path / "password").start()

@@ -33,9 +33,9 @@ REDIS_ORDERS = ["FLUSHDB", "FLUSHALL", "SAVE", "CLIENT KILL TYPE normal", "clien
                 "EVAL flush 0"]
 # The commands without keys that a reader may give, if only in some of their forms.
 HARMLESS = {"auth", "client", "cluster", "command", "config", "dbsize", "discard", "echo", "eval",
-            "eval_ro", "evalsha", "evalsha_ro", "exec", "hello", "info", "keys", "latency", "multi",
-            "ping", "quit", "readonly", "readwrite", "role", "scan", "script", "select", "sentinel",
-            "slowlog", "time"}
+            "eval_ro", "evalsha", "evalsha_ro", "exec", "hello", "info", "keys", "latency",
+            "module", "multi", "ping", "quit", "readonly", "readwrite", "role", "scan", "script",
+            "select", "sentinel", "slowlog", "time"}
 
 
 def log_in(daemon, password):

@@ -64,12 +64,6 @@ void mcr_calls_add(struct mcr_calls *calls, const struct mcr_node *node,
             mcr_calls_to(calls, &list->all[i]);
 }
 
-void mcr_calls_flush(struct mcr_calls *calls)
-{
-    for (size_t i = 0; i < calls->count; i++)
-        mcr_link_flush(&calls->all[i].link);
-}
-
 void mcr_calls_end(struct mcr_calls *calls)
 {
     while (calls->count > 0)

@@ -39,7 +39,12 @@ struct mcr_call *mcr_calls_to(struct mcr_calls *calls, const struct mcr_peer *pe
 void mcr_calls_add(struct mcr_calls *calls, const struct mcr_node *node,
                    const struct mcr_peer_list *list);
 
-void mcr_calls_flush(struct mcr_calls *calls);
 void mcr_calls_end(struct mcr_calls *calls);
+
+MCR_INLINE void mcr_calls_flush(struct mcr_calls *calls)
+{
+    for (size_t i = 0; i < calls->count; i++)
+        mcr_link_flush(&calls->all[i].link);
+}
 
 #endif

@@ -337,10 +337,13 @@ bool mcr_failover_pull(struct mcr_failover *failover)
 bool mcr_failover_send(struct mcr_failover *failover)
 {
     bool has_more = mcr_feeds_send(&failover->feeds);
-    mcr_follower_send(&failover->follower);
-    mcr_takeover_send(&failover->takeover);
+    if (failover->follower.call.link.is_open)
+        mcr_follower_send(&failover->follower);
+    if (failover->takeover.calls.count > 0)
+        mcr_takeover_send(&failover->takeover);
     mcr_calls_flush(&failover->recalls);
     mcr_calls_flush(&failover->survey.calls);
-    mcr_link_flush(&failover->probe.link);
+    if (mcr_failover_is_probing(failover))
+        mcr_link_flush(&failover->probe.link);
     return has_more || failover->state == MCR_CHANGING;
 }

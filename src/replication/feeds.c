@@ -38,6 +38,7 @@ static void drop(struct mcr_feeds *feeds, size_t index)
     mcr_link_close(&feed->link);
     mcr_file_close(feed->copy_fd);
     free(feed);
+    feeds->drops++;
     for (feeds->count--; index < feeds->count; index++)
         feeds->all[index] = feeds->all[index + 1];
 }
@@ -181,8 +182,9 @@ void mcr_feeds_listen(struct mcr_feeds *feeds)
         }
         if (feed->state == MCR_FEED_OUTDATED && feeds->node->now - feed->told_head_at > MCR_SECOND)
             mcr_link_refuse(&feed->link, "this data needs a later release; upgrade the caller");
-        mcr_link_expect_word(&feed->link,
-                             mcr_feed_has_asked(feed) ? SILENCE_MAX : GREETING_TIME_MAX);
+        if (feeds->node->now - feed->link.heard_at > GREETING_TIME_MAX)
+            mcr_link_expect_word(&feed->link,
+                                 mcr_feed_has_asked(feed) ? SILENCE_MAX : GREETING_TIME_MAX);
         if (feed->link.has_failed) {
             log_end(feeds, feed);
             drop(feeds, i);

@@ -44,6 +44,7 @@ struct mcr_feeds {
     struct mcr_node *node;
     size_t count;
     struct mcr_feed *all[MCR_FEEDS_MAX];
+    uint64_t drops;    /* how many have been freed, so that a pointer to one can be kept */
     uint64_t unfit_at; /* where a caller of an older format last had to stop, or 0 */
     struct mcr_log_limit log;
 };

@@ -153,6 +153,8 @@ static bool change_voters(struct mcr_leader *leader, struct mcr_leader *next)
     if (!publish(next))
         return false;
     *leader = *next;
+    for (size_t i = 0; i < leader->count; i++)
+        leader->voters[i].feed = NULL;
     return true;
 }
 
@@ -257,7 +259,10 @@ static void track_voters(struct mcr_leader *leader)
 {
     for (struct mcr_voter *voter = leader->voters; voter < leader->voters + leader->count;
          voter++) {
-        const struct mcr_feed *feed = find_feed(leader, voter);
+        if (!voter->feed || leader->drops != leader->feeds->drops ||
+            !mcr_feed_is_replica(voter->feed))
+            voter->feed = find_feed(leader, voter);
+        const struct mcr_feed *feed = voter->feed;
         voter->is_attached = feed && feed->state == MCR_FEED_STREAMING;
         voter->acked = feed ? feed->acked : 0;
         if (feed) {
@@ -265,6 +270,7 @@ static void track_voters(struct mcr_leader *leader)
             voter->synced_at = MAX(voter->synced_at, feed->synced_at);
         }
     }
+    leader->drops = leader->feeds->drops;
 }
 
 static bool counts(const struct mcr_leader *leader, const struct mcr_voter *voter)
@@ -325,7 +331,8 @@ void mcr_leader_work(struct mcr_leader *leader)
         leader->needs_epoch = count_replicas(leader->feeds) > 0;
     if (leader->needs_epoch)
         begin_epoch(leader);
-    if (!leader->needs_epoch && !node->has_lost_data) {
+    if (!leader->needs_epoch && !node->has_lost_data && node->now >= leader->review_at) {
+        leader->review_at = node->now + MCR_MILLISECOND;
         admit_replicas(leader);
         remove_a_voter(leader);
     }

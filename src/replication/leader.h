@@ -19,6 +19,7 @@ enum mcr_lead_cause {
 /* A member other than the primary. Its acknowledgements can confirm writes. */
 struct mcr_voter {
     struct mcr_peer peer;
+    const struct mcr_feed *feed; /* or NULL */
     bool is_attached;
     uint64_t acked;
     int64_t seen_at;      /* when it last had a link, or the leader began */
@@ -37,7 +38,9 @@ struct mcr_leader {
     size_t acks;
     size_t inherited_acks; /* these hold too, until the epoch's first record is confirmed */
     uint64_t epoch_start;  /* where that record ends */
-    bool forgets_absent;   /* by order, in the next pass */
+    uint64_t drops;        /* of the feeds, when the voters last found theirs */
+    int64_t review_at;     /* when the members may next change */
+    bool forgets_absent;   /* by order, at that time */
 
     int64_t began_at;
     uint64_t confirmed; /* enough replicas have the stream up to here */

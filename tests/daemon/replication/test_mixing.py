@@ -75,3 +75,18 @@ def test_files_of_format_1_become_a_primary_and_its_replica(make_set):
     assert primary.ask('inc "new"') == "1"
     replica.kill_and_restart().wait_to_equal(primary)
     assert len(replica.contents()) > 1
+
+
+def test_replicas_follow_the_primarys_choice_of_numeric_keys(make_node):
+    primary, replica = start_set(*list_peers(make_node("--redis-numeric-keys", "on"),
+                                             make_node("--redis-numeric-keys", "off")))
+    assert primary.redis("INCR 1-2") == 1
+    replica.promote()
+    assert replica.ask("inc 1-2") == "2" and replica.redis("GET 1-2") == "2"
+
+
+def test_decimals_and_an_index_survive_a_failover(primary, replica):
+    assert primary.ask("add 1-1 0.25;add 1-2 1.5;index 1") == "0.25;1.5;1"
+    primary.kill()
+    replica.promote()
+    assert replica.ask("add 1-1 0.5;sum 1;unindex 1") == "0.75;2.25;1"

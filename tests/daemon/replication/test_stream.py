@@ -67,7 +67,7 @@ def test_the_watchdog_is_off_while_a_copy_is_loaded(make_node, loner, tmp_path):
 
 
 def test_a_replica_refuses_writes_and_applies_nothing(primary, replica):
-    assert primary.ask("inc 1") == "1"
+    assert primary.ask("inc 1") == "1" and primary.redis("INCR 1") == 1
     assert replica.ask("get 1;inc 1") == "ERO"
     assert replica.redis("INCR 1").text.startswith("READONLY ")
     assert replica.redis(["EVAL", "return redis.call('INCR', '1')", 0]).text.count("READONLY")
@@ -285,9 +285,11 @@ def test_a_replica_hides_what_is_due_but_removes_only_by_the_stream(make_node, c
     primary, replica = start_set(
         *list_peers(make_node(), make_node(binary=build.RIGGED, env=clock.env)))
     assert primary.ask("inc 1-1;inc 1-2;expire 1-1 1000") == "1;1;1000"
+    assert primary.redis("SET a 1 EX 1000") == OK and replica.redis("GET a") == "1"
     clock.advance(2000)
     assert replica.ask("get 1-1;ttl 1-1;count 1;get 1-2") == "N;N;1;1"
-    assert replica.redis("GET 1-1") is None
+    assert replica.redis("GET a") is None
+    assert replica.redis(["EVAL", "return redis.call('EXISTS', 'a')", 0]) == 0
     assert primary.ask("keep 1-1") == "1"
     assert replica.ask("get 1-1;count 1") == "1;2"
 

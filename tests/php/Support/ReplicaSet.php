@@ -32,7 +32,7 @@ final class ReplicaSet
 
         file_put_contents($file = "$scratch->folder/$this->port.password", self::PASSWORD);
         chmod($file, 0600);
-        $options = ['--password-file', $file, '--replica-acks', '1'];
+        $options = ['--password-file', $file, '--replica-acks', '1', ...Cluster::NUMERIC_KEYS];
         $first = new Daemon($scratch, $options);
         $replica = fn () => new Daemon($scratch, [...$options, '--replica-of', "127.0.0.1:$first->redisPort"]);
         $this->daemons = [$first, $replica(), $replica()];

@@ -28,7 +28,8 @@ void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct m
                                   .needs_epoch = mcr_history_exists(&node->history) ||
                                                  mcr_node_has_peers(node),
                                   .epoch_start = UINT64_MAX,
-                                  .began_at = node->now};
+                                  .began_at = node->now,
+                                  .worked_at = node->now};
     const struct mcr_peer *own = mcr_peer_list_find(members, &node->role.self);
     for (size_t i = 0; i < members->count && leader->count < MCR_REPLICAS_MAX; i++)
         if (&members->all[i] != own)
@@ -255,6 +256,20 @@ static void remove_a_voter(struct mcr_leader *leader)
     leader->forgets_absent = false;
 }
 
+/* No replica can be heard while a long write holds the loop, so that time is not held against it.
+ */
+static void discount_stall(struct mcr_leader *leader)
+{
+    int64_t stall = leader->node->now - leader->worked_at;
+    leader->worked_at = leader->node->now;
+    if (stall < MCR_SECOND)
+        return;
+    leader->began_at += stall;
+    for (size_t i = 0; i < leader->count; i++)
+        if (leader->voters[i].synced_at)
+            leader->voters[i].synced_at += stall;
+}
+
 static void track_voters(struct mcr_leader *leader)
 {
     for (struct mcr_voter *voter = leader->voters; voter < leader->voters + leader->count;
@@ -336,6 +351,7 @@ void mcr_leader_work(struct mcr_leader *leader)
         admit_replicas(leader);
         remove_a_voter(leader);
     }
+    discount_stall(leader);
     track_voters(leader);
     confirm(leader);
     count_voters(leader);

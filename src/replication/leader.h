@@ -43,6 +43,7 @@ struct mcr_leader {
     bool forgets_absent;   /* by order, at that time */
 
     int64_t began_at;
+    int64_t worked_at;
     uint64_t confirmed; /* enough replicas have the stream up to here */
     size_t in_step;     /* how many that count are attached, and keep up */
     bool has_enough;    /* enough of them are attached now */

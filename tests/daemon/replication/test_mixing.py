@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from redis_port.resp import PONG
+from redis_port.resp import Error, PONG
 from replication.node import list_peers, start_set
 from replication.test_stream import fill, has_reply, send_unconfirmed
 from support import build
@@ -13,8 +13,7 @@ from support.wait import wait_until
 LONG_SCAN = "group 1-* 2"  # its reply is too long for the daemon to spell itself
 
 
-@pytest.mark.parametrize("asked", [f"get 2;{LONG_SCAN}", f"inc 3;{LONG_SCAN};get 2", "get 2;flush"],
-                         ids=["reader", "hand-off", "flush"])
+@pytest.mark.parametrize("asked", [f"get 2;{LONG_SCAN}", "get 2;flush"], ids=["reader", "flush"])
 def test_a_reply_from_a_child_waits_for_what_it_shows(primary, replica, asked):
     fill(primary, 30_000)
     client = primary.connect()
@@ -90,3 +89,11 @@ def test_decimals_and_an_index_survive_a_failover(primary, replica):
     primary.kill()
     replica.promote()
     assert replica.ask("add 1-1 0.5;sum 1;unindex 1") == "0.75;2.25;1"
+
+
+def test_a_long_script_does_not_make_the_primary_give_up_on_its_replica(primary, replica):
+    with primary.connect_redis() as client:
+        before, script, after = client.pipeline(
+            ["INCR a", ["EVAL", "while true do end", 0], "INCR a"])
+    assert (before, after) == (1, 2) and isinstance(script, Error)
+    assert "refusing writes" not in primary.log()

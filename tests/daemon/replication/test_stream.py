@@ -67,11 +67,11 @@ def test_the_watchdog_is_off_while_a_copy_is_loaded(make_node, loner, tmp_path):
 
 
 def test_a_replica_refuses_writes_and_applies_nothing(primary, replica):
-    assert primary.ask("inc 1") == "1" and primary.redis("INCR 1") == 1
+    assert primary.ask("inc 1") == "1" and primary.redis("INCR a") == 1
     assert replica.ask("get 1;inc 1") == "ERO"
-    assert replica.redis("INCR 1").text.startswith("READONLY ")
-    assert replica.redis(["EVAL", "return redis.call('INCR', '1')", 0]).text.count("READONLY")
-    assert replica.redis(["EVAL", "return redis.call('GET', '1')", 0]) == "1"
+    assert replica.redis("INCR a").text.startswith("READONLY ")
+    assert replica.redis(["EVAL", "return redis.call('INCR', 'a')", 0]).text.count("READONLY")
+    assert replica.redis(["EVAL", "return redis.call('GET', 'a')", 0]) == "1"
     assert replica.ask("get 1;flush") == "1;1"
 
 
@@ -105,8 +105,9 @@ def test_random_requests_leave_the_replicas_equal(primary, replica, sibling):
         assert node.stats()["full_copies_loaded_total"] == (node is replica)
 
 
-def test_names_that_come_and_go_in_bulk_leave_the_replicas_equal(primary, replica, sibling):
-    """The replicas free names and finish long removals at other moments than the primary."""
+def test_names_that_come_and_go_in_bulk_leave_the_replicas_equal(make_set):
+    """The replicas free names and removed branches at other moments than the primary."""
+    primary, replica, sibling = start_set(*make_set(3, "--script-time", 20))
     draw = random.Random(2)
     undone = "redis.call('INCR', 'a:' .. ARGV[1]) redis.call('DEL', 'b:1') while true do end"
     with primary.connect() as client, primary.connect_redis() as redis:

@@ -24,6 +24,7 @@ libmemcounter_a_SOURCES += \
 	src/store/names/bookmarks.c src/store/names/bookmarks.h \
 	src/store/names/index.c src/store/names/index.h \
 	src/store/names/names.c src/store/names/names.h \
+	src/store/names/packing.c src/store/names/packing.h \
 	src/store/names/texts.c src/store/names/texts.h \
 	src/store/naming.c src/store/naming.h \
 	src/store/node.c src/store/node.h \

@@ -7,7 +7,10 @@
 /* A name's id, or MCR_NO_NAME. It holds until the store next changes or is tidied. */
 mcr_level_t mcr_store_find_name(struct mcr_store *store, struct mcr_name name);
 
-/* The text of an id that a stored key has. It is valid until the store next changes. */
+/*
+ * The text of an id that a stored key has. It is valid until the store next changes, and while no
+ * more names are read than two keys can have.
+ */
 struct mcr_name mcr_store_name(const struct mcr_store *store, mcr_level_t id);
 
 /* Makes mcr_store_name quick for those ids. It is never required. */

@@ -83,7 +83,8 @@ def test_a_mark_lasts_as_long_as_its_branch(begin, new_key):
 def test_an_index_changes_no_answer(begin, forms, order):
     def member(random):
         number = random.randrange(1500)
-        return 4, number if random.choice(forms) is int else Name(f"player/{number}" * 2)
+        return 4, number if random.choice(forms) is int else Name(
+            f"{number:020x}" if number % 2 else f"player/{number}" * 2)
 
     trial = begin(member)
     draw = trial.requests

@@ -73,9 +73,46 @@ TEST(names_are_found_while_their_ids_grow_to_the_largest)
     assert_int_equal(mcr_pool_live_bytes(), bytes_before);
 }
 
+static size_t packed_length(const char *text, size_t length)
+{
+    char room[MCR_PACKED_SIZE_MAX];
+    struct mcr_name name = {text, length};
+    struct mcr_name packed = mcr_name_pack(name, room);
+    assert_true(mcr_name_equals(mcr_name_unpack(packed), name));
+    return packed.length;
+}
+
+TEST(a_packed_name_comes_back_with_any_byte_changed)
+{
+    char uuid[] = "0123abcd-89ef-4a09-f000-9876543210fa";
+    assert_int_equal(packed_length(uuid, 36), 17);
+    for (size_t at = 0; at < 36; at++) {
+        char own = uuid[at];
+        for (unsigned byte = 0; byte < 256; byte++) {
+            uuid[at] = (char)byte;
+            packed_length(uuid, 36);
+        }
+        uuid[at] = own;
+    }
+    char text[MCR_NAME_SIZE_MAX];
+    random_seed(2);
+    for (size_t length = 0; length <= sizeof text; length++) {
+        for (size_t at = 0; at < length; at++)
+            text[at] = "0123456789abcdef"[random_below(16)];
+        bool packs = length >= 16 && length <= 128 && length % 2 == 0;
+        assert_int_equal(packed_length(text, length), packs ? 1 + length / 2 : length);
+        for (unsigned byte = 0; byte < 256 && length > 0; byte++) {
+            text[random_below(2) ? 0 : length - 1] = (char)byte;
+            packed_length(text, length);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_are_found_while_their_ids_grow_to_the_largest)};
+        cmocka_unit_test(names_are_found_while_their_ids_grow_to_the_largest),
+        cmocka_unit_test(a_packed_name_comes_back_with_any_byte_changed),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

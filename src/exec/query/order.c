@@ -1,6 +1,5 @@
 #include "exec/query/order.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
@@ -50,23 +49,31 @@ static struct mcr_name name_of(const struct sorting *sorting, const struct ticke
     return mcr_store_name(sorting->store, sorting->groups[ticket->group].level);
 }
 
-/* Looks up the tickets' names, and returns how many first bytes all of them share. */
-static size_t fetch_names(const struct sorting *sorting, const struct ticket *tickets, size_t count,
-                          struct mcr_name *names)
+static void prefetch_names(const struct sorting *sorting, const struct ticket *tickets,
+                           size_t count)
 {
-    size_t shared = MCR_NAME_SIZE_MAX;
-    for (size_t done = 0; done < count; done += MCR_ROWS_MAX) {
-        mcr_level_t ids[MCR_ROWS_MAX];
-        size_t some = MIN(count - done, (size_t)MCR_ROWS_MAX);
-        for (size_t i = 0; i < some; i++)
-            ids[i] = sorting->groups[tickets[done + i].group].level;
-        mcr_store_prefetch_names(sorting->store, ids, some);
-        for (size_t i = 0; i < some; i++) {
-            struct mcr_name name = names[done + i] = mcr_store_name(sorting->store, ids[i]);
-            shared = MIN(shared, name.length);
-            while (memcmp(name.text, names[0].text, shared) != 0)
-                shared--;
-        }
+    mcr_level_t ids[MCR_ROWS_MAX];
+    size_t some = MIN(count, (size_t)MCR_ROWS_MAX);
+    for (size_t i = 0; i < some; i++)
+        ids[i] = sorting->groups[tickets[i].group].level;
+    mcr_store_prefetch_names(sorting->store, ids, some);
+}
+
+/* How many first bytes all the tickets' names share. */
+static size_t shared_start(const struct sorting *sorting, const struct ticket *tickets,
+                           size_t count)
+{
+    char first[MCR_NAME_SIZE_MAX];
+    struct mcr_name name = name_of(sorting, tickets);
+    size_t shared = name.length;
+    memcpy(first, name.text, shared);
+    for (size_t i = 0; i < count && shared > 0; i++) {
+        if (i % MCR_ROWS_MAX == 0)
+            prefetch_names(sorting, &tickets[i], count - i);
+        name = name_of(sorting, &tickets[i]);
+        shared = MIN(shared, name.length);
+        while (memcmp(name.text, first, shared) != 0)
+            shared--;
     }
     return shared;
 }
@@ -91,11 +98,12 @@ static int by_name(const void *left, const void *right, void *sorting)
 static void sort_by_name(struct sorting *sorting, struct ticket *tickets, struct ticket *spare,
                          size_t count)
 {
-    static_assert(sizeof(struct mcr_name) <= sizeof *spare, "the names borrow the spare room");
-    struct mcr_name *names = (void *)spare;
-    size_t shared = fetch_names(sorting, tickets, count, names);
-    for (size_t i = 0; i < count; i++)
-        tickets[i].lead = lead_of(names[i], shared);
+    size_t shared = shared_start(sorting, tickets, count);
+    for (size_t i = 0; i < count; i++) {
+        if (i % MCR_ROWS_MAX == 0)
+            prefetch_names(sorting, &tickets[i], count - i);
+        tickets[i].lead = lead_of(name_of(sorting, &tickets[i]), shared);
+    }
     if (sort_by_lead(tickets, spare, count) == spare)
         memcpy(tickets, spare, count * sizeof *tickets);
     for (size_t from = 0, to = 1; from < count; from = to++) {

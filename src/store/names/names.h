@@ -69,7 +69,10 @@ bool mcr_names_sweep(struct mcr_names *names, struct mcr_names_sweep *sweep);
 /* No name may be in use. */
 void mcr_names_free(struct mcr_names *names);
 
-/* The id must be in use. Its text is valid until a name is added, goes or moves. */
+/*
+ * The id must be in use. Its text is valid until a name is added, goes or moves, or until
+ * MCR_UNPACKED_NAMES_MAX more have been read.
+ */
 MCR_INLINE struct mcr_name mcr_names_text(const struct mcr_names *names, mcr_level_t id)
 {
     return mcr_texts_get(&names->texts, (uint32_t)id);

@@ -71,6 +71,8 @@ static void stretch(struct mcr_text_block *block, unsigned index, int change)
 void mcr_texts_add(struct mcr_texts *texts, uint32_t id, struct mcr_name name)
 {
     assert(!mcr_texts_has(texts, id) && name.length <= MCR_NAME_SIZE_MAX);
+    char room[MCR_PACKED_SIZE_MAX];
+    name = mcr_name_pack(name, room);
     struct mcr_text_page *page = make_page(texts, id);
     struct mcr_text_block *block = *slot_of(page, id);
     unsigned index = id % MCR_BLOCK_IDS;
@@ -158,7 +160,7 @@ bool mcr_texts_first_from(const struct mcr_texts *texts, uint64_t *id)
 
 size_t mcr_texts_need(const struct mcr_texts *texts, size_t count, size_t longest)
 {
-    size_t text = MCR_BLOCK_IDS * MAX(longest, texts->longest) + SPARE_BYTES_MAX;
+    size_t text = MCR_BLOCK_IDS * MAX(longest + 1, texts->longest) + SPARE_BYTES_MAX;
     size_t block = mcr_pool_cost(sizeof(struct mcr_text_block) + text);
     /* At worst each name opens a chunk of ids. Pages that have gone may be made again, too. */
     size_t pages = texts->page_count + count * MCR_CHUNK_IDS / MCR_PAGE_IDS + 1;

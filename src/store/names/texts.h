@@ -5,7 +5,7 @@
 #ifndef MCR_STORE_NAMES_TEXTS_H
 #define MCR_STORE_NAMES_TEXTS_H
 
-#include "store/key.h"
+#include "store/names/packing.h"
 
 enum {
     MCR_BLOCK_IDS = 32,
@@ -63,12 +63,17 @@ MCR_INLINE struct mcr_text_block *mcr_texts_block(const struct mcr_texts *texts,
     return texts->pages[id / MCR_PAGE_IDS]->blocks[id % MCR_PAGE_IDS / MCR_BLOCK_IDS];
 }
 
-/* The id must have a text. That is valid until a name is added, removed or moved. */
-MCR_INLINE struct mcr_name mcr_texts_get(const struct mcr_texts *texts, uint32_t id)
+MCR_INLINE struct mcr_name mcr_texts_get_packed(const struct mcr_texts *texts, uint32_t id)
 {
     const struct mcr_text_block *block = mcr_texts_block(texts, id);
     const uint16_t *start = &block->starts[id % MCR_BLOCK_IDS];
     return (struct mcr_name){block->text + start[0], (size_t)(start[1] - start[0])};
+}
+
+/* The id must have a text. names.h says for how long that is valid. */
+MCR_INLINE struct mcr_name mcr_texts_get(const struct mcr_texts *texts, uint32_t id)
+{
+    return mcr_name_unpack(mcr_texts_get_packed(texts, id));
 }
 
 /* Reading a text waits for memory three times. For many ids, call each of these for all in turn. */
@@ -86,7 +91,7 @@ MCR_INLINE void mcr_texts_prefetch_place(const struct mcr_texts *texts, uint32_t
 
 MCR_INLINE void mcr_texts_prefetch_text(const struct mcr_texts *texts, uint32_t id)
 {
-    struct mcr_name name = mcr_texts_get(texts, id);
+    struct mcr_name name = mcr_texts_get_packed(texts, id);
     __builtin_prefetch(name.text);
     /* memcmp waits for a whole vector's worth of bytes, even if the text is shorter. */
     __builtin_prefetch(name.text + MAX(name.length, 32) - 1);

@@ -1,6 +1,7 @@
 """top, rank and distinct have no limit on the number of groups."""
 
 import random
+import uuid
 
 from support.client import pairs
 
@@ -20,6 +21,16 @@ def test_a_long_top_is_in_order_to_its_end(client):
     client.run_all(f"set 1-{name} {total}" for name, total in totals.items())
     ranked = sorted(totals, key=lambda name: (-totals[name], name))
     assert list(pairs(client.ask("top 1 2 4500"))) == ranked[:4500]
+
+
+def test_uuids_and_hashes_are_in_the_order_of_their_bytes(client):
+    rng = random.Random(2)
+    digits = [f"{rng.getrandbits(bits):032x}" for bits in (128, 20) for _ in range(1000)]
+    names = {*digits, *(str(uuid.UUID(each)) for each in digits), *map(str.upper, digits)}
+    spelled = [f'"{name}"' for name in sorted(names)]
+    client.run_all(f"inc 1-{name}" for name in rng.sample(spelled, len(spelled)))
+    assert list(pairs(client.ask("group 1 2"))) == spelled
+    assert list(pairs(client.ask("top 1 2 9999"))) == spelled
 
 
 def test_names_that_start_alike_are_in_the_order_of_their_bytes(client):

@@ -60,7 +60,8 @@ static bool purge_within(struct mcr_context *context, unsigned flags, uint64_t s
 {
     bool hides = context->borrows_time && context->run.place != MCR_IN_CHILD;
     struct purging purging = {{context->now, steps, hides ? hide : NULL}, context};
-    enum mcr_use key_use = flags & MCR_REMOVES ? MCR_USE_KEY_AMID_REMOVALS : MCR_USE_KEY;
+    enum mcr_use key_use =
+        flags & (MCR_REMOVES | MCR_SEES_UNDER_KEY) ? MCR_USE_KEY_AMID_REMOVALS : MCR_USE_KEY;
     struct mcr_request request = context->request;
     for (size_t i = 0; i < request.count && mcr_store_is_overdue(context->store, context->now); i++)
         if (!purge_for_command(context->store, &request.commands[i], key_use, &purging.purge))

@@ -125,6 +125,7 @@ const struct mcr_command_spec mcr_commands[MCR_OPS] = {
                          .run = mcr_run_unfreeze},
     [MCR_OP_REPLACE] = {.flags = UPDATES | MCR_USES_DEADLINE | MCR_REMOVES},
     [MCR_OP_SET_MEMBER] = {.flags = UPDATES | MCR_USES_DEADLINE},
+    [MCR_OP_GLANCE] = {.flags = MCR_ON_KEY | MCR_SEES_UNDER_KEY},
     [MCR_OP_RETIME] = {.flags = DEADLINE | MCR_WRITES | MCR_REMOVES},
     [MCR_OP_REMOVE] = {.flags = MCR_ON_KEY | MCR_WRITES | MCR_REMOVES},
 };

@@ -52,6 +52,7 @@ enum __attribute__((packed)) mcr_op {
     /* These never run. They tell admission what a procedure may do to a key. */
     MCR_OP_REPLACE,    /* it gives a deadline too, unless its `number` is 0 */
     MCR_OP_SET_MEMBER, /* it may mark the branch as a sorted set too */
+    MCR_OP_GLANCE,     /* a quick read that depends on all that is under its key, or its owner's */
     MCR_OP_RETIME,
     MCR_OP_REMOVE,
     MCR_OPS
@@ -198,6 +199,7 @@ enum mcr_command_flag {
     MCR_FIRST_ONLY = 64,
     MCR_REMOVES = 128,
     MCR_FREEZES = 1024,
+    MCR_SEES_UNDER_KEY = 2048,
     /* These are of no command, but of a request whose script does more than it declares. */
     MCR_MAY_READ = 256,
     MCR_MAY_WRITE = 512

@@ -11,6 +11,7 @@ from pathlib import Path
 HEADER, FRAME, RAW, FLIP, CUT, NOTE = range(6)
 TICK = "\xff"
 IN_PIECES, MEMORY_LIMIT, FLUSH_FAILS, PASSWORD = "\x02", "\x20", "\x40", "\x80"
+NUMERIC_KEYS = "\x10"
 LARGEST = 2**63 - 1
 
 NATIVE = [
@@ -52,9 +53,16 @@ REDIS = [
     ["INCR user:1", "SET user:1:timer 5 EX 1", "INCR user:01", TICK, "DEL user:1: a:b:c:d:e"],
     ["""EVAL 'see "a" 1;uniques *;rate "b" 2 1;top "a"* 1' 1 a""", "EVAL 'max 1 2;rank * 1 1' 0"],
     ["EVAL 'add $1-$2 $3;sum $1*;top $1-$2..$2 2 $2;see 4 $1;inc $4' 1 k a 7 0.5"],
-    ["INCRBYFLOAT a 1e-7", "HINCRBYFLOAT h a -0.5", "INCR a", "SET a 0.25", "HGETALL h"],
-    ["ZADD z 1 a 1 10 1 9 0.5 :", "ZINCRBY z 2 a", "ZRANGE z 0 -1 WITHSCORES", "ZREVRANK z 9",
-     "ZCOUNT z (1 +inf", "ZUNIONSTORE u 2 z z WEIGHTS 1 0.5", "ZREMRANGEBYRANK z 0 1", "ZPOPMAX z"],
+    ["ZADD z 1 a 2.5 b 2.5 10 -1e-7 :", "ZINCRBY z 0.1 a", "ZADD z XX GT CH INCR 1 b",
+     "ZREVRANK z a WITHSCORE", "ZMSCORE z a x", "ZRANGE z (1 +inf BYSCORE LIMIT 1 2 WITHSCORES",
+     "ZCOUNT z -inf 2", "ZSCAN z 0", "HGET z a"],
+    ["ZADD z " + " ".join(f"{i % 7} {i}" for i in range(140)), "EXPIRE z 1",
+     "ZUNIONSTORE y 2 z z WEIGHTS 0.5 -2 AGGREGATE MIN", "ZREMRANGEBYRANK y 1 -2", "ZPOPMAX z 3",
+     "ZREMRANGEBYSCORE z 1 (4", "ZREM y 0", TICK, "ZREVRANGEBYSCORE y 9 -9"],
+    ["ZADD z 9e18 a 1 b", "MULTI", "ZPOPMIN z", "INCRBYFLOAT f 0x1p-3", "HINCRBYFLOAT h f 1e-19",
+     "ZUNIONSTORE z 2 z z", "EXEC", "INCR f", "SET f 2.5 GET", "ZREVRANGE z 0 -1"],
+    ["EVAL 'below $1-* $2;add $1-$3 $4;top $1 2;list $1' 1 k usage 100 /a 0.000123",
+     "EVAL_RO 'get $2' 0 a", "EVAL '#!lua flags=no-writes' 0", "CLUSTER NODES"],
     ["CONFIG GET save", "CONFIG GET appendonly", "SCAN 0", "KEYS *", "EVALSHA a 0", "SCRIPT"],
     ["HSET h a 1 : 2 7 3", "HINCRBY h b 5", "HMGET h a x", "EXPIRE h 1", "HGETALL h", "HDEL h a 7",
      "HSETNX 1-2 a 1", "HLEN 1-2", "SET 1-2 1 GET", "SET h 1 KEEPTTL", TICK, "HVALS h", "TYPE h"],
@@ -95,7 +103,7 @@ def resp(command: str) -> str:
 
 
 def conversations(texts: list[str], login: str) -> list[bytes]:
-    openings = [IN_PIECES, MEMORY_LIMIT, FLUSH_FAILS, PASSWORD + login]
+    openings = [IN_PIECES, NUMERIC_KEYS, MEMORY_LIMIT, FLUSH_FAILS, PASSWORD + login]
     return [(opening + each).encode("latin-1") for each in texts for opening in openings]
 
 

@@ -8,7 +8,8 @@
 #include "disk/load/replay.h"
 
 enum {
-    PIECE_MASK = 0x1f,
+    PIECE_MASK = 0x0f,
+    WITH_NUMERIC_KEYS = 0x10,
     WITH_MEMORY_LIMIT = 0x20,
     FLUSH_FAILS = 0x40,
     WITH_PASSWORD = 0x80,
@@ -88,6 +89,7 @@ static void start(uint8_t options)
     database = (struct mcr_database){
         .store = mcr_store_create(),
         .journal = {.pending.mode = MCR_JOURNAL_ALWAYS, .previous_fd = -1, .reserved = UINT64_MAX}};
+    mcr_store_set_flags(database.store, options & WITH_NUMERIC_KEYS ? MCR_STORE_NUMERIC_KEYS : 0);
     mcr_stats_init(&stats, &database);
     stats.shortage_logs[MCR_OVER_LIMIT].quiet_until = INT64_MAX;
     service.scheduler =

@@ -64,8 +64,7 @@ static unsigned slot_for(const struct mcr_btree_node *node, const struct mcr_sor
 {
     unsigned slot = 0;
     for (unsigned count = node->width; count > 1; count -= count / 2)
-        if (!mcr_sort_key_precedes(key, &node->bounds[slot + count / 2]))
-            slot += count / 2;
+        slot += -(unsigned)!mcr_sort_key_precedes(key, &node->bounds[slot + count / 2]) & count / 2;
     return slot;
 }
 
@@ -79,6 +78,9 @@ static void seek_key(const struct mcr_btree *btree, const struct mcr_sort_key *k
         path->nodes[level] = child->node;
         path->slots[level] = slot_for(child->node, key);
         child = &child->node->children[path->slots[level]];
+        /* The lowest nodes are too many to stay in the cache. */
+        if (level + 2 == btree->height && level > 0)
+            mcr_prefetch(child->node, sizeof *child->node * 3 / 4);
     } while (++level < btree->height);
     path->page = &child->page;
     mcr_prefetch(path->page->leaf, PREFETCHED_SIZE);
@@ -291,7 +293,7 @@ void mcr_btree_change(struct mcr_btree *btree, const struct mcr_member *member,
     struct path from;
     struct path to;
     seek_key(btree, &key, &from);
-    key.value = value;
+    key.value = mcr_sort_value(value);
     seek_key(btree, &key, &to);
     bool is_thin = remove_at(btree, &from, member);
     add_at(btree, &to, &changed);

@@ -152,8 +152,8 @@ unsigned mcr_page_count_below(const struct mcr_page *page, struct mcr_amount val
     unsigned low = 0;
     for (unsigned count = page->sorted; count > 0;) {
         unsigned half = count / 2;
-        bool is_below =
-            mcr_amount_compare(mcr_leaf_amount(page->leaf, low + half), value) < (int)or_equal;
+        bool is_below = mcr_sort_value(mcr_leaf_amount(page->leaf, low + half)) <
+                        mcr_sort_value(value) + or_equal;
         low += is_below ? half + 1 : 0;
         count = is_below ? count - half - 1 : half;
     }

@@ -8,17 +8,28 @@ static bool is_all_colons(struct mcr_name name)
     return colons > 0 && colons == name.length;
 }
 
-/*
- * A lead is a byte that is 1 for a text and 0 for a number, then the start of either, filled up
- * with zeros, and last a byte that tells texts apart whose starts are alike.
- */
+/* A text's first MCR_LEAD_TEXT_MAX bytes, from the highest down. It reads nothing beyond it. */
+static mcr_uwide_t start_of(struct mcr_name name)
+{
+    size_t length = MIN(name.length, (size_t)MCR_LEAD_TEXT_MAX);
+    uint64_t first = 0;
+    if (length >= sizeof first) {
+        first = __builtin_bswap64(mcr_load64(name.text));
+        uint64_t last = __builtin_bswap64(mcr_load64(name.text + length - sizeof last));
+        return (mcr_uwide_t)first << 64 | last << 8 << (120 - 8 * length);
+    }
+    for (size_t i = 0; i < length; i++)
+        first |= (uint64_t)(uint8_t)name.text[i] << (56 - 8 * i);
+    return (mcr_uwide_t)first << 64;
+}
+
+/* A text's lead is a 1, then its start, and last a byte that tells apart those that start alike. */
 struct mcr_sort_key mcr_sort_key_of(const struct mcr_collation *collation,
                                     const struct mcr_member *member, struct mcr_digits *room)
 {
-    struct mcr_sort_key key = {.value = member->value};
+    struct mcr_sort_key key = {.value = mcr_sort_value(member->value)};
     if (!member->is_name && collation->order == MCR_INDEXED) {
-        key.lead[0] = member->level >> 8;
-        key.lead[1] = member->level << 56;
+        key.lead = member->level;
         return key;
     }
     struct mcr_name text = {room->text, 0};
@@ -33,11 +44,8 @@ struct mcr_sort_key mcr_sort_key_of(const struct mcr_collation *collation,
         is_lone_colon = text.length == 1;
         text.length -= !is_lone_colon;
     }
-    uint8_t lead[sizeof key.lead] = {1};
-    memcpy(&lead[1], text.text, MIN(text.length, (size_t)MCR_LEAD_TEXT_MAX));
     size_t last = 2 * MIN(text.length, (size_t)MCR_LEAD_TEXT_MAX + 1) + is_lone_colon;
-    key.lead[0] = __builtin_bswap64(mcr_load64(lead));
-    key.lead[1] = __builtin_bswap64(mcr_load64(lead + 8)) | last;
+    key.lead = (mcr_uwide_t)1 << 120 | start_of(text) >> 8 | last;
     if (text.length > MCR_LEAD_TEXT_MAX)
         key.text = text;
     return key;

@@ -15,12 +15,18 @@ struct mcr_collation {
 /* A text of up to this many bytes is all in the lead. */
 #define MCR_LEAD_TEXT_MAX 14
 
-/* Most ties are decided by the lead, which is the start of the level as two big-endian words. */
+/* Most ties are decided by the lead, which is the start of the level as one number. */
 struct mcr_sort_key {
-    struct mcr_amount value;
-    uint64_t lead[2];
+    mcr_wide_t value; /* see mcr_sort_value */
+    mcr_uwide_t lead;
     struct mcr_name text; /* borrowed; NULL if the lead says all */
 };
+
+/* A number that sorts as the amount does. */
+MCR_INLINE mcr_wide_t mcr_sort_value(struct mcr_amount value)
+{
+    return (mcr_wide_t)((mcr_uwide_t)value.whole << 64 | value.fraction);
+}
 
 /* Room for the digits of a number. */
 struct mcr_digits {
@@ -33,21 +39,15 @@ struct mcr_sort_key mcr_sort_key_of(const struct mcr_collation *collation,
 /* Before all the members of a value, or after them. */
 MCR_INLINE struct mcr_sort_key mcr_sort_key_beside(struct mcr_amount value, bool is_after)
 {
-    uint64_t word = is_after ? UINT64_MAX : 0;
-    return (struct mcr_sort_key){value, {word, word}, {NULL, 0}};
+    return (struct mcr_sort_key){mcr_sort_value(value), is_after ? ~(mcr_uwide_t)0 : 0, {NULL, 0}};
 }
 
+/* The outcome cannot be predicted, so it takes no branch unless the texts must decide. */
 MCR_INLINE bool mcr_sort_key_precedes(const struct mcr_sort_key *a, const struct mcr_sort_key *b)
 {
-    if (a->value.whole != b->value.whole)
-        return a->value.whole < b->value.whole;
-    if (a->value.fraction != b->value.fraction)
-        return a->value.fraction < b->value.fraction;
-    if (a->lead[0] != b->lead[0])
-        return a->lead[0] < b->lead[0];
-    if (a->lead[1] != b->lead[1])
-        return a->lead[1] < b->lead[1];
-    return a->text.text && b->text.text && mcr_name_compare(a->text, b->text) < 0;
+    if (!MCR_LIKELY(!a->text.text) && a->value == b->value && a->lead == b->lead)
+        return mcr_name_compare(a->text, b->text) < 0;
+    return a->value < b->value + (a->lead < b->lead);
 }
 
 /* It reads no name unless the values are equal. */

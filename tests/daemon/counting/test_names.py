@@ -45,7 +45,7 @@ def test_reads_and_refused_writes_store_no_name(client):
 def test_all_memory_comes_back(client, clock, removal):
     empty = client.stats()["memory_bytes"]
     client.run_all(f'inc "usage"-"{name}";expire "usage"-"{name}" 60' for name in uuids(30_000))
-    assert names(client) == 30_001 and client.stats()["memory_bytes"] > 30_000 * 36
+    assert names(client) == 30_001 and 16 < client.stats()["memory_bytes"] / 30_000 < 40
     if removal:
         assert client.ask(removal) == "30000"
     else:

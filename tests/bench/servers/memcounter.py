@@ -17,6 +17,8 @@ class Memcounter(Store):
         self._daemon = program or settings.build / "memcounter"
         self._redis_port = free_port()
         self._options = [*options, *(["--redis", f"{HOST}:{self._redis_port}"] if redis else [])]
+        if redis and not program:  # the two ports share the keys of numeric shapes
+            self._options += ["--redis-numeric-keys", "on"]
 
     def command(self) -> list[str]:
         return [require(str(self._daemon), "run make"), "-p", str(self.port),

@@ -72,9 +72,7 @@ void mcr_redis_put_text(struct mcr_redis_call *call, const char *text)
 
 void mcr_redis_put_amount(struct mcr_redis_call *call, struct mcr_amount value)
 {
-    char text[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
-    size_t length = (size_t)(mcr_amount_write(text, value) - text);
-    mcr_redis_put_string(call, (struct mcr_text){text, length});
+    mcr_redis_check(call, mcr_resp_put_amount(call->output, value));
 }
 
 void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number)
@@ -84,10 +82,13 @@ void mcr_redis_put_digits(struct mcr_redis_call *call, int64_t number)
 
 void mcr_redis_put_score(struct mcr_redis_call *call, struct mcr_amount score)
 {
+    if (!call->speaks_resp3) {
+        mcr_redis_put_amount(call, score);
+        return;
+    }
     char text[MCR_AMOUNT_TEXT_MAX + MCR_PADDING];
-    struct mcr_text digits = {text, (size_t)(mcr_amount_write(text, score) - text)};
-    mcr_redis_check(call, call->speaks_resp3 ? mcr_resp_put_line(call->output, ',', digits)
-                                             : mcr_resp_put_string(call->output, digits));
+    size_t length = (size_t)(mcr_amount_write(text, score) - text);
+    mcr_redis_check(call, mcr_resp_put_line(call->output, ',', (struct mcr_text){text, length}));
 }
 
 void mcr_redis_put_array(struct mcr_redis_call *call, size_t count)

@@ -173,7 +173,7 @@ static bool put_fields(void *context, const struct mcr_rows *rows)
     struct mcr_redis_page *page = context;
     struct mcr_redis_call *call = page->call;
     for (unsigned i = 0; i < rows->count; i++) {
-        char room[MCR_REDIS_SPELLING_MAX];
+        char room[MCR_REDIS_FIELD_ROOM];
         int64_t value;
         page->last.key = mcr_rows_get(rows, i, page->last.levels, &value);
         page->seen++;

@@ -290,6 +290,9 @@ struct mcr_text mcr_redis_spell_key(char *room, const struct mcr_store *store, u
 
 struct mcr_text mcr_redis_spell_field(char *room, const struct mcr_store *store, struct mcr_key key)
 {
-    size_t length = (size_t)(spell_level(room, store, key, key.depth - 1) - room);
-    return (struct mcr_text){room, is_all_colons(room, length) ? length - 1 : length};
+    mcr_level_t level = key.levels[key.depth - 1];
+    if (!mcr_set_has(key.names, key.depth - 1))
+        return (struct mcr_text){room, (size_t)(mcr_decimal_write(room, level) - room)};
+    struct mcr_name name = mcr_store_name(store, level);
+    return (struct mcr_text){name.text, name.length - is_all_colons(name.text, name.length)};
 }

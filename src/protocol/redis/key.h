@@ -58,14 +58,15 @@ void mcr_redis_add_level(struct mcr_cursor *cursor, struct mcr_text text);
 /* Copies a key and its spellings. */
 void mcr_redis_place_at(struct mcr_redis_place *place, const struct mcr_cursor *key);
 
-/* Room for a key or a field as a client spells it, even one that a native request has made. */
+/* Room for a key as a client spells it, even one that a native request has made, or a field. */
 #define MCR_REDIS_SPELLING_MAX (MCR_STORAGE_LEVELS_MAX * (MCR_NAME_SIZE_MAX + 1) + MCR_PADDING)
+#define MCR_REDIS_FIELD_ROOM (MCR_DECIMAL_MAX + MCR_PADDING)
 
 /* `key` is stored, and ends with its closing level if it has one. */
 struct mcr_text mcr_redis_spell_key(char *room, const struct mcr_store *store, unsigned database,
                                     struct mcr_key key);
 
-/* The field is the stored key's last level. */
+/* The field is the stored key's last level. Its text lasts until the store changes. */
 struct mcr_text mcr_redis_spell_field(char *room, const struct mcr_store *store,
                                       struct mcr_key key);
 

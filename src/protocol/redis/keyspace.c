@@ -53,10 +53,12 @@ void mcr_redis_look_closer(struct mcr_context *context, enum mcr_presence presen
         item->type = MCR_REDIS_BLOCKED;
     else if (!item->cursor->key.names)
         item->type = type_of_numeric_branch(context, item);
+    else if (mcr_redis_type_of_fields(context->store, item->cursor->key) == MCR_REDIS_SORTED_SET)
+        item->type = MCR_REDIS_SORTED_SET;
     else if (has_branch(context->store, item->cursor, MCR_SKETCH_MARK, &item->room))
         item->type = MCR_REDIS_SKETCH;
     else
-        item->type = mcr_redis_type_of_fields(context->store, item->cursor->key);
+        item->type = MCR_REDIS_HASH;
 }
 
 enum mcr_redis_type mcr_redis_type_above(struct mcr_context *context, struct mcr_cursor *inner,

@@ -7,6 +7,7 @@
 #include "protocol/redis/limits.h"
 
 enum {
+    STRING_OVERHEAD_MAX = MCR_DECIMAL_MAX + 5,
     DETAIL_MAX = 64,
     KEPT_WORDS_MAX = 4096,
     HEAD_MAX = MCR_DECIMAL_MAX + 1, /* before its CRLF, however many leading zeros it has */
@@ -219,10 +220,43 @@ void mcr_resp_describe(struct mcr_text source, char text[MCR_SLOW_TEXT_SIZE])
                                    length > 0 ? " " : "", (int)word.length, word.at);
 }
 
+MCR_INLINE char *write_crlf(char *to)
+{
+    return mempcpy(to, "\r\n", 2);
+}
+
+MCR_INLINE char *write_string_head(char *to, size_t length)
+{
+    *to++ = '$';
+    if (length >= 10)
+        return write_crlf(mcr_decimal_write(to, length));
+    *to++ = (char)('0' + length);
+    return write_crlf(to);
+}
+
 bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text)
 {
-    return mcr_resp_put_head(output, '$', (int64_t)text.length) &&
-           mcr_buffer_append(output, text.at, text.length) && mcr_put_text(output, "\r\n");
+    if (!mcr_buffer_reserve(output, STRING_OVERHEAD_MAX + text.length))
+        return false;
+    char *to = write_string_head(mcr_buffer_end(output), text.length);
+    mcr_buffer_extend_to(output, write_crlf(text.length ? mempcpy(to, text.at, text.length) : to));
+    return true;
+}
+
+/* Most amounts are short, and are written where they stay. */
+bool mcr_resp_put_amount(struct mcr_buffer *output, struct mcr_amount value)
+{
+    if (!mcr_buffer_reserve(output, STRING_OVERHEAD_MAX + MCR_AMOUNT_TEXT_MAX))
+        return false;
+    char *digits = mcr_buffer_end(output) + strlen("$1\r\n");
+    size_t length = (size_t)(mcr_amount_write(digits, value) - digits);
+    if (length >= 10) {
+        char copy[MCR_AMOUNT_TEXT_MAX];
+        return mcr_resp_put_string(output, (struct mcr_text){memcpy(copy, digits, length), length});
+    }
+    write_string_head(mcr_buffer_end(output), length);
+    mcr_buffer_extend_to(output, write_crlf(digits + length));
+    return true;
 }
 
 bool mcr_resp_put_verbatim(struct mcr_buffer *output, struct mcr_text text, bool resp3)

@@ -60,6 +60,7 @@ MCR_CHECKED MCR_INLINE bool mcr_resp_put_head(struct mcr_buffer *output, char ty
 }
 
 MCR_CHECKED bool mcr_resp_put_string(struct mcr_buffer *output, struct mcr_text text);
+MCR_CHECKED bool mcr_resp_put_amount(struct mcr_buffer *output, struct mcr_amount value);
 
 /* The text starts with three letters for its format and a colon, which RESP2 leaves out. */
 MCR_CHECKED bool mcr_resp_put_verbatim(struct mcr_buffer *output, struct mcr_text text, bool resp3);

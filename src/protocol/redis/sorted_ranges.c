@@ -135,7 +135,7 @@ enum form {
 static size_t put_member(struct mcr_redis_call *call, const struct mcr_member *member,
                          enum form form)
 {
-    char room[MCR_NAME_SIZE_MAX + MCR_PADDING];
+    char room[MCR_REDIS_FIELD_ROOM];
     struct mcr_key level = {&member->level, 1, member->is_name ? mcr_set_of(0) : 0};
     struct mcr_text name = mcr_redis_spell_field(room, call->context->store, level);
     if (form == NESTED_PAIRS)

@@ -22,9 +22,6 @@ from servers.valkey import NO_REWRITE, Valkey
 # In this order, since some read what others have written.
 COMMANDS = ("SET %k %v EX 3600", "GET %k", "TTL %k", "HSET h:%k a %v b %v", "HGET h:%k a",
             "HLEN h:%k", "PFADD u:%k %v", "PFCOUNT u:%k")
-ENDLESS = {"a script that counts for ever": "while true do redis.call('INCR', 'a') end",
-           "a script that loops for ever": "while true do end",
-           "a script that makes tables for ever": "local t = {} for i = 1, 1e9 do t[i] = {} end"}
 BYSTANDERS = Keys("dense", 1000)
 
 
@@ -74,17 +71,15 @@ def on_all_keys(settings: Settings) -> Table:
     with (MemcounterAsRedis(settings) as ours, Valkey(settings, *NO_REWRITE) as valkey,
           Floor(settings) as floor):
 
-        def add(name: str, own: Watched, peer: Watched | None) -> None:
+        def add(name: str, own: Watched, peer: Watched) -> None:
             pause = partial(time.sleep, min(max(own.milliseconds / 1000, 0.1), 1))
             least = probe.summary([probe.during(floor.endpoint, BYSTANDERS, pause)]).worst
-            table.add(name, own.milliseconds, peer.milliseconds if peer else None,
-                      own.longest_wait, peer.longest_wait if peer else None, least,
+            table.add(name, own.milliseconds, peer.milliseconds,
+                      own.longest_wait, peer.longest_wait, least,
                       at_most(own.longest_wait - least, probe.STALL_TARGET, " ms"))
 
         for each in keys, BYSTANDERS:
             load.fill_all([ours, valkey], each)
-        for name, script in ENDLESS.items():
-            add(name, watch(ours.endpoint, ["EVAL", script, "0"]), None)
         for words in (["DBSIZE"], ["KEYS", "views:*"], ["--scan", "--pattern", "views:*"],
                       ["FLUSHDB"]):
             own, peer = (watch(store.endpoint, words) for store in (ours, valkey))

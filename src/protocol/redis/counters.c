@@ -178,7 +178,7 @@ static void replace(struct mcr_redis_call *call, struct mcr_cursor *key,
         mcr_redis_remove(call, old->cursor);
         mcr_store_has(store, key); /* a write needs a cursor that was just read */
     }
-    mcr_redis_write(call, key, value);
+    mcr_write_amount(call->context, key, value);
     if (changes_type)
         mcr_store_hold_names(store, key->key, false);
     if (options.deadline || (old->type == MCR_REDIS_COUNTER && !(options.given & KEEPS_DEADLINE)))
@@ -266,7 +266,7 @@ static bool create_missing(struct mcr_redis_call *call)
         mcr_redis_look(call->context, mcr_redis_cursor(call, i), &item);
         keys[i].status = item.type == MCR_REDIS_NONE ? MCR_NOT_FOUND : MCR_ANSWER_VALUE;
         if (item.type == MCR_REDIS_NONE) {
-            mcr_redis_write(call, item.cursor, mcr_command_amount(&keys[i]));
+            mcr_write_amount(call->context, item.cursor, mcr_command_amount(&keys[i]));
         } else if (!mcr_redis_may_replace(call, &keys[i].cursor, &item)) {
             while (i-- > 0)
                 if (keys[i].status == MCR_NOT_FOUND)

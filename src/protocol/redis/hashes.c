@@ -22,7 +22,7 @@ static enum mcr_redis_type type_of_key(struct mcr_redis_call *call)
     return mcr_redis_type_above(call->context, mcr_redis_cursor(call, 0), MCR_REDIS_HASH);
 }
 
-static bool may_read(struct mcr_redis_call *call)
+bool mcr_redis_may_read_fields(struct mcr_redis_call *call)
 {
     return mcr_redis_may_read(call, type_of_key(call), wanted_type(call));
 }
@@ -87,13 +87,13 @@ static void put_field(struct mcr_redis_call *call, size_t nth)
 
 void mcr_redis_hget(struct mcr_redis_call *call)
 {
-    if (may_read(call))
+    if (mcr_redis_may_read_fields(call))
         put_field(call, 0);
 }
 
 void mcr_redis_hmget(struct mcr_redis_call *call)
 {
-    if (!may_read(call))
+    if (!mcr_redis_may_read_fields(call))
         return;
     mcr_redis_put_array(call, call->declared.count);
     for (size_t i = 0; i < call->declared.count; i++)
@@ -103,7 +103,7 @@ void mcr_redis_hmget(struct mcr_redis_call *call)
 void mcr_redis_hexists(struct mcr_redis_call *call)
 {
     struct mcr_amount value;
-    if (may_read(call))
+    if (mcr_redis_may_read_fields(call))
         mcr_redis_put_integer(call, mcr_redis_read_field(call, 0, &value));
 }
 
@@ -117,7 +117,7 @@ void mcr_redis_hset(struct mcr_redis_call *call)
         struct mcr_amount old;
         if (!mcr_redis_read_field(call, i, &old))
             created++;
-        mcr_redis_write(call, &field->cursor, mcr_command_amount(field));
+        mcr_write_amount(call->context, &field->cursor, mcr_command_amount(field));
     }
     if (call->command->answers_ok)
         mcr_redis_put_ok(call);
@@ -132,14 +132,14 @@ void mcr_redis_hsetnx(struct mcr_redis_call *call)
         return;
     bool is_new = !mcr_redis_read_field(call, 0, &old);
     if (is_new)
-        mcr_redis_write(call, mcr_redis_cursor(call, 0),
-                        mcr_command_amount(call->declared.commands));
+        mcr_write_amount(call->context, mcr_redis_cursor(call, 0),
+                         mcr_command_amount(call->declared.commands));
     mcr_redis_put_integer(call, is_new);
 }
 
 void mcr_redis_hdel(struct mcr_redis_call *call)
 {
-    if (!may_read(call))
+    if (!mcr_redis_may_read_fields(call))
         return;
     int64_t removed = 0;
     for (size_t i = 0; i < call->declared.count; i++) {

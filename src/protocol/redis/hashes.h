@@ -15,6 +15,7 @@ MCR_INLINE bool mcr_redis_read_field(struct mcr_redis_call *call, size_t nth,
 /* On false, these have answered that the key is not of the type that the command is for. */
 
 /* For a command that has declared fields. `type` is what its key holds now. */
+MCR_CHECKED bool mcr_redis_may_read_fields(struct mcr_redis_call *call);
 MCR_CHECKED bool mcr_redis_may_write_fields(struct mcr_redis_call *call, enum mcr_redis_type *type);
 
 /* For a command whose nth declaration is a whole key, which may be missing. */

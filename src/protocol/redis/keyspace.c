@@ -116,7 +116,7 @@ void mcr_redis_add_float(struct mcr_redis_call *call, struct mcr_cursor *cursor,
         mcr_redis_refuse_range(call);
         return;
     }
-    mcr_redis_write(call, cursor, sum);
+    mcr_write_amount(call->context, cursor, sum);
     mcr_redis_put_amount(call, sum);
 }
 

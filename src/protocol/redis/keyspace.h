@@ -79,13 +79,6 @@ MCR_CHECKED bool mcr_redis_may_write(struct mcr_redis_call *call, enum mcr_redis
 MCR_CHECKED bool mcr_redis_may_replace(struct mcr_redis_call *call, struct mcr_cursor *key,
                                        const struct mcr_redis_item *item);
 
-/* The cursor has just been read as missing or as a counter. */
-MCR_INLINE void mcr_redis_write(struct mcr_redis_call *call, struct mcr_cursor *cursor,
-                                struct mcr_amount value)
-{
-    mcr_write_amount(call->context, cursor, value);
-}
-
 /* Each adds to a counter that has just been read as `old`, and answers with the sum or an error. */
 
 MCR_INLINE void mcr_redis_add(struct mcr_redis_call *call, struct mcr_cursor *cursor,
@@ -99,7 +92,7 @@ MCR_INLINE void mcr_redis_add(struct mcr_redis_call *call, struct mcr_cursor *cu
     } else if (!mcr_fits_counter(sum)) {
         mcr_redis_fail(call, "ERR increment or decrement would overflow");
     } else {
-        mcr_redis_write(call, cursor, mcr_whole((int64_t)sum));
+        mcr_write_counter(call->context, cursor, (int64_t)sum);
         mcr_redis_put_integer(call, (int64_t)sum);
     }
 }

@@ -36,7 +36,7 @@ static bool raise_word(struct mcr_redis_call *call, size_t nth, uint64_t registe
     mcr_registers_merge(&raised, &registers, 1);
     bool changes = presence == MCR_MISSING || (presence == MCR_COUNTER && raised != (uint64_t)old);
     if (changes)
-        mcr_redis_write(call, cursor, mcr_whole((int64_t)raised));
+        mcr_write_counter(call->context, cursor, (int64_t)raised);
     return changes;
 }
 

@@ -21,6 +21,13 @@ enum outcome {
     FAILED    /* and answered */
 };
 
+static bool open_members(struct mcr_redis_call *call, struct mcr_key set,
+                         struct mcr_sorted *members)
+{
+    return mcr_sorted_open(call->context->store, set, members) ||
+           mcr_redis_fail_for_memory(call, "out of memory for the order of a sorted set");
+}
+
 bool mcr_redis_open_sorted_set(struct mcr_redis_call *call, size_t nth,
                                struct mcr_redis_sorted_set *set)
 {
@@ -28,8 +35,7 @@ bool mcr_redis_open_sorted_set(struct mcr_redis_call *call, size_t nth,
     if (!mcr_redis_find_fields(call, nth, &set->item))
         return false;
     return set->item.type != MCR_REDIS_SORTED_SET ||
-           mcr_sorted_open(call->context->store, set->item.cursor->key, &set->members) ||
-           mcr_redis_fail_for_memory(call, "out of memory for the order of a sorted set");
+           open_members(call, set->item.cursor->key, &set->members);
 }
 
 void mcr_redis_mark_sorted_set(struct mcr_redis_call *call, struct mcr_cursor *member)
@@ -105,7 +111,7 @@ static enum outcome add_member(struct mcr_redis_call *call, size_t nth, unsigned
         return LEFT_OUT;
     if (exists && order == 0)
         return UNCHANGED;
-    mcr_redis_write(call, mcr_redis_cursor(call, nth), *score);
+    mcr_write_amount(call->context, mcr_redis_cursor(call, nth), *score);
     return exists ? CHANGED : ADDED;
 }
 
@@ -158,34 +164,43 @@ void mcr_redis_zincrby(struct mcr_redis_call *call)
     add_members(call, &call->words[1], INCREMENTS);
 }
 
+/* A rank depends on all the other members too. */
 void mcr_redis_declare_zrank(struct mcr_redis_call *call)
 {
-    if (mcr_redis_declare_key(call, call->command->use, call->words[0]))
-        mcr_redis_declare_field(call, MCR_OP_GET, call->words[1]);
+    struct mcr_batch *batch = mcr_redis_batch(call);
+    struct mcr_command *member = &batch->commands[batch->count];
+    mcr_redis_declare_keys(call);
+    if (!call->refusal && member->owner_depth == 0)
+        member->owner_depth = (uint8_t)(member->cursor.key.depth - 1);
+}
+
+static void put_rank(struct mcr_redis_call *call, struct mcr_amount score, bool gives_score)
+{
+    struct mcr_key member = mcr_redis_cursor(call, 0)->key;
+    struct mcr_sorted members;
+    if (!open_members(call, mcr_key_prefix(member, member.depth - 1), &members))
+        return;
+    uint64_t place = mcr_sorted_place(&members, mcr_member_of(member, score));
+    if (gives_score)
+        mcr_redis_put_array(call, 2);
+    mcr_redis_put_integer(call,
+                          (int64_t)(call->command->descends ? members.count - 1 - place : place));
+    if (gives_score)
+        mcr_redis_put_score(call, score);
 }
 
 void mcr_redis_zrank(struct mcr_redis_call *call)
 {
-    struct mcr_redis_sorted_set set;
     struct mcr_amount score;
     bool gives_score = call->count > 2;
     if (gives_score && !mcr_word_is(call->words[2], "withscore")) {
         mcr_redis_reject_syntax(call);
         return;
     }
-    if (!mcr_redis_open_sorted_set(call, 0, &set))
+    if (!mcr_redis_may_read_fields(call))
         return;
-    if (set.members.count == 0 || !mcr_redis_read_field(call, 1, &score)) {
+    if (mcr_redis_read_field(call, 0, &score))
+        put_rank(call, score, gives_score);
+    else
         mcr_redis_put_null(call);
-        return;
-    }
-    uint64_t place =
-        mcr_sorted_place(&set.members, mcr_member_of(mcr_redis_cursor(call, 1)->key, score));
-    if (call->command->descends)
-        place = set.members.count - 1 - place;
-    if (gives_score)
-        mcr_redis_put_array(call, 2);
-    mcr_redis_put_integer(call, (int64_t)place);
-    if (gives_score)
-        mcr_redis_put_score(call, score);
 }

@@ -160,7 +160,8 @@ static bool put_members(struct mcr_redis_call *call, const struct mcr_sorted *me
         mcr_sorted_read(members, part.from, part.count, some);
         for (size_t i = 0; i < part.count; i++)
             bytes += put_member(call, &some[descends ? part.count - 1 - i : i], form);
-        if (!mcr_redis_page_step(&page, STEPS_PER_MEMBER * part.count + bytes / 64))
+        if (span.count > MEMBERS_AT_ONCE &&
+            !mcr_redis_page_step(&page, STEPS_PER_MEMBER * part.count + bytes / 64))
             break;
     }
     return mcr_redis_page_end(&page);
@@ -208,12 +209,26 @@ static bool remove_members(struct mcr_redis_call *call, struct mcr_redis_sorted_
     return has_room;
 }
 
+/* Whether the words, if they are ranks, span so few members that the reply need not be timed. */
+static bool spans_few_ranks(const struct mcr_redis_call *call)
+{
+    int64_t start;
+    int64_t stop;
+    return mcr_redis_parse_integer(call->words[1], &start) &&
+           mcr_redis_parse_integer(call->words[2], &stop) && (start < 0) == (stop < 0) &&
+           stop - start < MEMBERS_AT_ONCE;
+}
+
 void mcr_redis_declare_zrange(struct mcr_redis_call *call)
 {
-    for (size_t i = 3; i < call->count; i++)
-        if (mcr_word_is(call->words[i], "bylex"))
+    bool is_short = spans_few_ranks(call);
+    for (size_t i = 3; i < call->count; i++) {
+        if (mcr_word_is(call->words[i], "byscore"))
+            is_short = false;
+        else if (mcr_word_is(call->words[i], "bylex"))
             call->refusal = "ERR Unsupported option 'BYLEX'";
-    mcr_redis_declare_keys(call);
+    }
+    mcr_redis_declare_key(call, is_short ? MCR_OP_GLANCE : MCR_OP_COUNT, call->words[0]);
 }
 
 void mcr_redis_zrange(struct mcr_redis_call *call)

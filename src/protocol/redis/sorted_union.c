@@ -1,11 +1,14 @@
-/* ZUNIONSTORE. It works out the whole result first, so that a score which does not fit changes
- * nothing. */
+/*
+ * ZUNIONSTORE. It works out the whole result before it writes, and it writes under undo, since how
+ * much room that takes is not known when it is admitted.
+ */
 #include <stdlib.h>
 
 #include "protocol/redis/floats.h"
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/sorted_set.h"
 
+#define TOO_MANY "ERR a union may have at most 2000000 members"
 #define NO_MEMORY "out of memory for a union of sorted sets"
 
 enum aggregate {
@@ -14,9 +17,9 @@ enum aggregate {
     GREATEST
 };
 
-/* The words before the first source: the target, and the number of sources. */
 enum {
-    FIRST_SOURCE = 2
+    FIRST_SOURCE = 2, /* among the words, after the target and the number of sources */
+    UNMERGED_MAX = 100000
 };
 
 struct job {
@@ -27,6 +30,7 @@ struct job {
     bool is_target_a_source;
     struct mcr_member *members; /* of all the sources, and then of the result */
     size_t count;
+    size_t merged; /* the count after the last merge */
 };
 
 /* 0 if the word is no number, or if the command has too few words for it. */
@@ -58,11 +62,15 @@ static bool check_sources(struct job *job)
     if (given < 1)
         return mcr_redis_reject(call, "ERR at least 1 input key is needed", MCR_NO_TEXT);
     job->sources = count_sources(call);
+    uint64_t members = 0;
     for (size_t i = 0; i < job->sources; i++) {
         struct mcr_redis_item source;
         if (!mcr_redis_find_fields(call, 1 + i, &source))
             return false;
+        members += mcr_redis_count(call->context, source.cursor);
     }
+    if (members > mcr_context_scan_limit(call->context))
+        return mcr_redis_give_up(call);
     return job->sources > 0 || mcr_redis_reject_syntax(call);
 }
 
@@ -119,6 +127,8 @@ static bool gather(struct job *job, size_t nth)
     size_t count = source.members.count;
     if (count == 0)
         return true;
+    if (count > MCR_UNDO_STEPS_MAX)
+        return mcr_redis_refuse(job->call, TOO_MANY, MCR_NO_TEXT);
     struct mcr_member *members = reallocarray(job->members, job->count + count, sizeof *members);
     if (!members)
         return mcr_redis_fail_for_memory(job->call, NO_MEMORY);
@@ -166,8 +176,8 @@ static bool merge(struct job *job)
         if (!mcr_amount_of_total(total, &members[merged].value))
             return mcr_redis_refuse_range(job->call);
     }
-    job->count = merged;
-    return true;
+    job->count = job->merged = merged;
+    return merged <= MCR_UNDO_STEPS_MAX || mcr_redis_refuse(job->call, TOO_MANY, MCR_NO_TEXT);
 }
 
 /* The sources still have its name, which is copied because a write may move the store's texts. */
@@ -196,7 +206,7 @@ static bool write_member(struct mcr_redis_call *call, struct mcr_member member, 
     enum mcr_presence presence = mcr_store_read_amount(store, &write.cursor, &old);
     if (presence != MCR_MISSING && presence != MCR_COUNTER)
         return mcr_redis_may_write(call, MCR_REDIS_BLOCKED, MCR_REDIS_SORTED_SET);
-    mcr_redis_write(call, &write.cursor, member.value);
+    mcr_write_amount(call->context, &write.cursor, member.value);
     if (marks_set)
         mcr_redis_mark_sorted_set(call, &write.cursor);
     return true;
@@ -225,8 +235,10 @@ void mcr_redis_zunionstore(struct mcr_redis_call *call)
 {
     struct job job = {.call = call};
     bool is_sound = check_sources(&job) && read_options(&job);
+    /* Merging as the members double keeps the memory near the size of the result. */
     for (size_t i = 0; is_sound && i < job.sources; i++)
-        is_sound = gather(&job, i);
+        is_sound = (job.count < MAX(2 * job.merged, (size_t)UNMERGED_MAX) || merge(&job)) &&
+                   gather(&job, i);
     if (is_sound && merge(&job)) {
         mcr_redis_begin_undo(call);
         if (store_result(&job))

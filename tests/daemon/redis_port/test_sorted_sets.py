@@ -1,6 +1,7 @@
 """Sorted sets: random commands against a real Redis, and what only memcounter can vouch for."""
 
 import random
+import resource
 from decimal import ROUND_HALF_EVEN, Decimal, localcontext
 
 import pytest
@@ -210,12 +211,18 @@ def test_what_does_not_fit_is_refused_and_logged(daemon, resp, client, command, 
     assert resp.ask("ZRANGE z 0 -1 WITHSCORES") == ["a", str(5 * 10**18)]
 
 
-def test_a_set_expires_whole_and_a_member_by_its_native_deadline(timed_daemon, clock, connect):
+@pytest.mark.parametrize("command, reply", [
+    ("ZRANK z c", 1), ("ZRANGE z 0 0", ["b"]), ("ZRANGE z 0 -1", ["b", "c"]), ("ZCARD z", 2),
+    ("ZCOUNT z 0 9", 2), ("ZPOPMIN z", ["b", "2"]), ("ZUNIONSTORE y 1 z", 2)])
+def test_a_set_expires_whole_and_a_member_by_its_native_deadline(timed_daemon, clock, connect,
+                                                                 command, reply):
     resp = connect(timed_daemon.redis_port)
-    assert resp.pipeline(["ZADD z 1 a 2 b 3 c", "EXPIRE z 20"]) == [3, 1]
+    assert resp.pipeline(["ZADD z 2 b 3 c 1 a", "EXPIRE z 20"]) == [3, 1]
+    # The keys that expire just before the member keep the tidying from reaching it first.
+    timed_daemon.connect().run_all(f"once 1-{i} 9" for i in range(50_000))
     assert timed_daemon.ask('expire "z"-":"-"a" 10') == "10"
     clock.advance(10)
-    assert resp.pipeline(["ZRANK z c", "ZRANGE z 0 0", "ZCARD z"]) == [1, ["b"], 2]
+    assert resp.ask(command) == reply
     clock.advance(10)
     assert resp.pipeline(["ZCARD z", "HSET z a 1", "TYPE z"]) == [0, 1, Status("hash")]
 
@@ -235,6 +242,13 @@ def test_a_large_set_is_scanned_read_merged_and_trimmed(daemon, resp, connect):
     assert found == {f"m{i}": str(2 * i) for i in [*range(1000), *range(size - 1000, size)]}
 
 
+def test_a_union_of_too_many_members_is_refused_at_once(resp):
+    assert resp.ask(["ZADD", "z", *range(4000)]) == 2000
+    assert resp.ask(["ZUNIONSTORE", "y", 200, *["z"] * 200]) == 2000
+    assert "too many" in resp.ask(["ZUNIONSTORE", "y", 60_000, *["z"] * 60_000]).text
+    assert resp.ask("ZSCORE y 3999") == str(200 * 3998)
+
+
 def test_a_full_store_refuses_a_union_whole_and_still_trims(start_daemon, connect):
     resp = connect(start_daemon("--max-memory", 4).redis_port)
     replies = resp.pipeline(["ZADD", "z", i, f"{i:0200}"] for i in range(40_000))
@@ -242,6 +256,21 @@ def test_a_full_store_refuses_a_union_whole_and_still_trims(start_daemon, connec
     assert resp.ask("ZUNIONSTORE y 1 z").text.startswith("OOM ")
     assert resp.pipeline(["EXISTS y", ["ZINCRBY", "z", 1, "0" * 200], "ZREMRANGEBYRANK z 1 -2",
                           "ZCARD z"]) == [0, "1", replies.count(1) - 2, 2]
+
+
+@pytest.mark.parametrize("command", [
+    "ZREMRANGEBYRANK z 1 -1", "ZPOPMAX z 29999", "ZUNIONSTORE y 1 z"])
+def test_a_command_that_outgrows_the_disk_leaves_nothing(daemon, resp, connect, command):
+    assert resp.pipeline([["ZADD", "z", *range(60_000)], "ZADD y 1 a", "SAVE"]) == [30_000, 1, OK]
+    _, hard = resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (100_000, hard))
+    assert resp.ask(command).text.startswith("MISCONF ")
+    assert "MISCONF " in resp.transaction(["INCR a", command]).text
+    script = "redis.call('incr', 'a') return redis.call(unpack(ARGV))"
+    assert resp.ask(["EVAL", script, 0, *command.split()]).text.startswith("MISCONF ")
+    state, expected = ["ZCARD z", "ZRANGE y 0 -1", "GET a"], [30_000, ["a"], None]
+    assert resp.pipeline(state) == expected
+    assert connect(daemon.kill_and_restart().redis_port).pipeline(state) == expected
 
 
 def test_scores_reach_a_script_as_doubles_in_resp3(resp):

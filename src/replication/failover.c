@@ -55,6 +55,10 @@ static void follow(struct mcr_failover *failover)
 {
     struct mcr_peer_text name = mcr_peer_format(&failover->node.role.primary);
     mcr_log(LOG_NOTICE, "following %s as a replica", name.text);
+    if (!mcr_replication_is_configured(&failover->node.settings))
+        mcr_log(LOG_WARNING,
+                "without its files this daemon would not know that it is one of a set; "
+                "start it with --peers");
     enter(failover, MCR_FOLLOWING);
     mcr_follower_begin(&failover->follower, &failover->node, &failover->survey);
 }

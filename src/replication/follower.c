@@ -65,8 +65,8 @@ static bool knows_primary_is_current(struct mcr_follower *follower,
 {
     const struct mcr_peer_list *members = &primary->history.members;
     struct mcr_error reason = {"the primary was replaced by a later one"};
-    /* Otherwise it counts only once the members have confirmed that it does. */
-    if (!mcr_peer_list_find(members, &follower->node->role.self))
+    /* One that is not listed counts only once the members have confirmed that it does. */
+    if (primary->history.acks == 0 || !mcr_peer_list_find(members, &follower->node->role.self))
         return true;
     const struct mcr_peer *silent = mcr_survey_ask(follower->survey, members);
     if (!silent && mcr_survey_term(follower->survey, &primary->history) <= primary->term)

@@ -97,6 +97,8 @@ bool mcr_startup_read_role(struct mcr_node *node, struct mcr_error *error)
         mcr_store_position(mcr_database_store(node->database))->record.length = 0;
     if (!mcr_node_read_history(node, error))
         return false;
+    if (!node->settings.address.length)
+        return true;
     note_start(node);
     advise_peers(node);
     if (apply_options(node) || (mcr_node_has_peers(node) && !node->has_role_file))

@@ -80,6 +80,7 @@ def new_replica(settings: Settings) -> Table:
 
         def copy_ours() -> float:
             wait_until("the last replica to be missed", lambda: not ours.stat("replicas"))
+            ours.call("REPLICAOF", "NO", "ONE")  # forgets it
             with Memcounter(settings, redis=True) as replica:
                 seconds = timed(lambda: follow_ours(replica, ours))
                 expect("counters on the replica", replica.counters(), keys.counters)

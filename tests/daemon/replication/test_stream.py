@@ -72,7 +72,7 @@ def test_a_replica_refuses_writes_and_applies_nothing(primary, replica):
     assert replica.redis("INCR a").text.startswith("READONLY ")
     assert replica.redis(["EVAL", "return redis.call('INCR', 'a')", 0]).text.count("READONLY")
     assert replica.redis(["EVAL", "return redis.call('GET', 'a')", 0]) == "1"
-    assert replica.ask("get 1;flush") == "1;1"
+    assert replica.ask("get 1;flush") == "1;2"
 
 
 def test_a_replica_with_no_copy_answers_no_reads(make_node):

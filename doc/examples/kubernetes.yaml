@@ -139,7 +139,7 @@ spec:
               sentinel announce-ip $POD.sentinel
               sentinel monitor counters memcounter-0.memcounter 6379 2
               sentinel auth-pass counters "$PASSWORD"
-              sentinel down-after-milliseconds counters 4000
+              sentinel down-after-milliseconds counters 6000
               sentinel failover-timeout counters 10000
               END
               exec redis-server sentinel.conf --sentinel

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 
@@ -49,13 +50,22 @@ bool mcr_secrets_load(struct mcr_secrets *secrets, struct mcr_error *error)
     return ok && read_files(secrets, error);
 }
 
+/* Reading a pipe or a terminal again could stop the loop for good. */
+static bool can_reread(const char *path, struct mcr_error *error)
+{
+    struct stat status;
+    return !path || stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+           MCR_FAIL(error, "%s is not a regular file", path);
+}
+
 void mcr_secrets_reload(struct mcr_secrets *secrets)
 {
     if (!secrets->writers_file && !secrets->readers_file)
         return;
     struct mcr_secrets fresh = *secrets;
     struct mcr_error error;
-    if (!read_files(&fresh, &error)) {
+    if (!can_reread(fresh.writers_file, &error) || !can_reread(fresh.readers_file, &error) ||
+        !read_files(&fresh, &error)) {
         mcr_log(LOG_ERR, "the passwords stay as they were: %s", error.text);
         return;
     }

@@ -31,5 +31,10 @@ DEB_FOLDER = .
 CLEANFILES += memcounter_*.deb
 
 .PHONY: deb
+if WITH_SYSTEMD
 deb: all
 	MAKE='$(MAKE)' $(SHELL) $(srcdir)/src/packaging/deb/build.sh $(VERSION) '$(DEB_FOLDER)'
+else
+deb:
+	@echo 'The package is a systemd service: install libsystemd-dev, and configure again.' >&2; exit 1
+endif

@@ -5,7 +5,7 @@ The cgroups here are plain files, which a private mount namespace shows in place
 
 import pytest
 
-from service.outside import MB
+from service.outside import MB, assert_growth_below
 from support import build, process
 
 MOUNT = ('mount --bind "$0/tree" /sys/fs/cgroup && mount --bind "$0/membership" /proc/$$/cgroup '
@@ -56,6 +56,7 @@ def test_a_full_daemon_refuses_new_counters_and_says_why(make_daemon, cgroup):
     assert (replies[0], replies[-1]) == ("1", "EIN")
     assert client.ask(f'inc 1-"{0:01000}"') == "2"
     assert client.stats()["memory_bytes"] < 4 * MB
+    assert_growth_below(daemon, 0, 64 * MB)
 
 
 @pytest.mark.parametrize("megabytes, is_warned", [(160, False), (161, True)])

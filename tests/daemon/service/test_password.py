@@ -1,5 +1,6 @@
 """The password: its file, `auth`, and what a stranger can do without it."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -125,6 +126,14 @@ def test_passwords_overlap_while_they_change(make_full_daemon):
         daemon.wait_for_log(said)
         assert valid() == expected
     assert connected.ask("inc 1") == "1"
+
+
+def test_sighup_does_not_wait_for_a_pipe(guarded):
+    (guarded.folder / "password").unlink()
+    os.mkfifo(guarded.folder / "password")
+    guarded.process.send_signal(signal.SIGHUP)
+    guarded.wait_for_log("is not a regular file")
+    assert trusted(guarded).ask("inc 1") == "1"
 
 
 def test_the_password_may_come_from_the_environment_and_goes_no_further(make_full_daemon):

@@ -52,9 +52,19 @@ bool mcr_run_set(struct mcr_context *context, struct mcr_command *command)
     return update(context, command, false, command->number);
 }
 
-bool mcr_run_inc(struct mcr_context *context, struct mcr_command *command)
+/* Apart from its caller, whose usual path then saves no registers. */
+__attribute__((noinline)) static bool increase(struct mcr_context *context,
+                                               struct mcr_command *command)
 {
     return update(context, command, true, command->number);
+}
+
+bool mcr_run_inc(struct mcr_context *context, struct mcr_command *command)
+{
+    int64_t sum;
+    if (MCR_LIKELY(mcr_add_in_place(context, &command->cursor, command->number, &sum)))
+        return mcr_answer(command, sum);
+    return increase(context, command);
 }
 
 bool mcr_run_dec(struct mcr_context *context, struct mcr_command *command)

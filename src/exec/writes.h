@@ -3,6 +3,7 @@
 #define MCR_EXEC_WRITES_H
 
 #include "exec/context.h"
+#include "store/in_place.h"
 
 MCR_INLINE void mcr_write(struct mcr_context *context, struct mcr_change *change,
                           struct mcr_cursor *cursor)
@@ -32,6 +33,21 @@ MCR_INLINE void mcr_write_counter(struct mcr_context *context, struct mcr_cursor
                                   int64_t value)
 {
     mcr_write_amount(context, cursor, mcr_whole(value));
+}
+
+/* Adds to a counter, if that is the commonest write. On false, nothing has changed. */
+MCR_CHECKED MCR_INLINE bool mcr_add_in_place(struct mcr_context *context, struct mcr_cursor *cursor,
+                                             int64_t amount, int64_t *sum)
+{
+    int64_t old;
+    if (context->undo.is_recording || !mcr_store_read_in_place(context->store, cursor, &old) ||
+        __builtin_add_overflow(old, amount, sum) || !mcr_fits_counter(*sum) ||
+        !mcr_store_write_in_place(context->store, cursor, *sum))
+        return false;
+    mcr_journal_add(context->journal, (struct mcr_change){.kind = MCR_CHANGE_SET,
+                                                          .keys = mcr_key_pattern(cursor->key),
+                                                          .number = mcr_zigzag(*sum)});
+    return true;
 }
 
 /* Replaces all of the store's flags. The journal needs room for a change with no key. */

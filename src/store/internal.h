@@ -9,7 +9,7 @@
 
 /* Every key with a deadline is a counter or a branch. */
 struct mcr_store {
-    struct mcr_tree counters;
+    struct mcr_tree counters; /* first, for in_place.h */
     struct mcr_write_run counter_writes;
     struct mcr_names names;
     int64_t now;

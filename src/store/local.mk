@@ -13,6 +13,7 @@ libmemcounter_a_SOURCES += \
 	src/store/indexes/page.c src/store/indexes/page.h \
 	src/store/indexes/sort_key.c src/store/indexes/sort_key.h \
 	src/store/indexes/sorted.c src/store/indexes/sorted.h \
+	src/store/in_place.h \
 	src/store/internal.h \
 	src/store/judy.c src/store/judy.h \
 	src/store/key.h \

@@ -68,22 +68,31 @@ static unsigned slot_for(const struct mcr_btree_node *node, const struct mcr_sor
     return slot;
 }
 
+/* Takes one level of a path, and prefetches the next unless that is near the root. */
+MCR_INLINE void descend(const struct mcr_btree *btree, const struct mcr_sort_key *key,
+                        struct path *path, unsigned level)
+{
+    struct mcr_btree_node *node = level > 0 ? path->nodes[level] : btree->root;
+    path->nodes[level] = node;
+    path->slots[level] = slot_for(node, key);
+    union child *child = &node->children[path->slots[level]];
+    if (level + 1 >= btree->height) {
+        path->page = &child->page;
+        mcr_prefetch(child->page.leaf, PREFETCHED_SIZE);
+        return;
+    }
+    path->nodes[level + 1] = child->node;
+    if (level > 0)
+        mcr_prefetch(child->node, sizeof *node * 3 / 4);
+}
+
 static void seek_key(const struct mcr_btree *btree, const struct mcr_sort_key *key,
                      struct path *path)
 {
-    union child root = {.node = btree->root};
-    union child *child = &root;
     unsigned level = 0;
-    do {
-        path->nodes[level] = child->node;
-        path->slots[level] = slot_for(child->node, key);
-        child = &child->node->children[path->slots[level]];
-        /* The lowest nodes are too many to stay in the cache. */
-        if (level + 2 == btree->height && level > 0)
-            mcr_prefetch(child->node, sizeof *child->node * 3 / 4);
-    } while (++level < btree->height);
-    path->page = &child->page;
-    mcr_prefetch(path->page->leaf, PREFETCHED_SIZE);
+    do
+        descend(btree, key, path, level);
+    while (++level < btree->height);
 }
 
 static void seek_member(const struct mcr_btree *btree, const struct mcr_member *member,
@@ -283,18 +292,22 @@ void mcr_btree_remove(struct mcr_btree *btree, const struct mcr_member *member)
         shrink(btree, &path);
 }
 
-/* Both pages are sought first, so that their cache misses overlap. */
+/* Both pages are sought side by side, so that their cache misses overlap. */
 void mcr_btree_change(struct mcr_btree *btree, const struct mcr_member *member,
                       struct mcr_amount value)
 {
     struct mcr_member changed = {value, member->level, member->is_name};
     struct mcr_digits room;
     struct mcr_sort_key key = mcr_sort_key_of(&btree->collation, member, &room);
+    struct mcr_sort_key changed_key = key;
+    changed_key.value = mcr_sort_value(value);
     struct path from;
     struct path to;
-    seek_key(btree, &key, &from);
-    key.value = mcr_sort_value(value);
-    seek_key(btree, &key, &to);
+    unsigned level = 0;
+    do {
+        descend(btree, &key, &from, level);
+        descend(btree, &changed_key, &to, level);
+    } while (++level < btree->height);
     bool is_thin = remove_at(btree, &from, member);
     add_at(btree, &to, &changed);
     if (is_thin) {

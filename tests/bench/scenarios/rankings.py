@@ -12,7 +12,7 @@ from harness.table import Table, at_least, at_most, times
 from servers.memcounter import Memcounter
 from servers.valkey import Valkey
 
-MEMBER = "player:%h:%f"
+MEMBER = "player:%i"
 GROWTH_MAX = 1.5  # of an operation's cost, with ten times the members
 FRACTION_BYTES_MAX = 4
 PLACES = (100_001, 999_999)  # the digits after the point

@@ -28,6 +28,8 @@ final class ExampleSiteTest extends TestCase
         $this->assertMatchesRegularExpression('/^[1-9]\d* visitors? in the last 5/', $browser->texts('#live')[0]);
         $this->assertCount(9, $browser->texts('#subjects tbody a'));
         if ($file = getenv('SCREENSHOT')) {
+            // It is about this machine's own address.
+            $browser->evaluate('document.querySelector(".warning")?.remove()');
             file_put_contents($file, $browser->screenshot());
         }
 

@@ -11,6 +11,8 @@ final class Response
     private const ALWAYS = [
         'Cache-Control' => 'no-store, private',
         'Referrer-Policy' => 'same-origin',
+        // A page cache in nginx is often told to ignore Cache-Control.
+        'X-Accel-Expires' => '0',
         'X-Content-Type-Options' => 'nosniff',
         'X-Robots-Tag' => 'noindex',
     ];

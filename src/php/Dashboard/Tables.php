@@ -36,9 +36,12 @@ final class Tables
         if ($this->query->type === null && count($this->report->select()->types()) > 1) {
             $names[] = Table::TYPES;
         }
-        $total = $this->report->total;
-        return array_map(fn (string $name): Table
-            => $this->complete(new Table($name, $this->read($name, $limit + 1), null, 0, $limit, $total)), $names);
+        $tables = [];
+        foreach ($names as $name) {
+            $tables[] = new Table($name, $this->read($name, $limit + 1), null, 0, $limit, $this->report->total);
+        }
+        $this->complete(...$tables);
+        return $tables;
     }
 
     /** One page of the rows that the query's search finds, or of all rows. A page past the end is the last. */
@@ -49,8 +52,9 @@ final class Tables
         $matches = $search === null ? null : $this->search($name, array_slice($all, 0, self::ROWS_MAX), $search);
         $last = max(1, (int) ceil(min(count($matches ?? $all), self::ROWS_MAX) / $size));
         $offset = (min($page, $last) - 1) * $size;
-        $limit = min($size, self::ROWS_MAX - $offset);
-        return $this->complete(new Table($name, $all, $matches, $offset, $limit, $this->report->total));
+        $table = new Table($name, $all, $matches, $offset, min($size, self::ROWS_MAX - $offset), $this->report->total);
+        $this->complete($table);
+        return $table;
     }
 
     /** @return list<Row> */
@@ -95,25 +99,44 @@ final class Tables
         return array_values($rows);
     }
 
-    private function complete(Table $table): Table
+    /** Several tables share a request for their visitors, since each long one costs the daemon a child process. */
+    private function complete(Table ...$tables): void
     {
-        $this->label($table->name, array_filter($table->rows, static fn (Row $row): bool => $row->label === ''));
-        $select = fn (Row $row, ?Dates $dates = null): Reports
-            => $this->query->select($this->report->analytics, $table->filter($row), $dates);
-        if ($table->rows === [] || !$select($table->rows[0])->keepsVisitors()) {
-            return $table;
-        }
-        $begins = $this->report->visitorsKnownFrom(byDimension: str_starts_with($table->name, Table::BY));
-        $known = $this->query->dates->since($begins);
-        $table->visitorsBegin = $begins > $this->query->dates->from ? $begins : null;
-        $table->hasVisitors = $known !== null;
-        foreach (array_chunk($known === null ? [] : $table->rows, self::ROWS_AT_A_TIME) as $rows) {
-            $ofRows = array_map(static fn (Row $row): Reports => $select($row, $known), $rows);
-            foreach ($this->report->select()->visitorsOf($ofRows) as $index => $estimate) {
-                $rows[$index]->visitors = Report::atMost($estimate, $rows[$index]->views);
+        $waiting = [];
+        foreach ($tables as $table) {
+            $this->label($table->name, array_filter($table->rows, static fn (Row $row): bool => $row->label === ''));
+            $dates = $this->daysWithVisitors($table);
+            foreach ($dates === null ? [] : $table->rows as $row) {
+                $waiting[] = [$row, $this->query->select($this->report->analytics, $table->filter($row), $dates)];
+                if (count($waiting) === self::ROWS_AT_A_TIME) {
+                    $this->addVisitors(array_splice($waiting, 0));
+                }
             }
         }
-        return $table;
+        $this->addVisitors($waiting);
+    }
+
+    /** Notes in the table whether it has visitors, and since when. */
+    private function daysWithVisitors(Table $table): ?Dates
+    {
+        $filter = $table->rows === [] ? null : $table->filter($table->rows[0]);
+        if ($filter === null || !$this->query->select($this->report->analytics, $filter)->keepsVisitors()) {
+            return null;
+        }
+        $begins = $this->report->visitorsKnownFrom(byDimension: isset($filter['where']));
+        $dates = $this->query->dates->since($begins);
+        $table->visitorsBegin = $begins > $this->query->dates->from ? $begins : null;
+        $table->hasVisitors = $dates !== null;
+        return $dates;
+    }
+
+    /** @param list<array{Row, Reports}> $rows each with the reports on it alone */
+    private function addVisitors(array $rows): void
+    {
+        foreach ($this->report->select()->visitorsOf(array_column($rows, 1)) as $index => $estimate) {
+            [$row] = $rows[$index];
+            $row->visitors = Report::atMost($estimate, $row->views);
+        }
     }
 
     /** @param array<Row> $rows */

@@ -24,6 +24,8 @@ $pages = [
     'a year of the busiest subject' => $year + ['type' => 'post', 'id' => '1'],
     '30 days, only mobile' => $month + $mobile,
     'a year, only mobile' => $year + $mobile,
+    'a year, only one country' => $year + ['where' => ['country' => 'PL']],
+    'a year, only one source' => $year + ['where' => ['source' => 'telegram']],
 ];
 
 $results = [];

@@ -10,8 +10,10 @@ from harness.table import Table, at_most
 from scenarios.php import DAYS, SCRIPTS, php
 from servers.memcounter import Memcounter
 
-TARGET = 500  # milliseconds
 WHOLE = "the whole dashboard, a year"
+TARGETS = {WHOLE: 200, "a year, only mobile": 400, "a year, only one country": 400,
+           "a year, only one source": 400}  # milliseconds
+MEMORY_TARGET = 50  # percent
 
 
 def run(settings: Settings) -> Iterator[Table]:
@@ -22,6 +24,10 @@ def run(settings: Settings) -> Iterator[Table]:
         filled = php("fill", address, DAYS, a_day)
         server.settle()
         pages = php("dashboard", address, settings.slow_rounds)
+        with_visitors = server.stat("memory_bytes")
+        server.ask("del 9000-72..73")
+        server.settle()
+        without = server.stat("memory_bytes")
     expect("views on the dashboard", pages[WHOLE]["views"], filled["views"])
 
     table = Table(f"The dashboard over a year of {DAYS * a_day:,} aggregates",
@@ -29,5 +35,12 @@ def run(settings: Settings) -> Iterator[Table]:
     for name, page in pages.items():
         takes = median(page["milliseconds"])
         table.add(name, page["views"], takes,
-                  at_most(takes, TARGET, " ms") if name == WHOLE else None)
+                  at_most(takes, TARGETS[name], " ms") if name in TARGETS else None)
     yield table
+
+    added = (with_visitors - without) / without * 100
+    memory = Table("Memory of the visitors by country, source, referrer and campaign",
+                   ["A day without, in KB", "A day with", "Percent added", "Target"])
+    memory.add(without / DAYS / 1000, with_visitors / DAYS / 1000, added,
+               at_most(added, MEMORY_TARGET, "%"))
+    yield memory

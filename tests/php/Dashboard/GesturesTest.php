@@ -48,14 +48,16 @@ final class GesturesTest extends PageTestCase
         $this->tabTo('#periods [href="?period=week"]');
         $this->enter();
         $this->awaitFocusOn('7 days');
-        $this->tabTo('#dates button');
-        $this->enter();
-        $this->awaitFocusOn('Show');
 
         // The table of pages is gone under this filter.
         $this->tabTo('#subjects tbody a');
         $this->enter();
         $this->awaitFocusOn('Page: Story number 1 ×');
+
+        $this->open('type=post&id=1');
+        $this->tabTo('#dates button');
+        $this->enter();
+        $this->awaitFocusOn('Show');
     }
 
     public function testATapReadsABarAndASecondTapOrItsLinkOpensIt(): void

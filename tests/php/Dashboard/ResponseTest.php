@@ -29,6 +29,7 @@ final class ResponseTest extends DashboardTestCase
         $response = (new Dashboard($this->analytics, fn () => true))->respond(['from' => self::DAY, 'to' => self::DAY]);
         $this->assertStringContainsString('secret-page', $response->body);
         $this->assertStringContainsString('no-store', $response->headers['Cache-Control']);
+        $this->assertSame('0', $response->headers['X-Accel-Expires']);
     }
 
     public function testItWorksAfterComposerRequireAlone(): void

@@ -8,8 +8,9 @@ let usesKeys = false;
 addEventListener('keydown', () => usesKeys = true, true);
 addEventListener('pointerdown', () => usesKeys = false, true);
 const withPlace = (url, element) => {
-    const part = usesKeys && element.closest('[id]');
-    return url.split('#')[0] + (part ? `#${encodeURIComponent(part.id)}` : '');
+    // A form's property "id" would be its field of that name.
+    const part = usesKeys && element.closest('[id]')?.getAttribute('id');
+    return url.split('#')[0] + (part ? `#${encodeURIComponent(part)}` : '');
 };
 addEventListener('submit', ({ target: form }) => form.action = withPlace('?', form));
 addEventListener('click', ({ target }) => {

@@ -11,8 +11,7 @@ use Memcounter\Site;
 use Memcounter\Standalone;
 
 // Where Composer has installed the library.
-$library = '/opt/memcounter';
-require "$library/vendor/autoload.php";
+require '/opt/memcounter/vendor/autoload.php';
 
 $analytics = new Analytics(
     new Client('tcp://127.0.0.1:11711', timeout: 0.2, persistent: true),

@@ -66,6 +66,16 @@ final class LayoutTwoTest extends ImportTestCase
         $this->assertReports();
     }
 
+    public function testAProcessOfThatReleaseWhichGoesOnRecordingIsNoticed(): void
+    {
+        $fingerprint = array_key_first($this->daemon->client()->list('9000-0-4'));
+        $this->views->record('home');
+        $this->assertSame([], $this->views->warnings());
+        // That is what it does before a view, if the key is missing.
+        $this->daemon->ask("set $fingerprint 1");
+        $this->assertStringContainsString('by release 2.0.0', implode($this->views->warnings()));
+    }
+
     private function assertReports(): void
     {
         foreach (file(__DIR__ . '/layout2/reports.jsonl') as $line) {

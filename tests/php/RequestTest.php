@@ -44,7 +44,7 @@ final class RequestTest extends TestCase
         );
         $this->assertSame([
             'locale' => 'fr-CA', 'country' => 'UA', 'device' => 'desktop', 'browser' => 'firefox', 'os' => 'linux',
-            'source' => 'ecosia', 'referrer' => 'ecosia.org', 'campaign' => 'spring sale',
+            'source' => 'ecosia', 'referrer' => 'ecosia.org', 'campaign' => 'Spring Sale',
         ], self::only($views));
         $top = $views->top(...self::ALWAYS);
         $this->assertSame([['type' => 'page', 'id' => '/blog/й x'] + self::figures(3, 1)], $top);

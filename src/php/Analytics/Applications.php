@@ -17,7 +17,8 @@ use Memcounter\Wire\Syntax;
  *     ROOT-APPLICATIONS-"active"-SECRET-HOST-SETTINGS   has recorded within a day
  *
  * Where a host is not known, a new secret and a second application look alike. That one is let in,
- * and the owner is warned for as long as both are active.
+ * and the owner is warned for as long as both are active. So it is with release 2.0.0, which names no
+ * application, and only leaves a number under the branch when it finds none there.
  *
  * @internal
  */
@@ -32,6 +33,8 @@ final class Applications
 
     /** @var array<int|string, list<array{int, string}>> by role: secrets and hosts */
     private array $entries = ['owner' => [], 'refused' => [], 'active' => []];
+
+    private bool $hasOldRelease = false;
 
     /**
      * @param array<int|string, int> $counters what is stored
@@ -48,6 +51,8 @@ final class Applications
             if (str_starts_with("$key", "$this->branch-\"")) {
                 [, , , $role, $itsSecret, $itsHost] = Key::split($key);
                 $this->entries[$role][] = [(int) $itsSecret, (string) $itsHost];
+            } elseif (str_starts_with("$key", "$this->branch-")) {
+                $this->hasOldRelease = true;
             }
         }
     }
@@ -76,6 +81,8 @@ final class Applications
                 . ' changed the secret, two applications share these statistics: give each a root of its own.',
             count($hosts) > 1 => "$start for " . implode(', ', array_slice($hosts, 0, 5)) . '. If these are one site,'
                 . ' list them in its setting "hosts". If not, give each a root of its own.',
+            $this->hasOldRelease && $this->entries['owner'] !== [] => "$start by release 2.0.0 of this library. Unless"
+                . ' you have just upgraded, another application shares these statistics: give each a root of its own.',
             default => null,
         };
     }
@@ -100,6 +107,12 @@ final class Applications
             : !in_array([$this->secret, $this->hosts[0]], $owners, true)
                 && (count($owners) < self::ENTRIES_MAX || !$this->is('owner'));
         return $isNew ? [Command::set($key('owner'), 1)] : [];
+    }
+
+    /** @return list<Command<int>> what lets the next day show whether release 2.0.0 still records */
+    public function reset(): array
+    {
+        return $this->hasOldRelease ? [Command::del("$this->branch-0.." . PHP_INT_MAX)] : [];
     }
 
     public function hasRoomForActive(): bool

@@ -113,7 +113,7 @@ final class Settings
             $names = array_replace($this->own, array_column($this->check($counters, $host), 1, 0));
             // The guards fail if another process has added a setting or an owner meanwhile.
             $commands = [Command::below("$branch-*", count($this->inThisLayout($counters)) + 1)];
-            array_push($commands, $applications->guard(), ...$applications->news());
+            array_push($commands, $applications->guard(), ...$applications->news(), ...$applications->reset());
             foreach ($names as $place => $name) {
                 $commands[] = Command::set("$branch-$place-" . Syntax::level($name), 1);
             }

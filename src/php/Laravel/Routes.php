@@ -68,6 +68,7 @@ final class Routes
         try {
             $router->substituteBindings($route);
             $router->substituteImplicitBindings($route);
+            // @phpstan-ignore catch.neverThrown (an application's own binding may abort)
         } catch (HttpException | ModelNotFoundException | BackedEnumCaseNotFoundException) {
             // Its model has gone since, but its path may still hold a secret.
         }

@@ -43,11 +43,13 @@ final class CsvTest extends ImportTestCase
             implode("\n", [$rows[0], ...array_reverse(array_slice($rows, 1))]),
             gzencode(substr($clean, 0, 99)) . gzencode(substr($clean, 99)),
             "Views, by date\nExported on 2026-11-01\n\n{$clean}Total,,,,,,1242,982\n\nSource: our old counter\n",
+            "{$clean}2026-10-24,Total,,,,,35,32\n2026-10-23 Subtotal,,,,,,1207,950",
             "{$clean}Разом,,,,,,\"1,242\",982",
             "Note,Day,Type,Slug,Country code,Channel,UTM Campaign,Page views,Unique views\nx,"
                 . implode("\n,", array_slice($rows, 1)),
             str_replace(['1200', 'UA', 'direct'], ['"1,200"', 'Ukraine', '(direct)'], $clean),
             ...array_map(fn ($count) => str_replace('1200', $count, $semicolons), ['1.200', "1\u{202f}200,00"]),
+            str_replace(['1200', 'e, s'], ['1.200E+03', "e,\u{a0}s"], $clean),
             ...array_map(fn ($form) => preg_replace('/(2026)-(10)-(\d\d)/', $form, $clean), $dates),
         ];
         foreach ($variants as $position => $variant) {

@@ -26,6 +26,9 @@ final class Agents
     private const BYTES_MAX = 500;
     private const HINT_BYTES_MAX = 200;
     private const SEEN_MAX = 50_000;
+
+    /** Chrome and Firefox have a new one every month, and no answer depends on it since their release 100. */
+    private const RELEASE = '~\b(?:Chrome/|CriOS/|Firefox/|FxiOS/|Edg/|rv:)\K[1-9]\d\d(?:\.\d+)*~';
     private const BOT = 'bot';
 
     /** @var array<int|string, array<string, string>> by agent and hints; empty for a bot */
@@ -45,7 +48,8 @@ final class Agents
      */
     public function classify(#[\SensitiveParameter] string $agent, #[\SensitiveParameter] array $hints = []): ?array
     {
-        $key = $agent = \substr($agent, 0, self::BYTES_MAX);
+        $agent = \substr($agent, 0, self::BYTES_MAX);
+        $key = \preg_replace(self::RELEASE, '1', $agent) ?? $agent;
         foreach ($hints as $name => $hint) {
             $hints[$name] = \substr($hint, 0, self::HINT_BYTES_MAX);
             $key .= "\n$name: $hints[$name]";

@@ -193,7 +193,7 @@ final class Eraser
 
     /**
      * @param list<string> $levels of an aggregate
-     * @return list<Command<int>>
+     * @return list<Command>
      */
     private function decrements(array $levels, int $twin, int $value): array
     {
@@ -207,7 +207,7 @@ final class Eraser
     }
 
     /**
-     * @param list<Command<int>> $commands
+     * @param list<Command> $commands
      * @return list<int> none if a guard failed, because a view has come in between
      */
     private function run(Client $daemon, array $commands): array

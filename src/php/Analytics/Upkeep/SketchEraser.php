@@ -49,7 +49,9 @@ final class SketchEraser
         $remaining = [];
         $ofSubjects = Command::sketch("{$this->reader->root}-" . Layout::SUBJECT_SKETCHES . "-$day");
         foreach ($this->reader->daemons as $daemon) {
-            $remaining = Sketch::merge($remaining, Replies::pairs($this->reader->ask($daemon, [$ofSubjects])[0]));
+            /** @var array<int, int> $sketch */
+            $sketch = Replies::pairs($this->reader->ask($daemon, [$ofSubjects])[0]);
+            $remaining = Sketch::merge($remaining, $sketch);
         }
         foreach ($this->reader->daemons as $index => $daemon) {
             $this->lower($daemon, $words[$index], $remaining);

@@ -17,6 +17,7 @@ use Memcounter\Wire\Syntax;
 final class CsvFile
 {
     private const TOTAL = '/^(?:.* )?(?:totals?|subtotal|sum|average)\b/i';
+    private const TOTAL_CELL = '/^(?:Totals?|TOTALS?|Grand [Tt]otal)$/D';
     private const ROWS_A_REPORT = 100_000;
 
     /** @var array<int|string, ?int> by text */
@@ -51,8 +52,7 @@ final class CsvFile
                 throw $this->rows->fault($line, $fault->getMessage());
             }
             if ($date === null) {
-                $isNote = preg_grep(self::TOTAL, $row) || $row['views'] === '' && !strpbrk($row['date'] ?? '', '/-');
-                $undated += $isNote || count($undated) > 2 ? [] : [$line => $row];
+                $undated += self::isNote($row) || count($undated) > 2 ? [] : [$line => $row];
             } else {
                 $sum += (int) Cells::count($row['views']);
                 $ambiguous[(int) Cells::isAmbiguous($row['views'], $this->rows->delimiter)] ??= [$line, $row['views']];
@@ -67,10 +67,16 @@ final class CsvFile
             }
         }
         $this->checkTotals($undated, $sum);
-        if (array_keys($ambiguous) === [1]) {
+        if (isset($ambiguous[1]) && !isset($ambiguous[0])) {
             [$line, $text] = $ambiguous[1];
             throw $this->rows->fault($line, "$text could be thousands or not: save the numbers in plain digits");
         }
+    }
+
+    /** @param array<string, string> $row one without a date */
+    private static function isNote(array $row): bool
+    {
+        return $row['views'] === '' || preg_grep(self::TOTAL_CELL, $row) || preg_match(self::TOTAL, $row['date'] ?? '');
     }
 
     /**
@@ -82,10 +88,8 @@ final class CsvFile
     {
         foreach ($undated as $line => $row) {
             if (Cells::count($row['views']) !== $sum || preg_match('/\d/', $row['date'] ?? '') === 1) {
-                throw $this->rows->fault(
-                    $line,
-                    Syntax::quote($row['date'] ?? $row['nthday'] ?? '') . ' is not a date such as 2026-01-31',
-                );
+                $text = Syntax::quote($row['date'] ?? $row['nthday'] ?? '');
+                throw $this->rows->fault($line, "$text is not a date such as 2026-01-31: format that column as dates");
             }
         }
     }
@@ -93,6 +97,9 @@ final class CsvFile
     /** @param array<string, string> $row */
     private function date(array $row): ?int
     {
+        if (preg_grep(self::TOTAL_CELL, $row)) {
+            return null;
+        }
         if (isset($row['date'])) {
             return $this->dates[$row['date']] ??= Cells::date($row['date'], $this->order(...));
         }
@@ -101,7 +108,7 @@ final class CsvFile
             return $isNumber ? Cells::dayAfter($this->rows->period[0], (int) $row['nthday']) : null;
         }
         // All of the table is one day's.
-        return preg_grep('/^(?:grand )?totals?$/iD', $row) ? null : $this->rows->period[0];
+        return $this->rows->period[0];
     }
 
     /** The first date that can be read in only one way settles all of them. */

@@ -115,7 +115,8 @@ final class CsvRows
     private function hasDays(array $used): bool
     {
         [$first, $last] = $this->period + [null, null];
-        return in_array('date', $used, true) || $last !== null && ($first === $last || in_array('nthday', $used, true));
+        return in_array('date', $used, true)
+            || ($last !== null && ($first === $last || in_array('nthday', $used, true)));
     }
 
     /**

@@ -55,10 +55,9 @@ final class RowViews
         $this->dimensionNames = array_flip($dimensions->names());
         $byFolded = static fn (array $names): array => array_combine(array_map(Text::fold(...), $names), $names);
         $this->names = [
-            'metric' => array_combine($metrics, $metrics) + $byFolded([...$metrics, 'views']) + self::METRICS,
-            'subject type' => array_combine($types, $types) + $byFolded([...$types, 'page']),
+            'metric' => array_combine($metrics, $metrics) + $byFolded($metrics) + self::METRICS,
+            'subject type' => array_combine($types, $types) + $byFolded($types),
         ];
-        $this->names['metric'] = array_fill_keys(['Views', 'VIEWS'], 'views') + $this->names['metric'];
     }
 
     /**
@@ -124,12 +123,13 @@ final class RowViews
      */
     private function values(array $row): array
     {
-        $values = array_intersect_key($row, $this->dimensionNames);
+        $values = str_replace("\u{a0}", ' ', array_intersect_key($row, $this->dimensionNames));
         if (preg_match(self::NO_CAMPAIGN, $values['campaign'] ?? '') === 1) {
             $values['campaign'] = '';
         }
         if (isset($row['source'])) {
-            [$source, $medium] = explode(' / ', $row['source'], 2) + [1 => $row['medium'] ?? null];
+            $parts = explode(' / ', $row['source'], 2);
+            [$source, $medium] = [$parts[0], $parts[1] ?? $row['medium'] ?? null];
             // Plausible leaves the source of a direct visit empty.
             $isDirect = $medium === '' && $source . ($row['referrer'] ?? '') === '';
             $values['source'] = $isDirect ? 'direct' : Origin::ofMedium(strtolower("$medium")) ?? $source;
@@ -140,8 +140,10 @@ final class RowViews
     /** @return string the level of a metric or a type, in the case that it is stored in or that it first has */
     private function name(string $cell, string $default, string $what): string
     {
-        $name = $cell === '' ? $default : Text::check($cell, $what);
-        $name = $this->names[$what][$name] ?? ($this->names[$what][Text::fold($name)] ??= $name);
+        if ($cell === '' || strcasecmp($cell, $default) === 0) {
+            return "\"$default\"";
+        }
+        $name = $this->names[$what][$cell] ?? ($this->names[$what][Text::fold($cell)] ??= $cell);
         return $this->views->name($name, $what);
     }
 

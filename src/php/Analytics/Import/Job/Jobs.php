@@ -51,9 +51,9 @@ final class Jobs
             foreach ([Layout::PROGRESS, Layout::JOBS] as $section) {
                 foreach ($daemon->iterate("$this->root-$section-$date-$names") as $key => $value) {
                     [$name, $kind, $first, $second] = array_slice(Syntax::split($key), 4) + [1 => 0, 0, 0];
-                    $job = $jobs[$name] ??= new Job($this->root, $date, $name);
+                    $job = $jobs[$name] ??= new Job($this->root, $date, "$name");
                     if ((int) $kind === Job::FORGOTTEN) {
-                        $job = $job->forgotten[(int) $first] ??= new Job($this->root, $date, $name, (int) $first);
+                        $job = $job->forgotten[(int) $first] ??= new Job($this->root, $date, "$name", (int) $first);
                     }
                     match ((int) $kind) {
                         Job::CHECKPOINTS => $job->checkpoints[(int) $first] = (int) $second,

@@ -73,6 +73,7 @@ final class DirectiveTest extends TestCase
         foreach ([1 => 'htmx2', 2 => 'htmx4'] as $views => $library) {
             $this->visit($library, ['bound/soup', 'secret/abc']);
             $this->assertEquals(array_fill_keys(['/s/home', 1, '/s/secret/{token}'], $views), $this->views());
+            $this->assertSame(0, Browser::shared()->evaluate('document.getElementsByName("memcounter").length'));
         }
     }
 

@@ -6,5 +6,9 @@ for (const name of ['turbo:before-fetch-request', 'htmx:configRequest', 'htmx:co
         if (new URL(request.path || request.action || '', location).origin == location.origin) {
             request.headers['X-Memcounter'] = 'script';
         }
+        // These two keep the head, and its note would pass for a page that differs only in its query.
+        if (detail.visit || request.headers['HX-Boosted']) {
+            document.head.querySelector('meta[name=memcounter]')?.remove();
+        }
     });
 }

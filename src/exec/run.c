@@ -1,6 +1,7 @@
 #include "exec/run.h"
 
 #include "exec/handlers.h"
+#include "exec/query/indexed.h"
 
 /*
  * In the snapshot child, which was forked at the first flush: repeats the writes up to the last
@@ -76,9 +77,13 @@ void mcr_run_locate(struct mcr_context *context, struct mcr_batch *batch, size_t
                  mcr_command_counts_key(command))
             cursors[count++] = &command->cursor;
     }
+    if (all_flags & MCR_ON_PATTERN)
+        mcr_indexed_prefetch_ranks(context->store, &batch->commands[first], batch->located - first);
     if (count < 2)
         return;
     mcr_store_locate(context->store, cursors, count);
+    if (all_flags & MCR_SEES_UNDER_KEY)
+        mcr_sorted_prefetch_places(cursors, count);
     if (all_flags & (MCR_USES_DEADLINE | MCR_REMOVES))
         locate_deadlines(context, batch, first);
     for (size_t i = first + 1; has_repeats && i < batch->located; i++)

@@ -31,14 +31,13 @@ static bool visit_counters(void *context, const struct mcr_rows *rows)
     for (unsigned i = 0; i < rows->count; i++) {
         mcr_level_t levels[MCR_TREE_LEVELS_MAX];
         int64_t scanned;
-        int64_t read;
+        struct mcr_amount read;
         struct mcr_cursor cursor = {.key = mcr_rows_get(rows, i, levels, &scanned)};
-        REQUIRE(mcr_store_read(survey->store, &cursor, &read) == MCR_COUNTER && read == scanned);
+        REQUIRE(mcr_store_read_stored(survey->store, &cursor, &read) == MCR_COUNTER);
+        REQUIRE(mcr_amount_compare(read, mcr_rows_stored(rows, i)) == 0);
         REQUIRE(survey->counters++ == 0 || mcr_key_precedes(survey->last, cursor.key));
         survey->last = mcr_rows_get(rows, i, survey->last_levels, &scanned);
-        survey->digest +=
-            hash(survey->store, cursor.key, scanned) * (1 + 2 * mcr_store_fraction(&cursor));
-        REQUIRE(mcr_store_fraction(&cursor) == mcr_rows_amount(rows, i).fraction);
+        survey->digest += hash(survey->store, cursor.key, scanned) * (1 + 2 * read.fraction);
     }
     return true;
 }

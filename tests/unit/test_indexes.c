@@ -126,7 +126,7 @@ static void check(void)
         assert_int_equal(
             mcr_sorted_place(&sorted, mcr_member_of(locate(wanted[place])->key, value)), place);
     }
-    size_t middle = random_word() % count;
+    size_t middle = random_word() % (count + 1);
     mcr_sorted_read(&sorted, middle, count - middle, &found[middle]);
     mcr_sorted_read(&sorted, 0, middle, found);
     for (size_t place = 0; place < count; place++) {

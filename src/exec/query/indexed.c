@@ -66,6 +66,45 @@ bool mcr_indexed_rank(struct mcr_query *query, mcr_level_t level, bool is_name)
     return mcr_answer(query->command, (int64_t)(above + ties_ahead + 1));
 }
 
+/* The key of the member that `rank` asks about, by its spellings. */
+struct ranked_key {
+    struct mcr_cursor cursor;
+    mcr_level_t levels[MCR_STORAGE_LEVELS_MAX];
+    struct mcr_name spellings[MCR_STORAGE_LEVELS_MAX];
+};
+
+static bool spell_ranked(const struct mcr_command *command, struct ranked_key *ranked)
+{
+    struct mcr_key branch = whole_branch(mcr_command_pattern(command));
+    struct mcr_cursor level = mcr_command_after(command);
+    if (branch.depth == 0 || branch.depth + 1 != command->group_depth || level.key.depth != 1 ||
+        branch.depth >= MCR_NAMED_LEVELS_MAX)
+        return false;
+    memcpy(ranked->levels, branch.levels, branch.depth * sizeof *branch.levels);
+    memcpy(ranked->spellings, command->cursor.spellings, branch.depth * sizeof *ranked->spellings);
+    ranked->levels[branch.depth] = level.key.levels[0];
+    ranked->spellings[branch.depth] = level.spellings[0];
+    mcr_level_set_t names = branch.names | level.key.names << branch.depth;
+    ranked->cursor = (struct mcr_cursor){.key = {ranked->levels, branch.depth + 1, names},
+                                         .spellings = ranked->spellings};
+    return true;
+}
+
+void mcr_indexed_prefetch_ranks(struct mcr_store *store, const struct mcr_command *commands,
+                                size_t count)
+{
+    static struct ranked_key keys[MCR_LOCATE_MAX];
+    struct mcr_cursor *cursors[MCR_LOCATE_MAX];
+    unsigned found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (commands[i].op == MCR_OP_RANK && spell_ranked(&commands[i], &keys[i]))
+            cursors[found++] = &keys[i].cursor;
+    if (found < 2)
+        return;
+    mcr_store_locate(store, cursors, found);
+    mcr_sorted_prefetch_places(cursors, found);
+}
+
 static bool add_pairs(struct mcr_query *query, const struct mcr_member *members, size_t count)
 {
     for (const struct mcr_member *member = members; member < members + count; member++)

@@ -103,6 +103,24 @@ static void seek_member(const struct mcr_btree *btree, const struct mcr_member *
     seek_key(btree, &key, path);
 }
 
+void mcr_btree_prefetch_all(struct mcr_btree *const *btrees, const struct mcr_member *members,
+                            unsigned count)
+{
+    struct mcr_digits rooms[MCR_LOCATE_MAX];
+    struct mcr_sort_key keys[MCR_LOCATE_MAX];
+    struct path paths[MCR_LOCATE_MAX];
+    unsigned height = 0;
+    static_assert(MCR_LOCATE_MAX <= MCR_UNPACKED_NAMES_MAX, "the keys borrow their names");
+    for (unsigned i = 0; i < count; i++) {
+        keys[i] = mcr_sort_key_of(&btrees[i]->collation, &members[i], &rooms[i]);
+        height = MAX(height, btrees[i]->height);
+    }
+    for (unsigned level = 0; level < height; level++)
+        for (unsigned i = 0; i < count; i++)
+            if (level < btrees[i]->height)
+                descend(btrees[i], &keys[i], &paths[i], level);
+}
+
 /* Returns the row that has the place, once the page is sorted. */
 static unsigned seek_place(const struct mcr_btree *btree, uint64_t place, struct path *path)
 {

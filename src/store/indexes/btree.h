@@ -26,6 +26,10 @@ void mcr_btree_change(struct mcr_btree *btree, const struct mcr_member *member,
                       struct mcr_amount value);
 uint64_t mcr_btree_place(struct mcr_btree *btree, const struct mcr_member *member);
 
+/* Makes it quick to find each of up to MCR_LOCATE_MAX members in its tree, a moment later. */
+void mcr_btree_prefetch_all(struct mcr_btree *const *btrees, const struct mcr_member *members,
+                            unsigned count);
+
 /* As those of sorted.h. */
 uint64_t mcr_btree_count_below(struct mcr_btree *btree, struct mcr_amount value, bool or_equal);
 void mcr_btree_read(struct mcr_btree *btree, uint64_t from, size_t count,

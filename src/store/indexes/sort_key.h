@@ -45,7 +45,7 @@ MCR_INLINE struct mcr_sort_key mcr_sort_key_beside(struct mcr_amount value, bool
 /* The outcome cannot be predicted, so it takes no branch unless the texts must decide. */
 MCR_INLINE bool mcr_sort_key_precedes(const struct mcr_sort_key *a, const struct mcr_sort_key *b)
 {
-    if (!MCR_LIKELY(!a->text.text) && a->value == b->value && a->lead == b->lead)
+    if (!MCR_LIKELY(!a->text.text) && b->text.text && a->value == b->value && a->lead == b->lead)
         return mcr_name_compare(a->text, b->text) < 0;
     return a->value < b->value + (a->lead < b->lead);
 }

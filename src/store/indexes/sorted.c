@@ -92,6 +92,22 @@ uint64_t mcr_sorted_place(const struct mcr_sorted *sorted, struct mcr_member mem
     return place;
 }
 
+void mcr_sorted_prefetch_places(struct mcr_cursor *const *cursors, unsigned count)
+{
+    struct mcr_btree *btrees[MCR_LOCATE_MAX];
+    struct mcr_member members[MCR_LOCATE_MAX];
+    unsigned found = 0;
+    for (unsigned i = 0; i < count; i++) {
+        const struct mcr_cursor *cursor = cursors[i];
+        if (cursor->presence != MCR_COUNTER || !cursor->node->has_index)
+            continue;
+        btrees[found] = &cursor->node->members->btree;
+        members[found++] = mcr_member_of(cursor->key, mcr_leaf_amount(cursor->leaf, cursor->row));
+    }
+    if (found > 1)
+        mcr_btree_prefetch_all(btrees, members, found);
+}
+
 static int by_place(const void *a, const void *b)
 {
     return mcr_member_precedes(&copy.collation, a, b) ? -1 : a != b;

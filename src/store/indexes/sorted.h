@@ -69,6 +69,9 @@ uint64_t mcr_sorted_count_below(const struct mcr_sorted *sorted, struct mcr_amou
 /* The place of a member that is there, with that value. */
 uint64_t mcr_sorted_place(const struct mcr_sorted *sorted, struct mcr_member member);
 
+/* Makes that quick for the members among some cursors that have just been located. */
+void mcr_sorted_prefetch_places(struct mcr_cursor *const *cursors, unsigned count);
+
 /* Copies the members from a place on, which must all be there, and prefetches their names. */
 void mcr_sorted_read(const struct mcr_sorted *sorted, uint64_t from, size_t count,
                      struct mcr_member *members);

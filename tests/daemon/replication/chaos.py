@@ -1,5 +1,6 @@
 """Faults that come at random and overlap, where those of failures.py come one at a time."""
 
+import contextlib
 import signal
 import time
 
@@ -35,7 +36,7 @@ def cause_chaos(cluster, draw, log):
         if fault == "heal":
             cluster.network.heal()
         if fault == "promote" and node.running:
-            with node.connect_redis() as client:
+            with contextlib.suppress(ConnectionError), node.connect_redis() as client:
                 # In a transaction it is never the order to give writes up.
                 client.transaction(["REPLICAOF NO ONE"])
         time.sleep(draw.choice((0, 0.05, 0.5, 2.5)))

@@ -27,6 +27,14 @@ def listens(address):
     return False
 
 
+def despite_sentinel(read):
+    """Sentinel closes a daemon's clients whenever it gives an order, so this may ask again."""
+    for _ in range(3):
+        with contextlib.suppress(ConnectionError):
+            return read()
+    return read()
+
+
 class Member(Node):
     """A daemon on a host of its own, which is known by its name or else by its IP address."""
 
@@ -48,6 +56,15 @@ class Member(Node):
         wait_until(lambda: listens(self.redis_address) or not self.running, "the daemon to start")
         assert self.running, self.log()
         return self
+
+    def info(self):
+        return despite_sentinel(super().info)
+
+    def stats(self):
+        return despite_sentinel(super().stats)
+
+    def contents(self):
+        return despite_sentinel(super().contents)
 
 
 class Sentinel:

@@ -72,7 +72,7 @@ static bool count_rows(void *context, const struct mcr_rows *rows)
     return true;
 }
 
-/* A branch takes what its removal frees, with its deadlines and the names that only it has. */
+/* A branch takes what its removal frees, with its deadlines, indexes and own names. */
 static bool weigh(struct mcr_store *store, struct branch *branch)
 {
     static char text[MCR_KEY_TEXT_MAX + MCR_PADDING];
@@ -138,6 +138,8 @@ bool mcr_tool_usage(struct mcr_load *load, char **arguments)
     static struct survey survey;
     if (!read_depth(arguments[1], &survey.depth, load->error) || !mcr_tool_load(load, arguments[0]))
         return false;
+    while (mcr_store_build_index(load->store))
+        continue;
     struct mcr_store_totals totals = mcr_store_totals(load->store);
     struct branch all = {
         .counters = totals.counters, .deadlines = totals.deadlines, .bytes = mcr_pool_live_bytes()};

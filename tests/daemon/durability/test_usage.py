@@ -33,6 +33,13 @@ def test_the_branch_with_the_most_memory_comes_first(daemon, client):
     assert (table["5-0"][1], table["5-1"][1], table["(9983 others)"][1]) == (20_000, 20_000, 9983)
 
 
+def test_an_index_counts_for_its_branch(daemon, client):
+    client.run_all(f"inc {root}-{i}" for root in (1, 2) for i in range(20_000))
+    client.ask("index 2")
+    table = usage(daemon.restart(), 1)
+    assert table["2"][0] > table["1"][0] + 2 * 20_000
+
+
 def test_an_empty_store(daemon):
     assert [row[1:] for row in usage(daemon, 1).values()] == [(0, 0)]
 

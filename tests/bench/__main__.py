@@ -48,6 +48,8 @@ def parse() -> tuple[list[str], Settings]:
     add("--seconds", type=duration, help="of a round, up to 60; default: 0.3")
     add("--valkey", default=os.environ.get("VALKEY", "valkey-server"), metavar="PATH",
         help="a Redis-compatible server; default: $VALKEY, or valkey-server")
+    add("--duckdb", default=os.environ.get("DUCKDB", "duckdb"), metavar="PATH",
+        help="DuckDB's shell; default: $DUCKDB, or duckdb")
     add("--build", type=Path, default=os.environ.get("MEMCOUNTER_BUILD", "build"), metavar="DIR",
         help="the build folder; default: $MEMCOUNTER_BUILD, or build")
     given = parser.parse_intermixed_args()
@@ -59,7 +61,8 @@ def parse() -> tuple[list[str], Settings]:
     if ("compare" in steps) != bool(given.against):
         parser.error("compare and --against go together")
     rounds = 2 if given.quick else 15 if given.against else 3
-    return steps, Settings(given.build.resolve(), given.valkey, given.rounds or rounds,
+    return steps, Settings(given.build.resolve(), given.valkey, given.duckdb,
+                           given.rounds or rounds,
                            given.seconds or (0.06 if given.quick else 0.3),
                            given.quick, given.shape, given.counters, given.against)
 

@@ -32,6 +32,7 @@ class Keys:
 class Settings:
     build: Path
     valkey: str
+    duckdb: str
     rounds: int
     seconds: float  # of a round
     quick: bool

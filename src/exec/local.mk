@@ -8,6 +8,8 @@ libmemcounter_a_SOURCES += \
 	src/exec/freeze.c src/exec/freeze.h \
 	src/exec/handlers.h \
 	src/exec/orders.c \
+	src/exec/query/adding.c src/exec/query/adding.h \
+	src/exec/query/flat.c src/exec/query/flat.h \
 	src/exec/query/grouping.c src/exec/query/grouping.h \
 	src/exec/query/groups.c src/exec/query/groups.h \
 	src/exec/query/indexed.c src/exec/query/indexed.h \

@@ -20,7 +20,7 @@ struct mcr_amount {
 };
 
 /* A sum of amounts, which cannot overflow. */
-struct mcr_total {
+struct __attribute__((packed, aligned(8))) mcr_total {
     mcr_wide_t whole;
     uint64_t fraction;
 };
@@ -57,18 +57,27 @@ MCR_INLINE int mcr_amount_compare(struct mcr_amount a, struct mcr_amount b)
     return mcr_total_compare(mcr_total_of(a), mcr_total_of(b));
 }
 
+MCR_INLINE void mcr_total_join(struct mcr_total *total, struct mcr_total other)
+{
+    bool carries = total->fraction + other.fraction >= MCR_ONE;
+    total->whole += other.whole + carries;
+    total->fraction += other.fraction - (carries ? MCR_ONE : 0);
+}
+
+MCR_INLINE struct mcr_total mcr_total_negated(struct mcr_total total)
+{
+    bool borrows = total.fraction > 0;
+    return (struct mcr_total){-total.whole - borrows, borrows ? MCR_ONE - total.fraction : 0};
+}
+
 MCR_INLINE void mcr_total_add(struct mcr_total *total, struct mcr_amount amount)
 {
-    bool carries = total->fraction + amount.fraction >= MCR_ONE;
-    total->whole += (mcr_wide_t)amount.whole + carries;
-    total->fraction += amount.fraction - (carries ? MCR_ONE : 0);
+    mcr_total_join(total, mcr_total_of(amount));
 }
 
 MCR_INLINE void mcr_total_subtract(struct mcr_total *total, struct mcr_amount amount)
 {
-    bool borrows = total->fraction < amount.fraction;
-    total->whole -= (mcr_wide_t)amount.whole + borrows;
-    total->fraction += (borrows ? MCR_ONE : 0) - amount.fraction;
+    mcr_total_join(total, mcr_total_negated(mcr_total_of(amount)));
 }
 
 /* The store holds any 64-bit value; those who write to it keep to the build's mcr_int_t. */

@@ -139,6 +139,12 @@ MCR_INLINE unsigned mcr_fraction_bytes(unsigned places)
     return howmany(mcr_bit_width(mcr_powers_of_ten[places] - 1), 8);
 }
 
+/* Whether the whole parts of all its rows add up within a word, and so do their digits. */
+MCR_INLINE bool mcr_leaf_has_short_values(const struct mcr_leaf *leaf)
+{
+    return leaf->value_bytes < 8 && leaf->stride - leaf->value_offset - leaf->value_bytes < 8;
+}
+
 /* Or a tag. */
 MCR_INLINE uint64_t mcr_leaf_fraction(const struct mcr_leaf *leaf, unsigned row)
 {

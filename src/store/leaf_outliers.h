@@ -10,7 +10,7 @@
 /* About what a leaf costs beside its own block, in the heap and in its node, and what a node does.
  */
 #define MCR_LEAF_UPKEEP 48
-#define MCR_NODE_UPKEEP 192
+#define MCR_NODE_UPKEEP 216
 
 enum mcr_outliers {
     MCR_NO_OUTLIERS,

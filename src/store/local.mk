@@ -6,6 +6,7 @@ libmemcounter_a_SOURCES += \
 	src/store/cursor.h \
 	src/store/deadlines.c src/store/deadlines.h \
 	src/store/expiry.c src/store/expiry.h \
+	src/store/filter.c src/store/filter.h \
 	src/store/heap.c src/store/heap.h \
 	src/store/indexes/btree.c src/store/indexes/btree.h \
 	src/store/indexes/index.c src/store/indexes/index.h \
@@ -18,6 +19,7 @@ libmemcounter_a_SOURCES += \
 	src/store/judy.c src/store/judy.h \
 	src/store/key.h \
 	src/store/kinds.c src/store/kinds.h \
+	src/store/lanes.h \
 	src/store/leaf.c src/store/leaf.h \
 	src/store/leaf_outliers.c src/store/leaf_outliers.h \
 	src/store/leaf_search.c src/store/leaf_search.h \

@@ -24,14 +24,16 @@ struct mcr_node {
     uint8_t cell_shift;
     uint8_t depth; /* how many levels its keys share */
     bool holds_names;
-    bool has_index; /* both halves say so, and point to it */
+    bool has_index : 1;      /* both halves say so, and point to it */
+    bool may_hold_state : 1; /* see kinds.h; its total is then of no use */
+    struct mcr_node *parent;
+    struct mcr_total total; /* of all the counters below */
     struct mcr_node *twin;
     uint32_t children;
     uint32_t children_planned; /* when the directory was last sized */
     void *index;
     mcr_level_t top; /* no child starts above this; Judy is slow to search an empty stretch */
-    struct mcr_node *parent;
-    uint64_t count; /* of all the counters below */
+    uint64_t count;  /* of all the counters below */
     union {
         int64_t latest;            /* in a tree of deadlines, no leaf below holds a greater value */
         struct mcr_index *members; /* see indexes/index.h */
@@ -143,11 +145,41 @@ MCR_INLINE mcr_child_t mcr_node_find(struct mcr_node *node, mcr_level_t level)
     return mcr_node_confirm(node, level, mcr_node_guess(node, level));
 }
 
-/* Counts counters that came to, or went from, this node and so its ancestors. */
-MCR_INLINE void mcr_node_count(struct mcr_node *node, int64_t change)
+/* What some counters add to each node above them. */
+struct mcr_share {
+    uint64_t count;
+    struct mcr_total total;
+    bool has_state; /* or has a tag, which a bucket may replace in its leaf */
+};
+
+/* Counters have come to this node, and so to its ancestors. */
+MCR_INLINE void mcr_node_gain(struct mcr_node *node, struct mcr_share share)
 {
-    for (; node; node = node->parent)
-        node->count += (uint64_t)change;
+    for (; node; node = node->parent) {
+        node->count += share.count;
+        node->may_hold_state |= share.has_state;
+        mcr_total_join(&node->total, share.total);
+    }
+}
+
+MCR_INLINE void mcr_node_lose(struct mcr_node *node, uint64_t count, struct mcr_total total)
+{
+    mcr_node_gain(node, (struct mcr_share){.count = -count, .total = mcr_total_negated(total)});
+}
+
+/* A counter below this node has changed. */
+MCR_INLINE void mcr_node_note_change(struct mcr_node *node, struct mcr_amount from,
+                                     struct mcr_amount to)
+{
+    if (MCR_LIKELY(from.fraction == 0 && to.fraction == 0)) {
+        for (; node; node = node->parent)
+            node->total.whole += (mcr_wide_t)to.whole - from.whole;
+        return;
+    }
+    struct mcr_share share = {.total = mcr_total_of(mcr_untagged(to)),
+                              .has_state = mcr_is_tag(to.fraction)};
+    mcr_total_subtract(&share.total, mcr_untagged(from));
+    mcr_node_gain(node, share);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "store/rows.h"
 
-#include "store/leaf.h"
+#include "store/lanes.h"
+#include "store/node.h"
 
 void mcr_rows_values(const struct mcr_rows *rows, int64_t *restrict values)
 {
@@ -17,6 +18,53 @@ bool mcr_rows_fractions(const struct mcr_rows *rows, uint64_t *restrict fraction
     for (unsigned i = 0; rows->leaf->may_have_tags && i < rows->count; i++)
         fractions[i] = fractions[i] < MCR_ONE ? fractions[i] : 0;
     return true;
+}
+
+/* Adds up a field of up to seven bytes, at that offset in each row, as an unsigned number. */
+MCR_VECTORIZED static uint64_t add_field(const struct mcr_rows *rows, unsigned offset,
+                                         unsigned bytes, uint64_t flipped_bits)
+{
+    const uint8_t *fields = mcr_leaf_row(rows->leaf, 0) + offset;
+    size_t stride = rows->leaf->stride;
+    uint64_t mask = mcr_mask(8 * bytes);
+    unsigned done = 0;
+    mcr_lanes_t sums = {0};
+    if (mcr_rows_are_run(rows))
+        for (const uint8_t *at = fields + rows->numbers[0] * stride;
+             done + MCR_LANES <= rows->count; done += MCR_LANES, at += MCR_LANES * stride)
+            sums += (MCR_LOAD_LANES(at, stride) & mask) ^ flipped_bits;
+    uint64_t sum = sums[0] + sums[1] + sums[2] + sums[3];
+    for (; done < rows->count; done++)
+        sum += (mcr_load64(fields + rows->numbers[done] * stride) & mask) ^ flipped_bits;
+    return sum;
+}
+
+/* Flipping its sign bit makes a signed field unsigned, and larger by that bit. */
+static mcr_wide_t add_signed_field(const struct mcr_rows *rows, unsigned offset, unsigned bytes)
+{
+    uint64_t sign = UINT64_C(1) << (8 * bytes - 1);
+    return (mcr_wide_t)add_field(rows, offset, bytes, sign) - (mcr_wide_t)sign * rows->count;
+}
+
+struct mcr_total mcr_rows_total(const struct mcr_rows *rows)
+{
+    if (rows->is_node)
+        return rows->node->total;
+    const struct mcr_leaf *leaf = rows->leaf;
+    struct mcr_total total = {0};
+    if (rows->count < MCR_LANES || leaf->may_have_tags || !mcr_leaf_has_short_values(leaf)) {
+        for (unsigned i = 0; i < rows->count; i++)
+            mcr_total_add(&total, mcr_leaf_amount(leaf, rows->numbers[i]));
+        return total;
+    }
+    total.whole = add_signed_field(rows, leaf->value_offset, leaf->value_bytes);
+    if (leaf->places > 0) {
+        unsigned offset = leaf->value_offset + leaf->value_bytes;
+        uint64_t digits = add_field(rows, offset, leaf->stride - offset, 0);
+        total.whole += digits / mcr_powers_of_ten[leaf->places];
+        total.fraction = digits % mcr_powers_of_ten[leaf->places] * mcr_fraction_unit(leaf->places);
+    }
+    return total;
 }
 
 struct mcr_amount mcr_rows_stored(const struct mcr_rows *rows, unsigned nth)
@@ -41,11 +89,17 @@ bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_array *array)
     return true;
 }
 
+struct mcr_column mcr_rows_column(const struct mcr_rows *rows, unsigned level)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    return level < leaf->first ? (struct mcr_column){.base = rows->path[level]}
+                               : leaf->columns[level - leaf->first];
+}
+
 unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *restrict levels)
 {
     const struct mcr_leaf *leaf = rows->leaf;
-    struct mcr_column column = level < leaf->first ? (struct mcr_column){.base = rows->path[level]}
-                                                   : leaf->columns[level - leaf->first];
+    struct mcr_column column = mcr_rows_column(rows, level);
     unsigned count = column.bits ? rows->count : 1;
     for (unsigned i = 0; i < count; i++)
         levels[i] = mcr_column_read(column, mcr_leaf_row(leaf, rows->numbers[i]));

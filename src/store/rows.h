@@ -2,7 +2,7 @@
 #ifndef MCR_STORE_ROWS_H
 #define MCR_STORE_ROWS_H
 
-#include "store/table.h"
+#include "store/leaf.h"
 
 struct mcr_rows {
     unsigned count;          /* up to MCR_ROWS_MAX */
@@ -11,6 +11,7 @@ struct mcr_rows {
     struct mcr_leaf *leaf;   /* NULL, with no rows, for a node in which the scan found no leaf */
     struct mcr_node *node;
     int64_t value_base; /* to be added to the leaf's values; 0 for counters */
+    bool is_node;       /* no rows, but all of the node matches; see mcr_walk's `totals_from` */
 };
 
 /* Called for each leaf that a scan reads, even with no match in it. False ends the scan. */
@@ -21,6 +22,15 @@ void mcr_rows_values(const struct mcr_rows *rows, int64_t *values);
 
 /* False, with none written, if the leaf has only whole values. */
 MCR_CHECKED bool mcr_rows_fractions(const struct mcr_rows *rows, uint64_t *fractions);
+
+/* The total of the matches, without the `value_base`. */
+struct mcr_total mcr_rows_total(const struct mcr_rows *rows);
+
+/* Whether the matches are neighbours in their leaf. There is at least one. */
+MCR_INLINE bool mcr_rows_are_run(const struct mcr_rows *rows)
+{
+    return rows->numbers[rows->count - 1] - rows->numbers[0] + 1U == rows->count;
+}
 
 /* The value of the nth match, with its tag if it has one. */
 struct mcr_amount mcr_rows_stored(const struct mcr_rows *rows, unsigned nth);
@@ -44,6 +54,9 @@ struct mcr_row_array {
 
 /* False unless the matches are stored in that form, as those of a full sketch are. */
 MCR_CHECKED bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_array *array);
+
+/* The column of a level, counted from 0. One that lies above the leaf has no bits. */
+struct mcr_column mcr_rows_column(const struct mcr_rows *rows, unsigned level);
 
 /* One level, counted from 0, which every key must have. Returns 1 if all share it, else count. */
 unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *levels);

@@ -172,6 +172,15 @@ bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct 
     return mcr_walk(&store->counters, &walk);
 }
 
+bool mcr_store_scan_totals(struct mcr_store *store, struct mcr_pattern pattern, unsigned depth,
+                           mcr_visitor *visit, void *context)
+{
+    struct mcr_walk walk = {
+        .pattern = pattern, .totals_from = depth, .visit = visit, .context = context};
+    walk.pattern.hides_state = true;
+    return mcr_walk(&store->counters, &walk);
+}
+
 struct tally {
     uint64_t count;
     mcr_visitor *visit;

@@ -140,6 +140,10 @@ void mcr_store_append(struct mcr_store *store, const struct mcr_table *table);
 bool mcr_store_scan(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_key after,
                     mcr_visitor *visit, void *context);
 
+/* Visits the matches that are no state. A branch at `depth` or deeper may come as one node. */
+bool mcr_store_scan_totals(struct mcr_store *store, struct mcr_pattern pattern, unsigned depth,
+                           mcr_visitor *visit, void *context);
+
 /*
  * As a scan, but adds the matches to `*count`, and visits no branch that matches whole.
  * `visit` may be NULL.

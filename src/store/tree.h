@@ -59,6 +59,12 @@ MCR_INLINE uint64_t mcr_tree_names_ever(const struct mcr_tree *tree)
     return tree->names ? tree->names->texts.count + tree->names->dropped : 0;
 }
 
+/* The id of the mark of sketches; MCR_NO_NAME while the store has none. */
+MCR_INLINE mcr_level_t mcr_tree_sketch_mark(const struct mcr_tree *tree)
+{
+    return tree->names && tree->names->sketch_id ? tree->names->sketch_id - 1 : MCR_NO_NAME;
+}
+
 /* tree_seek.c */
 
 void mcr_tree_seek(struct mcr_tree *tree, struct mcr_cursor *cursor);
@@ -101,6 +107,8 @@ void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, struct m
 MCR_INLINE void mcr_tree_write_amount(struct mcr_tree *tree, struct mcr_cursor *cursor,
                                       struct mcr_amount value)
 {
+    if (MCR_LIKELY(cursor->presence == MCR_COUNTER))
+        mcr_node_note_change(cursor->node, mcr_leaf_stored(cursor->leaf, cursor->row), value);
     if (MCR_LIKELY(cursor->presence == MCR_COUNTER && mcr_leaf_fits_value(cursor->leaf, value)))
         mcr_leaf_set_value(cursor->leaf, cursor->row, value);
     else

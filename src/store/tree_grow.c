@@ -24,6 +24,52 @@ static unsigned end_of_kind(const struct mcr_table *table, unsigned depth, unsig
     return to;
 }
 
+static const struct mcr_tree *tree_of(const struct mcr_node *node)
+{
+    while (node->parent)
+        node = node->parent;
+    return (const struct mcr_tree *)node; /* which starts with its root */
+}
+
+static struct mcr_share share_of_rows(const struct mcr_node *node, const struct mcr_table *table,
+                                      unsigned from, unsigned to)
+{
+    struct mcr_share share = {.count = to - from};
+    mcr_level_t mark = mcr_tree_sketch_mark(tree_of(node));
+    for (unsigned row = from; row < to; row++)
+        share.total.whole += table->values[row];
+    for (unsigned row = from; table->has_fractions && row < to; row++) {
+        struct mcr_amount stored = mcr_table_amount(table, row);
+        share.total.whole -= stored.whole;
+        mcr_total_add(&share.total, mcr_untagged(stored));
+        share.has_state |= mcr_is_tag(stored.fraction);
+    }
+    for (unsigned row = from; mark != MCR_NO_NAME && row < to; row++) {
+        unsigned depth = mcr_key_of_shape(NULL, table->shapes[row]).depth;
+        share.has_state |= depth > 2 && mcr_table_has_name(table, row, depth - 2) &&
+                           table->levels[depth - 2][row] == mark;
+    }
+    return share;
+}
+
+static struct mcr_share share_of_one(const struct mcr_tree *tree, struct mcr_key key,
+                                     struct mcr_amount value)
+{
+    bool is_word = mcr_may_be_word(key) && key.levels[key.depth - 2] == mcr_tree_sketch_mark(tree);
+    return (struct mcr_share){1, mcr_total_of(mcr_untagged(value)),
+                              is_word || mcr_is_tag(value.fraction)};
+}
+
+/* For a new node, whose ancestors have those rows already. */
+static void start_with(struct mcr_node *node, const struct mcr_table *table, unsigned from,
+                       unsigned to)
+{
+    struct mcr_share share = share_of_rows(node, table, from, to);
+    node->count = share.count;
+    node->total = share.total;
+    node->may_hold_state = share.has_state;
+}
+
 static void place(struct mcr_node *node, mcr_level_t start, const struct mcr_table *table,
                   unsigned from, unsigned to);
 
@@ -34,7 +80,7 @@ static void burst(struct mcr_node *parent, const struct mcr_table *table, unsign
     unsigned depth = parent->depth + 1U;
     struct mcr_node *node = mcr_node_create(parent, table->levels[parent->depth][from],
                                             mcr_table_has_name(table, from, depth));
-    node->count = to - from;
+    start_with(node, table, from, to);
     int64_t latest = 0;
     for (unsigned row = from; row < to; row++)
         latest = MAX(latest, table->values[row]);
@@ -43,7 +89,7 @@ static void burst(struct mcr_node *parent, const struct mcr_table *table, unsign
     place(node, 0, table, from, middle);
     if (middle < to) {
         struct mcr_node *twin = mcr_node_make_half(node, true);
-        twin->count = to - middle;
+        start_with(twin, table, middle, to);
         place(twin, 0, table, middle, to);
     }
 }
@@ -125,7 +171,7 @@ static struct mcr_leaf *cover_gap(struct mcr_node *node, mcr_level_t level, mcr_
     return mcr_child_leaf(next);
 }
 
-static void insert(struct mcr_cursor *cursor, struct mcr_amount value)
+static void insert(const struct mcr_tree *tree, struct mcr_cursor *cursor, struct mcr_amount value)
 {
     struct mcr_node *node =
         mcr_node_make_half(cursor->node, mcr_set_has(cursor->key.names, cursor->node->depth));
@@ -133,7 +179,7 @@ static void insert(struct mcr_cursor *cursor, struct mcr_amount value)
     mcr_level_t gap = 0;
     struct mcr_leaf *leaf = cursor->leaf ? cursor->leaf : cover_gap(node, level, &gap);
     unsigned row = cursor->leaf ? cursor->row : 0;
-    mcr_node_count(node, 1);
+    mcr_node_gain(node, share_of_one(tree, cursor->key, value));
 
     bool needs_review = leaf && leaf->may_have_outliers && leaf->count == leaf->capacity;
     if (leaf && !needs_review && mcr_leaf_accepts(leaf, cursor->key, value)) {
@@ -176,7 +222,7 @@ void mcr_tree_reshape(struct mcr_tree *tree, struct mcr_cursor *cursor, struct m
     mcr_tree_count_change(tree, cursor->leaf);
     if (cursor->presence == MCR_MISSING) {
         tree->deepest = MAX(tree->deepest, cursor->key.depth);
-        insert(cursor, value);
+        insert(tree, cursor, value);
         return;
     }
     mcr_table_clear(&scratch);
@@ -209,7 +255,7 @@ static void append_to(struct mcr_node *node, const struct mcr_table *table, unsi
     mcr_level_t level = table->levels[node->depth][from];
     mcr_level_t last_level = MCR_LEVEL_MAX;
     mcr_child_t last = mcr_node_floor(node, &last_level);
-    mcr_node_count(node, to - from);
+    mcr_node_gain(node, share_of_rows(node, table, from, to));
     if (last && !mcr_child_is_node(last)) {
         struct mcr_leaf *leaf = mcr_child_leaf(last);
         last_level = mcr_leaf_level(leaf, leaf->count - 1U, node->depth);

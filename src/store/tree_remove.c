@@ -117,8 +117,8 @@ static void cut_rows(struct mcr_tree *tree, const struct mcr_rows *rows)
     struct mcr_leaf *leaf = rows->leaf;
     mcr_level_t level = mcr_leaf_level(leaf, 0, rows->node->depth);
     mcr_tree_count_change(tree, leaf);
+    mcr_node_lose(rows->node, rows->count, mcr_rows_total(rows));
     mcr_leaf_remove(leaf, rows->numbers, rows->count);
-    mcr_node_count(rows->node, -(int64_t)rows->count);
     bool is_roomy =
         leaf->count == 0 || leaf->capacity > leaf->count + 2 * mcr_leaf_spare_rows(leaf->count);
     if (is_roomy && !shrink_leaf(rows->node, level, leaf))
@@ -147,7 +147,7 @@ static bool discard_leaf(struct mcr_tree *tree, const struct mcr_rows *rows)
     mcr_level_t start = mcr_leaf_level(leaf, 0, leaf->first);
     mcr_node_floor(rows->node, &start);
     mcr_node_detach(rows->node, start);
-    mcr_node_count(rows->node, -(int64_t)leaf->count);
+    mcr_node_lose(rows->node, rows->count, mcr_rows_total(rows));
     mcr_tree_count_change(tree, NULL);
     memcpy(discard(tree, child, garbage), rows->path, leaf->first * sizeof *rows->path);
     return true;
@@ -181,7 +181,7 @@ static bool remove_node(void *context, struct mcr_node *node)
     if (node->count > removal->left)
         return false;
     removal->left -= node->count;
-    mcr_node_count(node->parent, -(int64_t)node->count);
+    mcr_node_lose(node->parent, node->count, node->total);
     mcr_node_detach(node->parent, node->level);
     mcr_tree_count_change(tree, NULL);
     struct mcr_key key = mcr_node_key(node, discard_node(tree, node));

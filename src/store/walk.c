@@ -1,188 +1,18 @@
 #include "store/walk.h"
 
+#include "store/filter.h"
 #include "store/leaf_search.h"
 #include "store/names/names.h"
 
 #define PREFETCHED_SIZE_MAX ((size_t)4096)
+#define AHEAD_MAX 8U
+#define ROWS_AHEAD 2
 
 struct walker {
     struct mcr_tree *tree;
     const struct mcr_walk *walk;
-    mcr_level_t mark; /* of the sketches that are to be hidden; MCR_NO_NAME if there are none */
     mcr_level_t path[MCR_TREE_LEVELS_MAX];
 };
-
-#define FOUR(n) (n), (n) + 1, (n) + 2, (n) + 3
-#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
-#define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
-
-static const uint8_t every_row[MCR_ROWS_MAX] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
-                                                SIXTY_FOUR(192)};
-
-/* Narrows the rows, into `kept`, to those with a level from `low` to `high`. */
-static void keep_range(struct mcr_rows *rows, uint8_t *kept, unsigned level, mcr_level_t low,
-                       mcr_level_t high)
-{
-    const struct mcr_leaf *leaf = rows->leaf;
-    struct mcr_column column = leaf->columns[level - leaf->first];
-    mcr_level_t top = column.base | mcr_mask(column.bits);
-    if (low <= column.base && top <= high)
-        return;
-    const uint8_t *first_row = mcr_leaf_row(leaf, 0);
-    const uint8_t *numbers = rows->numbers;
-    size_t stride = leaf->stride;
-    unsigned offered = low <= top && column.base <= high ? rows->count : 0;
-    unsigned count = 0;
-    for (unsigned i = 0; i < offered; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): rows->count of them are set */
-        uint8_t number = numbers[i];
-        kept[count] = number;
-        /* Each row is written and only a match is counted, so that nothing is mispredicted. */
-        count += mcr_column_read(column, first_row + number * stride) - low <= high - low;
-    }
-    rows->numbers = kept;
-    rows->count = count;
-}
-
-static void keep_deep(struct mcr_rows *rows, uint8_t *kept, unsigned depth)
-{
-    unsigned count = 0;
-    for (unsigned i = 0; i < rows->count; i++) {
-        kept[count] = rows->numbers[i];
-        count += mcr_leaf_depth(rows->leaf, rows->numbers[i]) >= depth;
-    }
-    rows->numbers = kept;
-    rows->count = count;
-}
-
-/* Keeps the rows whose name at that level lies in the pattern's span. */
-static void keep_span(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
-                      unsigned level)
-{
-    mcr_level_t last_id = MCR_NO_NAME;
-    bool holds = false;
-    unsigned count = 0;
-    for (unsigned i = 0; i < rows->count; i++) {
-        mcr_level_t id = mcr_leaf_level(rows->leaf, rows->numbers[i], level);
-        if (id != last_id)
-            holds = mcr_span_holds(&walker->walk->pattern, level,
-                                   mcr_names_text(walker->tree->names, id));
-        last_id = id;
-        kept[count] = rows->numbers[i];
-        count += holds;
-    }
-    rows->numbers = kept;
-    rows->count = count;
-}
-
-static bool has_level(const struct mcr_rows *rows, struct mcr_column column, mcr_level_t level)
-{
-    if ((level ^ column.base) & ~mcr_mask(column.bits))
-        return false;
-    const uint8_t *cells = mcr_leaf_row(rows->leaf, 0) + column.offset;
-    size_t stride = rows->leaf->stride;
-    uint64_t mask = mcr_mask(column.bits) << column.shift;
-    uint64_t wanted = (level ^ column.base) << column.shift;
-    for (unsigned i = 0; i < rows->count; i++)
-        if ((mcr_load64(cells + rows->numbers[i] * stride) & mask) == wanted)
-            return true;
-    return false;
-}
-
-/* Drops the words of sketches that have the mark at that level. */
-static void drop_words(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
-                       unsigned level)
-{
-    const struct mcr_leaf *leaf = rows->leaf;
-    bool is_above = level < leaf->first;
-    if (is_above ? walker->path[level] != walker->mark
-                 : !has_level(rows, leaf->columns[level - leaf->first], walker->mark))
-        return;
-    unsigned count = 0;
-    for (unsigned i = 0; i < rows->count; i++) {
-        uint8_t row = rows->numbers[i];
-        struct mcr_key shape = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
-        kept[count] = row;
-        count += shape.depth != level + 2 || !mcr_set_has(shape.names, level) ||
-                 mcr_set_has(shape.names, level + 1) ||
-                 mcr_leaf_level(leaf, row, level + 1) >= MCR_SKETCH_WORDS ||
-                 (!is_above && mcr_leaf_level(leaf, row, level) != walker->mark);
-    }
-    rows->numbers = kept;
-    rows->count = count;
-}
-
-static void drop_buckets(struct mcr_rows *rows, uint8_t *kept)
-{
-    unsigned count = 0;
-    for (unsigned i = 0; i < rows->count; i++) {
-        uint8_t row = rows->numbers[i];
-        kept[count] = row;
-        count += mcr_leaf_fraction(rows->leaf, row) != MCR_BUCKET_TAG;
-    }
-    rows->numbers = kept;
-    rows->count = count;
-}
-
-static void drop_state(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept)
-{
-    const struct mcr_leaf *leaf = rows->leaf;
-    if (leaf->may_have_tags)
-        drop_buckets(rows, kept);
-    unsigned shortest = MAX(leaf->shape_bytes > 0 ? leaf->first + 1U : leaf->width, 3U);
-    for (unsigned depth = shortest; walker->mark != MCR_NO_NAME && depth <= leaf->width; depth++)
-        if (mcr_set_has(leaf->names, depth - 2))
-            drop_words(walker, rows, kept, depth - 2);
-}
-
-/* The rows are all deep enough, and their levels are within the pattern's ranges. */
-static void keep_by_names(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept)
-{
-    const struct mcr_pattern *pattern = &walker->walk->pattern;
-    const struct mcr_leaf *leaf = rows->leaf;
-    for (unsigned level = leaf->first; level < pattern->depth && rows->count > 0; level++) {
-        if (!mcr_set_has(pattern->stars, level))
-            *rows = mcr_rows_of_kind(rows, level, mcr_set_has(pattern->names, level), kept);
-        if (mcr_pattern_is_span(pattern, level))
-            keep_span(walker, rows, kept, level);
-    }
-}
-
-/* Sets `rows` to the run that the first column allows, and `walk->after` if it is `bounded`. */
-static void keep_run(struct mcr_rows *rows, const struct mcr_walk *walk, bool bounded)
-{
-    const struct mcr_leaf *leaf = rows->leaf;
-    unsigned from = 0;
-    unsigned to = leaf->count;
-    if (leaf->first < walk->pattern.depth) {
-        mcr_level_t high = walk->pattern.high[leaf->first];
-        from = mcr_leaf_first_from(leaf, walk->pattern.low[leaf->first]);
-        to = high < MCR_LEVEL_MAX ? mcr_leaf_first_from(leaf, high + 1) : to;
-    }
-    if (bounded) {
-        unsigned row = 0;
-        bool same = mcr_leaf_search(leaf, walk->after, &row) == MCR_COUNTER;
-        from = MIN(MAX(from, row + same), to);
-    }
-    rows->numbers = every_row + from;
-    rows->count = walk->pattern.depth <= leaf->width ? to - from : 0;
-}
-
-/* Narrows the rows by the pattern's levels from `from` on. There are none if it is too deep. */
-MCR_INLINE void keep_matches(const struct walker *walker, struct mcr_rows *rows, uint8_t *kept,
-                             unsigned from)
-{
-    const struct mcr_pattern *pattern = &walker->walk->pattern;
-    const struct mcr_leaf *leaf = rows->leaf;
-    for (unsigned level = from; level < pattern->depth && rows->count > 0; level++)
-        keep_range(rows, kept, level, pattern->low[level], pattern->high[level]);
-    if (leaf->shape_bytes > 0 && pattern->depth > leaf->first + 1U)
-        keep_deep(rows, kept, pattern->depth);
-    if (leaf->names | pattern->names)
-        keep_by_names(walker, rows, kept);
-    if (pattern->hides_state)
-        drop_state(walker, rows, kept);
-}
 
 static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_leaf *leaf,
                       bool bounded)
@@ -191,9 +21,9 @@ static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_l
     struct mcr_rows rows = {
         .path = walker->path, .leaf = leaf, .node = node, .value_base = walker->tree->value_base};
     uint8_t kept[MCR_ROWS_MAX];
-    keep_run(&rows, walk, bounded);
+    mcr_filter_run(&rows, &walk->pattern, bounded ? &walk->after : NULL);
     walker->tree->scanned += MAX(rows.count, 1);
-    keep_matches(walker, &rows, kept, leaf->first + 1U);
+    mcr_filter_rows(walker->tree, &walk->pattern, &rows, kept);
     return walk->visit(walk->context, &rows);
 }
 
@@ -202,7 +32,7 @@ static bool matches_all(const struct walker *walker, struct mcr_node *node)
 {
     const struct mcr_pattern *pattern = &walker->walk->pattern;
     unsigned level = node->depth;
-    if (pattern->hides_state || pattern->depth > level + 1)
+    if ((pattern->hides_state && node->may_hold_state) || pattern->depth > level + 1)
         return false;
     if (pattern->depth <= level || mcr_set_has(pattern->stars, level))
         return true;
@@ -253,6 +83,13 @@ static bool pass_by(const struct walker *walker, struct mcr_node *node)
     return walker->walk->visit(walker->walk->context, &none);
 }
 
+static bool visit_whole(const struct walker *walker, struct mcr_node *node)
+{
+    struct mcr_rows all = {.path = walker->path, .node = node, .is_node = node->count > 0};
+    walker->tree->scanned++;
+    return walker->walk->visit(walker->walk->context, &all);
+}
+
 static bool name_fits(const struct walker *walker, unsigned level, mcr_level_t id)
 {
     const struct mcr_pattern *pattern = &walker->walk->pattern;
@@ -276,6 +113,9 @@ static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child
         return pass_by(walker, node);
     bounded = bounded && node->level == walk->after.levels[parent->depth] &&
               node->depth < walk->after.depth;
+    if (walk->totals_from > 0 && node->depth >= walk->totals_from && !bounded &&
+        !node->may_hold_state && matches_all(walker, node))
+        return visit_whole(walker, node);
     if (!bounded && walk->take_node && matches_all(walker, node) &&
         walk->take_node(walk->context, node))
         return true;
@@ -285,19 +125,52 @@ static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child
     return go_on;
 }
 
-/* As mcr_node_next. If that is a leaf, it is taken to be as large as the one before it. */
-static mcr_child_t prefetch_next(const struct mcr_node *half, mcr_child_t leaf, mcr_level_t *start)
+/*
+ * The children that follow the present one, looked up early so that memory can bring them. Many
+ * walks end in their first leaf, so it looks only as far ahead as the walk has come.
+ */
+struct ahead {
+    uint64_t changes; /* of the tree, when they were looked up */
+    unsigned taken;
+    unsigned found;
+    bool is_at_end;
+    mcr_level_t starts[AHEAD_MAX]; /* a ring */
+    mcr_child_t children[AHEAD_MAX];
+};
+
+/* As mcr_node_next. A leaf's header is fetched first, and its rows when its turn is near. */
+static mcr_child_t next_child(const struct walker *walker, const struct mcr_node *half,
+                              struct ahead *ahead, mcr_level_t *start)
 {
-    mcr_child_t next = mcr_node_next(half, start);
-    if (next && !mcr_child_is_node(next))
-        mcr_prefetch(next, MIN(mcr_leaf_size(mcr_child_leaf(leaf)), PREFETCHED_SIZE_MAX));
-    return next;
+    if (ahead->changes != walker->tree->changes) {
+        ahead->changes = walker->tree->changes;
+        ahead->taken = ahead->found = 0;
+        ahead->is_at_end = false;
+    }
+    mcr_level_t last =
+        ahead->found > ahead->taken ? ahead->starts[(ahead->found - 1) % AHEAD_MAX] : *start;
+    while (!ahead->is_at_end && ahead->found - ahead->taken < MIN(ahead->taken + 1, AHEAD_MAX)) {
+        mcr_child_t child = mcr_node_next(half, &last);
+        ahead->is_at_end = !child;
+        __builtin_prefetch(child);
+        ahead->starts[ahead->found % AHEAD_MAX] = last;
+        ahead->children[ahead->found % AHEAD_MAX] = child;
+        ahead->found += child != NULL;
+    }
+    if (ahead->taken == ahead->found)
+        return NULL;
+    if (ahead->found - ahead->taken > ROWS_AHEAD) {
+        mcr_child_t soon = ahead->children[(ahead->taken + ROWS_AHEAD) % AHEAD_MAX];
+        if (!mcr_child_is_node(soon))
+            mcr_prefetch(soon, MIN(mcr_leaf_size(mcr_child_leaf(soon)), PREFETCHED_SIZE_MAX));
+    }
+    *start = ahead->starts[ahead->taken % AHEAD_MAX];
+    return ahead->children[ahead->taken++ % AHEAD_MAX];
 }
 
 /*
  * Walks the children of one kind that the pattern's range allows, and sets `*found` if there was
- * one. The first may be a leaf that starts below the range. The next child is looked up early, to
- * be prefetched, and again if a callback has changed the tree meanwhile.
+ * one. The first may be a leaf that starts below the range.
  */
 static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded, bool *found)
 {
@@ -319,23 +192,14 @@ static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded
         start = low;
         child = mcr_node_next(half, &start);
     }
-    for (mcr_level_t first = start, prefetched = start; child && start <= high;) {
+    struct ahead ahead = {.changes = walker->tree->changes};
+    for (mcr_level_t prefetched = start; child && start <= high;) {
         *found = true;
         if (start > prefetched && mcr_child_is_node(child))
             prefetched = look_ahead(walker, half, start);
-        /* Many walks end in their first leaf, so only the later ones fetch their successor. */
-        bool peeks = start > first && !mcr_child_is_node(child);
-        mcr_level_t next_start = start;
-        mcr_child_t next = peeks ? prefetch_next(half, child, &next_start) : NULL;
-        uint64_t changes = walker->tree->changes;
         if (!walk_child(walker, half, child, bounded && start <= low))
             return false;
-        if (!peeks || walker->tree->changes != changes) {
-            next_start = start;
-            next = mcr_node_next(half, &next_start);
-        }
-        child = next;
-        start = next_start;
+        child = next_child(walker, half, &ahead, &start);
     }
     return true;
 }
@@ -362,9 +226,6 @@ bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
     struct walker walker;
     walker.tree = tree;
     walker.walk = walk;
-    walker.mark = MCR_NO_NAME;
-    if (walk->pattern.hides_state && tree->names->sketch_id)
-        walker.mark = tree->names->sketch_id - 1;
     return walk_node(&walker, &tree->root, walk->after.depth > 0);
 }
 
@@ -372,7 +233,8 @@ void mcr_walk_reached(const struct mcr_rows *rows, struct mcr_entry *entry)
 {
     if (rows->leaf) {
         struct mcr_rows last = *rows;
-        last.numbers = &every_row[rows->leaf->count - 1];
+        uint8_t number = (uint8_t)(rows->leaf->count - 1);
+        last.numbers = &number;
         entry->key = mcr_rows_get(&last, 0, entry->levels, &entry->value);
         return;
     }

@@ -10,6 +10,11 @@ struct mcr_walk {
     struct mcr_pattern pattern;
     struct mcr_key after; /* only keys greater than this */
     mcr_visitor *visit;
+    /*
+     * If set, a node at that depth or deeper whose keys all match is visited as a whole, with no
+     * rows, unless it may hold state.
+     */
+    unsigned totals_from;
     /* If set, is offered each node whose keys all match. True means that it dealt with them. */
     bool (*take_node)(void *context, struct mcr_node *node);
     /* If set, is called when the walk has been through a node other than the root. */

@@ -180,6 +180,7 @@ struct comparison {
     struct mcr_key after;
     size_t next; /* in the model */
     uint64_t count;
+    struct mcr_total total;
 };
 
 static const struct model_entry *next_expected(struct comparison *comparison)
@@ -199,6 +200,8 @@ static bool compare_rows(void *context, const struct mcr_rows *rows)
     int64_t values[MCR_ROWS_MAX];
     mcr_level_t column[MCR_ROWS_MAX];
     unsigned level = random_below(MAX(comparison->pattern.depth, 1U));
+    for (unsigned i = 0; i < rows->count; i++)
+        mcr_total_add(&comparison->total, mcr_rows_amount(rows, i));
     unsigned distinct = rows->count ? mcr_rows_levels(rows, level, column) : 0;
     mcr_rows_values(rows, values);
     for (unsigned i = 0; i < rows->count; i++, comparison->count++) {
@@ -214,15 +217,24 @@ static bool compare_rows(void *context, const struct mcr_rows *rows)
     return true;
 }
 
+static bool add_totals(void *total, const struct mcr_rows *rows)
+{
+    mcr_total_join(total, mcr_rows_total(rows));
+    return true;
+}
+
 static void compare_scan(struct mcr_pattern pattern, struct mcr_key after)
 {
-    struct comparison comparison = {pattern, after, 0, 0};
+    struct comparison comparison = {.pattern = pattern, .after = after};
     uint64_t count = 0;
     purge(pattern, MCR_USE_MATCHES);
     assert_true(mcr_store_scan(store, pattern, after, compare_rows, &comparison));
     assert_null(next_expected(&comparison));
     assert_true(mcr_store_count(store, pattern, &count, NULL, NULL));
     assert_true(after.depth > 0 || count == comparison.count);
+    struct mcr_total total = {0};
+    assert_true(mcr_store_scan_totals(store, pattern, 1 + random_below(3), add_totals, &total));
+    assert_true(after.depth > 0 || mcr_total_compare(total, comparison.total) == 0);
 }
 
 static void scan_some(void)

@@ -8,7 +8,7 @@
 /* Answers with the totals of these groups, in this order. */
 bool mcr_answer_groups(struct mcr_query *query, const struct mcr_group *groups, size_t count);
 
-/* The same for those of a table, in the order of their levels. */
-bool mcr_answer_by_level(struct mcr_query *query, struct mcr_groups *groups);
+/* The same, after sorting them by their levels. */
+bool mcr_answer_by_level(struct mcr_query *query, struct mcr_group *groups, size_t count);
 
 #endif

@@ -12,28 +12,31 @@ enum {
     HUGE_FROM = 16 << 20
 };
 
-/* A big table gets pages of its own, which go straight back to the kernel. */
-static bool is_mapped(size_t capacity)
+static bool is_mapped(size_t size)
 {
-    return capacity * sizeof(struct mcr_group) >= MCR_HUGE_PAGE / 2;
+    return size >= MCR_HUGE_PAGE / 2;
 }
 
-static struct mcr_group *new_slots(size_t capacity)
+void *mcr_query_memory(size_t size)
 {
-    size_t size = capacity * sizeof(struct mcr_group);
-    struct mcr_group *slots = is_mapped(capacity) ? mcr_pages_map(size) : malloc(size);
-    if (slots && size >= HUGE_FROM)
-        mcr_pages_advise(slots, size, true);
+    void *memory = is_mapped(size) ? mcr_pages_map(size) : malloc(size);
+    if (memory && size >= HUGE_FROM)
+        mcr_pages_advise(memory, size, true);
     /* New pages are zeros already, but one that is read before it is written faults twice. */
-    return slots ? memset(slots, 0, size) : NULL;
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void mcr_query_memory_free(void *memory, size_t size)
+{
+    if (is_mapped(size))
+        mcr_pages_unmap(memory, size);
+    else
+        free(memory);
 }
 
 void mcr_groups_free(struct mcr_groups *groups)
 {
-    if (is_mapped(groups->capacity))
-        mcr_pages_unmap(groups->slots, groups->capacity * sizeof *groups->slots);
-    else
-        free(groups->slots);
+    mcr_query_memory_free(groups->slots, groups->capacity * sizeof *groups->slots);
 }
 
 /* Small levels spread evenly under one multiplication. The seed keeps any set from clustering. */
@@ -72,7 +75,7 @@ bool mcr_groups_reserve(struct mcr_groups *groups, size_t more)
         grown.seed = (uint64_t)mcr_clock_steady() * 0xd6e8feb86659fd93 | 1;
     while (grown.capacity < needed)
         grown.capacity *= 2;
-    grown.slots = new_slots(grown.capacity);
+    grown.slots = mcr_query_memory(grown.capacity * sizeof *grown.slots);
     if (!grown.slots)
         return false;
     for (size_t slot = 0; slot < groups->capacity; slot++) {

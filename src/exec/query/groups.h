@@ -40,11 +40,23 @@ MCR_INLINE struct mcr_total mcr_group_total(const struct mcr_group *group)
                               group->fraction};
 }
 
+MCR_INLINE void mcr_group_add_total(struct mcr_group *group, struct mcr_total total)
+{
+    mcr_total_join(&total, mcr_group_total(group));
+    group->total = (int64_t)total.whole;
+    group->fraction = total.fraction;
+    group->carries = (int32_t)((total.whole - group->total) >> 64);
+}
+
 /* The group's level as a key of its own. */
 MCR_INLINE struct mcr_key mcr_group_key(const struct mcr_group *group)
 {
     return (struct mcr_key){&group->level, 1, group->is_name};
 }
+
+/* Zeros for a query's own use, or NULL. A big block goes straight back to the kernel. */
+void *mcr_query_memory(size_t size);
+void mcr_query_memory_free(void *memory, size_t size);
 
 /* Makes room for that many more groups. */
 MCR_CHECKED bool mcr_groups_reserve(struct mcr_groups *groups, size_t more);

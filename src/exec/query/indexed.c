@@ -15,16 +15,6 @@ static struct mcr_key whole_branch(struct mcr_pattern pattern)
     return mcr_pattern_is_key(&pattern) ? mcr_pattern_key(pattern) : MCR_NO_KEY;
 }
 
-bool mcr_indexed_sum(struct mcr_store *store, struct mcr_pattern pattern, struct mcr_total *total)
-{
-    struct mcr_key branch = whole_branch(pattern);
-    struct mcr_indexed index;
-    if (branch.depth == 0 || !mcr_sorted_find_index(store, branch, &index))
-        return false;
-    *total = index.total;
-    return true;
-}
-
 /* For a command whose groups are the members of one branch. */
 static bool find_index(const struct mcr_query *query, struct mcr_key *branch,
                        struct mcr_indexed *index)

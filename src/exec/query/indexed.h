@@ -4,9 +4,6 @@
 
 #include "exec/query/query.h"
 
-MCR_CHECKED bool mcr_indexed_sum(struct mcr_store *store, struct mcr_pattern pattern,
-                                 struct mcr_total *total);
-
 /* Makes the ranks among up to MCR_LOCATE_MAX commands quick. It is never required. */
 void mcr_indexed_prefetch_ranks(struct mcr_store *store, const struct mcr_command *commands,
                                 size_t count);

@@ -1,6 +1,6 @@
 /* The commands on all the matches of a pattern: sum and its guards, count, list, buckets and del.
  */
-#include "exec/query/indexed.h"
+#include "exec/query/query.h"
 #include "exec/writes.h"
 
 enum condition {
@@ -16,8 +16,7 @@ static bool sum_if(struct mcr_context *context, struct mcr_command *command,
     struct mcr_total total;
     bool has_matches;
     struct mcr_pattern pattern = mcr_command_resolve(context->store, command);
-    if (!mcr_indexed_sum(context->store, pattern, &total) &&
-        !mcr_query_sum(&query, pattern, &total, &has_matches))
+    if (!mcr_query_sum(&query, pattern, &total, &has_matches))
         return mcr_query_give_up(&query);
     bool is_below = mcr_total_compare(total, mcr_total_of(mcr_command_amount(command))) < 0;
     if (condition != ALWAYS && is_below != (condition == BELOW))

@@ -31,37 +31,26 @@ bool mcr_query_scan(struct mcr_query *query, struct mcr_pattern pattern, struct 
            mcr_store_scan(query->context->store, pattern, after, visit, query);
 }
 
+bool mcr_query_scan_totals(struct mcr_query *query, struct mcr_pattern pattern, unsigned depth,
+                           mcr_visitor *visit)
+{
+    return mcr_context_may_scan(query->context) &&
+           mcr_store_scan_totals(query->context->store, pattern, depth, visit, query);
+}
+
 struct summing {
     struct mcr_query query;
     struct mcr_total total;
     bool has_matches;
 };
 
-static void add_fractions(struct mcr_total *total, const uint64_t *fractions, unsigned count)
-{
-    mcr_uwide_t sum = 0;
-    for (unsigned i = 0; i < count; i++)
-        sum += fractions[i];
-    mcr_total_add(total, (struct mcr_amount){(int64_t)(sum / MCR_ONE), (uint64_t)(sum % MCR_ONE)});
-}
-
 static bool add_rows(void *context, const struct mcr_rows *rows)
 {
     struct summing *summing = context;
-    int64_t values[MCR_ROWS_MAX];
-    /* Summed as halves, neither of which can overflow. */
-    int64_t high = 0;
-    int64_t low = 0;
-    mcr_rows_values(rows, values);
-    for (unsigned i = 0; i < rows->count; i++) {
-        high += values[i] >> 32;
-        low += values[i] & UINT32_MAX;
+    if (rows->count > 0 || rows->is_node) {
+        mcr_total_join(&summing->total, mcr_rows_total(rows));
+        summing->has_matches = true;
     }
-    summing->total.whole += (mcr_wide_t)high * (INT64_C(1) << 32) + low;
-    uint64_t fractions[MCR_ROWS_MAX];
-    if (mcr_rows_fractions(rows, fractions))
-        add_fractions(&summing->total, fractions, rows->count);
-    summing->has_matches |= rows->count > 0;
     return mcr_query_goes_on(context, rows);
 }
 
@@ -69,8 +58,7 @@ bool mcr_query_sum(struct mcr_query *query, struct mcr_pattern pattern, struct m
                    bool *has_matches)
 {
     struct summing summing = {.query = *query};
-    pattern.hides_state = true;
-    bool is_whole = mcr_query_scan(&summing.query, pattern, MCR_NO_KEY, add_rows);
+    bool is_whole = mcr_query_scan_totals(&summing.query, pattern, 1, add_rows);
     *total = summing.total;
     *has_matches = summing.has_matches;
     return is_whole;

@@ -30,6 +30,10 @@ bool mcr_query_goes_on(void *query, const struct mcr_rows *rows);
 MCR_CHECKED bool mcr_query_scan(struct mcr_query *query, struct mcr_pattern pattern,
                                 struct mcr_key after, mcr_visitor *visit);
 
+/* The same for mcr_store_scan_totals. */
+MCR_CHECKED bool mcr_query_scan_totals(struct mcr_query *query, struct mcr_pattern pattern,
+                                       unsigned depth, mcr_visitor *visit);
+
 /* The exact total of the matches. False if time ran out. */
 MCR_CHECKED bool mcr_query_sum(struct mcr_query *query, struct mcr_pattern pattern,
                                struct mcr_total *total, bool *has_matches);

@@ -189,10 +189,9 @@ static int64_t estimate_few(const struct merger *merger, uint64_t words[MCR_SKET
 static bool estimate_groups(struct merging *merging)
 {
     uint64_t words[MCR_SKETCH_WORDS] = {0};
-    for (size_t slot = 0; slot < merging->groups.capacity; slot++) {
+    mcr_groups_gather(&merging->groups);
+    for (size_t slot = 0; slot < merging->groups.count; slot++) {
         struct mcr_group *group = &merging->groups.slots[slot];
-        if (!group->used)
-            continue;
         const struct merger *merger = merger_at(merging, group->total);
         group->total = merger->all ? mcr_registers_estimate(merger->all, MCR_SKETCH_WORDS)
                                    : estimate_few(merger, words);
@@ -208,7 +207,7 @@ static bool run_by_level(struct mcr_context *context, struct mcr_command *comman
     struct mcr_pattern_room room;
     bool go_on =
         scan(&merging, mcr_query_pattern(&merging.query, &room)) && estimate_groups(&merging)
-            ? mcr_answer_by_level(&merging.query, &merging.groups)
+            ? mcr_answer_by_level(&merging.query, merging.groups.slots, merging.groups.count)
             : mcr_query_give_up(&merging.query);
     for (size_t i = 0; i < merging.groups.count; i++) {
         free(merger_at(&merging, (int64_t)i)->few);

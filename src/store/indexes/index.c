@@ -98,14 +98,12 @@ static bool is_unlike_native(const struct mcr_index *index, const struct mcr_mem
 static void add(struct mcr_index *index, const struct mcr_member *member)
 {
     mcr_btree_add(&index->btree, member);
-    mcr_total_add(&index->total, member->value);
     index->unlike_native += is_unlike_native(index, member);
 }
 
 static void take(struct mcr_index *index, const struct mcr_member *member)
 {
     mcr_btree_remove(&index->btree, member);
-    mcr_total_subtract(&index->total, member->value);
     index->unlike_native -= is_unlike_native(index, member);
 }
 
@@ -136,8 +134,6 @@ void mcr_index_note_write(const struct mcr_cursor *cursor, struct mcr_amount val
     if (!was_member || !is_member || mcr_amount_compare(member.value, value) == 0)
         return;
     mcr_btree_change(&index->btree, &member, value);
-    mcr_total_subtract(&index->total, member.value);
-    mcr_total_add(&index->total, value);
 }
 
 void mcr_index_note_removal(const struct mcr_rows *rows, uint64_t taken_before)

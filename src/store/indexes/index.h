@@ -27,7 +27,6 @@ struct mcr_indexes {
 
 struct mcr_index {
     struct mcr_btree btree;
-    struct mcr_total total;
     uint64_t unlike_native; /* how many members of a sorted set `top` might put elsewhere */
     enum mcr_index_state state;
     unsigned depth;           /* of the branch */

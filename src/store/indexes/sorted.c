@@ -67,7 +67,7 @@ bool mcr_sorted_find_index(struct mcr_store *store, struct mcr_key branch,
     struct mcr_index *index = node->has_index ? node->members : NULL;
     if (!index || index->state != MCR_INDEX_BUILT || index->btree.count != node->count)
         return false;
-    *found = (struct mcr_indexed){through(index), index->total, index->unlike_native == 0};
+    *found = (struct mcr_indexed){through(index), index->unlike_native == 0};
     return true;
 }
 

@@ -54,7 +54,6 @@ MCR_CHECKED bool mcr_sorted_open(struct mcr_store *store, struct mcr_key branch,
 
 struct mcr_indexed {
     struct mcr_sorted sorted;
-    struct mcr_total total;
     bool has_native_ties; /* its order is that of MCR_INDEXED */
 };
 

@@ -41,7 +41,8 @@ final class DocsTest extends TestCase
         $page = preg_replace('/^## Laravel$.*?^## /ms', '', file_get_contents(Scratch::SOURCE . "/doc/$name.md"));
         preg_match_all('/^```php\n(.*?)^```/ms', $page, $blocks);
         $code = strtr(implode($blocks[1]), $changes + ['timeout: 0.2' => 'timeout: 30']);
-        $code = preg_replace('~^(\$.*); +// (\[.*|\d+|null|false)$~m', 'assert(($1) === $2);', $code, count: $claims);
+        $claim = '~^(\$.*); +// (\[.*|\d+|null|false|true|\'.*\')$~m';
+        $code = preg_replace($claim, 'assert(($1) === $2);', $code, count: $claims);
         $this->assertGreaterThan(0, $claims);
 
         $autoload = var_export(Scratch::SOURCE . '/src/php/autoload.php', true);

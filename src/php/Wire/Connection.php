@@ -36,9 +36,14 @@ abstract class Connection
      *
      * @param string $route the key by which a proxy picks the shard
      * @param ?float $timeout seconds for this call, in place of the connection's
+     * @param ?\Closure(): mixed $meanwhile short work to do while the daemon runs the request
      */
-    final public function request(string $commands, string $route = '', ?float $timeout = null): string
-    {
+    final public function request(
+        string $commands,
+        string $route = '',
+        ?float $timeout = null,
+        ?\Closure $meanwhile = null,
+    ): string {
         $now = \hrtime(true);
         $deadline = $now + ($timeout === null ? $this->settings->timeout : (int) ($timeout * 1e9));
 
@@ -55,6 +60,7 @@ abstract class Connection
                 $this->process = getmypid();
             }
             $this->token = $now > $this->token ? $now : $this->token + 1;
+            $socket->afterWrite = $meanwhile;
             $fields = $this->exchange($socket, "$this->token;", $commands, $route, $deadline);
         } catch (RequestException $failure) {
             $socket?->close();

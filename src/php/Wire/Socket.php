@@ -30,6 +30,9 @@ final class Socket
 
     /** @var resource */
     private mixed $stream;
+    /** @var ?\Closure(): mixed runs once, as soon as the next write is done */
+    public ?\Closure $afterWrite = null;
+
     private string $received = '';
     private readonly bool $isTls;
 
@@ -96,6 +99,10 @@ final class Socket
                 throw new RequestException("cannot send to $this->address: " . $this->cause($deadline), $mayArrive);
             }
             $bytes = \substr($bytes, (int) $count);
+        }
+        if (($work = $this->afterWrite) !== null) {
+            $this->afterWrite = null;
+            $work();
         }
     }
 

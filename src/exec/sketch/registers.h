@@ -13,6 +13,7 @@
 #ifndef MCR_EXEC_SKETCH_REGISTERS_H
 #define MCR_EXEC_SKETCH_REGISTERS_H
 
+#include "base/bytes.h"
 #include "store/kinds.h"
 
 #define MCR_RANK_BITS 0x3f
@@ -42,6 +43,19 @@ MCR_INLINE void mcr_registers_merge(uint64_t *restrict words, const uint64_t *re
 
 /* Whether members could have made this word. */
 bool mcr_registers_are_sound(uint64_t word);
+
+/* The same for one word, in a form that the compiler keeps in a vector's register. */
+MCR_INLINE uint64_t mcr_registers_merge_one(uint64_t word, uint64_t other)
+{
+    const uint64_t flags = ~(UINT64_MAX / UINT8_MAX * MCR_RANK_BITS);
+    uint8_t own[8];
+    uint8_t others[8];
+    mcr_store64(own, word | (other & flags));
+    mcr_store64(others, other | (word & flags));
+    for (size_t i = 0; i < 8; i++)
+        own[i] = MAX(own[i], others[i]);
+    return mcr_load64(own);
+}
 
 /* The estimate for a sketch that has these words, in any order, and zeros in all others. */
 int64_t mcr_registers_estimate(const uint64_t *words, size_t count);

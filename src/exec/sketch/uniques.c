@@ -5,10 +5,10 @@
 #include "base/buffer.h"
 #include "exec/query/grouping.h"
 #include "exec/sketch/sketch.h"
+#include "store/lanes.h"
 
 enum {
-    FEW_WORDS_MAX = 256,
-    STEP = 4, /* the words that fill a vector */
+    FEW_WORDS_MAX = 256
 };
 
 /* A group's words. It lists them as they come while they are few, so small groups stay small. */
@@ -64,7 +64,7 @@ static struct merger *merger_for(struct merging *merging, struct mcr_key key)
 
 static void merge_word(uint64_t *words, struct mcr_sketch_word word)
 {
-    mcr_registers_merge(&words[word.index], &word.registers, 1);
+    words[word.index] = mcr_registers_merge_one(words[word.index], word.registers);
 }
 
 static bool add_to_merger(struct merger *merger, struct mcr_sketch_word word)
@@ -95,39 +95,39 @@ static bool add_to_merger(struct merger *merger, struct mcr_sketch_word word)
 /* Reads the values where they lie, since copying them out first would take longer than merging. */
 MCR_VECTORIZED static void merge_array(uint64_t *words, struct mcr_row_array array, unsigned count)
 {
-    assert(count % STEP == 0);
+    assert(count % MCR_LANES == 0);
     const uint8_t *at = array.values;
-    for (unsigned done = 0; done < count; done += STEP, at += STEP * array.stride) {
-        uint64_t __attribute__((vector_size(8 * STEP)))
-        values = {mcr_load64(at), mcr_load64(at + array.stride), mcr_load64(at + 2 * array.stride),
-                  mcr_load64(at + 3 * array.stride)};
-        mcr_registers_merge(&words[done], (const uint64_t *)&values, STEP);
+    for (unsigned done = 0; done < count; done += MCR_LANES, at += MCR_LANES * array.stride) {
+        mcr_lanes_t values = MCR_LOAD_LANES(at, array.stride);
+        mcr_registers_merge(&words[done], (const uint64_t *)&values, MCR_LANES);
     }
 }
 
 /*
- * Most leaves of a big sketch hold only its words, and so need no look at each row's key. False,
- * with nothing merged, for any other leaf. The key of its first match is a word.
+ * Most leaves hold only words, of one sketch or of several, and so need no look at each row's key.
+ * False, with nothing merged, for any other leaf, or if its rows belong to several groups. The key
+ * of its first match is a word.
  */
-static bool merge_leaf(uint64_t *words, const struct mcr_rows *rows, struct mcr_key first)
+static bool merge_leaf(uint64_t *words, const struct mcr_rows *rows, struct mcr_key first,
+                       unsigned group_depth)
 {
-    unsigned index_level = first.depth - 1;
     struct mcr_row_array array;
-    if (rows->count % STEP == 0 && mcr_rows_as_array(rows, &array)) {
+    if (rows->count % MCR_LANES == 0 && mcr_rows_as_array(rows, &array)) {
         merge_array(&words[array.first_level], array, rows->count);
         return true;
     }
-    struct mcr_entry last;
-    last.key = mcr_rows_get(rows, rows->count - 1, last.levels, &last.value);
-    if (!mcr_rows_are_alike(rows) || mcr_key_shared(first, last.key) < index_level ||
-        last.levels[index_level] >= MCR_SKETCH_WORDS)
+    if (!mcr_rows_are_alike(rows) ||
+        mcr_rows_column(rows, first.depth - MCR_SKETCH_LEVELS).bits > 0 ||
+        (group_depth > 0 && mcr_rows_column(rows, group_depth - 1).bits > 0))
         return false;
     int64_t values[MCR_ROWS_MAX];
     mcr_level_t indexes[MCR_ROWS_MAX];
     mcr_rows_values(rows, values);
-    mcr_rows_levels(rows, index_level, indexes);
+    if (mcr_rows_levels(rows, first.depth - 1, indexes) < rows->count)
+        return false;
     for (unsigned i = 0; i < rows->count; i++)
-        merge_word(words, (struct mcr_sketch_word){(uint64_t)values[i], (unsigned)indexes[i]});
+        if (indexes[i] < MCR_SKETCH_WORDS)
+            merge_word(words, (struct mcr_sketch_word){(uint64_t)values[i], (unsigned)indexes[i]});
     return true;
 }
 
@@ -143,7 +143,8 @@ static bool merge_rows(void *context, const struct mcr_rows *rows)
         struct merger *merger = merging->words ? &whole : merger_for(merging, entry.key);
         if (!merger)
             return false;
-        if (i == 0 && merger->all && merge_leaf(merger->all, rows, entry.key))
+        unsigned group_depth = merging->words ? 0 : merging->query.command->group_depth;
+        if (i == 0 && merger->all && merge_leaf(merger->all, rows, entry.key, group_depth))
             break;
         struct mcr_sketch_word word = {(uint64_t)entry.value,
                                        (unsigned)entry.levels[entry.key.depth - 1]};
@@ -223,7 +224,7 @@ bool mcr_run_uniques(struct mcr_context *context, struct mcr_command *command)
     if (command->group_depth > 0)
         return run_by_level(context, command);
     struct mcr_query query = {.context = context, .command = command};
-    _Alignas(8 * STEP) uint64_t words[MCR_SKETCH_WORDS] = {0};
+    _Alignas(8 * MCR_LANES) uint64_t words[MCR_SKETCH_WORDS] = {0};
     if (!mcr_sketch_merge(&query, mcr_command_resolve(context->store, command), words))
         return mcr_query_give_up(&query);
     return mcr_answer(command, mcr_registers_estimate(words, MCR_SKETCH_WORDS));
@@ -232,7 +233,7 @@ bool mcr_run_uniques(struct mcr_context *context, struct mcr_command *command)
 bool mcr_run_sketch(struct mcr_context *context, struct mcr_command *command)
 {
     struct mcr_query query = {.context = context, .command = command};
-    _Alignas(8 * STEP) uint64_t words[MCR_SKETCH_WORDS] = {0};
+    _Alignas(8 * MCR_LANES) uint64_t words[MCR_SKETCH_WORDS] = {0};
     if (!mcr_sketch_merge(&query, mcr_command_resolve(context->store, command), words))
         return mcr_query_give_up(&query);
     for (mcr_level_t index = 0; index < MCR_SKETCH_WORDS; index++)

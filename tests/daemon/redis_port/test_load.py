@@ -88,9 +88,9 @@ def test_a_long_query_before_a_write_is_answered(daemon, client):
 
 def test_a_write_may_scan_100_million_counters_and_no_more(daemon, client, resp):
     fill(daemon, MILLION)
-    assert client.ask("sum 5;" * 100 + "inc 1") == f"{MILLION};" * 100 + "1"
-    assert client.ask("sum 5;" * 101 + "inc 1") == f"{MILLION};" * 100 + "B;S"
-    reply = resp.transaction(["INCR a", *[["EVAL", "sum 5", 0]] * 101])
+    assert client.ask("sum 5-*-*;" * 100 + "inc 1") == f"{MILLION};" * 100 + "1"
+    assert client.ask("sum 5-*-*;" * 101 + "inc 1") == f"{MILLION};" * 100 + "B;S"
+    reply = resp.transaction(["INCR a", *[["EVAL", "sum 5-*-*", 0]] * 101])
     assert reply.text.startswith("EXECABORT") and resp.ask("GET a") is None
 
 
@@ -120,6 +120,7 @@ def test_a_charge_never_waits_for_a_child(daemon, client):
     with all_children_stuck(daemon):
         for one in mixed:
             one.send("inc 9;" + "top 5 2 1;" * 50 + "\n")
+        wait_until(lambda: client.ask("get 9") == "8", "the eight to begin")
         assert client.ask("below 6-* 10;inc 6-1") == "0;1"
         assert {one.read_line().partition(";")[2] for one in mixed} == {"0=10;" * 50}
 

@@ -1,6 +1,7 @@
 """The benchmark. `make bench` runs every scenario; BENCH='...' passes these arguments."""
 
 import argparse
+import ctypes
 import importlib
 import os
 import pkgutil
@@ -17,6 +18,7 @@ from harness.checks import INSTALL, Failure
 from harness.settings import QUICK_DIVISOR, SHAPES, Settings
 
 SCENARIOS = [module.name for module in pkgutil.iter_modules(scenarios.__path__)]
+PR_SET_THP_DISABLE = 41
 
 
 def count(text: str) -> int:
@@ -101,6 +103,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding stops the servers
     descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+    ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)  # every server inherits it
     if settings.quick:
         print("A quick run: its figures and verdicts mean little.\n")
 

@@ -126,7 +126,7 @@ def test_a_steady_flow_of_deadlines_starves_no_query_on_a_busy_daemon(daemon, cl
     client.run_all(f"inc 1-{level}" for level in range(100_000))
     client.run_all(f"once 8-{seconds} {seconds}" for seconds in range(1, 3000))
     askers = [daemon.connect() for _ in range(10)]
-    client.send(("sum 1;" * 50 + "get 3\n") * 150)
+    client.send(("sum 1-0..99999;" * 50 + "get 3\n") * 150)
     for number in range(150):
         answered = client.read_line().split(";")[-1]
         clock.advance(1)
@@ -144,11 +144,11 @@ def test_looking_for_expired_keys_does_not_use_up_the_time_of_scans(client, cloc
 
 def test_slow_queries_do_not_hold_up_a_request_that_waits_for_a_mass_expiry(daemon, client, clock):
     client.run_all((f"inc 1-{level};once 8-{level} 10" for level in range(100_000)), 1000)
-    client.send(("sum 1;" * 400 + "get 3\n") * 20)
+    client.send(("sum 1-0..99999;" * 400 + "get 3\n") * 20)
     client.read_line()
     clock.advance(10)
     daemon.connect().send("count 8;inc 3\n")
-    client.send(("sum 1;" * 400 + "get 3\n") * 20)
+    client.send(("sum 1-0..99999;" * 400 + "get 3\n") * 20)
     assert [client.read_line() for _ in range(39)][-1].endswith(";1")
 
 

@@ -44,7 +44,8 @@ def test_scans_of_a_large_store_stop_in_bounded_memory(daemon, client):
 
     assert client.ask("list *;" * SCANS) == "B;" + "S;" * (SCANS - 1)
     assert client.ask("group * 2;inc 3") == "B;S"
-    assert client.ask("below *-0..9000000 9000000;" * 100 + "inc 3").strip("0123456789;")[:3] == "B;S"
+    guards = "below *-0..9000000 9000000;" * 100
+    assert client.ask(guards + "inc 3").strip("0123456789;")[:3] == "B;S"
 
     fields = client.ask("set 3;" + "group 2 3;" * SCANS + "del 1").split(";")
     done = fields.index("B")

@@ -33,7 +33,6 @@ class Load:
     batch: int = 64
     connections: int = 50
     reconnect: bool = False
-    apart: bool = False  # the generator runs on another core than the server
     wait: bool = False  # for a replica, at the end of each Redis request
     seconds: float = LONGEST_RUN
     operations: int | None = None
@@ -94,9 +93,7 @@ class Generator:
         return line
 
     def pin(self) -> None:
-        settings = self._endpoint.server.settings
-        os.sched_setaffinity(self._process.pid,
-                             {settings.other_core if self._load.apart else settings.core})
+        os.sched_setaffinity(self._process.pid, {self._endpoint.server.settings.client_core})
 
     def start(self) -> None:
         assert self._process.stdin

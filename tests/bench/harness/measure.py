@@ -1,4 +1,4 @@
-"""The method: contestants take turns on one core, and each figure is the median of its rounds."""
+"""The method: contestants take turns on a core, and each figure is the median of its rounds."""
 
 import os
 import time
@@ -70,7 +70,7 @@ def repeated(server: Server, action: Callable[[], object], seconds: float) -> En
 
     def play() -> Sample:
         cores = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, {server.settings.core})  # this thread is the client
+        os.sched_setaffinity(0, {server.settings.client_core})  # this thread is the client
         try:
             return sample(server, work)
         finally:

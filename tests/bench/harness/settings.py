@@ -61,12 +61,11 @@ class Settings:
         return self.seconds / 3
 
     @property
-    def core(self) -> int:
-        """The one that client and server share."""
+    def server_core(self) -> int:
         return max(os.sched_getaffinity(0))
 
     @property
-    def other_core(self) -> int:
+    def client_core(self) -> int:
         return min(os.sched_getaffinity(0))
 
     def size(self, full: int) -> int:

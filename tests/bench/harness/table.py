@@ -15,12 +15,16 @@ class Table:
     rows: list[list[str]] = field(default_factory=list)
     # For the chart: row name -> contestant -> figure. Less is better.
     bars: dict[str, dict[str, float]] = field(default_factory=dict)
-    is_headline: bool = False  # it goes to the top of the report, and not under its scenario
 
     def add(self, *cells: object) -> None:
         """Adds a row. Floats are rounded for reading, and None is an empty cell."""
         assert len(cells) == len(self.columns), cells
         self.rows.append([_spell(cell) for cell in cells])
+
+    def without_targets(self) -> "Table":
+        kept = [place for place, name in enumerate(self.columns) if not name.startswith("Target")]
+        columns, *rows = ([line[place] for place in kept] for line in (self.columns, *self.rows))
+        return Table(self.title, columns, rows, self.bars)
 
     def markdown(self) -> str:
         lines = [self.columns, *self.rows]

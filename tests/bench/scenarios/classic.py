@@ -17,7 +17,7 @@ SCRIPT = Path(__file__).resolve().parents[1] / "classic.php"
 
 
 def client(settings: Settings, endpoint: Endpoint, requests: int) -> Entrant:
-    command = [require("taskset"), "-c", str(settings.core), require("php"), str(SCRIPT),
+    command = [require("taskset"), "-c", str(settings.client_core), require("php"), str(SCRIPT),
                str(endpoint.address), endpoint.protocol, str(requests),
                str(settings.counters or settings.size(500_000))]
 

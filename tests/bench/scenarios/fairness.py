@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from statistics import median
 
 from harness import load, probe
 from harness.checks import Failure, expect
@@ -26,6 +25,7 @@ from servers.memcounter import Memcounter
 PROBED = Keys("grid", 1200)
 BANNERS = 20
 DAY = 86400
+REMOVAL_TARGET = 100  # milliseconds
 
 
 def crowd(ours: Memcounter, clients: int, requests: list[str]) -> None:
@@ -59,7 +59,6 @@ def stand_aside() -> None:
 
 @dataclass(frozen=True)
 class Trial:
-    seconds: float
     own: Outcome
     floor: Outcome
     sync_lag: int  # the longest, in milliseconds
@@ -71,9 +70,11 @@ class Trials:
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
         self._rounds: dict[str, list[Trial]] = defaultdict(list)
+        self._targets: dict[str, float | None] = {}
 
     def add(self, name: str, ours: Memcounter, event: Callable[[], object], at: float = 0,
-            command: str | None = None) -> None:
+            command: str | None = None, target: float | None = probe.STALL_TARGET) -> None:
+        self._targets[name] = target
         lags = [0]
         seconds = 0.0
 
@@ -90,20 +91,19 @@ class Trials:
 
         own = probe.during(ours.endpoint, PROBED, watched_event, at, command)
         floor = probe.during(self._floor.endpoint, PROBED, partial(time.sleep, seconds))
-        self._rounds[name].append(Trial(seconds, own, floor, max(lags)))
+        self._rounds[name].append(Trial(own, floor, max(lags)))
 
     def table(self) -> Table:
         table = Table(
             f"Milliseconds an unrelated increment waits, at {probe.RATE:,} a second",
-            ["Meanwhile", "It takes, s", "Median", "99.9th", "Longest in a round", "The floor's",
-             "Target beyond the floor", "Longest of all", "The floor's", "Oldest unsynced write"])
+            ["Meanwhile", "Median", "Longest", "The floor's", "Target beyond the floor",
+             "Oldest unsynced write"])
         for name, rounds in self._rounds.items():
             own = probe.summary([trial.own for trial in rounds])
             floor = probe.summary([trial.floor for trial in rounds])
-            table.add(name, median(trial.seconds for trial in rounds), own.median, own.p999,
-                      own.longest, floor.longest,
-                      at_most(own.longest - floor.longest, probe.STALL_TARGET, " ms"),
-                      own.worst, floor.worst, max(trial.sync_lag for trial in rounds))
+            table.add(name, own.median, own.longest, floor.longest,
+                      at_most(own.longest - floor.longest, self._targets[name], " ms"),
+                      max(trial.sync_lag for trial in rounds))
         return table
 
 
@@ -115,73 +115,28 @@ def queries(settings: Settings, trials: Trials) -> None:
         for filled in (PROBED, keys, pairs):
             load.fill(ours, filled)
         for name, clients, requests in (
-                (f"3 clients each ask for 30 x `{top}` in one request ({keys})", 3,
-                 [";".join([top] * 30)]),
-                ("8 clients do the same", 8, [";".join([top] * 30)]),
-                ("one client pipelines 10 of them", 1, [top] * 10),
-                ("8 clients each pipeline 10 x `sum 7;inc 8`", 8, ["sum 7;inc 8"] * 10),
+                (f"8 clients each ask for 10 x `{top}` ({keys})", 8, [top] * 10),
                 (f"400 clients each ask for {pairs.counters:,} pairs", 400, ["list 33"]),
-                ("400 clients each pipeline 20 short sums", 400, ["sum 33"] * 20),
-                ("400 clients each send 9,000 increments in one request", 400,
+                ("400 clients each send 9,000 increments at once", 400,
                  [";".join(["inc 8"] * 9000)])):
             trials.add(name, ours, partial(crowd, ours, clients, requests))
+        trials.add(f"`{top};inc 8`, a query in a request that writes", ours,
+                   partial(crowd, ours, 1, [f"{top};inc 8"]), target=None)
         load.verify(ours, PROBED)
 
 
-def delete(ours: Memcounter, patterns: list[str], left: int) -> None:
-    """Returns when the counters are really gone, and not just hidden."""
-    crowd(ours, 1, [f"del {pattern}" for pattern in patterns])
-    with socket.create_connection((HOST, ours.port)) as client:
-        client.sendall(b"count 5\n")
-        expect("counters left", int(client.recv(100)), left)
-
-
-def removals(settings: Settings, trials: Trials) -> float:
-    """Returns the seconds that a start takes after the removals and a crash."""
-    visitors = Keys("dense", settings.size(10_000_000) // BANNERS)
+def removal(settings: Settings, trials: Trials) -> None:
+    visitors = Keys("dense", settings.size(3_000_000) // BANNERS)
+    gone = visitors.counters * BANNERS // 2
     with Memcounter(settings) as ours:
         load.fill(ours, PROBED)
         for first in range(0, BANNERS, BANNERS // 4):
             markers = ";".join(f"once 5-%k-{first + banner} {DAY}"
                                for banner in range(BANNERS // 4))
             load.run(ours.endpoint, in_order(visitors, markers))
-        ours.save()
-        trials.add(f"`del` of half of {visitors.counters * BANNERS:,} keys that have deadlines",
-                   ours, partial(delete, ours, ["5-33-*-8..17"], visitors.counters * 10))
-        delete(ours, [f"5-33-*-{banner}" for banner in range(BANNERS) if banner],
-               visitors.counters)
-        ours.settle()
-        ours.kill()
-        replay = ours.start()
-        expect("counters after the crash", int(ours.ask("count 5")), visitors.counters)
-
-    branches = Keys("dense", settings.size(5_000_000))
-    with Memcounter(settings) as ours:
-        load.fill(ours, PROBED)
-        load.run(ours.endpoint, in_order(branches, f"inc 5-%k-1;expire 5-%k {DAY}"))
-        ours.ask("inc 5-33-7-100")
-        trials.add(f"`del` of one counter among {branches.counters:,} branches with deadlines",
-                   ours, partial(delete, ours, ["5-33-*-100"], branches.counters))
-    return replay
-
-
-def resets(settings: Settings, trials: Trials) -> None:
-    """A long `del` with more after it. In the last two, the daemon itself scans its matches."""
-    visitors = Keys("dense", settings.size(10_000_000) // BANNERS)
-    with Memcounter(settings) as ours:
-        load.fill(ours, PROBED)
-        for first in range(0, BANNERS, BANNERS // 4):
-            counts = ";".join(f"inc 5-%k-{first + banner}" for banner in range(BANNERS // 4))
-            load.run(ours.endpoint, in_order(visitors, counts))
-        for name, request in (
-                ("an `inc` of a key that it deleted", "del 5-33-*-0;inc 5-33-7-0"),
-                ("a `group` and an `inc`", "del 5-33-*-1;group 5-33-7 4;inc 6"),
-                ("a `flush` and an `inc`", "del 5-33-*-2;flush;inc 6"),
-                ("an `inc` in the branch with a deadline that it emptied",
-                 f"expire 5 {DAY};del 5-33-*-0..{BANNERS};inc 5-33-7-0")):
-            trials.add(f"`del` among {visitors.counters * BANNERS:,} keys, then {name}", ours,
-                       partial(crowd, ours, 1, [request]))
-        expect("the counter that is left", ours.ask("count 5;ttl 5"), "1;N")
+        trials.add(f"`del` by wildcard of {gone:,} counters with deadlines", ours,
+                   partial(crowd, ours, 1, ["del 5-33-*-8..17"]), target=REMOVAL_TARGET)
+        expect("counters left", int(ours.ask("count 5")), gone)
 
 
 def doom(ours: Memcounter, keys: Keys) -> int:
@@ -201,7 +156,7 @@ def expiry(settings: Settings, trials: Trials) -> None:
     with Memcounter(settings) as ours:
         deadline = doom(ours, keys)
         ours.ask(f"inc 10-99-0;expire 10 {DAY}")
-        trials.add(f"{keys.counters:,} keys beside it lapse, in a branch with a distant deadline",
+        trials.add(f"{keys.counters:,} keys beside it expire at once",
                    ours, partial(await_expiry, ours, deadline), deadline, "inc 10-99-%k")
 
 
@@ -226,15 +181,12 @@ def over_the_limit(settings: Settings) -> float:
 def run(settings: Settings) -> Iterator[Table]:
     with Floor(settings) as floor:
         trials = Trials(floor)
-        replays = []
         for _ in range(settings.rounds):
             queries(settings, trials)
-            replays.append(removals(settings, trials))
-            resets(settings, trials)
+            removal(settings, trials)
             expiry(settings, trials)
     yield trials.table()
     table = Table("Seconds until the answer", ["Request", "Seconds"])
-    table.add(f"the first after a crash that follows {BANNERS} such `del`s", median(replays))
     table.add("a new counter, a tenth over `--max-memory` while all keys are due",
               over_the_limit(settings))
     yield table

@@ -43,7 +43,7 @@ def entrant(server: Server, made: Counter[Server], caller: Caller, job: str) -> 
     is_node = caller.script.endswith(".js")
     program = require("node") if is_node else settings.build / "clients-env/bin/python"
     library = "memcounter" if isinstance(server, Memcounter) else "valkey"
-    command = ["taskset", "-c", settings.other_core, program, CLIENTS / "bench" / caller.script,
+    command = ["taskset", "-c", settings.client_core, program, CLIENTS / "bench" / caller.script,
                library, job, server.port, caller.in_flight, settings.seconds]
 
     def work() -> tuple[int, float]:

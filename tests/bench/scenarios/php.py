@@ -44,7 +44,8 @@ def php(script: str, *arguments: object, core: int | None = None) -> Any:
 
 def caller(server: Server, calls: Counter[Server], script: str, *arguments: object) -> Entrant:
     def work() -> tuple[int, float]:
-        count, seconds = php(script, server.settings.seconds, *arguments, core=server.settings.core)
+        count, seconds = php(script, server.settings.seconds, *arguments,
+                             core=server.settings.client_core)
         calls[server] += count
         return count, seconds
 

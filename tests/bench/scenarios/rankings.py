@@ -55,7 +55,7 @@ def measure_board(settings: Settings, members: int) -> list[tuple[float, float]]
         costs = []
         for work in works(members):
             own, peer = race([
-                loaded(server.endpoint, Load(keys, command, values=SMALL_VALUES, apart=True,
+                loaded(server.endpoint, Load(keys, command, values=SMALL_VALUES,
                                              seconds=settings.seconds))
                 for server, command in ((ours, work.native), (valkey, work.redis))])
             costs.append((own.nanoseconds, peer.nanoseconds))
@@ -90,7 +90,7 @@ def decimals(settings: Settings) -> Table:
             server.settle()
             sizes.append(grown() / keys.counters)
         costs = [cost.nanoseconds for cost in race([
-            loaded(server.endpoint, Load(keys, command, values=PLACES, apart=True,
+            loaded(server.endpoint, Load(keys, command, values=PLACES,
                                          seconds=settings.seconds))
             for server, command in turns])]
     table.add("server CPU nanoseconds", *costs, at_least(costs[2] / costs[1], 4))

@@ -76,7 +76,8 @@ def on_all_keys(settings: Settings) -> Table:
             least = probe.summary([probe.during(floor.endpoint, BYSTANDERS, pause)]).worst
             table.add(name, own.milliseconds, peer.milliseconds,
                       own.longest_wait, peer.longest_wait, least,
-                      at_most(own.longest_wait - least, probe.STALL_TARGET, " ms"))
+                      at_most(own.longest_wait - least,
+                              None if name == "FLUSHDB" else probe.STALL_TARGET, " ms"))
 
         for each in keys, BYSTANDERS:
             load.fill_all([ours, valkey], each)

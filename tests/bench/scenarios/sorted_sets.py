@@ -1,4 +1,4 @@
-"""Sorted sets and floats on the Redis port, with the client on another core."""
+"""Sorted sets and floats on the Redis port."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,7 +37,7 @@ def fill(store: Store, keys: Keys, command: str) -> float:
 
 
 def work(settings: Settings, keys: Keys, command: str) -> Load:
-    return Load(keys, command, values=(1, 20), apart=True, seconds=settings.short_seconds)
+    return Load(keys, command, values=(1, 20), seconds=settings.short_seconds)
 
 
 def add_sizes(sizes: Table, name: str, own: float, peer: float) -> None:

@@ -161,8 +161,8 @@ class Server(ABC):
 
     @contextmanager
     def pinned(self) -> Iterator[None]:
-        """Keeps its threads, and the children that they start, on the shared core."""
-        process.pin(self.pid, {self.settings.core})
+        """Keeps its threads, and the children that they start, on one core."""
+        process.pin(self.pid, {self.settings.server_core})
         yield
         process.pin(self.pid, os.sched_getaffinity(0))
 

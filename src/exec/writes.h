@@ -42,7 +42,7 @@ MCR_CHECKED MCR_INLINE bool mcr_add_in_place(struct mcr_context *context, struct
     int64_t old;
     if (context->undo.is_recording || !mcr_store_read_in_place(context->store, cursor, &old) ||
         __builtin_add_overflow(old, amount, sum) || !mcr_fits_counter(*sum) ||
-        !mcr_store_write_in_place(context->store, cursor, *sum))
+        !mcr_store_write_in_place(cursor, old, *sum))
         return false;
     mcr_journal_add(context->journal, (struct mcr_change){.kind = MCR_CHANGE_SET,
                                                           .keys = mcr_key_pattern(cursor->key),

@@ -23,13 +23,14 @@ MCR_CHECKED MCR_INLINE bool mcr_store_read_in_place(struct mcr_store *store,
     return true;
 }
 
-/* For a cursor that has just been read so. On false, nothing has changed. */
-MCR_CHECKED MCR_INLINE bool mcr_store_write_in_place(struct mcr_store *store,
-                                                     struct mcr_cursor *cursor, int64_t value)
+/* For a cursor that has just been read so, as `old`. On false, nothing has changed. */
+MCR_CHECKED MCR_INLINE bool mcr_store_write_in_place(const struct mcr_cursor *cursor, int64_t old,
+                                                     int64_t value)
 {
     if (cursor->node->has_index || !mcr_leaf_fits_value(cursor->leaf, mcr_whole(value)))
         return false;
-    mcr_tree_write(mcr_store_counters(store), cursor, value);
+    mcr_leaf_set_value(cursor->leaf, cursor->row, mcr_whole(value));
+    mcr_node_note_change(cursor->node, mcr_whole(old), mcr_whole(value));
     return true;
 }
 

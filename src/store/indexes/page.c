@@ -1,6 +1,6 @@
 #include "store/indexes/page.h"
 
-#include <assert.h>
+#include "base/log.h"
 
 enum {
     UNSORTED_TO_PREFETCH = 4 /* with fewer, most of a page's names are not needed */
@@ -72,8 +72,7 @@ unsigned mcr_page_find(const struct mcr_page *page, const struct mcr_member *mem
         if ((mcr_load64(cell) & mask) == wanted &&
             mcr_page_member(page, row).is_name == member->is_name)
             return row;
-    assert(!"the member is in its page");
-    return 0;
+    mcr_die("an index has lost a member");
 }
 
 void mcr_page_remove(struct mcr_page *page, const struct mcr_member *member)

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([memcounter], [2.0.0])
+AC_INIT([memcounter], [3.0.0])
 AC_CONFIG_SRCDIR([src/mcr_config.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])

@@ -80,7 +80,7 @@ def calls(settings: Settings) -> Table:
 def reshard(settings: Settings, count: int, levels: str, write: Callable[[int], str]) -> float:
     """The seconds that the whole tool takes, with its checks, from one daemon to three."""
     with ExitStack() as stack:
-        old = stack.enter_context(Memcounter(settings))
+        old = stack.enter_context(Memcounter(settings, redis=True))
         new = [stack.enter_context(Memcounter(settings, redis=True)) for _ in range(3)]
         proxy = stack.enter_context(Twemproxy(settings, new))
         for first in range(0, count, 1000):

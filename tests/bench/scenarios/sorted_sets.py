@@ -47,7 +47,7 @@ def add_sizes(sizes: Table, name: str, own: float, peer: float) -> None:
 def one_board(settings: Settings, kind: str, costs: Table, sizes: Table) -> None:
     large = Keys("dense", settings.counters or settings.size(1_000_000))
     small, member = Keys("dense", large.counters // 10), MEMBERS[kind]
-    with MemcounterAsRedis(settings) as ours, Valkey(settings) as valkey:
+    with MemcounterAsRedis(settings) as ours, Valkey(settings, fsync=None) as valkey:
         add_sizes(sizes, f"{large.counters:,} {kind} in one set",
                   *(fill(store, large, f"ZADD large %v {member}") for store in (ours, valkey)))
         with MemcounterAsRedis(settings) as tenth:
@@ -65,7 +65,7 @@ def one_board(settings: Settings, kind: str, costs: Table, sizes: Table) -> None
 
 def small_sets(settings: Settings, kind: str, sizes: Table) -> None:
     keys = Keys("dense", settings.size(500_000))
-    with MemcounterAsRedis(settings) as ours, Valkey(settings) as valkey:
+    with MemcounterAsRedis(settings) as ours, Valkey(settings, fsync=None) as valkey:
         own, peer = (fill(store, keys, f"ZADD set:%s %v {MEMBERS[kind]}")
                      for store in (ours, valkey))
     add_sizes(sizes, f"{kind}, ten to a set", own, peer)
@@ -73,7 +73,7 @@ def small_sets(settings: Settings, kind: str, sizes: Table) -> None:
 
 def floats(settings: Settings, costs: Table) -> None:
     keys, command = Keys("dense", settings.size(1_000_000)), "INCRBYFLOAT usage:%i 0.0001%v"
-    with MemcounterAsRedis(settings) as ours, Valkey(settings) as valkey:
+    with MemcounterAsRedis(settings) as ours, Valkey(settings, fsync=None) as valkey:
         for store in ours, valkey:
             load.run(store.endpoint, load.each_key(keys, command))
         own, peer = (cost.nanoseconds for cost in race(

@@ -89,6 +89,16 @@ static bool read_counter(struct mcr_redis_call *call, struct mcr_redis_item *ite
     return mcr_redis_may_read(call, item->type, MCR_REDIS_COUNTER);
 }
 
+/* Not inlined, so that the usual increment does not pay for its stack frame. */
+__attribute__((noinline)) static void add_to_any(struct mcr_redis_call *call,
+                                                 struct mcr_cursor *key, int64_t amount)
+{
+    struct mcr_redis_item item;
+    mcr_redis_look(call->context, key, &item);
+    if (mcr_redis_may_write(call, item.type, MCR_REDIS_COUNTER))
+        mcr_redis_add(call, item.cursor, item.value, amount);
+}
+
 void mcr_redis_incr(struct mcr_redis_call *call)
 {
     bool subtracts = call->command->subtracts;
@@ -99,10 +109,13 @@ void mcr_redis_incr(struct mcr_redis_call *call)
         mcr_redis_reject(call, "ERR decrement would overflow", MCR_NO_TEXT);
         return;
     }
-    struct mcr_redis_item item;
-    mcr_redis_look(call->context, mcr_redis_cursor(call, 0), &item);
-    if (item.type == MCR_REDIS_COUNTER || mcr_redis_may_write(call, item.type, MCR_REDIS_COUNTER))
-        mcr_redis_add(call, item.cursor, item.value, subtracts ? -amount : amount);
+    struct mcr_cursor *key = mcr_redis_cursor(call, 0);
+    int64_t sum;
+    amount = subtracts ? -amount : amount;
+    if (mcr_add_in_place(call->context, key, amount, &sum))
+        mcr_redis_put_integer(call, sum);
+    else
+        add_to_any(call, key, amount);
 }
 
 void mcr_redis_incrbyfloat(struct mcr_redis_call *call)

@@ -119,7 +119,7 @@ static enum outcome add_member(struct mcr_redis_call *call, size_t nth, unsigned
 static void add_members(struct mcr_redis_call *call, const struct mcr_text *scores,
                         unsigned options)
 {
-    struct mcr_amount score;
+    struct mcr_amount score = {0};
     enum mcr_redis_type type;
     /* A bad score changes nothing, so all are read first. The first is read last, and is kept. */
     for (size_t i = call->declared.count; i-- > 0;)

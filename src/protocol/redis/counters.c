@@ -2,6 +2,9 @@
 #include "protocol/redis/handlers.h"
 #include "protocol/redis/keyspace.h"
 
+/* Stands in a declaration for a lifetime, which is not read until the command runs. */
+#define SOME_LIFETIME 1
+
 /* The options of SET and GETEX. */
 enum option {
     IF_MISSING = 1,
@@ -223,16 +226,22 @@ static enum outcome store(struct mcr_redis_call *call, struct options options)
 }
 
 /* Admission must know whether it gives a deadline, which takes memory even if the key exists. */
+static void declare_replacement(struct mcr_redis_call *call, struct mcr_text word,
+                                bool gives_deadline)
+{
+    struct mcr_command *key = mcr_redis_declare_key(call, MCR_OP_REPLACE, word);
+    if (key)
+        key->number = gives_deadline ? SOME_LIFETIME : 0;
+}
+
 void mcr_redis_declare_set(struct mcr_redis_call *call)
 {
-    struct mcr_command *key = mcr_redis_declare_key(call, MCR_OP_REPLACE, call->words[0]);
     bool has_deadline = call->command->run == mcr_redis_setex;
     for (size_t i = 2; i < call->count && !has_deadline; i++) {
         const struct option_spec *spec = find_option(call->words[i]);
         has_deadline = spec && spec->option == HAS_DEADLINE;
     }
-    if (key)
-        key->number = has_deadline;
+    declare_replacement(call, call->words[0], has_deadline);
 }
 
 void mcr_redis_set(struct mcr_redis_call *call)
@@ -321,11 +330,8 @@ void mcr_redis_mset(struct mcr_redis_call *call)
 
 void mcr_redis_declare_rename(struct mcr_redis_call *call)
 {
-    if (!mcr_redis_declare_key(call, MCR_OP_REMOVE, call->words[0]))
-        return;
-    struct mcr_command *target = mcr_redis_declare_key(call, MCR_OP_REPLACE, call->words[1]);
-    if (target)
-        target->number = true; /* it may get a deadline */
+    if (mcr_redis_declare_key(call, MCR_OP_REMOVE, call->words[0]))
+        declare_replacement(call, call->words[1], true);
 }
 
 /* On false it has answered with an error. */

@@ -1,7 +1,7 @@
 """Floats on the Redis port are exact decimals, which Python's `decimal` vouches for."""
 
 import random
-from decimal import ROUND_HALF_EVEN, Decimal, localcontext
+from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 
 import pytest
 
@@ -34,7 +34,7 @@ def test_sums_are_exact_on_every_path_and_after_a_kill(daemon, connect, resp, se
     places = [["INCRBYFLOAT", f"k:{i}"] for i in range(40)]
     places += [["HINCRBYFLOAT", "h", f"f{i}"] for i in range(300)]
     totals, commands, expected = {}, [], []
-    with localcontext(prec=100):
+    with localcontext(Context(prec=100)):
         for _ in range(5000):
             place, text = rng.choice(places), some_float(rng)
             total = totals.get(place[-1], 0) + rounded(text)

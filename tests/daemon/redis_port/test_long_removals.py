@@ -72,7 +72,7 @@ def test_a_transaction_answers_as_its_commands_do_one_by_one(start, seed):
     ("see 5-2999 7", "del 5-*-*-*", "HINCRBY 5-2999 f 3", 3),
     ("see 5-2999 7", "del 5-*-*-*", "HGET 5-2999 f", None),
     ('inc 5-2999-":-"-"f"', "del 5-*-*-*", "PFADD 5-2999 ann", 1),
-    ('inc "k"-":"-"\\x00hll"-9', "del *-*-*-*", "PFADD k", 1)])
+    ('see "k"-":" 7', "del *-*-*-*", "PFADD k", 1)])
 def test_a_deleted_key_may_come_back_as_another_type(start, stored, removal, command, reply):
     daemon = start()
     daemon.connect().run_all([*(f'inc 5-{key}-"a"-1-1' for key in range(2990)), stored])

@@ -2,7 +2,7 @@
 
 import random
 import resource
-from decimal import ROUND_HALF_EVEN, Decimal, localcontext
+from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 
 import pytest
 
@@ -191,7 +191,7 @@ def test_weights_round_half_to_even(resp):
     resp.ask(["ZADD", "z", *(word for name, score in scores.items() for word in (score, name))])
     for weight in map(Decimal, ["0.5", "-0.5", "-2.5", "0.333333333333333333", "1e-18", "12345.1"]):
         assert resp.ask(["ZUNIONSTORE", "out", 1, "z", "WEIGHTS", weight]) == len(scores)
-        with localcontext(prec=100):
+        with localcontext(Context(prec=100)):
             expected = [(score * weight).quantize(Decimal("1e-18"), ROUND_HALF_EVEN)
                         for score in scores.values()]
         assert [*map(Decimal, resp.ask(["ZMSCORE", "out", *scores]))] == expected

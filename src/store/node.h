@@ -155,10 +155,15 @@ struct mcr_share {
 /* Counters have come to this node, and so to its ancestors. */
 MCR_INLINE void mcr_node_gain(struct mcr_node *node, struct mcr_share share)
 {
+    for (struct mcr_node *above = node; above; above = above->parent) {
+        above->count += share.count;
+        above->total.whole += share.total.whole;
+    }
+    if (MCR_LIKELY(!share.has_state && share.total.fraction == 0))
+        return;
     for (; node; node = node->parent) {
-        node->count += share.count;
         node->may_hold_state |= share.has_state;
-        mcr_total_join(&node->total, share.total);
+        mcr_total_join(&node->total, (struct mcr_total){0, share.total.fraction});
     }
 }
 

@@ -1,27 +1,15 @@
-/* Opening and closing the journal, writing its frames, and hearing that they are synced. */
+/* The journal's frames: gathering changes, writing them, and hearing that they are synced. */
 #include <errno.h>
 
 #include "base/bytes.h"
-#include "base/log.h"
 #include "disk/file.h"
 #include "disk/format/boot_clock.h"
 #include "disk/format/frame.h"
 #include "disk/format/layout.h"
 #include "disk/journal_state.h"
 
-static _Noreturn void die(const struct mcr_journal *journal, const char *step, int cause)
-{
-    struct mcr_path path = mcr_journal_path(journal);
-    mcr_die("cannot %s %s: %s. Stopping; the next start recovers from the files", step, path.text,
-            strerror(cause));
-}
-
-void mcr_journal_write(const struct mcr_journal *journal, int fd, const void *bytes, size_t length,
-                       uint64_t offset)
-{
-    if (!mcr_file_write(fd, bytes, length, offset))
-        die(journal, fd == journal->fd ? "write" : "write the journal before", errno);
-}
+/* A frame that has grown past this is written, and its memory freed. */
+#define FRAME_KEPT (4 << 20)
 
 static void free_resources(struct mcr_journal *journal)
 {
@@ -56,7 +44,7 @@ bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,
 static void end_sync(struct mcr_journal *journal, struct mcr_sync_job job, int failure)
 {
     if (failure)
-        die(journal, "sync", failure);
+        mcr_journal_die(journal, "sync", failure);
     if (job.fd >= 0 && job.fd == journal->fd)
         journal->synced = job.length;
     if (job.previous_fd >= 0)
@@ -119,7 +107,7 @@ void mcr_journal_commit(struct mcr_journal *journal)
     struct mcr_sync_job job = MCR_NO_SYNC_JOB;
     if (journal->header_is_unwritten) {
         if (!mcr_journal_write_header(journal, journal->fd))
-            die(journal, "write", errno);
+            mcr_journal_die(journal, "write", errno);
         journal->header_is_unwritten = false;
         job.previous_fd = journal->previous_fd;
         job.directory_fd = journal->directory->fd;
@@ -129,7 +117,7 @@ void mcr_journal_commit(struct mcr_journal *journal)
         mcr_journal_tend_cache(journal, &job);
     }
     frame->length = 0;
-    if (frame->capacity > MCR_FRAME_KEPT)
+    if (frame->capacity > FRAME_KEPT)
         mcr_buffer_free(frame);
 
     job.fd = journal->fd;
@@ -138,6 +126,39 @@ void mcr_journal_commit(struct mcr_journal *journal)
         mcr_syncer_submit(journal->syncer, job);
     else
         end_sync(journal, job, mcr_sync_job_run(job));
+}
+
+bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_error *error)
+{
+    if (journal->pending.mode == MCR_JOURNAL_OFF)
+        return true;
+    if (journal->refusal)
+        return MCR_FAIL(error, "the files cannot be made whole again: %s", journal->refusal->text);
+    if (journal->pending.frame.length > FRAME_KEPT && !journal->is_amid_request)
+        mcr_journal_commit(journal);
+    if (journal->fd < 0 && !mcr_journal_create_first(journal, error))
+        return false;
+    if (!mcr_buffer_reserve(&journal->pending.frame, MCR_FRAME_HEAD + size))
+        return MCR_FAIL(error, "out of memory for the journal");
+    journal->pending.frame.length = MAX(journal->pending.frame.length, (size_t)MCR_FRAME_HEAD);
+    journal->promised = journal->pending.frame.length + size;
+    uint64_t needed = journal->length + journal->promised + journal->snapshot_room;
+    return needed <= journal->reserved || mcr_journal_reserve_disk(journal, needed, error);
+}
+
+void mcr_journal_hold(struct mcr_journal *journal, bool is_held)
+{
+    journal->is_amid_request = is_held;
+}
+
+size_t mcr_journal_mark(const struct mcr_journal *journal)
+{
+    return journal->pending.frame.length;
+}
+
+void mcr_journal_rewind(struct mcr_journal *journal, size_t mark)
+{
+    journal->pending.frame.length = mark;
 }
 
 void mcr_journal_add_encoded(struct mcr_journal *journal, const char *changes, size_t length)

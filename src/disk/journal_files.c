@@ -1,4 +1,4 @@
-/* The journal's files: creating, taking over, rotating and checking them. */
+/* The journal's files: creating, taking over, writing to, rotating and checking them. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +16,20 @@ enum {
 struct mcr_path mcr_journal_path(const struct mcr_journal *journal)
 {
     return mcr_paths_journal(&journal->directory->paths, journal->header.lineage.generation);
+}
+
+_Noreturn void mcr_journal_die(const struct mcr_journal *journal, const char *step, int cause)
+{
+    struct mcr_path path = mcr_journal_path(journal);
+    mcr_die("cannot %s %s: %s. Stopping; the next start recovers from the files", step, path.text,
+            strerror(cause));
+}
+
+void mcr_journal_write(const struct mcr_journal *journal, int fd, const void *bytes, size_t length,
+                       uint64_t offset)
+{
+    if (!mcr_file_write(fd, bytes, length, offset))
+        mcr_journal_die(journal, fd == journal->fd ? "write" : "write the journal before", errno);
 }
 
 bool mcr_journal_write_header(const struct mcr_journal *journal, int fd)

@@ -1,4 +1,4 @@
-/* The room that the journal takes: in memory, on the disk and in the kernel's cache. */
+/* The room that the journal takes on the disk and in the kernel's cache. */
 #include "disk/file.h"
 #include "disk/format/frame.h"
 #include "disk/format/layout.h"
@@ -11,7 +11,7 @@ enum {
     EVICTION_STEP = 4 << 20,
 };
 
-static bool reserve_disk(struct mcr_journal *journal, uint64_t needed, struct mcr_error *error)
+bool mcr_journal_reserve_disk(struct mcr_journal *journal, uint64_t needed, struct mcr_error *error)
 {
     uint64_t step = MIN(MAX(journal->length / 4, RESERVE_STEP_MIN), RESERVE_STEP_MAX);
     /* A nearly full disk may still have room for just this request. */
@@ -25,39 +25,6 @@ static bool reserve_disk(struct mcr_journal *journal, uint64_t needed, struct mc
     }
     struct mcr_path path = mcr_journal_path(journal);
     return MCR_FAIL(error, "no room for the journal %s: %m", path.text);
-}
-
-bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_error *error)
-{
-    if (journal->pending.mode == MCR_JOURNAL_OFF)
-        return true;
-    if (journal->refusal)
-        return MCR_FAIL(error, "the files cannot be made whole again: %s", journal->refusal->text);
-    if (journal->pending.frame.length > MCR_FRAME_KEPT && !journal->is_amid_request)
-        mcr_journal_commit(journal);
-    if (journal->fd < 0 && !mcr_journal_create_first(journal, error))
-        return false;
-    if (!mcr_buffer_reserve(&journal->pending.frame, MCR_FRAME_HEAD + size))
-        return MCR_FAIL(error, "out of memory for the journal");
-    journal->pending.frame.length = MAX(journal->pending.frame.length, (size_t)MCR_FRAME_HEAD);
-    journal->promised = journal->pending.frame.length + size;
-    uint64_t needed = journal->length + journal->promised + journal->snapshot_room;
-    return needed <= journal->reserved || reserve_disk(journal, needed, error);
-}
-
-void mcr_journal_hold(struct mcr_journal *journal, bool is_held)
-{
-    journal->is_amid_request = is_held;
-}
-
-size_t mcr_journal_mark(const struct mcr_journal *journal)
-{
-    return journal->pending.frame.length;
-}
-
-void mcr_journal_rewind(struct mcr_journal *journal, size_t mark)
-{
-    journal->pending.frame.length = mark;
 }
 
 void mcr_journal_trim(struct mcr_journal *journal)

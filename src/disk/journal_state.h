@@ -1,4 +1,7 @@
-/* The inside of a journal, for this folder alone. */
+/*
+ * The inside of a journal, for this folder alone. Calls go one way: from journal.c (the frames) to
+ * journal_space.c (the room on the disk), and from both to journal_files.c (the files).
+ */
 #ifndef MCR_DISK_JOURNAL_STATE_H
 #define MCR_DISK_JOURNAL_STATE_H
 
@@ -6,9 +9,6 @@
 #include "disk/journal.h"
 #include "disk/load/load.h"
 #include "disk/syncer.h"
-
-/* A frame that has grown past this is written, and its memory freed. */
-#define MCR_FRAME_KEPT (4 << 20)
 
 /* Eight bytes that were written, and where; an offset of 0 is none. */
 struct mcr_journal_probe {
@@ -77,13 +77,17 @@ void mcr_journal_include_pending(struct mcr_journal *journal);
 /* Call a few times a second. */
 void mcr_journal_update_sync_frame(struct mcr_journal *journal);
 
+/* journal_files.c */
+
+struct mcr_path mcr_journal_path(const struct mcr_journal *journal);
+
+/* Ends the process, and logs the step that failed. `cause` is an errno. */
+_Noreturn void mcr_journal_die(const struct mcr_journal *journal, const char *step, int cause);
+
 /* Writes to `fd` or `previous_fd`, or ends the process. */
 void mcr_journal_write(const struct mcr_journal *journal, int fd, const void *bytes, size_t length,
                        uint64_t offset);
 
-/* journal_files.c */
-
-struct mcr_path mcr_journal_path(const struct mcr_journal *journal);
 MCR_CHECKED bool mcr_journal_write_header(const struct mcr_journal *journal, int fd);
 MCR_CHECKED bool mcr_journal_open_file(struct mcr_journal *journal, const struct mcr_load *load,
                                        struct mcr_error *error);
@@ -108,6 +112,10 @@ MCR_CHECKED bool mcr_journal_check_file(struct mcr_journal *journal, struct mcr_
 void mcr_journal_follow_directory(struct mcr_journal *journal);
 
 /* journal_space.c */
+
+/* Allocates the file up to `needed` at least, which lies beyond `reserved`. */
+MCR_CHECKED bool mcr_journal_reserve_disk(struct mcr_journal *journal, uint64_t needed,
+                                          struct mcr_error *error);
 
 /* Gives back the snapshot's room, and all other space that no request has been promised. */
 void mcr_journal_trim(struct mcr_journal *journal);

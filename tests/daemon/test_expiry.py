@@ -135,11 +135,15 @@ def test_a_steady_flow_of_deadlines_starves_no_query_on_a_busy_daemon(daemon, cl
     assert answered == "10"
 
 
-def test_looking_for_expired_keys_does_not_use_up_the_time_of_scans(client, clock):
-    client.run_all((f"once 2-{level}-{level % 2 * 2} 1000" for level in range(500_000)), 2000)
-    client.ask("once 3 10")
-    clock.advance(10)
-    assert client.ask("sum 2-*-1;" * 6500) == "0;" * 6500
+def test_removing_expired_keys_does_not_count_against_the_limit_on_scans(daemon, client, clock):
+    client.run_all((f"inc 2-{level}-{level % 2 * 2}" for level in range(20_000)), 2000)
+    client.run_all((f"inc 3-{i}-1;expire 3-{i} 10" for i in range(100_000)), 1000)
+    client.ask("inc 3-100000-1")  # so that the branch cannot go in one step
+    scans = "sum 2-*-1;" * 4999  # 20,000 counters short of the limit
+    with daemon.frozen():
+        clock.advance(10)
+        client.send(f"count 3;{scans}inc 4\n")
+    assert client.read_line().split(";") == ["1", *["0"] * 4999, "1"]
 
 
 def test_slow_queries_do_not_hold_up_a_request_that_waits_for_a_mass_expiry(daemon, client, clock):

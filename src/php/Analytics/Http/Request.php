@@ -81,6 +81,9 @@ final class Request
     /** @return array<string, string> by header: what the browser says of itself beside its user agent */
     public function clientHints(): array
     {
+        if ($this->header('Sec-CH-UA') . $this->header('Sec-CH-UA-Platform') === '') {
+            return [];
+        }
         return \array_filter(\array_combine(self::HINT_HEADERS, \array_map($this->headers, self::HINT_HEADERS)));
     }
 

@@ -58,19 +58,26 @@ final class Channel
      */
     public function values(array $keys): array
     {
-        $answers = $keys === [] ? [] : $this->read(';get ' . implode(';get ', $keys));
+        $longest = max([0, ...array_map(strlen(...), $keys)]);
+        $answers = [];
+        foreach (array_chunk($keys, max(1, intdiv(Replies::REQUEST_BYTES, $longest + strlen(';get ')))) as $part) {
+            array_push($answers, ...$this->read(';get ' . implode(';get ', $part)));
+        }
         return array_combine($keys, array_map(intval(...), $answers));
     }
 
-    /** @return ?array{int, string} the position and the letter of the first command that did nothing */
-    public function write(string $commands): ?array
+    /**
+     * @param ?\Closure(): mixed $meanwhile short work to do while the daemon runs them, if there are any
+     * @return ?array{int, string} the position and the letter of the first command that did nothing
+     */
+    public function write(string $commands, ?\Closure $meanwhile = null): ?array
     {
-        return $commands === '' ? null : Replies::firstLetter($this->send($commands));
+        return $commands === '' ? null : Replies::firstLetter($this->send($commands, $meanwhile));
     }
 
-    private function send(string $commands): string
+    private function send(string $commands, ?\Closure $meanwhile = null): string
     {
-        $reply = $this->connection->request(implode(';', $this->guards) . $commands, $this->route);
+        $reply = $this->connection->request(implode(';', $this->guards) . $commands, $this->route, null, $meanwhile);
         $ofGuards = explode(';', $reply, count($this->guards) + 1);
         $fields = (string) array_pop($ofGuards);
         if (Replies::firstLetter(implode(';', $ofGuards)) !== null) {

@@ -30,8 +30,8 @@ final class Addition
     private const VIEWS_MAX = 500;
     private const ATTEMPTS = 100;
 
-    /** After a guard has failed, so many requests read first. */
-    private const CAREFUL_REQUESTS = 20;
+    /** After a guard has failed, so many calls of write() read first. */
+    private const CAREFUL_WRITES = 10;
     private const MEMORY_MAX = 130_000;
 
     private readonly Channel $channel;
@@ -62,26 +62,28 @@ final class Addition
             $this->sighted = [];
         }
         $this->admissions->apply($views);
-        $this->sight($views);
-        for ($done = 0, $failures = 0; $done < count($views);) {
-            $batch = array_slice($views, $done, $this->size);
-            if ($this->writeBatch($batch)) {
-                $done += count($batch);
-                $failures = 0;
-            } elseif (++$failures === self::ATTEMPTS) {
+        for ($requests = $this->sightings($views); $requests->valid();) {
+            $this->send($requests->current(), 0, $requests->next(...));
+        }
+        for ($failures = 0; $views !== []; $failures = count($views) < $before ? 0 : $failures + 1) {
+            if ($failures === self::ATTEMPTS) {
                 throw new RequestException('other writers keep taking the markers of these views: try again', false);
             }
+            $before = count($views);
+            $views = $this->writeBatches($this->careful-- > 0 ? $this->dropKnown($views) : $views);
         }
     }
 
     /**
-     * A sketch may see a visitor twice, so this need not be atomic with the rest.
+     * A sketch may see a visitor twice, so these requests need not be atomic with the rest.
      *
      * @param list<View> $views
+     * @return \Generator<string>
      */
-    private function sight(array $views): void
+    private function sightings(array $views): \Generator
     {
-        $commands = '';
+        $commands = [];
+        $bytes = 0;
         foreach ($views as $view) {
             if ($view->visitor === '') {
                 continue;
@@ -89,47 +91,60 @@ final class Addition
             $levels = "$view->day{$view->dimensions[1]}{$view->dimensions[2]}";
             if (($this->sighted[$view->member] ?? '') !== $levels) {
                 $this->sighted[$view->member] = $levels;
-                $commands .= $this->spelling->sightingsOfVisitor($view);
+                $bytes += \strlen($commands[] = $this->spelling->sightingsOfVisitor($view));
             }
-            $commands .= $this->spelling->sightingsOfView($view);
-            if (\strlen($commands) > self::BATCH_BYTES) {
-                $this->send($commands, 0);
-                $commands = '';
+            $bytes += \strlen($commands[] = $this->spelling->sightingsOfView($view));
+            if ($bytes > self::BATCH_BYTES) {
+                yield implode($commands);
+                [$commands, $bytes] = [[], 0];
             }
         }
-        $this->send($commands, 0);
+        yield from $commands === [] ? [] : [implode($commands)];
     }
 
     /**
      * @param list<View> $views
-     * @return bool false if they were too many for one request, or a guard failed
+     * @return list<View> those that are left, because a guard failed
      */
-    private function writeBatch(array $views): bool
+    private function writeBatches(array $views): array
     {
-        $size = count($views);
-        if ($this->careful > 0) {
-            $this->careful--;
-            $views = $this->dropKnown($views);
-        }
-        [$guards, $writes, $markers] = $this->plan($views);
-        $bytes = strlen($guards) + strlen($writes);
-        $this->size = max(1, min(self::VIEWS_MAX, intdiv($size * self::BATCH_BYTES, max(1, $bytes))));
-        if ($bytes > Replies::REQUEST_BYTES && $size > 1) {
-            return false;
-        }
-        if (!$this->send($guards . $writes, substr_count($guards, ';'))) {
-            $this->careful = self::CAREFUL_REQUESTS;
-            return false;
-        }
-        foreach ($markers as $hash => $_) {
-            $this->markers[$hash] = true;
-        }
-        $this->tally->known += $size - count($views);
         $days = &$this->tally->days;
-        foreach ($views as $view) {
-            $days[$view->date] = ($days[$view->date] ?? 0) + $view->count;
+        for ($done = 0, $batches = $this->batches($views); $batches->valid(); $done += count($batch)) {
+            [$batch, $guards, $writes] = $batches->current();
+            if (!$this->send($guards . $writes, substr_count($guards, ';'), $batches->next(...))) {
+                // Some of the markers were only planned.
+                $this->markers = [];
+                $this->careful = self::CAREFUL_WRITES;
+                return array_slice($views, $done);
+            }
+            foreach ($batch as $view) {
+                $days[$view->date] = ($days[$view->date] ?? 0) + $view->count;
+            }
         }
-        return true;
+        return [];
+    }
+
+    /**
+     * Each is planned as if those before it had been written.
+     *
+     * @param list<View> $views
+     * @return \Generator<array{list<View>, string, string}> views that fit a request, its guards and its writes
+     */
+    private function batches(array $views): \Generator
+    {
+        for ($done = 0; $done < count($views);) {
+            $batch = array_slice($views, $done, $this->size);
+            [$guards, $writes, $markers] = $this->plan($batch);
+            $bytes = strlen($guards) + strlen($writes);
+            $this->size = max(1, min(self::VIEWS_MAX, intdiv(count($batch) * self::BATCH_BYTES, $bytes)));
+            if ($bytes <= Replies::REQUEST_BYTES || count($batch) === 1) {
+                foreach ($markers as $hash => $_) {
+                    $this->markers[$hash] = true;
+                }
+                $done += count($batch);
+                yield [$batch, $guards, $writes];
+            }
+        }
     }
 
     /**
@@ -152,6 +167,7 @@ final class Addition
                 $lacking[] = $view;
             }
         }
+        $this->tally->known += count($views) - count($lacking);
         return $lacking;
     }
 
@@ -219,10 +235,13 @@ final class Addition
             . ($repeats === 0 ? '' : $increment . (Layout::FROM_CSV + Layout::REPEATS) . "-$levels $repeats");
     }
 
-    /** @return bool false if one of the first so many commands, which are guards, failed */
-    private function send(string $commands, int $guardCount): bool
+    /**
+     * @param \Closure(): mixed $planNext runs while the daemon works
+     * @return bool false if one of the first so many commands, which are guards, failed
+     */
+    private function send(string $commands, int $guardCount, \Closure $planNext): bool
     {
-        $stop = $this->channel->write($commands);
+        $stop = $this->channel->write($commands, $planNext);
         if ($stop !== null && ($stop[0] >= $guardCount || $stop[1] !== 'F')) {
             throw Replies::notStored($this->store->root, $stop[1]);
         }

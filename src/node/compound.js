@@ -1,7 +1,9 @@
 // Requests of several commands: a batch, a charge and a limiter's decision.
 
 import { Request, holds, lifetime, request } from './commands.js';
-import { integer, readDecimal, readNumber, show, spellAmount, spellKey, spellUnits, toUnits } from './syntax.js';
+import {
+  UNITS_MAX, integer, readDecimal, readNumber, show, spellAmount, spellKey, spellUnits, toUnits,
+} from './syntax.js';
 
 /** @import * as api from './index.js' */
 
@@ -11,6 +13,9 @@ function fieldsOf(reply, count) {
   if (fields.length !== count) throw new SyntaxError(reply);
   return fields;
 }
+
+/** The bound for `below`. No amount is above the largest, so that one stands for itself. @param {bigint} units */
+const justAbove = (units) => spellUnits(units < UNITS_MAX ? units + 1n : units);
 
 /**
  * A misspelt option must not pass for a missing one.
@@ -63,7 +68,7 @@ export function charge(key, amount, event, options = {}) {
   const once = `once ${marker} ${lifetime(seconds)}`;
   const steps = most === null
     ? `atleast ${counter} ${cost};${once};add ${counter} -${cost}`
-    : `below ${counter} ${spellUnits(most - toUnits(cost) + 1n)};${once};add ${counter} ${cost}`;
+    : `below ${counter} ${justAbove(most - toUnits(cost))};${once};add ${counter} ${cost}`;
 
   return request(`get ${marker};get ${counter};${steps}`, (reply) => {
     const [seen, before, enough, first, after] = fieldsOf(reply, 5);

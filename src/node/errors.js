@@ -8,16 +8,17 @@ const CAUSES = new Map([
   ['B', 'the query is too big for one request'],
   ['EAU', 'the password is wrong or missing'],
   ['EIN', 'the daemon lacks memory, disk space, connections or replicas; its log says which'],
-  ['ERO', 'the daemon is a replica, or this password can only read'],
+  ['ERO', 'the daemon is a replica or is frozen, or this password can only read'],
   ['ETL', 'the request is too long; split the batch'],
 ]);
 const LOST_PLACE = 'the daemon no longer knows where the last page ended; start again';
 const UNPARSED = 'the daemon cannot parse the request; is it older than this client?';
 
 // The replies, native or from a Redis port, that show that a request did not run.
-const REFUSAL = /^(-(ERR )?)?E(AU|IN|RO|BC|CS|BS|IS|TL)\b(?!;)/;
-const REDIS_REFUSAL = /^-(NOAUTH|NOPERM|READONLY|OOM|MISCONF|LOADING|MASTERDOWN|NOREPLICAS|ERR Connection refused)\b/;
-const WRITE = /^(set|inc|dec|add|put|max|min|see|del|once|rate|expire|keep|index|unindex) /;
+const REFUSAL = /^(-(ERR )?)?E(AU|IN|RO|BC|CS|BS|IS|TL)\b(?!;)|^-ERR (Connection refused|a routing key)/;
+const REDIS_REFUSAL = /^-(NOAUTH|NOPERM|READONLY|OOM|MISCONF|LOADING|MASTERDOWN|NOREPLICAS)\b/;
+// A rate with a cost of 0 only reads.
+const WRITE = /^(set|inc|dec|add|put|max|min|see|del|once|rate(?!.* 0$)|expire|keep|index|unindex) /;
 
 export class RequestError extends Error {
   name = 'RequestError';

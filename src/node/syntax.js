@@ -9,7 +9,8 @@ export const LEVELS_MAX = 16;
 const NUMBER_MAX = 2n ** 64n - 1n;
 const NAME_MAX = 1024;
 const PLACES = 18;
-const UNITS_MAX = 2n ** 63n * 10n ** BigInt(PLACES);
+const UNITS_MIN = -(2n ** 63n) * 10n ** BigInt(PLACES);
+export const UNITS_MAX = (2n ** 63n - 1n) * 10n ** BigInt(PLACES);
 const FLOAT_DIGITS = 15; // a float keeps any number of up to this many digits
 
 // Requests escape what replies do, so that a key has one spelling.
@@ -154,8 +155,8 @@ export function toUnits(amount) {
   const zeros = PLACES + Number(exponent) + whole.length - end;
   if (zeros < 0) throw new RangeError(`${show(amount)} has over ${PLACES} places: round it first`);
   const sign = mantissa.startsWith('-') ? '-' : '';
-  const units = digits.length + zeros < 40 ? BigInt(sign + digits + '0'.repeat(zeros)) : UNITS_MAX;
-  if (units < -UNITS_MAX || units >= UNITS_MAX) throw new RangeError(`${show(amount)} does not fit a counter`);
+  const units = digits.length + zeros < 40 ? BigInt(sign + digits + '0'.repeat(zeros)) : UNITS_MAX + 1n;
+  if (units < UNITS_MIN || units > UNITS_MAX) throw new RangeError(`${show(amount)} does not fit a counter`);
   return units;
 }
 

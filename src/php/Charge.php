@@ -49,7 +49,7 @@ final class Charge
             'before' => Command::get($key),
             $cap === null
                 ? Command::atLeast($key, $amount)
-                : Command::below($key, Decimal::add(Decimal::subtract($cap, $amount), Decimal::SMALLEST)),
+                : Command::below($key, self::justAbove(Decimal::subtract($cap, $amount))),
             Command::once($event, $seconds),
             'after' => Command::add($key, $cap === null ? Decimal::subtract(0, $amount) : $amount),
         ], $route);
@@ -57,6 +57,12 @@ final class Charge
         $value = $results['after'] ?? $results['before'] ?? 0;
         $left = $cap === null ? $value : Decimal::subtract($cap, $value);
         return new self($repeated || $results['after'] !== null, $repeated, $left);
+    }
+
+    /** The bound for below. No amount is above the largest, so that one stands for itself. */
+    private static function justAbove(int|string $amount): int|string
+    {
+        return $amount === PHP_INT_MAX ? $amount : Decimal::add($amount, Decimal::SMALLEST);
     }
 
     private static function notNegative(int|float|string $amount): int|string

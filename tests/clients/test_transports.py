@@ -212,6 +212,23 @@ def test_a_redis_client_follows_sentinel(connect, make_daemon, make_sentinel):
     assert answer_at_last(caller, "get", [1]) == 100
 
 
+def test_a_quoted_routing_key_is_known_to_have_changed_nothing(connect, daemon):
+    caller = connect({"port": daemon.redis_port})
+    error = failure_of(caller.start(("inc", ["k1"]), shard=['"k1"'])[0])
+    assert not error.may_have_been_applied
+    assert daemon.ask('get "k1"') == "N"
+
+
+def test_a_limit_that_overflows_is_known_to_have_changed_nothing(connect, daemon):
+    assert refusal(connect(daemon.url), "limit", [1], 10**15, 10**9, 10**14).code == "O"
+    assert daemon.ask("count 1") == "0"
+
+
+def test_a_frozen_daemon_is_named_as_a_cause(connect, daemon):
+    daemon.ask("freeze")
+    assert "frozen" in refusal(connect(daemon.url), "inc", [1]).reason
+
+
 def test_shards_behind_twemproxy(connect, make_daemon, serve, reserve_port, tmp_path):
     shards, port = [make_daemon() for _ in range(3)], reserve_port()
     ports = iter([port, *(shard.redis_port for shard in shards)])

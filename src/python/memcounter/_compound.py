@@ -7,6 +7,7 @@ from typing import Any
 
 from ._commands import Command, Request, holds, lifetime
 from ._syntax import (
+    UNIT,
     VALUE_MAX,
     Amount,
     Key,
@@ -88,7 +89,8 @@ def charge(
     if most is None:
         guard, change = f"atleast {counter} {text}", f"-{text}"
     else:
-        guard, change = f"below {counter} {spell_units(most - cost + 1)}", text
+        bound = min(most - cost + 1, VALUE_MAX * UNIT)  # no amount is larger
+        guard, change = f"below {counter} {spell_units(bound)}", text
 
     def read(reply: str) -> Charge:
         seen, before, enough, first, after = reply.split(";")

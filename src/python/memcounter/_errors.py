@@ -8,7 +8,7 @@ _CAUSES = {
     "B": "the query is too big for one request",
     "EAU": "the password is wrong or missing",
     "EIN": "the daemon lacks memory, disk space, connections or replicas; its log says which",
-    "ERO": "the daemon is a replica, or this password can only read",
+    "ERO": "the daemon is a replica or is frozen, or this password can only read",
     "ETL": "the request is too long; split the batch",
 }
 _LOST_PLACE = "the daemon no longer knows where the last page ended; start again"
@@ -16,11 +16,12 @@ _UNPARSED = "the daemon cannot parse the request; is it older than this client?"
 
 # The replies, native or from a Redis port, that show that a request did not run.
 _is_refusal = re.compile(
-    r"(-(ERR )?)?E(AU|IN|RO|BC|CS|BS|IS|TL)\b(?!;)|-ERR Connection refused"
+    r"(-(ERR )?)?E(AU|IN|RO|BC|CS|BS|IS|TL)\b(?!;)|-ERR (Connection refused|a routing key)"
     r"|-(NOAUTH|NOPERM|READONLY|OOM|MISCONF|LOADING|MASTERDOWN|NOREPLICAS)\b"
 ).match
+# A rate with a cost of 0 only reads.
 _is_write = re.compile(
-    r"(set|inc|dec|add|put|max|min|see|del|once|rate|expire|keep|index|unindex) "
+    r"(set|inc|dec|add|put|max|min|see|del|once|rate(?!.* 0$)|expire|keep|index|unindex) "
 ).match
 
 

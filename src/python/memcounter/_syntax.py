@@ -144,7 +144,7 @@ def to_units(amount: Amount) -> int:
         amount = Decimal(amount)
     elif not isinstance(amount, Decimal):
         return integer("an amount", amount, -VALUE_MAX - 1, VALUE_MAX) * UNIT
-    if not amount.is_finite() or not -VALUE_MAX - 1 <= amount < VALUE_MAX + 1:
+    if not amount.is_finite() or not -VALUE_MAX - 1 <= amount <= VALUE_MAX:
         raise ValueError(f"{amount!s:.80} does not fit a counter")
     try:
         return int(_EXACT.to_integral_exact(_EXACT.scaleb(amount, PLACES)))

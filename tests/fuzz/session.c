@@ -20,7 +20,7 @@ enum {
 static const struct mcr_front *front;
 static struct mcr_database database;
 static struct mcr_stats stats;
-static struct mcr_password password = {.bytes = "secret"};
+static struct mcr_passwords passwords = {.writers.each = {{.bytes = "secret"}}};
 
 static void name_peer(MCR_UNUSED const struct mcr_session *session, char name[MCR_PEER_NAME_SIZE])
 {
@@ -33,7 +33,8 @@ static void wake(MCR_UNUSED struct mcr_session *session)
 
 static struct mcr_service service = {.stats = &stats,
                                      .database = &database,
-                                     .password = &password,
+                                     .passwords = &passwords,
+                                     .password = passwords.writers.each,
                                      .name_peer = name_peer,
                                      .wake = wake};
 static int64_t wall_time;
@@ -97,7 +98,8 @@ static void start(uint8_t options)
     REQUIRE(service.scheduler && (service.messages || mcr_service_init(&service, &front, 1)));
     service.children = mcr_scheduler_children(service.scheduler);
     service.slices = mcr_scheduler_slices(service.scheduler);
-    password.length = options & WITH_PASSWORD ? strlen(password.bytes) : 0;
+    passwords.writers.count = options & WITH_PASSWORD ? 1 : 0;
+    passwords.writers.each[0].length = options & WITH_PASSWORD ? strlen("secret") : 0;
 }
 
 /* Serves a copy with no byte to spare, so that a read past its padding is caught. */

@@ -33,7 +33,8 @@ mcr_redis_handler mcr_redis_declare_zremrange, mcr_redis_zremrange, mcr_redis_zp
 mcr_redis_handler mcr_redis_declare_zunionstore, mcr_redis_zunionstore;
 
 /* sketches.c */
-mcr_redis_handler mcr_redis_declare_pfadd, mcr_redis_pfadd, mcr_redis_pfcount;
+mcr_redis_handler mcr_redis_declare_pfadd, mcr_redis_pfadd;
+mcr_redis_handler mcr_redis_declare_pfcount, mcr_redis_pfcount;
 mcr_redis_handler mcr_redis_declare_pfmerge, mcr_redis_pfmerge;
 
 /* any_key.c */

@@ -122,6 +122,15 @@ static void count_union(struct mcr_redis_call *call)
         mcr_redis_put_integer(call, mcr_registers_estimate(words, MCR_SKETCH_WORDS));
 }
 
+/* One sketch is too small to need the timing of a scan. */
+void mcr_redis_declare_pfcount(struct mcr_redis_call *call)
+{
+    if (call->count == 1)
+        mcr_redis_declare_key(call, MCR_OP_GLANCE, call->words[0]);
+    else
+        mcr_redis_declare_keys(call);
+}
+
 void mcr_redis_pfcount(struct mcr_redis_call *call)
 {
     if (call->count == 1)

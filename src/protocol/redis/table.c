@@ -93,7 +93,7 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("zunionstore", zunionstore, 3, ANY), SORTED, ON(KEY, REPLACE), BY(zunionstore)},
 
     {COMMAND("pfadd", pfadd, 1, ANY), ON(KEY, SET), BY(pfadd)},
-    {COMMAND("pfcount", pfcount, 1, ANY), ON(KEYS, COUNT)},
+    {COMMAND("pfcount", pfcount, 1, ANY), ON(KEYS, COUNT), BY(pfcount)},
     {COMMAND("pfmerge", pfmerge, 1, ANY), ON(KEYS, SET), BY(pfmerge)},
 
     {COMMAND("exists", exists, 1, ANY), ON(KEYS, GET)},

@@ -10,7 +10,7 @@
 #define LONGEST MIN((size_t)MCR_PASSWORD_MAX, MCR_CONN_RB_SIZE - sizeof "auth \r")
 
 /* A file that fills this has a line too long or too many lines, unless most are blank. */
-#define FILE_SIZE_MAX (2 * MCR_PASSWORD_LIST_MAX * MCR_PASSWORD_MAX)
+#define FILE_SIZE_MAX ((size_t)2 * MCR_PASSWORD_LIST_MAX * MCR_PASSWORD_MAX)
 
 bool mcr_password_list_add(struct mcr_password_list *list, const char *text, size_t length,
                            const char *source, struct mcr_error *error)

@@ -11,6 +11,6 @@
 #include "protocol/export/exports.h"
 
 /* There must be at least one. They stay the caller's. */
-const struct mcr_front *mcr_export_front(const struct mcr_exports *exports);
+const struct mcr_front *mcr_export_front(const struct mcr_exports *chosen);
 
 #endif

@@ -41,6 +41,11 @@ static bool add_lines(struct mcr_password_list *list, const char *text, size_t s
         if (end > start && !mcr_password_list_add(list, text + start, end - start, path, error))
             return false;
     }
+    /* A line that was meant as a comment must not open the door. */
+    for (size_t i = 0; list->count > 1 && i < list->count; i++)
+        if (list->each[i].bytes[0] == '#')
+            return MCR_FAIL(error, "a line of %s starts with #, but the file can have no comments",
+                            path);
     if (size == FILE_SIZE_MAX)
         return MCR_FAIL(error, "the password file %s is too long", path);
     return list->count > 0 || MCR_FAIL(error, "the password file %s is empty", path);

@@ -85,7 +85,8 @@ def test_strangers_hold_little_memory_for_a_short_time(guarded, watch):
 @pytest.mark.parametrize("saved, password", [
     (b"secret", "secret"), (b"secret\n", "secret"), (b"secret\r\n", "secret"),
     (b"\nfirst\r\n\r\nsecret\n\n", "secret"), (b"secret;\n", "secret;"),
-    (b"x" * 512 + b"\r\n", "x" * 512), ("pässwörd\n".encode(), "pässwörd")], ids=range(7))
+    (b"x" * 512 + b"\r\n", "x" * 512), ("pässwörd\n".encode(), "pässwörd"),
+    (b"#secret\n", "#secret")], ids=range(8))
 def test_password_files_that_work(make_daemon, tmp_path, saved, password):
     (tmp_path / "password").write_bytes(saved)
     daemon = make_daemon("--password-file", tmp_path / "password").start()
@@ -97,7 +98,7 @@ def test_password_files_that_work(make_daemon, tmp_path, saved, password):
     (b"", "is empty"), (b"\r\n", "is empty"), (b"secret \n", "ends with a space"),
     (b"secret\n" * 33, "more than 32"), (b"\xef\xbb\xbfsecret", "byte order mark"),
     ("secret\r\n".encode("utf-16"), "plain text"), (b"secret" * 1000, "longer than 512"),
-    (None, "No such file")], ids=range(8))
+    (b"#secret\nnew\n", "no comments"), (None, "No such file")], ids=range(9))
 def test_password_files_that_are_refused(tmp_path, saved, cause):
     if saved is not None:
         (tmp_path / "password").write_bytes(saved)

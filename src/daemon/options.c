@@ -93,8 +93,9 @@ bool mcr_options_parse(struct mcr_options *options, int argc, char **argv, struc
         options->given[i] = specs[i].fallback;
 
     for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
-        if (code == ':')
-            return MCR_FAIL(error, "the option %s needs a value", argv[optind - 1]);
+        for (size_t i = 0; code == ':' && i < MCR_OPTIONS; i++)
+            if (optopt == code_of(i))
+                return MCR_FAIL(error, "the option %s needs a value", specs[i].flag);
         if (code == '?' && optopt)
             return MCR_FAIL(error, "unknown option -%c; -h lists the options", optopt);
         if (code == '?')

@@ -66,6 +66,12 @@ class Check(unittest.TestCase):
         daemon = self.start("--redis", "%s:%d" % address, *options)
         return daemon, self.cleanup.enter_context(Resp(address))
 
+    def test_a_bad_option_is_named(self):
+        for option in "-p", "--journal", "-x", "--nonsense":
+            result = process.run(*EMULATOR, build.DAEMON, "-t", option)
+            self.assertEqual(result.returncode, 1)
+            self.assertIn(f"option {option}", result.stderr)
+
     def test_transcripts(self):
         cases = transcript.sections((build.SOURCE / "tests/transcripts.txt").read_text(), "=")
         for name, text in cases.items():

@@ -92,7 +92,7 @@ MCR_INLINE struct mcr_demand mcr_demand_bound(struct mcr_request request)
  */
 unsigned mcr_obstacles(const struct mcr_context *context, unsigned flags);
 
-/* Judges the context's request: MCR_RAN, MCR_REFUSED or MCR_MUST_FORK. */
+/* Judges the context's request: MCR_RAN, MCR_REFUSED, MCR_READ_ONLY or MCR_MUST_FORK. */
 MCR_CHECKED enum mcr_verdict mcr_admit(struct mcr_context *context,
                                        const struct mcr_demand *demand);
 

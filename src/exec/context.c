@@ -1,4 +1,4 @@
-/* How long a request may scan. No answer depends on a clock but the one of a child's own work. */
+/* How long a request may scan. Time decides where it runs, and ends it only in a child. */
 #include "exec/context.h"
 
 #include "base/clock.h"

@@ -253,7 +253,7 @@ void mcr_scheduler_commit(struct mcr_scheduler *scheduler)
 bool mcr_scheduler_tidy(struct mcr_scheduler *scheduler)
 {
     struct mcr_context *context = &scheduler->context;
-    /* Each deadline that was set buys time, so that no client sets them faster than they go. */
+    /* Two microseconds more for each deadline set, so that none come faster than they can go. */
     int64_t allowance = TIDY_TIME + 2 * (int64_t)context->deadlines_set;
     int64_t paused_at = scheduler->tidying_paused_at;
     context->deadlines_set = 0;

@@ -13,7 +13,7 @@
 struct mcr_slices {
     bool is_contended;
     bool pass_is_over;
-    int64_t synced_pass_time; /* what a pass may take, for the sake of the last sync */
+    int64_t synced_pass_time; /* a pass may take this long, since its sync is slow */
     int64_t pass_ends_at;     /* 0 until its first long turn */
     int64_t turn_ends_at;     /* 0 in a short turn */
 };

@@ -40,7 +40,7 @@ void mcr_timekeeper_start(struct mcr_timekeeper *keeper, struct mcr_store *store
     *mcr_store_boot_clock(store) = (struct mcr_boot_clock){keeper->boot, keeper->offset};
 }
 
-/* A replica's time is its primary's. The files are spared its jitter. */
+/* A replica's time is its primary's. Small changes are jitter, and are not worth a write. */
 static void track_boot_clock(const struct mcr_timekeeper *keeper, struct mcr_context *context)
 {
     struct mcr_boot_clock *kept = mcr_store_boot_clock(context->store);

@@ -18,8 +18,9 @@
 
 /* No fraction is as large. Leaves and files hold them as 1.01 and 1.02, in a byte. */
 #define MCR_BUCKET_TAG (MCR_ONE / 100 * 101)
-#define MCR_OLD_COUNTER_TAG (MCR_ONE / 100 * 102) /* of format 2, where it may have been a bucket  \
-                                                   */
+
+/* Of a counter from a file of format 2, which did not tell counters from buckets. */
+#define MCR_OLD_COUNTER_TAG (MCR_ONE / 100 * 102)
 
 MCR_INLINE bool mcr_is_tag(uint64_t fraction)
 {

@@ -25,7 +25,7 @@ struct mcr_node {
     uint8_t depth; /* how many levels its keys share */
     bool holds_names;
     bool has_index : 1;      /* both halves say so, and point to it */
-    bool may_hold_state : 1; /* see kinds.h; its total is then of no use */
+    bool may_hold_state : 1; /* see kinds.h; never cleared, and queries then skip its total */
     struct mcr_node *parent;
     struct mcr_total total; /* of all the counters below */
     struct mcr_node *twin;
@@ -149,7 +149,7 @@ MCR_INLINE mcr_child_t mcr_node_find(struct mcr_node *node, mcr_level_t level)
 struct mcr_share {
     uint64_t count;
     struct mcr_total total;
-    bool has_state; /* or has a tag, which a bucket may replace in its leaf */
+    bool has_state; /* one of them has a tag, or is a word of a sketch; see kinds.h */
 };
 
 /* Counters have come to this node, and so to its ancestors. */

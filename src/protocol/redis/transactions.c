@@ -163,7 +163,7 @@ static bool may_be_refused(const struct mcr_redis_call *call)
 
 /*
  * The last part that may fail where Redis would not; 0 if there is none. Only the changes up to it
- * need a way back, which most transactions are thus spared.
+ * are recorded for undoing, so most transactions record nothing.
  */
 static size_t last_risky_part(const struct mcr_redis_message *exec, struct mcr_context *context)
 {

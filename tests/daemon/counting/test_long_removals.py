@@ -44,9 +44,11 @@ def test_a_name_made_after_a_long_del_has_one_place(make_daemon, rest, again):
 def test_nothing_sees_a_removal_half_done(daemon, client):
     remover = daemon.connect()
     remover.send("del 5-*-1..9\n")
-    while not select.select([remover.socket], [], [], 0)[0]:
+    is_done = False
+    while not is_done:
         assert client.ask("get 5-0-1;get 5-29999-9;count 5-29000..29999") in (
             "1;1;10000", "N;N;1000")
+        is_done = select.select([remover.socket], [], [], 0)[0]
     assert client.ask("get 5-29999-9;ttl 5-29999-9;count 5") == f"N;N;{VISITORS}"
 
 

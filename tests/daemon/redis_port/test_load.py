@@ -82,8 +82,8 @@ def test_a_long_query_before_a_write_is_answered(daemon, client):
     groups = ",".join(f"{level}=200000" for level in range(10))
     for turn in range(1, 4):
         assert client.ask("group 5 3;inc 1") == f"{groups};{turn}"
-        assert client.ask(f"below 5-* {3 * MILLION};inc 2") == f"{2 * MILLION};{turn}"
-        assert client.ask("sum 5;flush") == f"{2 * MILLION};{2 * MILLION + 2}"
+        assert client.ask(f"below 5-*-* {3 * MILLION};inc 2") == f"{2 * MILLION};{turn}"
+        assert client.ask("sum 5-*-*;flush") == f"{2 * MILLION};{2 * MILLION + 2}"
 
 
 def test_a_write_may_scan_100_million_counters_and_no_more(daemon, client, resp):

@@ -50,8 +50,8 @@ class Host:
                 input=f"link set lo up\naddress add {self.ip}/24 dev eth0\nlink set eth0 up\n")
 
     def _command(self, script, words):
-        return [*self._enter_network, "unshare", "--mount", "--pid", "--fork", "--kill-child",
-                "sh", "-c", script, self.folder, *words]
+        return [*self._enter_network, "unshare", "--mount", "--pid", "--fork", "sh", "-c", script,
+                self.folder, *words]
 
     def _environment(self, env):
         return dict(pair.split("=", 1) for pair in IMAGE["Env"]) | env
@@ -117,7 +117,6 @@ class Network:
 
     def close(self):
         for host in self.hosts.values():
-            if host.process:
-                host.process.kill()
-                host.process.wait()
+            if host.process and host.process.poll() is None:
+                host.stop(signal.SIGKILL)
             succeed("umount", host.folder / "net")

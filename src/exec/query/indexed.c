@@ -67,7 +67,7 @@ static bool spell_ranked(const struct mcr_command *command, struct ranked_key *r
 {
     struct mcr_key branch = whole_branch(mcr_command_pattern(command));
     struct mcr_cursor level = mcr_command_after(command);
-    if (branch.depth == 0 || branch.depth + 1 != command->group_depth || level.key.depth != 1 ||
+    if (branch.depth == 0 || branch.depth + 1 != command->group_depth || !level.key.levels ||
         branch.depth >= MCR_NAMED_LEVELS_MAX)
         return false;
     memcpy(ranked->levels, branch.levels, branch.depth * sizeof *branch.levels);

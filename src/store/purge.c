@@ -142,7 +142,7 @@ static bool purge_key(struct mcr_store *store, struct mcr_key key, enum mcr_use 
     if ((expired > 0 && !expire(store, mcr_key_prefix(key, expired), purge)) ||
         !purge_branch(store, key, use, purge))
         return false;
-    for (unsigned depth = key.depth - 1; depth > 0; depth--) {
+    for (unsigned depth = key.depth; depth-- > 1;) {
         struct mcr_key branch = mcr_key_prefix(key, depth);
         if (!mcr_store_has_attachment(store, branch))
             continue;

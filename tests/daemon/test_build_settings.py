@@ -59,7 +59,8 @@ def test_a_reply_longer_than_the_buffer_is_whole(small):
 
 def test_the_redis_port_says_what_the_build_lacks(make_daemon, binary, clock, reserve_port):
     port = reserve_port()
-    make_daemon("--redis", f"127.0.0.1:{port}", binary=binary, env=clock.env).start()
+    make_daemon("--redis", f"127.0.0.1:{port}", "--redis-numeric-keys", "on", binary=binary,
+                env=clock.env).start()
     with Resp(("127.0.0.1", port)) as resp:
         assert resp.pipeline(["INCR 1-2", "EVAL 'sum 1' 0", "KEYS *"]) == [1, "1", ["1-2"]]
         for command, cause in [("EVAL 'return 1' 0", "without Lua"), ("INCR a", "too few levels"),

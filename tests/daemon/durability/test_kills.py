@@ -63,7 +63,8 @@ def write_until_killed(daemon, redis, acknowledged, rng):
 def test_random_kills_lose_nothing_and_split_nothing(make_daemon, reserve_port, mode):
     rng = random.Random(mode)
     redis = ("127.0.0.1", reserve_port())
-    daemon = make_daemon("--journal", mode, "--redis", "%s:%d" % redis).start()
+    daemon = make_daemon("--journal", mode, "--redis", "%s:%d" % redis,
+                         "--redis-numeric-keys", "on").start()
     counts = [0] * WRITERS
     for _ in range(15):
         seen = write_until_killed(daemon, redis, counts, rng)

@@ -16,11 +16,17 @@ from support import build, process
 from support.wait import in_parallel, wait_until
 
 SERIES_MAX = 10_000
+SUCCESS = "memcounter_export_success"
 
 
 def exported(daemon, metric):
-    """{text between the braces: value} of one metric."""
-    samples = re.findall(rf"^{metric}(?:{{(.*)}})? (\S+)$", fetch(daemon.metrics).text, re.M)
+    """{text between the braces: value} of one metric. On a busy machine a scrape can run out of
+    time, and says so; it is then repeated, unless that is what the caller asks about."""
+    def page():
+        text = fetch(daemon.metrics).text
+        return (metric == SUCCESS or f"\n{SUCCESS} 0\n" not in text) and text
+
+    samples = re.findall(rf"^{metric}(?:{{(.*)}})? (\S+)$", wait_until(page, "a scrape"), re.M)
     assert len(dict(samples)) == len(samples)
     return dict(samples)
 

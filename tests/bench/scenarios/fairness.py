@@ -16,7 +16,7 @@ from functools import partial
 from harness import load, probe
 from harness.checks import Failure, expect
 from harness.load import Load, Outcome
-from harness.settings import Keys, Settings
+from harness.settings import SMALL_VALUES, Keys, Settings
 from harness.table import Table, at_most
 from servers.base import HOST
 from servers.floor import Floor
@@ -139,6 +139,24 @@ def removal(settings: Settings, trials: Trials) -> None:
         expect("counters left", int(ours.ask("count 5")), gone)
 
 
+def build_index(ours: Memcounter) -> None:
+    """Returns when the index has stopped growing."""
+    sizes = [ours.stat("memory_bytes")]
+    expect("index", ours.ask("index 33"), "1")
+    while len(sizes) < 3 or sizes[-1] != sizes[-2]:
+        time.sleep(0.1)
+        sizes.append(ours.stat("memory_bytes"))
+    expect("the index has taken memory", sizes[-1] > sizes[0], True)
+
+
+def indexing(settings: Settings, trials: Trials) -> None:
+    keys = Keys("dense", settings.size(10_000_000))
+    with Memcounter(settings) as ours:
+        load.fill(ours, PROBED)
+        load.fill(ours, keys, SMALL_VALUES)
+        trials.add(f"`index` of {keys.counters:,} counters", ours, partial(build_index, ours))
+
+
 def doom(ours: Memcounter, keys: Keys) -> int:
     """Makes counters under 10 that all lapse in the second after the time that is returned."""
     deadline = math.ceil(time.time() + 1.5 + keys.counters * 1.2e-6)
@@ -184,6 +202,7 @@ def run(settings: Settings) -> Iterator[Table]:
         for _ in range(settings.rounds):
             queries(settings, trials)
             removal(settings, trials)
+            indexing(settings, trials)
             expiry(settings, trials)
     yield trials.table()
     table = Table("Seconds until the answer", ["Request", "Seconds"])

@@ -118,11 +118,13 @@ def test_a_charge_never_waits_for_a_child(daemon, client):
     fill(daemon, 100_000)
     mixed = [daemon.connect() for _ in range(8)]
     with all_children_stuck(daemon):
-        for one in mixed:
-            one.send("inc 9;" + "top 5 2 1;" * 50 + "\n")
-        wait_until(lambda: client.ask("get 9") == "8", "the eight to begin")
+        for turn, one in enumerate(mixed, 1):
+            one.send("inc 9;" + "top 5 2 1;" * 200 + "\n")
+            wait_until(lambda: client.ask("get 9") == str(turn), "the request to begin")
+            for child in children(daemon):  # and any that it has left its queries to
+                os.kill(child, signal.SIGSTOP)
         assert client.ask("below 6-* 10;inc 6-1") == "0;1"
-        assert {one.read_line().partition(";")[2] for one in mixed} == {"0=10;" * 50}
+        assert {one.read_line().partition(";")[2] for one in mixed} == {"0=10;" * 200}
 
 
 def processor_seconds(daemon):

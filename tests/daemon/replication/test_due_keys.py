@@ -14,7 +14,7 @@ def ahead(make_node, loner, clock):
     clock.now_ms = round(time.time()) * 1000
     replica = make_node(of=loner, binary=build.RIGGED, env=clock.env).start()
     fill(loner, 100_000)
-    loner.ask('add "a"-":" 1.5;expire "a"-":" 1000;inc "h"-":"-"f";expire "h"-":" 1000')
+    loner.ask('inc "a"-":" 15;expire "a"-":" 1000;inc "h"-":"-"f";expire "h"-":" 1000')
     replica.wait_to_equal(loner)
     with loner.frozen():
         clock.advance(2000)
@@ -34,4 +34,4 @@ def test_they_stay_in_its_store_and_its_files(ahead, clock):
     assert ahead.stats()["counters"] == 100_002
     ahead.kill()
     clock.advance(-2000)
-    assert ahead.start().ask('get "a"-":";count "h"') == "1.5;1"
+    assert ahead.start().ask('get "a"-":";count "h"') == "15;1"

@@ -9,7 +9,8 @@
 #include "store/skew.h"
 
 #define NOT_A_NUMBER                                                                               \
-    "ERR value is not an integer, or a decimal in its shortest form: counters hold only numbers"
+    "ERR value is not an integer, or a decimal in its shortest form, or is out of range: "         \
+    "counters hold only numbers"
 #define NOT_APPLIED "; nothing was applied (EIN), and the log says more"
 #define BAD_LIFETIME "ERR invalid expire time '%': it must be positive, and fit 64 bits in ms"
 

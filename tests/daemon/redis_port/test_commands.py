@@ -42,8 +42,8 @@ def test_what_an_error_quotes_stays_one_short_line(resp):
 def test_a_value_must_be_a_number_as_get_would_spell_it(resp):
     for value in ["abc", "", "1.0", " 1", "+1", "01", "-0", "-", "1e3", 2**63, -2**63 - 1]:
         assert resp.ask(["SET", 1, value]) == Error(
-            "ERR value is not an integer, or a decimal in its shortest form: counters hold only "
-            "numbers")
+            "ERR value is not an integer, or a decimal in its shortest form, or is out of "
+            "range: counters hold only numbers")
     assert resp.ask("EXISTS 1") == 0
 
 

@@ -24,9 +24,10 @@ def run(settings: Settings) -> Iterator[Table]:
         filled = php("fill", address, DAYS, a_day)
         server.settle()
         pages = php("dashboard", address, settings.slow_rounds)
+        server.restart()
         with_visitors = server.stat("memory_bytes")
         server.ask("del 9000-72..73")
-        server.settle()
+        server.restart()  # so that none of their memory is still waiting to be freed
         without = server.stat("memory_bytes")
     expect("views on the dashboard", pages[WHOLE]["views"], filled["views"])
 

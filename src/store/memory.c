@@ -66,3 +66,9 @@ bool mcr_store_defragment(struct mcr_store *store)
     }
     return true;
 }
+
+void mcr_store_defragment_fully(struct mcr_store *store)
+{
+    while (mcr_store_defragment(store))
+        continue;
+}

@@ -78,6 +78,9 @@ bool mcr_store_build_index(struct mcr_store *store);
 /* Takes a short step towards giving unused memory to the kernel. False if none was due. */
 bool mcr_store_defragment(struct mcr_store *store);
 
+/* All the steps that are due. A load takes them as it goes, or it could outgrow its writer. */
+void mcr_store_defragment_fully(struct mcr_store *store);
+
 /* Makes the next use of up to MCR_LOCATE_MAX cursors quick. It is never required. */
 void mcr_store_locate(struct mcr_store *store, struct mcr_cursor *const *cursors, unsigned count);
 

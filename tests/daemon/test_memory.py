@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import build
+from support import build, process
 from support.wait import wait_until
 
 MB = 1 << 20
@@ -17,6 +17,10 @@ needs_plain_memory = pytest.mark.skipif(
 
 def limit(megabytes):
     return ["prlimit", f"--as={megabytes * MB}"]
+
+
+def peak_address_space(daemon):
+    return int(process.status(daemon.pid)["VmPeak"][0]) * 1024
 
 
 def requests(command, seed=1):
@@ -92,6 +96,20 @@ def test_long_names_fill_a_limited_daemon_up_to_a_refusal(make_daemon):
     assert client.stats()["memory_bytes"] > 40 * MB
     assert daemon.kill_and_restart().ask("count *") == str(made)
     assert daemon.restart().ask("count *") == str(made)
+
+
+@needs_plain_memory
+@pytest.mark.parametrize("length", range(1024, 500, -46))
+def test_a_start_takes_no_more_memory_than_the_names_need(make_daemon, length):
+    """At some lengths, each block of names that grows leaves a hole that no later one fits."""
+    daemon = make_daemon("--journal", "off").start()
+    empty = peak_address_space(daemon)
+    with daemon.connect() as client:
+        for first in range(0, 30 * MB // length, 40):
+            client.ask(";".join(f'inc "{first + i:>{length}}"' for i in range(40)))
+    live = daemon.restart().connect().stats()["memory_bytes"]
+    assert live > 25 * MB
+    assert peak_address_space(daemon) - empty < 1.6 * live
 
 
 def keys_in(band, count, rng, named):

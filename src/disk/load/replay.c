@@ -193,7 +193,6 @@ enum mcr_decoding mcr_replay(struct mcr_store *store, struct mcr_source *changes
     enum mcr_decoding decoding = replay_all(store, changes, force ? BY_FORCE : STRICTLY);
     /* Frees what was removed. No deadline is as early as 0. */
     mcr_store_expire_until(store, 0);
-    while (mcr_store_defragment(store))
-        continue;
+    mcr_store_defragment_fully(store);
     return decoding;
 }

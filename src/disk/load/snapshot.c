@@ -207,6 +207,7 @@ static bool read_frames(struct reading *reading)
             return false;
         if (decoding != MCR_DECODED)
             reading->lost_some = true;
+        mcr_store_defragment_fully(reading->load->store);
         offset = frame.end;
         mcr_report_progress(reading->load, reading->path, offset, reader->size);
     }

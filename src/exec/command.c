@@ -38,7 +38,7 @@ const struct mcr_command_spec mcr_commands[MCR_OPS] = {
                      .flags = UPDATES | MCR_USES_DEADLINE,
                      .run = mcr_run_rate},
     [MCR_OP_BUCKET] = {.name = "bucket",
-                       .arguments = "KV",
+                       .arguments = "KF",
                        .flags = UPDATES,
                        .run = mcr_run_bucket},
     [MCR_OP_BUCKETS] = {.name = "buckets",

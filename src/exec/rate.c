@@ -3,12 +3,15 @@
  *
  * A bucket is a moment, its anchor, and how many tokens were missing then or have been taken since.
  * What has flowed back follows from the time since the anchor, so nothing is rounded and nothing
- * drifts. The deadline is when it will be full again, and the state holds the rest. From its
- * highest bit, with w at least 20:
+ * drifts. The deadline is when it will be full again, and the state holds the rest. Most states are
+ * packed into a whole number. From its highest bit, with w at least 20:
  *
  *   58 - w bits  the tokens taken
  *   w bits       the milliseconds from the anchor to the deadline
  *   5 bits       w - 20
+ *
+ * A bucket that is too large for that takes 8 bytes more. The whole part of its state is the tokens
+ * taken, and the fraction is the milliseconds, in units of its last place.
  */
 #include <assert.h>
 
@@ -54,6 +57,24 @@ static bool pack(struct bucket bucket, int64_t *value)
     unsigned width = width_of(bucket.span);
     *value = (int64_t)((bucket.taken << width | bucket.span) << WIDTH_BITS | (width - WIDTH_MIN));
     return mcr_bit_width(bucket.taken) + width + WIDTH_BITS < 64 && mcr_fits_counter(*value);
+}
+
+/* False if no bucket has that state. */
+static bool decode(struct mcr_amount state, int64_t deadline, struct bucket *bucket)
+{
+    if (state.fraction == 0)
+        return unpack(state.whole, deadline, bucket);
+    *bucket =
+        (struct bucket){deadline - (int64_t)state.fraction, (uint64_t)state.whole, state.fraction};
+    return state.whole > 0 && state.fraction < MCR_BUCKET_FRACTION_END;
+}
+
+/* False if the tokens taken, which are fewer than twice the LIMIT, do not fit a counter. */
+static bool encode(struct bucket bucket, struct mcr_amount *state)
+{
+    state->fraction = 0;
+    return pack(bucket, &state->whole) ||
+           mcr_amount_of_total((struct mcr_total){bucket.taken, bucket.span}, state);
 }
 
 /* The same flow in lowest terms: the shortest time in which only whole tokens come back. */
@@ -129,26 +150,30 @@ static bool read_bucket(struct mcr_context *context, struct mcr_cursor *cursor, 
     if (presence != MCR_COUNTER)
         return presence == MCR_MISSING;
     int64_t deadline = mcr_store_deadline(context->store, cursor->key);
-    bool is_sound = deadline && unpack(value.whole, deadline, bucket);
-    return value.fraction == MCR_BUCKET_TAG ||
-           (is_sound && is_old_bucket(value, *bucket, flow, context->now));
+    if (mcr_is_bucket_tag(value.fraction))
+        return !deadline || decode(mcr_bucket_state(value), deadline, bucket);
+    return deadline && unpack(value.whole, deadline, bucket) &&
+           is_old_bucket(value, *bucket, flow, context->now);
 }
 
-static void write_state(struct mcr_context *context, struct mcr_cursor *cursor, int64_t state)
+static void write_state(struct mcr_context *context, struct mcr_cursor *cursor,
+                        struct mcr_amount state)
 {
-    mcr_write_amount(context, cursor, (struct mcr_amount){state, MCR_BUCKET_TAG});
+    state.fraction += MCR_BUCKET_TAG;
+    mcr_write_amount(context, cursor, state);
 }
 
 bool mcr_run_bucket(struct mcr_context *context, struct mcr_command *command)
 {
+    struct mcr_amount state = mcr_command_amount(command);
     struct mcr_amount old;
     struct bucket bucket;
     enum mcr_presence presence = mcr_store_read_stored(context->store, &command->cursor, &old);
-    if ((presence != MCR_MISSING && old.fraction != MCR_BUCKET_TAG) ||
-        mcr_is_at_word(&command->cursor) || !unpack(command->number, 0, &bucket))
+    if ((presence != MCR_MISSING && !mcr_is_bucket_tag(old.fraction)) ||
+        mcr_is_at_word(&command->cursor) || !decode(state, 0, &bucket))
         return mcr_decline(command, MCR_WRONG_KIND);
-    write_state(context, &command->cursor, command->number);
-    return mcr_answer(command, command->number);
+    write_state(context, &command->cursor, state);
+    return mcr_answer_amount(command, state);
 }
 
 bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
@@ -176,8 +201,8 @@ bool mcr_run_rate(struct mcr_context *context, struct mcr_command *command)
         return mcr_stop(command, MCR_GUARD_FAILED);
     bucket.taken += (uint64_t)command->cost;
     bucket.span = (uint64_t)time_to_refill(bucket.taken, flow);
-    int64_t state;
-    if (!pack(bucket, &state))
+    struct mcr_amount state;
+    if (!encode(bucket, &state))
         return mcr_stop(command, MCR_OVERFLOW);
     write_state(context, &command->cursor, state);
     mcr_write_deadline(context, command->cursor.key, bucket.anchor + (int64_t)bucket.span);

@@ -160,7 +160,7 @@ static void drop_buckets(struct mcr_rows *rows, uint8_t *kept)
     for (unsigned i = 0; i < rows->count; i++) {
         uint8_t row = rows->numbers[i];
         kept[count] = row;
-        count += mcr_leaf_fraction(rows->leaf, row) != MCR_BUCKET_TAG;
+        count += !mcr_is_bucket_tag(mcr_leaf_fraction(rows->leaf, row));
     }
     rows->numbers = kept;
     rows->count = count;

@@ -16,15 +16,30 @@
 #define MCR_SKETCH_MARK ((struct mcr_name){"\0hll", 4})
 #define MCR_SKETCH_WORDS 2048
 
-/* No fraction is as large. Leaves and files hold them as 1.01 and 1.02, in a byte. */
+/*
+ * No fraction is as large as a tag. A bucket's is 1.01, which takes a byte in leaves and files,
+ * plus its state's own fraction, which is below 0.01.
+ */
 #define MCR_BUCKET_TAG (MCR_ONE / 100 * 101)
+#define MCR_BUCKET_FRACTION_END (MCR_ONE / 100)
 
 /* Of a counter from a file of format 2, which did not tell counters from buckets. */
 #define MCR_OLD_COUNTER_TAG (MCR_ONE / 100 * 102)
 
+MCR_INLINE bool mcr_is_bucket_tag(uint64_t fraction)
+{
+    return fraction >= MCR_BUCKET_TAG && fraction < MCR_BUCKET_TAG + MCR_BUCKET_FRACTION_END;
+}
+
 MCR_INLINE bool mcr_is_tag(uint64_t fraction)
 {
-    return fraction == MCR_BUCKET_TAG || fraction == MCR_OLD_COUNTER_TAG;
+    return mcr_is_bucket_tag(fraction) || fraction == MCR_OLD_COUNTER_TAG;
+}
+
+/* A stored bucket as `buckets` shows it, and as `bucket` takes it. */
+MCR_INLINE struct mcr_amount mcr_bucket_state(struct mcr_amount stored)
+{
+    return (struct mcr_amount){stored.whole, stored.fraction - MCR_BUCKET_TAG};
 }
 
 /* For a reader of files. False unless those digits after the point are a fraction or a tag. */
@@ -40,7 +55,7 @@ MCR_INLINE struct mcr_amount mcr_untagged(struct mcr_amount stored)
 {
     if (MCR_LIKELY(stored.fraction < MCR_ONE))
         return stored;
-    return mcr_whole(stored.fraction == MCR_BUCKET_TAG ? 0 : stored.whole);
+    return mcr_whole(mcr_is_bucket_tag(stored.fraction) ? 0 : stored.whole);
 }
 
 /* Whether a key ends in a name and then a number that could be a word's. */

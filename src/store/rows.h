@@ -42,7 +42,7 @@ MCR_INLINE struct mcr_amount mcr_rows_amount(const struct mcr_rows *rows, unsign
 
 MCR_INLINE bool mcr_rows_is_bucket(const struct mcr_rows *rows, unsigned nth)
 {
-    return mcr_rows_stored(rows, nth).fraction == MCR_BUCKET_TAG;
+    return mcr_is_bucket_tag(mcr_rows_stored(rows, nth).fraction);
 }
 
 /* Keys that differ only in their last level, which counts up by one, and their values in place. */

@@ -106,7 +106,7 @@ MCR_INLINE enum mcr_presence
 mcr_store_read_amount(struct mcr_store *store, struct mcr_cursor *cursor, struct mcr_amount *value)
 {
     enum mcr_presence presence = mcr_store_read_stored(store, cursor, value);
-    if (value->fraction == MCR_BUCKET_TAG || mcr_is_at_word(cursor)) {
+    if (mcr_is_bucket_tag(value->fraction) || mcr_is_at_word(cursor)) {
         *value = mcr_whole(0);
         return MCR_STATE;
     }

@@ -93,7 +93,7 @@ static bool dump_rows(void *context, const struct mcr_rows *rows)
         const char *names[] = {amount.fraction ? "put " : "set ", "expire ", "index "};
         if (mcr_rows_is_bucket(rows, i)) {
             names[0] = "bucket ";
-            amount.whole = value;
+            amount = mcr_bucket_state(mcr_rows_stored(rows, i));
         }
         size_t before = dump->length;
         char *to = stpcpy(dump->line + before, names[dump->part]);

@@ -8,7 +8,7 @@
  *   3, 7         (the shape is not 0) as 0 and 4, for a value with a fraction. The signed number is
  *                the value rounded down, and a number follows it: 32 times the digits after the
  *                point, plus how many they are, 1 to 17; or else 0, and then all 18 as a number.
- *                A tag of store/kinds.h has the digits 101 or 102, and counts as two places
+ *                A tag of store/kinds.h is written so too: 1.01 as the digits 101, in two places
  *   5  remove    d numbers, the lowest level that matches at each depth; d more, the highest; a
  *                number n; a number, 1 if exactly n matches went or 0 if at most n did, in key
  *                order; a number, with bit i set where any number or name matches at depth i.

@@ -8,8 +8,8 @@
  *           0, that is a name. Such a level holds the name's id. Version 1 has no names
  *   column  w times: each key's first level, second level, ...; 0 where it has none
  *   column  each value rounded down, plus 2^63
- *   column  unless p is 0: the rest of each value, times 10^p. A rest of 1.01 or 1.02 is a tag:
- *           see store/kinds.h
+ *   column  unless p is 0: the rest of each value, times 10^p. A rest from 1.01 to 1.02 is a
+ *           tag: see store/kinds.h
  *
  * At each level, numbers come before names, and names ascend by their ids.
  *

@@ -67,8 +67,8 @@ static bool list_rows(void *context, const struct mcr_rows *rows)
         struct mcr_amount value = mcr_rows_stored(rows, i);
         if (listing->query.command->op == MCR_OP_LIST)
             value = mcr_untagged(value);
-        else if (value.fraction == MCR_BUCKET_TAG)
-            value.fraction = 0;
+        else if (mcr_is_bucket_tag(value.fraction))
+            value = mcr_bucket_state(value);
         else
             continue;
         last->key = mcr_rows_get(rows, i, last->levels, &last->value);

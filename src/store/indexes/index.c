@@ -122,8 +122,8 @@ void mcr_index_note_write(const struct mcr_cursor *cursor, struct mcr_amount val
     if (!covers(index, cursor->key))
         return;
     bool was_member = cursor->presence == MCR_COUNTER &&
-                      mcr_leaf_fraction(cursor->leaf, cursor->row) != MCR_BUCKET_TAG;
-    bool is_member = value.fraction != MCR_BUCKET_TAG;
+                      !mcr_is_bucket_tag(mcr_leaf_fraction(cursor->leaf, cursor->row));
+    bool is_member = !mcr_is_bucket_tag(value.fraction);
     value = mcr_untagged(value);
     struct mcr_member member =
         mcr_member_of(cursor->key, was_member ? mcr_leaf_amount(cursor->leaf, cursor->row) : value);

@@ -80,9 +80,9 @@ def test_a_dump_of_2_0_0_loads(old, daemon):
 
 
 def test_a_dump_keeps_the_kinds(make_daemon, daemon, client):
-    client.ask("rate 1 10 864000 3;inc 2 7;see 3 1;see 3 2")
+    client.ask("rate 1 10 864000 3;inc 2 7;see 3 1;see 3 2;rate 4 100000000 2592000 99000000")
     before = pairs(client.ask("buckets *"))
     daemon.stop()
     copy = load(process.run(build.TOOL, "dump", daemon.data_file).stdout, make_daemon().start())
-    assert list(before) == ["1"] and pairs(copy.ask("buckets *")) == before
+    assert list(before) == ["1", "4"] and pairs(copy.ask("buckets *")) == before
     assert copy.ask("sum *;uniques *;rate 1 10 864000") == "7;2;6"

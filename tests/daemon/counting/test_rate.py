@@ -8,6 +8,8 @@ import pytest
 from model import buckets
 from support.wait import in_parallel, wait_until
 
+MONTH = 30 * 86_400
+
 
 @pytest.fixture
 def daemon(timed_daemon):
@@ -16,7 +18,7 @@ def daemon(timed_daemon):
 
 @pytest.mark.parametrize("limit, seconds", [
     (1, 1), (3, 7), (7, 3), (100, 60), (99_991, 1), (100_000, 86_400), (10**10, 900),
-    (100_000, 4_294_967_295 // 100)])
+    (100_000, 4_294_967_295 // 100), (10**8, MONTH), (10**8 + 7, 12 * MONTH), (2**62 - 1, MONTH)])
 def test_a_bucket_is_exact_and_does_not_drift(client, clock, limit, seconds):
     rng = random.Random(limit)
     tokens = Fraction(limit)
@@ -48,7 +50,8 @@ def test_a_full_bucket_takes_no_memory_and_a_failure_changes_nothing(client, clo
 @pytest.mark.parametrize("before, after, left, wait", [
     ("10 60 4", "100 60", 96, 3), ("10 60 4", "5 60", 1, 48), ("1000 60 900", "3 60", 0, 60),
     ("3 86400 3", "3 1", 0, 1), ("3 1 3", "3 86400", 0, 1), ("7 86400 7", "9 2", 2, 2),
-    ("1000 86400 900", "3 60", 0, 120), ("86400 86400 5000", "1 1", 0, 2)])
+    ("1000 86400 900", "3 60", 0, 120), ("86400 86400 5000", "1 1", 0, 2),
+    (f"100000000 {MONTH} 99999999", f"200000000 {MONTH}", 100000001, MONTH // 2)])
 def test_new_settings_keep_the_debt_and_lock_nobody_out(client, clock, before, after, left, wait):
     client.ask(f"rate 1 {before}")
     assert client.ask(f"rate 1 {after} 0") == str(left)
@@ -83,13 +86,15 @@ def test_any_state_gives_an_answer_within_the_limit(client):
     rng = random.Random(0)
     answers = []
     for _ in range(2000):
-        state = buckets.pack(rng.getrandbits(rng.randint(1, 20)) + 1,
-                             rng.getrandbits(rng.randint(1, 36)) + 1)
+        packed = buckets.pack(rng.getrandbits(rng.randint(1, 20)) + 1,
+                              rng.getrandbits(rng.randint(1, 36)) + 1)
+        taken, span = (rng.getrandbits(rng.randint(1, bits)) + 1 for bits in (62, 53))
+        state = rng.choice([packed, f"{taken}.{span:018}"])
         limit = rng.getrandbits(rng.randint(1, 62)) + 1
         seconds = rng.getrandbits(rng.randint(1, 31)) + 1
         reply = client.ask(f"del 1;bucket 1 {state};expire 1 50;rate 1 {limit} {seconds}")
         answers.append(reply.split(";")[3])
-        assert answers[-1] in ("F", "O") or 0 <= int(answers[-1]) < limit
+        assert answers[-1] == "F" or 0 <= int(answers[-1]) < limit
     assert sum(map(str.isdigit, answers)) > 1000 and "F" in answers
 
 
@@ -97,3 +102,12 @@ def test_a_bucket_survives_a_kill(daemon, clock):
     assert daemon.ask("rate 1 10 100 7") == "3"
     clock.advance(20)
     assert daemon.kill_and_restart().ask("rate 1 10 100") == "4"
+
+
+def test_a_monthly_quota_lasts_to_its_last_token_across_a_kill_and_a_stop(daemon, clock):
+    quota = f"rate 1-1 100000000 {MONTH}"
+    assert daemon.ask(f"inc 1-2 5;{quota} 99000000") == "5;1000000"
+    clock.advance(MONTH // 100)
+    assert daemon.kill_and_restart().ask(f"{quota} 1999999") == "1"
+    assert daemon.restart().ask(f"sum 1;list 1;get 1-1;inc 1-1;{quota};{quota}") == \
+        "5;1-1=0,1-2=5;N;I;0;F"

@@ -1,29 +1,35 @@
 """A token bucket as src/exec/rate.c keeps it, since `buckets` shows its state."""
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 
 def unpack(value):
     """(tokens taken, milliseconds from the anchor to the deadline)"""
-    rest, extra_width = divmod(value, 32)
+    if value % 1:
+        return divmod(int(value * 10**18), 10**18)
+    rest, extra_width = divmod(int(value), 32)
     return divmod(rest, 2**(20 + extra_width))
 
 
 def pack(taken, span):
-    """None if they do not fit 63 bits."""
     width = max(span.bit_length(), 20)
-    word = (taken << width | span) << 5 | width - 20
-    return word if word < 2**63 else None
+    return (taken << width | span) << 5 | width - 20
 
 
-class State(int):
+def state_of(taken, span, limits):
+    packed = pack(taken, span)
+    return packed if limits.holds(packed) else taken + Decimal(span).scaleb(-18)
+
+
+class State(Decimal):
     """What the model holds for a bucket."""
 
 
 def is_sound(value):
     taken, span = unpack(value)
-    return taken > 0 and span > 0 and pack(taken, span) == value
+    return taken > 0 and span > 0 and (span < 10**16 if value % 1 else pack(taken, span) == value)
 
 
 class Bucket:

@@ -273,8 +273,8 @@ class Model:
         if bucket.tokens < cost:
             return "F"
         bucket.taken += cost
-        value = buckets.pack(bucket.taken, bucket.span())
-        if value is None or not self.limits.holds(value):
+        value = buckets.state_of(bucket.taken, bucket.span(), self.limits)
+        if not self.limits.holds(value):
             return "O"
         self.do_bucket(key, value)
         self.deadlines[key] = bucket.anchor + bucket.span()

@@ -35,7 +35,7 @@ GRAMMAR = {
     "atleast": (["key_or_pattern", "amount"], []),
     "below": (["key_or_pattern", "amount"], []),
     "rate": (["key", "tokens", "seconds"], ["cost"]),
-    "bucket": (["key", "value"], []),
+    "bucket": (["key", "amount"], []),
     "buckets": (["pattern"], ["limit", "key"]),
     "once": (["key"], ["seconds"]),
     "expire": (["key", "seconds"], []),

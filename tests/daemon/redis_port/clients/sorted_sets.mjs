@@ -46,7 +46,8 @@ const programs = {
     await once(server, 'listening');
     const url = `http://127.0.0.1:${server.address().port}`;
     const statuses = await fiveTimes(async () => (await fetch(url)).status);
-    server.close().closeAllConnections();
+    server.close();
+    server.closeAllConnections();
     return statuses;
   },
 };

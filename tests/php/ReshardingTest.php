@@ -252,6 +252,7 @@ final class ReshardingTest extends TestCase
                 Command::put([3, $id, "\0hll", 2048], '0.5'),
                 Command::index([1, $id]),
                 Command::rate([2, $id], 30, 86400, $id),
+                Command::rate([4, $id], 100_000_000, 4_000_000_000, 99_000_000),
             ]);
             $old->redis('ZADD', "board:$id", '1', '10', '1', '9', "$id.5", 'ann');
         }
@@ -260,6 +261,8 @@ final class ReshardingTest extends TestCase
         foreach (range(1, 20) as $id) {
             $reads = [Command::get([1, $id, 'ann']), Command::unindex([1, $id]), Command::rate([2, $id], 30, 86400, 0)];
             $this->assertSame(["-0.{$id}1", 1, 30 - $id], $new->shards()->batch($id, $reads));
+            $left = $new->shards()->batch($id, [Command::rate([4, $id], 100_000_000, 4_000_000_000, 0)])[0];
+            $this->assertEqualsWithDelta(1_000_000, $left, 100);
             $rank = fn ($member) => $new->redis('ZRANK', "board:$id", $member);
             $this->assertSame([0, 1, 2], array_map($rank, ['10', '9', 'ann']));
         }

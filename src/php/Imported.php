@@ -19,8 +19,8 @@ final class Imported implements \Stringable
      * @param ?int $firstUnreadable the number of the first of those
      * @param array<string, int> $days the views by date
      * @param array<string, int> $reasons the skipped lines by their reason
-     * @param array<string, array<int|string, int>> $other after a dry run: by dimension and value, the views
-     *     that count as "other"
+     * @param array<string, array<int|string, int>> $other for a CSV file or a dry run: by dimension and value,
+     *     the views that count as "other"
      * @param list<string> $notes sentences on whatever else the owner should know
      */
     public function __construct(
@@ -50,17 +50,14 @@ final class Imported implements \Stringable
         ]));
     }
 
-    /** @return list<string> the notes, and for a dry run all the rest too, as lines of text */
+    /** @return list<string> what is "other" and the notes, and for a dry run all the rest too, as lines of text */
     public function details(): array
     {
-        if (!$this->options->dryRun) {
-            return $this->notes;
-        }
         $lines = [];
-        foreach ($this->days as $date => $views) {
+        foreach ($this->options->dryRun ? $this->days : [] as $date => $views) {
             $lines[] = "$date: $views views";
         }
-        foreach ($this->reasons as $reason => $count) {
+        foreach ($this->options->dryRun ? $this->reasons : [] as $reason => $count) {
             $lines[] = "Skipped: $count lines ($reason)";
         }
         foreach ($this->other as $dimension => $values) {

@@ -4,13 +4,13 @@ declare(strict_types=1);
 
 namespace Memcounter;
 
-/** What the import of a CSV file does with a day that has views of the same metric already. */
+/** What an import does with a day that has views of the same metric already. A log always adds to other logs. */
 enum Overlap
 {
     /** Imports nothing at all, and says why. */
     case Refuse;
 
-    /** Takes the place of what earlier CSV files brought to the day. A day that has only other views is skipped. */
+    /** A CSV file takes the place of what earlier ones brought to the day. Any other such day is skipped. */
     case Replace;
 
     case Add;

@@ -58,7 +58,7 @@ final class Origin
             return new self($kind, $site, $domain);
         }
         // "Hacker News", "e-mail" and "(direct)" are known without their signs.
-        $bare = str_replace([' ', '-', '_', '(', ')', '/'], '', $plain);
+        $bare = str_replace([' ', '-', '_', '(', ')', '/', '.'], '', $plain);
         $name = self::ALIASES[$bare] ?? $bare;
         $kind = Sites::kindOf($name);
         return match (true) {

@@ -48,13 +48,15 @@ final class Routes
     /**
      * The subject that the middleware would record for a path, with or without its query. No controller runs.
      *
+     * @param bool $isSigned whether it had a signature in a query that is no longer there
      * @return array{string, int|string}|true|null true counts it by its path, and null leaves it out
      */
-    public static function subject(string $target, bool $needsMiddleware = true): array|bool|null
+    public static function subject(string $target, bool $isSigned, bool $needsMiddleware = true): array|bool|null
     {
         $router = app(Router::class);
         try {
             $request = Request::create(rtrim((string) config('app.url'), '/') . $target);
+            $request->query->add($isSigned ? ['signature' => ''] : []);
             if (RecordView::isExcepted($request)) {
                 return null;
             }

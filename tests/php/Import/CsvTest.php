@@ -49,6 +49,8 @@ final class CsvTest extends ImportTestCase
                 . implode("\n,", array_slice($rows, 1)),
             str_replace(['1200', 'UA', 'direct'], ['"1,200"', 'Ukraine', '(direct)'], $clean),
             ...array_map(fn ($count) => str_replace('1200', $count, $semicolons), ['1.200', "1\u{202f}200,00"]),
+            str_replace(['post', 'UA', 'google', ',7,'], ['post.', 'UA.', 'Google.', ',7E+00,'], $clean),
+            str_replace(['post', 'UA', 'google'], ['ＰＯＳＴ', 'ＵＡ', 'ｇｏｏｇｌｅ'], $clean),
             str_replace(['1200', 'e, s'], ['1.200E+03', "e,\u{a0}s"], $clean),
             ...array_map(fn ($form) => preg_replace('/(2026)-(10)-(\d\d)/', $form, $clean), $dates),
         ];
@@ -112,6 +114,29 @@ final class CsvTest extends ImportTestCase
         $this->assertSame(['ads' => 4, 'hackernews' => 2, 'direct' => 1], self::rows($views, 'source'));
         $this->assertSame(['unknown' => 5, 'Autumn Sale' => 2], self::rows($views, 'campaign'));
         $this->assertSame(33, $views->total(...self::DAYS, type: 'Post', metric: 'likes')['views']);
+    }
+
+    public function testWhatCouldBeASlipIsCleanedOrNamed(): void
+    {
+        $views = self::analytics($this->daemon(), site: new Site(['blog.test']));
+        $imported = $views->importCsv($this->save([
+            'date,type,host,id,country,views',
+            '20261024,Page.,,blog.test./a,,1',
+            '20261024,,ｂｌｏｇ.test.,/a,Narnia,2',
+            '20261024,,,leave/ann@example.com,,4',
+            '20261024,,blgo.test,/a,,8',
+            '20261024,Post,,1,,16',
+            '20261024,ｌｉｎｋ.,,2,,32',
+            '20261024,App\Models\Recipe,,3,,64',
+        ]));
+        $this->assertSame([3 => 64, 2 => 32, 1 => 16, 'leave/{email}' => 4, '/a' => 3], self::pages($views));
+        $this->assertSame(32, $views->total(...self::DAYS, type: 'link')['views']);
+        $this->assertSame([
+            'As "other": the country of 2 views, such as "Narnia"',
+            'The subject type "Post" is new, and keeps its capitals: it is not "post" in reports, or when the site'
+                . ' records.',
+            'These hosts are not the site\'s, and are left out: "blgo.test" (1 lines)',
+        ], $imported->details());
     }
 
     public function testWhatIsAmbiguousIsSettledByTheFileOrByAnOption(): void
@@ -182,6 +207,27 @@ final class CsvTest extends ImportTestCase
         $this->assertSame([110, [1307, 36, 11]], [$import($countries, overlap: Overlap::Add)->views, $daily()]);
         $this->assertSame([110, [1207, 36, 1]], [$import($countries, undo: true)->views, $daily()]);
         $this->assertSame([100, [100, 36, 1]], [$import($countries, overlap: Overlap::Replace)->views, $daily()]);
+    }
+
+    public function testEachMetricOfADayIsReplacedByItself(): void
+    {
+        $views = self::analytics($this->daemon());
+        $import = function (array $counts, ...$options) use ($views): array {
+            $rows = array_map(fn ($metric) => "20261024,$metric,$counts[$metric]", array_keys($counts));
+            $views->importCsv($this->save(['date,metric,views', ...$rows]), options: new ImportOptions(...$options));
+            return array_map(fn ($name) => $views->total(...self::DAYS, metric: $name)['views'], ['views', 'likes']);
+        };
+        $both = ['views' => 100, 'likes' => 7];
+        $this->assertSame([100, 7], $import($both));
+        $this->assertSame([90, 7], $import(['views' => 90], overlap: Overlap::Replace));
+        $this->assertSame([100, 7], $import($both, overlap: Overlap::Replace));
+        $this->assertSame([150, 7], $import(['views' => 50], overlap: Overlap::Add));
+        $this->assertSame([100, 7], $import($both, overlap: Overlap::Replace));
+        $this->assertSame([90, 7], $import(['views' => 90], overlap: Overlap::Replace));
+        $this->assertSame([90, 0], $import($both, undo: true));
+
+        $views->record('home', metric: 'likes', at: self::NOON);
+        $this->assertSame([100, 1], $import($both, overlap: Overlap::Replace));
     }
 
     public function testAfterAnUndoOrAForgetAFileCountsAgain(): void

@@ -6,6 +6,7 @@ namespace Memcounter\Tests\Import;
 
 use Memcounter\Client;
 use Memcounter\ImportOptions;
+use Memcounter\Overlap;
 use Memcounter\RequestException;
 use Memcounter\Tests\Support\Cluster;
 use Memcounter\Tests\Support\Daemon;
@@ -48,6 +49,43 @@ final class LogJobTest extends ImportTestCase
             $views->importLog($this->save(array_slice($logs[$server], 0, $lengths[$server])));
             $expected = array_sum(array_map(fn ($length) => max(0, $length - 30), $lengths));
             $this->assertSame($expected, $views->total(...self::DAYS)['views']);
+        }
+    }
+
+    public function testADayThatWasRecordedOrCameFromCsvIsNeverDoubledUnasked(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        $daily = fn () => array_column($views->daily(...self::DAYS), 'views');
+        $views->record('page', '/1', at: self::NOON);
+        $views->importCsv($this->save(['date,views', '20261025,5']));
+        $file = $this->save(self::traffic(30));
+        $this->assertImportRefused('6 views on 2 days from 2026-10-24', fn () => $views->importLog($file));
+        $dry = $views->importLog($file, options: new ImportOptions(dryRun: true));
+        $this->assertStringContainsString('would be refused', $dry->notes[0]);
+        $this->assertSame([0, 1, 5], $daily());
+
+        $skipping = $this->tool($daemon, 'import-log', '--skip', $file)->succeed();
+        $this->assertStringContainsString('10 views added, 20 lines skipped', $skipping);
+        $this->assertImportRefused('--add', fn () => $views->importLog($file));
+        $this->assertSame([10, 1, 5], $daily());
+        $views->importLog($file, options: new ImportOptions(overlap: Overlap::Add));
+        $this->assertSame([0, [10, 11, 15]], [$views->importLog($file)->views, $daily()]);
+    }
+
+    public function testALogThatEndsWithinALineIsKnownOnceItIsWhole(): void
+    {
+        $daemon = $this->daemon();
+        $root = 1;
+        $common = array_map(fn ($line) => strstr($line, ' "-"', true), [self::line('/a'), self::line('/b')]);
+        $w3c = ['#Fields: date time cs-uri-stem time-taken', '2026-10-24 12:00:00 /a 15', '2026-10-24 12:00:01 /b 312'];
+        foreach ([$common, $w3c, [self::line('/a'), self::line('/b')]] as $lines) {
+            foreach (range(1, 6) as $missing) {
+                $views = self::analytics($daemon, root: $root++);
+                $views->importLog($this->save(substr(implode("\n", $lines), 0, -$missing)));
+                $views->importLog($this->save($lines));
+                $this->assertSame(['/a' => 1, '/b' => 1], self::pages($views), "$lines[1] less $missing");
+            }
         }
     }
 
@@ -182,7 +220,8 @@ final class LogJobTest extends ImportTestCase
         $views->record('home', at: self::NOON);
         $before = self::reports($views);
         $line = fn ($n) => self::line("/$n?utm_campaign=c$n&ref=r$n", referrer: "https://site$n.example/");
-        $views->importLog($file = $this->save(array_map($line, [...range(1, 20), 1, 2, 2])));
+        $file = $this->save(array_map($line, [...range(1, 20), 1, 2, 2]));
+        $views->importLog($file, options: new ImportOptions(overlap: Overlap::Add));
         $this->assertSame(15, self::pages($views)['other']);
         $this->assertSame(23, $views->importLog($file, options: new ImportOptions(undo: true))->views);
         $this->assertSame($before, self::reports($views));

@@ -224,11 +224,12 @@ final class LaravelTest extends TestCase
 
     public function testALogIsImportedAsTheMiddlewareWouldHaveCountedIt(): void
     {
-        $paths = ['/posts/soup', '/posts/soup?a=b', '/posts/gone', '/about', '/old'];
+        $paths = ['/posts/soup', '/posts/soup?a=b', '/posts/gone', '/about', '/old', '/download/anns?signature=1'];
         $log = $this->accessLog([...$paths, '/verify-email/abc', '/memcounter', '/up', '/build/app.css']);
+        $expected = [1 => 2, '/posts/gone' => 1, '/about' => 1, '/old' => 1, '/download/{file}' => 1];
         foreach (['once', 'twice'] as $run) {
             $this->artisan('memcounter:import', $log)->succeed();
-            $this->assertEquals([1 => 2, '/posts/gone' => 1, '/about' => 1, '/old' => 1], $this->viewsById(), $run);
+            $this->assertEquals($expected, $this->viewsById(), $run);
         }
         $csv = "{$this->scratch->folder}/HISTORY.CSV";
         file_put_contents($csv, "date,type,id,views\n2026-10-01,page,/old,10\n");

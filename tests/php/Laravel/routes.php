@@ -21,6 +21,7 @@ Route::get('/invitations/{token}', fn () => 'Welcome');
 Route::get('/passwort/{zeichen}', fn () => 'Neues Passwort')->name('password.reset');
 Route::get('/unsubscribe/{who}', fn () => 'Goodbye')->name('unsubscribe')->middleware('signed');
 Route::get('/unsubscribe-link', fn () => redirect(url()->signedRoute('unsubscribe', 'ann')));
+Route::get('/download/{file}', fn () => request()->hasValidSignature() ? 'Yours' : abort(403));
 Route::get('/join/{user:remember_token}', fn () => 'Join');
 Route::get('/prices/{country_code}', fn () => 'Prices');
 Route::get('/posts/{post:slug}/edit', fn (Post $post) => 'Edit');

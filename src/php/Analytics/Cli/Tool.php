@@ -39,7 +39,8 @@ final class Tool
           --undo                    takes out what the file has brought
           --host=NAME               counts only this host's lines; may be repeated
           --except=PATH             leaves these paths out, with * for anything; may be repeated
-          --replace, --add, --skip  what a CSV file does with days that have views already
+          --add, --skip             what a file does with days that have views already
+          --replace                 puts a CSV file in the place of what earlier ones brought to its days
           --dates=dmy, --dates=mdy  the order in a date such as 01/02/2026
           --column=NAME=HEADING     which column of a CSV file is the date, the views and so on
 
@@ -47,10 +48,10 @@ final class Tool
 
         TEXT;
 
-    private const LOG_FLAGS = ['dry-run', 'undo', 'host=', 'except='];
+    private const LOG_FLAGS = ['dry-run', 'undo', 'host=', 'except=', 'add', 'skip'];
     private const FLAGS = [
         'import-log' => self::LOG_FLAGS,
-        'import-csv' => [...self::LOG_FLAGS, 'replace', 'add', 'skip', 'dates=', 'column='],
+        'import-csv' => [...self::LOG_FLAGS, 'replace', 'dates=', 'column='],
         'forget' => ['prefix'],
     ];
 

@@ -40,30 +40,24 @@ final class Hosts
         }
     }
 
-    /** Throws if it is not plain which of the hosts that were seen is the site. */
-    public function check(string $path): void
+    /** Throws if it is not plain which of the hosts that were seen is the site, and notes those that are left out. */
+    public function check(string $path, Tally $tally): void
     {
         $lines = [];
         foreach ($this->seen as $host => $count) {
             $lines[self::domain("$host")] = ($lines[self::domain("$host")] ?? 0) + $count;
         }
-        $named = array_diff_key($lines, ['' => 0]);
-        $isPlain = $this->own === []
-            ? count($named) < 2
-            : $lines === [] || array_intersect(array_keys($lines), ['', ...$this->own]) !== [];
-        if ($isPlain) {
-            return;
+        $others = array_diff_key($lines, array_flip(['', ...$this->own]));
+        if ($this->own === [] ? count($others) > 1 : $others !== [] && $others === $lines) {
+            throw new ImportException(
+                "$path has the views of " . self::describe($others)
+                . ($this->own === [] ? '' : ', and none of ' . implode(' or ', $this->own))
+                . ". Say which are this site's with --host=NAME. Nothing was imported"
+            );
         }
-        arsort($named);
-        $list = [];
-        foreach (array_slice($named, 0, self::LISTED_MAX, preserve_keys: true) as $host => $count) {
-            $list[] = Syntax::quote("$host") . " ($count lines)";
+        if ($this->own !== [] && $others !== []) {
+            $tally->note('These hosts are not the site\'s, and are left out: ' . self::describe($others));
         }
-        throw new ImportException(
-            "$path has the views of " . implode(', ', $list) . (count($named) > count($list) ? ' and more' : '')
-            . ($this->own === [] ? '' : ', and none of ' . implode(' or ', $this->own))
-            . ". Say which are this site's with --host=NAME. Nothing was imported"
-        );
     }
 
     public function accepts(string $host): bool
@@ -72,6 +66,17 @@ final class Hosts
             $this->answers = [];
         }
         return $this->answers[$host] ??= $this->own === [] || in_array(self::domain($host), ['', ...$this->own], true);
+    }
+
+    /** @param array<int|string, int> $lines by host */
+    private static function describe(array $lines): string
+    {
+        arsort($lines);
+        $list = [];
+        foreach (array_slice($lines, 0, self::LISTED_MAX, preserve_keys: true) as $host => $count) {
+            $list[] = Syntax::quote("$host") . " ($count lines)";
+        }
+        return implode(', ', $list) . (count($lines) > count($list) ? ' and more' : '');
     }
 
     private static function domain(string $host): string

@@ -48,7 +48,7 @@ final class Importer
     private readonly array $hosts;
 
     /**
-     * @param ?\Closure(string): mixed $subject
+     * @param ?\Closure(string, bool): mixed $subject
      * @param ?\Closure(string): mixed $progress
      */
     public function __construct(
@@ -93,6 +93,7 @@ final class Importer
             $this->dimensions,
             $this->pages,
             $hosts,
+            $this->tally,
             $names(Layout::METRIC_DEPTH),
             $names(Layout::TYPE_DEPTH),
         );
@@ -101,7 +102,7 @@ final class Importer
         return $this->tally->result($this->options);
     }
 
-    /** A log adds to what is there, which is right for a second server's and wrong for days that were recorded. */
+    /** A log adds to other logs, which is right for a second server's and wrong for a joined or filtered copy. */
     private function noteOverlap(): void
     {
         $taken = array_intersect_key($this->stored('-*-"views"', Layout::DATE_DEPTH), $this->tally->days);

@@ -27,12 +27,13 @@ final class Pages
         . '|eot|mp[34]|m3u8|webm|wasm|axd)$~iD';
     private const NO_PAGE_QUERY = '/[?&](?:rest_route|wc-ajax|feed)=/';
 
+    private const SIGNED = '/[?&]signature=/';
     private const CHOICES_MAX = 25_000;
 
-    /** @var array<int|string, array{string, mixed}|bool> by path */
+    /** @var array<int|string, array{string, mixed}|bool> by path, and whether it is signed */
     private array $choices = [];
 
-    /** @param ?\Closure(string): mixed $subjectOf the $subject of an import */
+    /** @param ?\Closure(string, bool): mixed $subjectOf the $subject of an import */
     public function __construct(
         private readonly Views $views,
         private readonly Paths $paths,
@@ -48,7 +49,7 @@ final class Pages
     public function subject(string $target, bool $isPage): array|string
     {
         $path = Paths::path($target);
-        $choice = !$this->paths->isExcepted($path) ? $this->choose($path) : false;
+        $choice = $this->paths->isExcepted($path) ? false : $this->choose($path, $target);
         if ($choice === false) {
             return 'paths that are left out';
         }
@@ -61,7 +62,7 @@ final class Pages
     }
 
     /** @return array{string, mixed}|bool a type and an id; true to count the path itself, and false to skip it */
-    private function choose(string $path): array|bool
+    private function choose(string $path, string $target): array|bool
     {
         if ($this->subjectOf === null || strlen($path) > Syntax::NAME_MAX) {
             return true;
@@ -69,7 +70,8 @@ final class Pages
         if (count($this->choices) === self::CHOICES_MAX) {
             $this->choices = [];
         }
-        return $this->choices[$path] ??= self::check($path, ($this->subjectOf)($path));
+        $isSigned = preg_match(self::SIGNED, $target) === 1;
+        return $this->choices[(int) $isSigned . $path] ??= self::check($path, ($this->subjectOf)($path, $isSigned));
     }
 
     /** @return array{string, mixed}|bool */

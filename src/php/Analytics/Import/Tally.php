@@ -68,9 +68,7 @@ final class Tally
     public function preview(View $view): void
     {
         $this->days[$view->date] = ($this->days[$view->date] ?? 0) + $view->count;
-        foreach ($this->dimensions->others($view->dimensions) as $name) {
-            $this->addOther($name, $view->given[$name] ?? '', $view->count);
-        }
+        $this->findOthers($view);
         if (!isset($this->places[$view->date]) && count($this->places) === self::DAYS_MAX) {
             unset($this->places[array_key_first($this->places)]);
         }
@@ -78,6 +76,14 @@ final class Tally
             if (!$this->admits($view, $kind, $value)) {
                 $this->addOther(self::OPEN[$kind], rtrim((string) Syntax::readLevel($value), '/'), $view->count);
             }
+        }
+    }
+
+    /** Counts the values of a view that are outside their dimension's set. */
+    public function findOthers(View $view): void
+    {
+        foreach ($this->dimensions->others($view->dimensions) as $name) {
+            $this->addOther($name, $view->given[$name] ?? '', $view->count);
         }
     }
 

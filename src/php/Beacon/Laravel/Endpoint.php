@@ -38,7 +38,7 @@ final class Endpoint
         if ($signed !== false) {
             return $signed;
         }
-        $subject = Routes::subject($target, needsMiddleware: false);
+        $subject = Routes::subject($target, isSigned: false, needsMiddleware: false);
         return is_array($subject) ? ['type' => $subject[0], 'id' => $subject[1]] : ($subject ? [] : null);
     }
 }

@@ -20,8 +20,8 @@ final class Import extends AnalyticsCommand
         {--host=* : Count only the lines of these hosts}
         {--except=* : Leave these paths out, with * for anything}
         {--replace : Replace what earlier CSV files brought to the same days}
-        {--add : Add a CSV file to days that have views already}
-        {--skip : Leave out the days of a CSV file that have views already}
+        {--add : Add to days that have views already}
+        {--skip : Leave out the days that have views already}
         {--dates= : dmy or mdy, the order in a date such as 01/02/2026}
         {--column=* : Name a column of a CSV file, as in views=Aufrufe}';
 
@@ -31,7 +31,8 @@ final class Import extends AnalyticsCommand
     protected function perform(Analytics $analytics): bool
     {
         $options = ImportOptions::ofFlags($this->options());
-        $ofRow = static fn (string $path): array|bool|null => Routes::subject($path, needsMiddleware: false);
+        $ofRow = static fn (string $path, bool $isSigned): array|bool|null
+            => Routes::subject($path, $isSigned, needsMiddleware: false);
         foreach ((array) $this->argument('files') as $file) {
             $imported = preg_match('/\.(?:[ct]sv(?:\.gz)?|zip)$/iD', "$file") === 1
                 ? $analytics->importCsv("$file", $this->line(...), $options, $ofRow)

@@ -78,7 +78,7 @@ final class Cells
             strspn($text, '0123456789') === strlen($text) => $text,
             preg_match(self::COUNT, $text, $parts) === 1 => (string) preg_replace('/\D/', '', $parts[1]),
             // A spreadsheet's 1.200E+03 is exact, but its 1.2E+06 may have been rounded.
-            preg_match('/^(\d)[.,](\d+)E\+(\d\d?)$/iD', $text, $parts) === 1
+            preg_match('/^(\d)[.,]?(\d*)E\+(\d\d?)$/iD', $text, $parts) === 1
                 && strlen($parts[2]) === (int) $parts[3] => $parts[1] . $parts[2],
             default => '',
         };

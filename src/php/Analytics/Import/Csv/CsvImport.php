@@ -9,15 +9,13 @@ use Memcounter\Analytics\Import\Job\Job;
 use Memcounter\Analytics\Import\Job\Jobs;
 use Memcounter\Analytics\Import\Job\JobWriter;
 use Memcounter\Analytics\Import\Job\Removal;
+use Memcounter\Analytics\Import\Overlaps;
 use Memcounter\Analytics\Import\Tally;
 use Memcounter\Analytics\Layout;
-use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Replies;
-use Memcounter\Analytics\Report\Reader;
 use Memcounter\Analytics\Store;
 use Memcounter\Analytics\Upkeep\Eraser;
 use Memcounter\Analytics\View;
-use Memcounter\Command;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\ImportException;
 use Memcounter\ImportOptions;
@@ -27,19 +25,21 @@ use Memcounter\Wire\Syntax;
 /**
  * Imports daily aggregates. It reads the file twice, so that a fault anywhere in it changes nothing.
  *
- * Each day's rows are a job that is named after what they mean, in whatever order and spelling.
- * So a day is still known in a file that has been saved again, sorted, or extended by more days.
+ * The rows of one day and metric are a job that is named after what they mean, in whatever order and spelling.
+ * So they are still known in a file that has been saved again, sorted, or extended by more days.
  *
  * @internal
  */
 final class CsvImport
 {
     private const PAGE = 50;
+    private const DIGESTS = 1 << 60;
+    private const REPLACE = '--replace to put it in the place of what earlier CSV files brought to these days, ';
 
     private readonly Jobs $jobs;
 
-    /** @var array<int, array<int|string, true>> by date: the levels of the file's metrics */
-    private array $metrics = [];
+    /** @var array<int, array<int|string, Job>> by date and the level of a metric: the jobs that are not left out */
+    private array $planned = [];
 
     public function __construct(
         private readonly Store $store,
@@ -53,105 +53,104 @@ final class CsvImport
     public function import(Hosts $hosts): void
     {
         $path = $this->file->rows->path;
-        $jobs = $this->survey();
-        $hosts->check($path);
-        $skipped = $this->options->undo ? [] : $this->makeRoom($jobs);
+        $surveyed = $this->planned = $this->survey();
+        $hosts->check($path, $this->tally);
+        if (!$this->options->undo && $this->options->overlap !== Overlap::Add) {
+            $this->makeRoom();
+        }
 
         $writer = new JobWriter($this->store, $this->tally, $this->options);
-        foreach (array_diff_key($jobs, $skipped) as $date => $job) {
-            $writer->begin($job);
-            if (!$this->options->dryRun && !$this->options->undo && !$job->isStored()) {
-                $this->jobs->markAsCsv($job, array_map(strval(...), array_keys($this->metrics[$date])));
+        foreach ($this->planned as $jobs) {
+            foreach ($jobs as $metric => $job) {
+                $writer->begin($job);
+                if (!$this->options->dryRun && !$this->options->undo && !$job->isStored()) {
+                    $this->jobs->markAsCsv($job, "$metric");
+                }
             }
         }
         foreach ($this->file->read('read', $this->tally) as $view) {
-            $job = $jobs[$view->date] ?? throw new ImportException("$path changed while it was imported");
-            $job->lines++;
-            isset($skipped[$view->date]) ? $this->tally->skip('days that have views') : $writer->add($view, $job);
+            if (($job = $this->planned[$view->date][$view->metric] ?? null) !== null) {
+                $job->lines++;
+                $writer->add($view, $job);
+            } elseif (isset($surveyed[$view->date][$view->metric])) {
+                $this->tally->skip(Overlaps::SKIPPED);
+            } else {
+                throw new ImportException("$path changed while it was imported");
+            }
         }
         $writer->finish();
     }
 
-    /** @return array<int, Job> by date */
+    /** @return array<int, array<int|string, Job>> by date and the level of a metric */
     private function survey(): array
     {
         $digests = [];
         foreach ($this->file->read('checked') as $view) {
             $meaning = Layout::counters($view)[Layout::AGGREGATES] . " $view->count $view->deduplicated";
             $digest = (int) hexdec(substr(hash('xxh3', $meaning), 1));
-            $digests[$view->date] = (($digests[$view->date] ?? 0) + $digest) % (1 << 60);
-            $this->metrics[$view->date][$view->metric] = true;
+            $digests[$view->date][$view->metric] = self::add($digests[$view->date][$view->metric] ?? 0, $digest);
         }
         ksort($digests);
-        $open = fn (int $date, int $digest): Job => $this->jobs->open($date, "$digest");
-        return array_combine(array_keys($digests), array_map($open, array_keys($digests), $digests));
+
+        $jobs = [];
+        foreach ($digests as $date => $byMetric) {
+            // Release 2.0.0 made one job of all the metrics of a day.
+            $whole = $this->jobs->open($date, (string) array_reduce($byMetric, self::add(...), 0));
+            $open = fn (int $digest): Job => $whole->isStored() ? $whole : $this->jobs->open($date, "$digest");
+            $jobs[$date] = array_map($open, $byMetric);
+        }
+        return $jobs;
     }
 
-    /**
-     * Deals with the days that are new in this form, but have views already.
-     *
-     * @param array<int, Job> $jobs
-     * @return array<int, true> the dates to leave out
-     */
-    private function makeRoom(array $jobs): array
+    private static function add(int $digest, int $other): int
+    {
+        return ($digest + $other) % self::DIGESTS;
+    }
+
+    /** Deals with the days that have other views of a metric than these rows. */
+    private function makeRoom(): void
     {
         $overlap = $this->options->overlap;
-        $reader = new Reader($this->store);
+        $overlaps = new Overlaps($this->store, $this->tally, $this->options->dryRun);
         $taken = [];
-        $earlier = [];
-        foreach ($overlap === Overlap::Add ? [] : $jobs as $date => $job) {
-            foreach ($job->isStored() ? [] : array_keys($this->metrics[$date]) as $metric) {
-                $pattern = "{$this->store->root}-" . Layout::BY_SOFTWARE . "-$date-$metric";
-                $taken[$date] = ($taken[$date] ?? 0) + array_sum($reader->merged(Command::group($pattern, 1)));
-                $earlier[$date][$metric] = $overlap === Overlap::Replace ? $this->jobs->ofCsv($date, "$metric") : [];
-            }
-        }
-        $taken = array_filter($taken);
-        if ($overlap === Overlap::Refuse && $taken !== []) {
-            $this->refuse($taken);
-            return [];
-        }
-        $earlier = array_filter(array_map(array_filter(...), $earlier));
-        $replaced = array_sum(array_map($this->replace(...), array_keys($earlier), $earlier));
-        if ($earlier !== []) {
-            $this->tally->note("This takes the place of $replaced views from earlier CSV files.");
-        }
-        $skipped = array_diff_key($taken, $earlier);
-        if ($skipped !== []) {
-            $this->tally->note('Left as they are: ' . self::describe($skipped) . '. Give --add to add to them.');
-        }
-        return array_fill_keys(array_keys($skipped), true);
-    }
-
-    /** @param non-empty-array<int, int> $taken views by date */
-    private function refuse(array $taken): void
-    {
-        $complaint = 'The history already has ' . self::describe($taken) . ', which this file could double.'
-            . ' Give --replace to put it in the place of what earlier CSV files brought to these days,'
-            . ' --add to add to them, or --skip to leave them out';
-        if (!$this->options->dryRun) {
-            throw new ImportException("{$this->file->rows->path}: $complaint. Nothing was imported");
-        }
-        $this->tally->note("As it is, this import would be refused. $complaint.");
-    }
-
-    /**
-     * @param array<int|string, list<Job>> $earlier by the level of a metric
-     * @return int how many views go
-     */
-    private function replace(int $date, array $earlier): int
-    {
-        $removed = 0;
-        foreach (array_keys($earlier) as $metric) {
-            foreach ($this->store->deployment->daemons as $position => $daemon) {
-                $removed += (int) $daemon->sum("{$this->store->root}-" . Layout::FROM_CSV . "-$date-$metric");
-                if (!$this->options->dryRun) {
-                    $this->removeShares($position, $date, "$metric");
+        $replaced = null;
+        foreach ($this->planned as $date => $jobs) {
+            foreach ($jobs as $metric => $job) {
+                $earlier = $overlap === Overlap::Replace ? $this->jobs->ofCsv($date, "$metric") : [];
+                if (array_diff(array_column($earlier, 'key'), [$job->key]) !== []) {
+                    $replaced += $this->replace($date, "$metric", $earlier);
+                    $this->planned[$date][$metric] = $job->isCsv ? $this->jobs->create($date, $job->name) : $job;
+                } elseif (!$job->isStored() && ($views = $overlaps->views($date, "$metric")) > 0) {
+                    $taken[$date] = ($taken[$date] ?? 0) + $views;
+                    if ($overlap !== Overlap::Refuse) {
+                        unset($this->planned[$date][$metric]);
+                    }
                 }
             }
         }
+        if ($replaced !== null) {
+            $this->tally->note("This takes the place of $replaced views from earlier CSV files.");
+        }
+        $overlap === Overlap::Refuse
+            ? $overlaps->refuse($this->file->rows->path, $taken, self::REPLACE)
+            : $overlaps->noteSkipped($taken);
+    }
+
+    /**
+     * @param list<Job> $earlier
+     * @return int how many views go
+     */
+    private function replace(int $date, string $metric, array $earlier): int
+    {
+        $removed = 0;
+        foreach ($this->store->deployment->daemons as $position => $daemon) {
+            $removed += (int) $daemon->sum("{$this->store->root}-" . Layout::FROM_CSV . "-$date-$metric");
+            if (!$this->options->dryRun) {
+                $this->removeShares($position, $date, $metric);
+            }
+        }
         if (!$this->options->dryRun) {
-            array_map($this->jobs->remove(...), array_merge(...array_values($earlier)));
+            array_map($this->jobs->remove(...), $earlier);
             (new Eraser($this->store))->tidy($date);
         }
         return $removed;
@@ -176,13 +175,5 @@ final class CsvImport
             }
             $removal->write($views);
         }
-    }
-
-    /** @param non-empty-array<int, int> $days views by date */
-    private static function describe(array $days): string
-    {
-        [$first, $last] = [Period::format(min(array_keys($days))), Period::format(max(array_keys($days)))];
-        $when = count($days) === 1 ? $first : count($days) . " days from $first to $last";
-        return array_sum($days) . " views on $when";
     }
 }

@@ -7,13 +7,13 @@ namespace Memcounter\Analytics\Import\Csv;
 use InvalidArgumentException;
 use Memcounter\Analytics\Import\Hosts;
 use Memcounter\Analytics\Import\Pages;
+use Memcounter\Analytics\Import\Tally;
 use Memcounter\Analytics\Layout;
 use Memcounter\Analytics\View;
 use Memcounter\Analytics\Views;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Dimension\Origin;
 use Memcounter\Dimension\Text;
-use Memcounter\Dimension\Vocabulary;
 use Memcounter\Wire\Syntax;
 
 /**
@@ -27,15 +27,19 @@ final class RowViews
     private const ROUNDED = '/^[0-9](?:[.,][0-9]+)?E\+[0-9]+$/iD';
 
     /** Google Analytics writes some without their scheme. */
-    private const URL = '~^(?|https?://([^/?#]+)|((?:[\w-]+\.)+[a-z]{2,}(?::\d+)?)(?=/))(.*)~isD';
+    private const URL = '~^(?|https?://([^/?#]+)|((?:[\w-]+\.)+[a-z]{2,}\.?(?::\d+)?)(?=/))(.*)~isD';
 
     /** What other tools write where a view has no campaign. */
     private const NO_CAMPAIGN = '/^\((?:direct|organic|referral|not set|none)\)$/iD';
 
+    private const FULL_WIDTH = '/[\x{3000}\x{ff01}-\x{ff5e}]/u';
     private const METRICS = ['pageviews' => 'views', 'page views' => 'views', 'page_view' => 'views'];
 
     /** @var array<int|string, int> */
     private readonly array $dimensionNames;
+
+    /** @var list<string> the dimensions whose values are words of ours, and not the site's */
+    private readonly array $keywords;
 
     /** @var array<string, array<int|string, string>> for metrics and types: the names in use, by their folded text */
     private array $names;
@@ -49,10 +53,13 @@ final class RowViews
         private readonly Dimensions $dimensions,
         private readonly Pages $pages,
         private readonly Hosts $hosts,
+        private readonly Tally $tally,
         array $metrics,
         array $types,
     ) {
         $this->dimensionNames = array_flip($dimensions->names());
+        $builtIn = array_filter($dimensions->names(), static fn (string $name): bool => !$dimensions->isCustom($name));
+        $this->keywords = array_values(array_diff($builtIn, ['campaign', 'source']));
         $byFolded = static fn (array $names): array => array_combine(array_map(Text::fold(...), $names), $names);
         $this->names = [
             'metric' => array_combine($metrics, $metrics) + $byFolded($metrics) + self::METRICS,
@@ -103,7 +110,7 @@ final class RowViews
         if (preg_match(self::ROUNDED, $id) === 1) {
             throw new InvalidArgumentException("a spreadsheet has rounded the id $id: format that column as text");
         }
-        $host = $row['host'] ?? '';
+        $host = self::clean($row['host'] ?? '');
         if ($type === '"page"' && preg_match(self::URL, $id, $parts) === 1) {
             [$host, $id] = [$parts[1], str_starts_with($parts[2], '/') ? $parts[2] : "/$parts[2]"];
         }
@@ -113,7 +120,8 @@ final class RowViews
             $id === '' || $id === '(not set)' => [$type, Layout::NO_ID],
             $type !== '"page"' => [$type, Views::maskedId($id)],
             $id[0] === '/' => $this->pages->subject($id, isPage: true),
-            default => [$type, Views::id(in_array($id, ['(other)', 'Others'], true) ? Vocabulary::OTHER : $id)],
+            $id === '(other)' || $id === 'Others' => [$type, Dimensions::OTHER_LEVEL],
+            default => [$type, Views::id(Text::withoutEmails($id))],
         };
     }
 
@@ -124,11 +132,14 @@ final class RowViews
     private function values(array $row): array
     {
         $values = str_replace("\u{a0}", ' ', array_intersect_key($row, $this->dimensionNames));
+        foreach (array_intersect($this->keywords, array_keys($values)) as $name) {
+            $values[$name] = self::clean($values[$name]);
+        }
         if (preg_match(self::NO_CAMPAIGN, $values['campaign'] ?? '') === 1) {
             $values['campaign'] = '';
         }
         if (isset($row['source'])) {
-            $parts = explode(' / ', $row['source'], 2);
+            $parts = explode(' / ', self::narrow($row['source']), 2);
             [$source, $medium] = [$parts[0], $parts[1] ?? $row['medium'] ?? null];
             // Plausible leaves the source of a direct visit empty.
             $isDirect = $medium === '' && $source . ($row['referrer'] ?? '') === '';
@@ -140,11 +151,34 @@ final class RowViews
     /** @return string the level of a metric or a type, in the case that it is stored in or that it first has */
     private function name(string $cell, string $default, string $what): string
     {
-        if ($cell === '' || strcasecmp($cell, $default) === 0) {
+        if ($cell === '' || strcasecmp(self::clean($cell), $default) === 0) {
             return "\"$default\"";
         }
-        $name = $this->names[$what][$cell] ?? ($this->names[$what][Text::fold($cell)] ??= $cell);
-        return $this->views->name($name, $what);
+        return $this->views->name($this->names[$what][$cell] ??= $this->spelling(self::clean($cell), $what), $what);
+    }
+
+    private function spelling(string $name, string $what): string
+    {
+        $folded = Text::fold($name);
+        // The capitals in the name of a class are surely meant.
+        if (!isset($this->names[$what][$folded]) && $folded !== $name && !str_contains($name, '\\')) {
+            $this->tally->note(
+                "The $what " . Syntax::quote($name) . ' is new, and keeps its capitals: it is not '
+                . Syntax::quote($folded) . ' in reports, or when the site records.'
+            );
+        }
+        return $this->names[$what][$folded] ??= $name;
+    }
+
+    /** A word without the slips of typing: full-width letters, and a full stop after it. */
+    private static function clean(string $word): string
+    {
+        return rtrim(self::narrow($word), '.');
+    }
+
+    private static function narrow(string $text): string
+    {
+        return preg_match(self::FULL_WIDTH, $text) === 1 ? mb_convert_kana($text, 'as', 'UTF-8') : $text;
     }
 
     /** @param array<string, string> $row */

@@ -15,7 +15,7 @@ use Memcounter\Analytics\View;
  *     ROOT-JOBS-DATE-NAME-CHECKPOINTS-LINES-HASH  what a log's first so many lines were
  *     ROOT-JOBS-DATE-NAME-FORGOTTEN-SUBJECT       the progress of a subject that forget() has set back
  *     ROOT-JOBS-DATE-NAME-UNDONE-0                the progress of an undo that has not ended
- *     ROOT-JOBS-DATE-NAME-CSV-METRIC              it is a CSV file's, and has this metric
+ *     ROOT-JOBS-DATE-NAME-CSV-METRIC              it is a CSV file's, and of this metric
  *     ROOT-REPEATED_LINES-DATE-NAME-SUBJECT-WORD  a bit for each line that was not deduplicated
  *
  * The lines of a forgotten subject are a job within the job. SUBJECT is a hash of it, or else 0.
@@ -52,7 +52,7 @@ final class Job
     public int $lastView = 0;
 
     /** @param string $name a spelled level, which tells the job from the others of its day */
-    public function __construct(int $root, public readonly int $date, string $name, int $subject = 0)
+    public function __construct(int $root, public readonly int $date, public readonly string $name, int $subject = 0)
     {
         $this->branch = "$root-" . Layout::JOBS . "-$date-$name";
         $this->repeats = "$root-" . Layout::REPEATED_LINES . "-$date-$name-$subject";

@@ -88,6 +88,9 @@ final class JobWriter
         } elseif ($this->writers === []) {
             $this->tally->preview($view);
         } else {
+            if ($view->isFromCsv) {
+                $this->tally->findOthers($view);
+            }
             $position = \count($this->writers) === 1 ? 0 : $this->home($view->route());
             $this->buffers[$position][] = $view;
             if (\count($this->buffers[$position]) === self::BUFFER) {

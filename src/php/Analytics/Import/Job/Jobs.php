@@ -88,13 +88,10 @@ final class Jobs
         return true;
     }
 
-    /** @param list<string> $metrics spelled levels */
-    public function markAsCsv(Job $job, array $metrics): void
+    /** @param string $metric a spelled level */
+    public function markAsCsv(Job $job, string $metric): void
     {
-        $mark = static fn (string $metric): Command => Command::set("$job->branch-" . Job::CSV . "-$metric", 1);
-        foreach (array_chunk($metrics, 100) as $part) {
-            $this->send(array_map($mark, $part));
-        }
+        $this->send([Command::set("$job->branch-" . Job::CSV . "-$metric", 1)]);
     }
 
     /** @return list<Job> those of CSV files that have the metric on that day */

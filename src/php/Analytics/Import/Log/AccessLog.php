@@ -8,11 +8,13 @@ use Memcounter\Analytics\Import\Hosts;
 use Memcounter\Analytics\Import\Job\Job;
 use Memcounter\Analytics\Import\Job\Jobs;
 use Memcounter\Analytics\Import\Job\JobWriter;
+use Memcounter\Analytics\Import\Overlaps;
 use Memcounter\Analytics\Import\Tally;
 use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Store;
 use Memcounter\ImportException;
 use Memcounter\ImportOptions;
+use Memcounter\Overlap;
 
 /**
  * Imports an access log. It reads the file twice: first to learn whose it is and what is known of it
@@ -36,6 +38,8 @@ final class AccessLog
     {
         do {
             $days = $this->survey($hosts = new Hosts($ownHosts));
+            $skipped = $this->daysToSkip($days);
+            $days = array_diff_key($days, $skipped);
             $writer = new JobWriter($this->store, $this->tally, $this->options);
             $jobs = array_map(static fn (LoggedDay $day): Job => $day->job(), $days);
             array_map($writer->begin(...), $jobs);
@@ -45,6 +49,9 @@ final class AccessLog
         foreach ($entries->read('read', $this->tally) as $entry) {
             $job = $jobs[$entries->date] ?? null;
             if ($job === null || $job->lines === $days[$entries->date]->lines) {
+                if (isset($skipped[$entries->date])) {
+                    $this->tally->skip(Overlaps::SKIPPED);
+                }
                 continue;
             }
             $job->lines++;
@@ -69,8 +76,32 @@ final class AccessLog
                 $hosts->see($entry[Format::HOST] ?? '');
             }
         }
-        $hosts->check($entries->path);
+        $hosts->check($entries->path, $this->tally);
         return $days;
+    }
+
+    /**
+     * A log adds to other logs. On a day whose views came in another way, it most likely has the same ones.
+     *
+     * @param array<int, LoggedDay> $days
+     * @return array<int, int> views by date
+     */
+    private function daysToSkip(array $days): array
+    {
+        $overlaps = new Overlaps($this->store, $this->tally, $this->options->dryRun);
+        $taken = [];
+        foreach ($this->options->undo || $this->options->overlap === Overlap::Add ? [] : $days as $date => $day) {
+            // In this order, views that another import has just added are known to be a log's.
+            if (($views = $overlaps->views($date, '"views"')) > 0 && !$day->hasLoggedViews()) {
+                $taken[$date] = $views;
+            }
+        }
+        if ($this->options->overlap === Overlap::Refuse) {
+            $overlaps->refuse($this->entries->path, $taken);
+            return [];
+        }
+        $overlaps->noteSkipped($taken);
+        return $taken;
     }
 
     /**

@@ -15,15 +15,16 @@ final class CommonFormat implements Format
 {
     private const START = '~^\s*+(?:(\S++)(?<!,) (?=[0-9a-f:.]++,? |\S++ - - \[))?((?:\S++(?<=,) )*+\S++) \S++ [^[]++'
         . '\[([^]]{17}):[0-6]\d( [-+]\d{4})] "(?:([A-Z]++) ((?:[^ "\\\\]++|\\\\.)++))?' . self::QUOTED
-        . '" (\d{3}) \S++';
+        . '" (\d{3}) ';
     private const QUOTED = '(?:[^"\\\\]++|\\\\.)*+';
 
     /** The first later field that could be a list of addresses, or one without quotes that ends the line. */
     private const ADDRESSES = '(?=(?|(?: .*?)?? "([0-9a-fA-F:., [\]]{7,}+)"| ([0-9a-fA-F:., ]{7,}+)$))';
 
-    private const COMBINED = self::START . ' "(' . self::QUOTED . ')" "(' . self::QUOTED . ')"'
+    private const COMBINED = self::START . '\S++ "(' . self::QUOTED . ')" "(' . self::QUOTED . ')"'
         . '(?:' . self::ADDRESSES . ')?~';
-    private const COMMON = self::START . '(?=\s*+$)~';
+    /** The size is no part of the entry's text, since a log that is still being written may end within it. */
+    private const COMMON = self::START . '(?=\S++\s*+$)~';
 
     /** From then on, a line that ends after the size is one that was cut short. */
     private bool $isCombined = false;

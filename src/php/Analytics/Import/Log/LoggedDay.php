@@ -20,6 +20,7 @@ final class LoggedDay
 {
     /** So many logs can begin a day with the same line. */
     private const NAMES = 1000;
+    private const NAME_BITS = 24;
     private const HASH_MASK = (1 << 47) - 1;
 
     public int $lines = 0;
@@ -45,7 +46,7 @@ final class LoggedDay
         #[\SensitiveParameter] string $firstLine,
     ) {
         // The name depends on no secret, so it outlives a change of that. It is too short to give an address away.
-        $this->name = ($time << 24) | (crc32(ltrim($firstLine)) >> 8);
+        $this->name = ($time << self::NAME_BITS) | (crc32(ltrim($firstLine)) >> 32 - self::NAME_BITS);
         $this->candidates = $jobs->find($date, "$this->name.." . ($this->name + self::NAMES));
         foreach ($this->candidates as $job) {
             $this->stored += $job->checkpoints;
@@ -78,6 +79,14 @@ final class LoggedDay
             $name++;
         }
         return $best[1] ?? $this->jobs->create($this->date, "$name");
+    }
+
+    /** Whether any log has brought views to this day. Unlike other jobs, those of logs have its times as names. */
+    public function hasLoggedViews(): bool
+    {
+        $twoDays = 2 * 86400 << self::NAME_BITS;
+        $logs = $this->jobs->find($this->date, max(0, $this->name - $twoDays) . '..' . ($this->name + $twoDays));
+        return array_filter(array_column($logs, 'progress')) !== [];
     }
 
     /** Whether a longer version of the log has been imported. */

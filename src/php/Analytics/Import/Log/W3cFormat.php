@@ -40,7 +40,8 @@ final class W3cFormat implements Format
         $target = $fields['cs-uri-stem'] . ($query === '-' ? '' : "?$query");
         $agent = $fields['cs(user-agent)'] ?? null;
         return [
-            $line,
+            // A log that is still being written may end within the last field.
+            substr($line, 0, strlen($line) - strlen(end($values))),
             $fields['x-host-header'] ?? $fields['cs-host'] ?? ($isCloudFront ? null : $fields['cs(host)'] ?? null),
             $fields['c-ip'] ?? '-',
             "$time[3]/" . self::MONTHS[(int) $time[2] - 1] . "/$time[1]:$time[4]",

@@ -51,12 +51,9 @@ struct mcr_sort_key mcr_sort_key_of(const struct mcr_collation *collation,
     return key;
 }
 
-bool mcr_member_precedes(const struct mcr_collation *collation, const struct mcr_member *a,
-                         const struct mcr_member *b)
+bool mcr_tie_precedes(const struct mcr_collation *collation, const struct mcr_member *a,
+                      const struct mcr_member *b)
 {
-    int by_value = mcr_amount_compare(a->value, b->value);
-    if (by_value != 0)
-        return by_value < 0;
     struct mcr_digits rooms[2];
     struct mcr_sort_key first = mcr_sort_key_of(collation, a, &rooms[0]);
     struct mcr_sort_key second = mcr_sort_key_of(collation, b, &rooms[1]);

@@ -50,9 +50,18 @@ MCR_INLINE bool mcr_sort_key_precedes(const struct mcr_sort_key *a, const struct
     return a->value < b->value + (a->lead < b->lead);
 }
 
+/* For two members with the same value. */
+bool mcr_tie_precedes(const struct mcr_collation *collation, const struct mcr_member *a,
+                      const struct mcr_member *b);
+
 /* It reads no name unless the values are equal. */
-bool mcr_member_precedes(const struct mcr_collation *collation, const struct mcr_member *a,
-                         const struct mcr_member *b);
+MCR_INLINE bool mcr_member_precedes(const struct mcr_collation *collation,
+                                    const struct mcr_member *a, const struct mcr_member *b)
+{
+    if (mcr_sort_value(a->value) == mcr_sort_value(b->value))
+        return mcr_tie_precedes(collation, a, b);
+    return mcr_sort_value(a->value) < mcr_sort_value(b->value);
+}
 
 /* Whether a sorted set and an index might order this member's ties differently. */
 bool mcr_member_depends_on_order(const struct mcr_names *names, const struct mcr_member *member);

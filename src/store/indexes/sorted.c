@@ -1,4 +1,4 @@
-/* A large branch is read through its index. A small one is copied, and sorted only if need be. */
+/* A large branch is read through its index. A small one is copied, and sorted where it is read. */
 #include "store/indexes/sorted.h"
 
 #include <stdlib.h>
@@ -10,18 +10,23 @@ static struct {
     struct mcr_collation collation;
     unsigned depth; /* of the branch */
     unsigned count;
-    bool is_sorted;
     struct mcr_member members[MCR_ROWS_MAX];
 } copy;
 
 static bool copy_members(MCR_UNUSED void *context, const struct mcr_rows *rows)
 {
+    const struct mcr_leaf *leaf = rows->leaf;
+    unsigned count = copy.count;
     for (unsigned i = 0; i < rows->count; i++) {
-        struct mcr_entry row;
-        row.key = mcr_rows_get(rows, i, row.levels, &row.value);
-        if (row.key.depth == copy.depth + 1 && !mcr_rows_is_bucket(rows, i))
-            copy.members[copy.count++] = mcr_member_of(row.key, mcr_rows_amount(rows, i));
+        unsigned row = rows->numbers[i];
+        struct mcr_key shape = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
+        struct mcr_amount stored = mcr_leaf_stored(leaf, row);
+        if (shape.depth == copy.depth + 1 && !mcr_is_bucket_tag(stored.fraction))
+            copy.members[count++] =
+                (struct mcr_member){mcr_untagged(stored), mcr_leaf_level(leaf, row, copy.depth),
+                                    mcr_set_has(shape.names, copy.depth)};
     }
+    copy.count = count;
     return true;
 }
 
@@ -43,7 +48,6 @@ bool mcr_sorted_open(struct mcr_store *store, struct mcr_key branch, struct mcr_
     copy.collation = (struct mcr_collation){&store->names, mcr_store_order(store, branch)};
     copy.depth = branch.depth;
     copy.count = 0;
-    copy.is_sorted = false;
     mcr_store_scan(store, mcr_key_pattern(branch), MCR_NO_KEY, copy_members, NULL);
     *sorted = (struct mcr_sorted){copy.count, NULL};
     return true;
@@ -113,6 +117,32 @@ static int by_place(const void *a, const void *b)
     return mcr_member_precedes(&copy.collation, a, b) ? -1 : a != b;
 }
 
+static void swap(struct mcr_member *a, struct mcr_member *b)
+{
+    struct mcr_member first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* Quickselect: brings the lowest `wanted` of some members to the front, in any order. */
+static void select_lowest(struct mcr_member *members, size_t count, size_t wanted)
+{
+    struct mcr_member *boundary = members + wanted;
+    for (struct mcr_member *low = members, *end = low + count; low < boundary && boundary < end;) {
+        struct mcr_member *pivot = end - 1;
+        struct mcr_member *split = low;
+        swap(pivot, low + (end - low) / 2);
+        for (struct mcr_member *member = low; member < pivot; member++)
+            if (mcr_member_precedes(&copy.collation, member, pivot))
+                swap(member, split++);
+        swap(pivot, split);
+        if (split < boundary)
+            low = split + 1;
+        else
+            end = split;
+    }
+}
+
 void mcr_sorted_read(const struct mcr_sorted *sorted, uint64_t from, size_t count,
                      struct mcr_member *members)
 {
@@ -123,8 +153,8 @@ void mcr_sorted_read(const struct mcr_sorted *sorted, uint64_t from, size_t coun
         mcr_members_prefetch(sorted->btree->collation.names, members, count);
         return;
     }
-    if (!copy.is_sorted)
-        qsort(copy.members, copy.count, sizeof *copy.members, by_place);
-    copy.is_sorted = true;
+    select_lowest(copy.members, copy.count, from);
+    select_lowest(&copy.members[from], copy.count - from, count);
+    qsort(&copy.members[from], count, sizeof *copy.members, by_place);
     memcpy(members, &copy.members[from], count * sizeof *members);
 }

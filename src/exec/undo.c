@@ -203,6 +203,8 @@ static void take_step(struct mcr_store *store, struct step step, struct mcr_key 
         break;
     case RESET_ORDER:
         mcr_store_set_order(store, key, (enum mcr_order)step.value.whole);
+        if (step.value.whole == MCR_SORTED_SET)
+            mcr_store_finish_index(store, key);
         break;
     case RESET_FLAGS:
         mcr_store_set_flags(store, (uint64_t)step.value.whole);

@@ -139,7 +139,7 @@ void mcr_index_note_write(const struct mcr_cursor *cursor, struct mcr_amount val
 void mcr_index_note_removal(const struct mcr_rows *rows, uint64_t taken_before)
 {
     struct mcr_index *index = rows->node->members;
-    if (index->btree.count > 0 &&
+    if (index->btree.collation.order == MCR_INDEXED && index->btree.count > 0 &&
         taken_before > MAX(index->btree.count / REMOVED_SHARE_MAX, (uint64_t)REMOVED_MIN)) {
         restart(mcr_node_whole(rows->node));
         return;

@@ -48,7 +48,11 @@ void mcr_index_drop(struct mcr_node *node);
 /* This and the next come before a change in either half of a node that has an index. */
 void mcr_index_note_write(const struct mcr_cursor *cursor, struct mcr_amount value);
 
-/* Once one removal has taken a large part of it, the index is built again in the background. */
+/*
+ * Once one removal has taken a large part of a native index, that is built again in the background,
+ * and queries scan meanwhile. A sorted set cannot be read without its index, so it follows to the
+ * end.
+ */
 void mcr_index_note_removal(const struct mcr_rows *rows, uint64_t taken_before);
 
 /* Each takes a short step, and is false if none was due. Building needs a tree with no garbage. */

@@ -95,6 +95,13 @@ void mcr_store_set_order(struct mcr_store *store, struct mcr_key key, enum mcr_o
     }
 }
 
+void mcr_store_finish_index(struct mcr_store *store, struct mcr_key key)
+{
+    struct mcr_node *node = mcr_tree_node_at(&store->counters, key);
+    if (node)
+        mcr_index_finish(node);
+}
+
 bool mcr_store_scan_orders(struct mcr_store *store, mcr_visitor *visit, void *context)
 {
     struct mcr_walk walk = {.visit = visit, .context = context};

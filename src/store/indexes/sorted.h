@@ -23,6 +23,9 @@ enum mcr_order mcr_store_order(struct mcr_store *store, struct mcr_key key);
 /* The key is a branch. Requests use mcr_write_order. */
 void mcr_store_set_order(struct mcr_store *store, struct mcr_key key, enum mcr_order order);
 
+/* Builds the rest of a sorted set's index now, which its next read would otherwise have to do. */
+void mcr_store_finish_index(struct mcr_store *store, struct mcr_key key);
+
 /* Visits every marked branch, with its order as its value. False if the visitor ended it. */
 bool mcr_store_scan_orders(struct mcr_store *store, mcr_visitor *visit, void *context);
 

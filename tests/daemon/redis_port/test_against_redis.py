@@ -6,6 +6,7 @@ import time
 import pytest
 
 from redis_port.resp import OK, QUEUED, Error
+from redis_port.scripts import CALL, stopped_after
 
 NUMERIC_KEYS = ["1-1", "1-2", "1-300", "2", "3-7-1", "4-5"]
 TEXT_KEYS = ["", ":", "::", ":1", "a", "a:", "a:1", "a:01", "a:1:", "a:1:timer", "a::", "A", "9:9",
@@ -16,7 +17,6 @@ GLOBS = ["*", "a*", "a:*", "a:1", "a:1*", "a:0*", "?", "*:", "[a-c]:?", "[^a]*",
          "*\0*", "a:" * 12 + "*", "1-*", "9:*", "9*", "[", "a[", "[]", "[c-a]", "\\", "**a**1*"]
 AMOUNTS = [0, 1, -1, 7, 1000, -70000, 2**40, 2**63 - 1, -2**63]
 NOT_INTEGERS = ["x", "", "1.0", "01", "+1", "-0", 2**63]
-CALL = "return redis.pcall(unpack(ARGV))"
 
 # Lifetimes are whole steps of about a day, so the time that the test takes rounds away.
 STEP = 100_000
@@ -203,19 +203,12 @@ def test_any_script_that_is_stopped_leaves_what_was_there(timed_daemon, connect)
 
     resp = connect(timed_daemon.redis_port)
     commands = Commands(3)
-    stopped = """local at = 1
-        while at <= #ARGV do
-            redis.pcall(unpack(ARGV, at + 1, at + ARGV[at]))
-            at = at + ARGV[at] + 1
-        end
-        return ('x'):rep(2^30)"""
     for _ in range(25):
         resp.pipeline([*commands.script(100), "SELECT 0", ["EVAL", f'expire "a" {STEP}', 0]])
         before = everything()
         for _ in range(10):
             some = [commands.one() for _ in range(10)]
-            words = [word for command in some for word in (len(command), *command)]
-            assert "nothing was applied" in resp.ask(["EVAL", stopped, 0, *words]).text
+            assert "nothing was applied" in resp.ask(stopped_after(some)).text
         assert everything() == before
     resp = connect(timed_daemon.kill_and_restart().redis_port)
     assert everything() == before

@@ -6,8 +6,8 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 import pytest
 
 from redis_port.resp import OK, Error
+from redis_port.scripts import CALL
 
-CALL = "return redis.pcall(unpack(ARGV))"
 
 
 def shortest(number):

@@ -7,12 +7,12 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 import pytest
 
 from redis_port.resp import OK, Error, Status
+from redis_port.scripts import CALL, stopped_after
 from support.wait import wait_until
 
 KEYS = ["board", "board:1", "7", "1-2", "small", "tiny", "sum"]
 ODD_MEMBERS = ["", ":", "::", ":1", ":;", "9", "10", "010", "-1", "a", "A", "a\0", "\xff", "\0hll",
                str(2**64 - 1), str(2**64), "m" * 1024]
-CALL = "return redis.pcall(unpack(ARGV))"
 
 
 class Commands:
@@ -152,19 +152,12 @@ def test_a_script_that_is_stopped_leaves_every_set_as_it_was(daemon, resp, conne
                                                for name in ["TYPE", "EXPIRETIME"])
 
     commands = Commands(3)
-    stopped = """local at = 1
-        while at <= #ARGV do
-            redis.pcall(unpack(ARGV, at + 1, at + ARGV[at]))
-            at = at + ARGV[at] + 1
-        end
-        return ('x'):rep(2^30)"""
     for _ in range(20):
         resp.pipeline(commands.script(300))
         before = state()
         for _ in range(5):
             some = [commands.one([3, 0, 2, 2]) for _ in range(10)]
-            words = [word for command in some for word in (len(command), *command)]
-            assert "nothing was applied" in resp.ask(["EVAL", stopped, 0, *words]).text
+            assert "nothing was applied" in resp.ask(stopped_after(some)).text
         assert state() == before
     resp = connect(daemon.kill_and_restart().redis_port)
     assert everything(resp) == before[0]
@@ -240,6 +233,26 @@ def test_a_large_set_is_scanned_read_merged_and_trimmed(daemon, resp, connect):
         cursor, page = resp.ask(["ZSCAN", "y", cursor or 0])
         found.update(zip(page[::2], page[1::2]))
     assert found == {f"m{i}": str(2 * i) for i in [*range(1000), *range(size - 1000, size)]}
+
+
+@pytest.mark.parametrize("removal", [
+    stopped_after([["DEL", "z"]]), ["EVAL", 'del "z"-":"-"m1"*', 0]], ids=["undone", "wildcard"])
+def test_a_removal_leaves_no_index_for_the_next_read_to_build(resp, removal):
+    """Without an index, so many ranks would pass the limit on scanning."""
+    resp.pipeline(["ZADD", "z", *(word for i in range(at, at + 1000) for word in (i, f"m{i}"))]
+                  for at in range(0, 90_000, 1000))
+    ranks = ["EVAL", "inc 9" + ';rank "z"-":" 3 "m89998"' * 2000, 0]
+    assert set(resp.pipeline([removal, ranks])[1].split(";")[1:]) == {"2"}
+
+
+@pytest.mark.parametrize("size", [2, 17, 256])
+def test_every_range_of_a_set_without_an_index(resp, size):
+    rng = random.Random(size)
+    members = sorted((rng.randrange(size // 2), f"m{i}") for i in range(size))
+    resp.ask(["ZADD", "z", *(word for pair in rng.sample(members, size) for word in pair)])
+    ranges = [(start, start + more) for start in range(size) for more in (0, 1, 9, size)]
+    assert resp.pipeline(["ZRANGE", "z", *ends] for ends in ranges) == [
+        [name for _, name in members[start:stop + 1]] for start, stop in ranges]
 
 
 def test_a_union_of_too_many_members_is_refused_at_once(resp):

@@ -9,7 +9,6 @@ from redis_port.resp import OK, Error
 from redis_port.scripts import CALL
 
 
-
 def shortest(number):
     return f"{number.normalize() + 0:f}" if number else "0"
 

@@ -159,6 +159,7 @@ final class CsvTest extends ImportTestCase
         $faults = [
             'line 6: "01/02/2026" could be either of two days' => "{$clean}01/02/2026,post,1,,,,1,1",
             'line 3: "02/13/2026" is no day' => "date,views\n13/02/2026,1\n02/13/2026,1",
+            'line 2: "31/12/99" is not in 2099' => "date,views\n31/12/99,1",
             'line 6: "46319" is not a date' => "{$clean}46319,post,1,,,,1,1",
             'line 6: "" is not a date' => "$clean,post,1,,,,1,1",
             'line 2: "2026-10" is not a date' => "date,views\n2026-10,1",

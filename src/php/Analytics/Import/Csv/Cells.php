@@ -58,6 +58,10 @@ final class Cells
         } else {
             return null;
         }
+        // 26-01-31 may start with its year, and 01/31/99 is not in this century.
+        if (strlen($year) === 2 && (int) $year > (int) gmdate('y', time() + 86400)) {
+            throw new InvalidArgumentException(Syntax::quote($text) . " is not in 20$year: write years in four digits");
+        }
         $year = strlen($year) === 2 ? 2000 + (int) $year : (int) $year;
         if ($year < 1000 || !checkdate((int) $month, (int) $day, $year)) {
             throw new InvalidArgumentException(Syntax::quote($text) . ' is no day of the calendar');

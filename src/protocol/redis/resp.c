@@ -225,12 +225,15 @@ MCR_INLINE char *write_crlf(char *to)
     return mempcpy(to, "\r\n", 2);
 }
 
+/* Nearly every length has one digit or two. */
 MCR_INLINE char *write_string_head(char *to, size_t length)
 {
     *to++ = '$';
-    if (length >= 10)
+    if (length >= 100)
         return write_crlf(mcr_decimal_write(to, length));
-    *to++ = (char)('0' + length);
+    if (length >= 10)
+        *to++ = (char)('0' + length / 10);
+    *to++ = (char)('0' + length % 10);
     return write_crlf(to);
 }
 

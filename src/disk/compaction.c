@@ -16,27 +16,27 @@ enum {
 #define REPLAY_COST_MAX (30 * MCR_SECOND)
 #define RETRY_TIME (10 * MCR_SECOND)
 
-void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journal *journal,
-                            uint64_t data_size)
+uint64_t mcr_compaction_measure(struct mcr_compaction *compaction,
+                                const struct mcr_journal_file *journal, uint64_t data_size)
 {
     /* A snapshot packs the store at least as tightly as memory does. */
     uint64_t snapshot_max = mcr_pool_live_bytes() + SNAPSHOT_SLACK;
-    uint64_t bytes = mcr_journal_bytes(journal);
+    uint64_t bytes = mcr_journal_file_total(journal);
     struct statvfs disk;
-    compaction->measured_at = journal->reserved;
+    compaction->measured_at = journal->space.reserved;
     compaction->disk_is_short = compaction->disk_is_nearly_full = false;
-    journal->snapshot_room = 0;
     if (bytes < MAX(JOURNAL_MIN, snapshot_max / 16) || fstatvfs(journal->directory->fd, &disk) != 0)
-        return;
-    journal->snapshot_room = MIN(snapshot_max, SNAPSHOT_ROOM_MAX);
+        return 0;
+    uint64_t snapshot_room = MIN(snapshot_max, SNAPSHOT_ROOM_MAX);
 
     uint64_t available = disk.f_blocks ? disk.f_bavail * disk.f_frsize : UINT64_MAX / 2;
     /* A snapshot that cannot fit would only take the last room from the journal for a while. */
-    if (available + journal->reserved - journal->length < MIN(data_size, snapshot_max))
-        return;
+    if (available + journal->space.reserved - journal->length < MIN(data_size, snapshot_max))
+        return snapshot_room;
     compaction->disk_is_nearly_full =
-        journal->was_refused_space || available < snapshot_max + JOURNAL_MIN;
+        journal->space.was_refused || available < snapshot_max + JOURNAL_MIN;
     compaction->disk_is_short = compaction->disk_is_nearly_full || available < snapshot_max + bytes;
+    return snapshot_room;
 }
 
 /*
@@ -52,12 +52,11 @@ static uint64_t size_limit(void)
 }
 
 bool mcr_compaction_is_due(const struct mcr_compaction *compaction,
-                           const struct mcr_journal *journal)
+                           const struct mcr_journal_file *journal)
 {
-    bool is_large = mcr_journal_bytes(journal) > size_limit();
+    bool is_large = mcr_journal_file_total(journal) > size_limit();
     int64_t cost_limit = MIN(REPLAYS_PER_SNAPSHOT * compaction->last_duration, REPLAY_COST_MAX);
-    bool is_slow = journal->pending.mode != MCR_JOURNAL_OFF &&
-                   compaction->replay_cost > MAX(cost_limit, REPLAY_COST_MIN);
+    bool is_slow = journal->is_kept && compaction->replay_cost > MAX(cost_limit, REPLAY_COST_MIN);
     return (is_large || is_slow || compaction->disk_is_short) &&
            mcr_clock_steady() >= compaction->not_before;
 }

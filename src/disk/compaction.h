@@ -2,7 +2,7 @@
 #ifndef MCR_DISK_COMPACTION_H
 #define MCR_DISK_COMPACTION_H
 
-#include "disk/journal_state.h"
+#include "disk/journal_file.h"
 
 /* It starts as zeros. Times are in microseconds. */
 struct mcr_compaction {
@@ -15,13 +15,15 @@ struct mcr_compaction {
     bool disk_is_nearly_full; /* so that writers would take the room that the snapshot needs */
 };
 
-/* Looks at the free space, and sets the journal's `snapshot_room`. `data_size` is the data file's.
+/*
+ * Looks at the free space, and returns how much the journal should reserve for a snapshot.
+ * `data_size` is the data file's.
  */
-void mcr_compaction_measure(struct mcr_compaction *compaction, struct mcr_journal *journal,
-                            uint64_t data_size);
+uint64_t mcr_compaction_measure(struct mcr_compaction *compaction,
+                                const struct mcr_journal_file *journal, uint64_t data_size);
 
 bool mcr_compaction_is_due(const struct mcr_compaction *compaction,
-                           const struct mcr_journal *journal);
+                           const struct mcr_journal_file *journal);
 
 /* Of every snapshot, whatever asked for it. */
 void mcr_compaction_begin(struct mcr_compaction *compaction);

@@ -1,12 +1,44 @@
+#include "disk/database.h"
+
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/fork.h"
-#include "disk/database_state.h"
+#include "base/log.h"
+#include "disk/compaction.h"
 #include "disk/file.h"
+#include "disk/saver.h"
+#include "disk/watch.h"
 #include "store/pool.h"
+
+/* Files that are taken from a running daemon are mended by a snapshot. Writers wait for it. */
+enum mcr_files_state {
+    MCR_FILES_WHOLE,
+    MCR_FILES_LOST,
+    MCR_FILES_MENDING
+};
+
+struct mcr_database {
+    struct mcr_store *store;
+    struct mcr_journal *journal;
+    struct mcr_journal_file *file;     /* the journal's */
+    struct mcr_journal_limits *limits; /* the same */
+    struct mcr_directory directory;
+    struct mcr_saver saver;
+    uint64_t copy_id;     /* of the generation of the saver's copy */
+    bool install_is_held; /* the saver waits for the journal to be synced */
+    bool is_torn;
+    bool had_journal;
+    int64_t flush_started;
+    struct mcr_compaction compaction;
+    struct mcr_watch watch;
+    enum mcr_files_state files;
+    struct mcr_error mending_error; /* the journal's refusal, if it has one */
+    struct mcr_flush_history flushes;
+    struct mcr_log_limit flush_log;
+};
 
 static bool save(struct mcr_database *database, struct mcr_lineage lineage, struct mcr_error *error)
 {
@@ -70,11 +102,14 @@ struct mcr_database *mcr_database_open(const char *path, enum mcr_journal_mode m
     struct mcr_load load = {.store = database->store, .error = error};
     bool is_loaded = mcr_load(&load, &database->directory.paths);
     database->had_journal = load.journals > 0;
-    if (!is_loaded || !put_files_in_order(database, &load, mode, error) ||
-        !mcr_journal_open(&database->journal, mode, &database->directory, &load, error)) {
+    if (is_loaded && put_files_in_order(database, &load, mode, error))
+        database->journal = mcr_journal_open(mode, &database->directory, &load, error);
+    if (!database->journal) {
         release(database);
         return NULL;
     }
+    database->file = mcr_journal_file(database->journal);
+    database->limits = mcr_journal_limits(database->journal);
     /* A read of a sorted set would otherwise make others wait for its index. */
     while (mcr_store_build_index(database->store))
         continue;
@@ -101,7 +136,7 @@ struct mcr_store *mcr_database_store(const struct mcr_database *database)
 
 struct mcr_journal *mcr_database_journal(const struct mcr_database *database)
 {
-    return (struct mcr_journal *)&database->journal;
+    return database->journal;
 }
 
 const struct mcr_directory *mcr_database_directory(const struct mcr_database *database)
@@ -121,23 +156,22 @@ bool mcr_database_has_its_files(const struct mcr_database *database)
 
 static bool keeps_journal(const struct mcr_database *database)
 {
-    return database->journal.pending.mode != MCR_JOURNAL_OFF;
+    return database->file->is_kept;
 }
 
 /* Writers wait for a snapshot that mends the files or that needs the disk's last room. */
 static void pause_or_resume_writers(struct mcr_database *database)
 {
-    struct mcr_journal *journal = &database->journal;
-    bool is_mending = database->files != MCR_FILES_WHOLE && !journal->refusal;
+    bool is_mending = database->files != MCR_FILES_WHOLE && !database->limits->refusal;
     bool needs_room = database->saver.child != 0 && database->compaction.disk_is_nearly_full;
-    journal->is_paused = keeps_journal(database) && (is_mending || needs_room);
+    database->limits->is_paused = keeps_journal(database) && (is_mending || needs_room);
 }
 
 static void check_files(struct mcr_database *database)
 {
     struct mcr_error error;
     if (database->files == MCR_FILES_LOST ||
-        mcr_watch_check(&database->watch, &database->journal, database->saver.child != 0, &error))
+        mcr_watch_check(&database->watch, database->file, database->saver.child != 0, &error))
         return;
     mcr_log(LOG_ERR, "%s. Writing all the data again", error.text);
     database->files = MCR_FILES_LOST;
@@ -151,17 +185,17 @@ static bool make_way(struct mcr_database *database, struct mcr_error *error)
 {
     check_files(database);
     if (database->compaction.disk_is_nearly_full)
-        mcr_journal_trim(&database->journal);
+        mcr_journal_trim(database->journal);
     return database->files == MCR_FILES_WHOLE ||
-           mcr_watch_make_way(&database->watch, &database->directory, &database->journal, error);
+           mcr_watch_make_way(&database->watch, &database->directory, database->file, error);
 }
 
 static void refuse_writers(struct mcr_database *database, const struct mcr_error *error)
 {
-    if (!database->journal.refusal)
+    if (!database->limits->refusal)
         mcr_log(LOG_ERR, "%s. Writes are refused until the data can be saved", error->text);
     database->mending_error = *error;
-    database->journal.refusal = &database->mending_error;
+    database->limits->refusal = &database->mending_error;
     database->files = MCR_FILES_LOST;
     pause_or_resume_writers(database);
 }
@@ -169,14 +203,15 @@ static void refuse_writers(struct mcr_database *database, const struct mcr_error
 bool mcr_database_close(struct mcr_database *database, struct mcr_error *error)
 {
     bool has_way = make_way(database, error);
-    mcr_journal_close(&database->journal);
-    struct mcr_lineage last = database->journal.header.lineage;
+    bool has_fallback = keeps_journal(database) && database->files == MCR_FILES_WHOLE;
+    struct mcr_lineage last = database->file->header.lineage;
+    mcr_journal_close(database->journal);
     bool safe = has_way && remove_journals_after(&database->directory, last, error) &&
                 save(database, mcr_lineage_next(last), error);
     if (safe) {
         mcr_log(LOG_INFO, "saved %" PRIu64 " counters to %s",
                 mcr_store_totals(database->store).counters, database->directory.paths.data);
-    } else if (keeps_journal(database) && database->files == MCR_FILES_WHOLE) {
+    } else if (has_fallback) {
         mcr_log(LOG_WARNING, "%s. Nothing is lost: the journal stays for the next start",
                 error->text);
         safe = true;
@@ -187,14 +222,14 @@ bool mcr_database_close(struct mcr_database *database, struct mcr_error *error)
 
 bool mcr_database_is_flushing(const struct mcr_database *database)
 {
-    return database->saver.child != 0 || mcr_journal_is_rotating(&database->journal);
+    return database->saver.child != 0 || mcr_journal_file_is_rotating(database->file);
 }
 
 static void measure_disk(struct mcr_database *database)
 {
     if (database->saver.child == 0)
-        mcr_compaction_measure(&database->compaction, &database->journal,
-                               database->watch.data.size);
+        database->limits->snapshot_room = mcr_compaction_measure(
+            &database->compaction, database->file, database->watch.data.size);
 }
 
 /* `error` is NULL if the snapshot is saved. */
@@ -210,9 +245,9 @@ static void end_flush(struct mcr_database *database, const struct mcr_error *err
         flushes->failures++;
         mcr_log_limited(&database->flush_log, "flush failed: %s", error->text);
         if (database->files == MCR_FILES_WHOLE)
-            mcr_journal_trim_previous(&database->journal);
+            mcr_journal_file_trim_previous(database->file);
     } else {
-        database->journal.earlier_bytes = 0;
+        mcr_journal_file_forget_earlier(database->file);
         mcr_log(LOG_DEBUG, "wrote %s in %.3f s", database->directory.paths.data,
                 (double)flushes->last_duration / MCR_SECOND);
     }
@@ -224,7 +259,7 @@ static void end_flush(struct mcr_database *database, const struct mcr_error *err
     } else if (database->files == MCR_FILES_MENDING) {
         mcr_log(LOG_NOTICE, "the data is safe again in %s", database->directory.paths.data);
         database->files = MCR_FILES_WHOLE;
-        database->journal.refusal = NULL;
+        database->limits->refusal = NULL;
     }
     measure_disk(database);
     pause_or_resume_writers(database);
@@ -236,12 +271,12 @@ static bool fork_saver(struct mcr_database *database, mcr_catch_up *catch_up, vo
     if (database->files == MCR_FILES_LOST)
         database->files = MCR_FILES_MENDING;
     mcr_compaction_begin(&database->compaction);
-    struct mcr_lineage next = mcr_lineage_next(database->journal.header.lineage);
+    struct mcr_lineage next = mcr_lineage_next(database->file->header.lineage);
     if (database->saver.copy)
         next.id = database->copy_id;
-    return mcr_journal_rotate(&database->journal, next, error) &&
+    return mcr_journal_rotate(database->journal, next, error) &&
            mcr_saver_fork(&database->saver, &database->directory, database->store,
-                          database->journal.header.lineage, keeps_journal(database), catch_up,
+                          database->file->header.lineage, keeps_journal(database), catch_up,
                           context, error);
 }
 
@@ -259,20 +294,20 @@ bool mcr_database_begin_flush(struct mcr_database *database, mcr_catch_up *catch
 
 void mcr_database_extend_flush(struct mcr_database *database)
 {
-    mcr_journal_include_pending(&database->journal);
+    mcr_journal_include_pending(database->journal);
 }
 
 void mcr_database_write_flush(struct mcr_database *database, size_t point)
 {
-    mcr_saver_write(&database->saver, point, database->journal.header.included);
+    mcr_saver_write(&database->saver, point, database->file->header.included);
 }
 
 void mcr_database_commit(struct mcr_database *database)
 {
-    mcr_journal_commit(&database->journal);
-    mcr_journal_note_boot_clock(&database->journal, database->store);
+    mcr_journal_commit(database->journal);
+    mcr_journal_file_note_boot_clock(database->file, database->store);
     /* A snapshot may hold half a request, so the journal with the rest must be safe first. */
-    if (database->install_is_held && !mcr_journal_is_rotating(&database->journal)) {
+    if (database->install_is_held && !mcr_journal_file_is_rotating(database->file)) {
         database->install_is_held = false;
         mcr_saver_install(&database->saver);
     }
@@ -295,13 +330,21 @@ bool mcr_database_snapshot(struct mcr_database *database)
     return has_begun;
 }
 
+void mcr_database_adopt(struct mcr_database *database, const char *path, uint64_t id)
+{
+    database->saver.copy = path;
+    database->copy_id = id;
+    mcr_database_snapshot(database);
+    database->saver.copy = NULL;
+}
+
 void mcr_database_compact(struct mcr_database *database)
 {
     if (!mcr_database_may_snapshot(database))
         return;
-    if (database->journal.reserved != database->compaction.measured_at)
+    if (database->file->space.reserved != database->compaction.measured_at)
         measure_disk(database);
-    if (mcr_compaction_is_due(&database->compaction, &database->journal))
+    if (mcr_compaction_is_due(&database->compaction, database->file))
         mcr_database_snapshot(database);
 }
 
@@ -320,7 +363,7 @@ static void mend(struct mcr_database *database)
 
 void mcr_database_tick(struct mcr_database *database, bool is_stopping)
 {
-    mcr_journal_update_sync_frame(&database->journal);
+    mcr_journal_file_update_sync_frame(database->file);
     check_files(database);
     measure_disk(database);
     /* A stop waits for the snapshot process, so that must not stay stopped itself. */
@@ -342,7 +385,7 @@ bool mcr_database_reap(struct mcr_database *database)
         return false;
     if (outcome.is_in_place) {
         database->watch.data = outcome.stamp;
-        database->watch.data_generation = database->journal.header.lineage.generation;
+        database->watch.data_generation = database->file->header.lineage.generation;
     }
     /* Should a power cut undo the rename, the old data file and its journals hold the same. */
     bool has_fallback = keeps_journal(database) && database->files == MCR_FILES_WHOLE;
@@ -354,4 +397,14 @@ bool mcr_database_reap(struct mcr_database *database)
                          : "a power cut could undo that");
     end_flush(database, is_saved ? NULL : &outcome.error);
     return true;
+}
+
+void mcr_database_set_torn(struct mcr_database *database, bool is_torn)
+{
+    database->is_torn = is_torn;
+}
+
+bool mcr_database_is_torn(const struct mcr_database *database)
+{
+    return database->is_torn;
 }

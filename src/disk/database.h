@@ -80,11 +80,9 @@ void mcr_database_set_torn(struct mcr_database *database, bool is_torn);
 bool mcr_database_is_torn(const struct mcr_database *database);
 
 /*
- * Makes the data file at `path`, which it may move, the store's whole content, and returns once its
- * own files hold that. A snapshot must be able to begin. After a failure or a crash, the store is
- * as it was.
+ * As mcr_database_snapshot, but the data file at `path`, which holds the store already, is moved
+ * into place. `id` is that of its lineage.
  */
-MCR_CHECKED bool mcr_database_replace(struct mcr_database *database, const char *path,
-                                      bool sets_aside, struct mcr_error *error);
+void mcr_database_adopt(struct mcr_database *database, const char *path, uint64_t id);
 
 #endif

@@ -1,96 +1,62 @@
-/* The journal's frames: gathering changes, writing them, and hearing that they are synced. */
-#include <errno.h>
+#include "disk/journal.h"
 
-#include "base/bytes.h"
-#include "disk/file.h"
-#include "disk/format/boot_clock.h"
+#include <stdlib.h>
+
 #include "disk/format/frame.h"
 #include "disk/format/layout.h"
-#include "disk/journal_state.h"
+#include "disk/journal_file.h"
 
 /* A frame that has grown past this is written, and its memory freed. */
 #define FRAME_KEPT (4 << 20)
 
-static void free_resources(struct mcr_journal *journal)
+struct mcr_journal {
+    struct mcr_journal_pending pending;
+    size_t promised; /* the size that the frame may reach */
+    bool is_amid_request;
+    struct mcr_journal_limits limits;
+    struct mcr_journal_file file;
+    struct mcr_syncer *syncer;     /* NULL unless the mode is `second` */
+    struct mcr_position *position; /* the store's; each commit moves it on */
+    mcr_journal_listener *listener;
+    void *listener_context;
+};
+
+_Static_assert(offsetof(struct mcr_journal, pending) == 0, "mcr_journal_add relies on it");
+
+static void release(struct mcr_journal *journal)
 {
-    mcr_file_close(journal->fd);
-    mcr_file_close(journal->spare_fd);
+    mcr_journal_file_close(&journal->file);
     mcr_buffer_free(&journal->pending.frame);
+    free(journal);
 }
 
-bool mcr_journal_open(struct mcr_journal *journal, enum mcr_journal_mode mode,
-                      const struct mcr_directory *directory, const struct mcr_load *load,
-                      struct mcr_error *error)
+struct mcr_journal *mcr_journal_open(enum mcr_journal_mode mode,
+                                     const struct mcr_directory *directory,
+                                     const struct mcr_load *load, struct mcr_error *error)
 {
-    *journal = (struct mcr_journal){
-        .pending.mode = mode, .directory = directory, .header.lineage = load->data};
-    journal->fd = journal->previous_fd = journal->spare_fd = -1;
+    struct mcr_journal *journal = calloc(1, sizeof *journal);
+    if (!journal) {
+        mcr_error_set(error, "out of memory");
+        return NULL;
+    }
+    journal->pending.mode = mode;
     journal->position = mcr_store_position(load->store);
-    if (load->journals > 0)
-        journal->header = load->last_journal;
-    if (mode == MCR_JOURNAL_OFF)
-        return true;
-
-    bool ok = mcr_journal_open_file(journal, load, error);
+    bool ok =
+        mcr_journal_file_open(&journal->file, mode != MCR_JOURNAL_OFF, directory, load, error);
     if (ok && mode == MCR_JOURNAL_SECOND) {
         journal->syncer = mcr_syncer_start(error);
         ok = journal->syncer != NULL;
     }
-    if (!ok)
-        free_resources(journal);
-    return ok;
-}
-
-static void end_sync(struct mcr_journal *journal, struct mcr_sync_job job, int failure)
-{
-    if (failure)
-        mcr_journal_die(journal, "sync", failure);
-    if (job.fd >= 0 && job.fd == journal->fd)
-        journal->synced = job.length;
-    if (job.previous_fd >= 0)
-        mcr_journal_end_rotation(journal);
-}
-
-static void write_frame(struct mcr_journal *journal, char *frame, size_t size, uint64_t offset)
-{
-    mcr_frame_seal(frame, size, journal->synced, mcr_journal_salt(journal->header.lineage), offset);
-    mcr_journal_write(journal, journal->fd, frame, size, offset);
-}
-
-/* Each frame says how far the journal was synced, but only the sync frame outlives a cut-off end.
- */
-void mcr_journal_update_sync_frame(struct mcr_journal *journal)
-{
-    char frame[MCR_FRAME_HEAD];
-    if (journal->synced_in_file < journal->synced)
-        write_frame(journal, frame, sizeof frame, MCR_JOURNAL_SYNC_FRAME);
-    journal->synced_in_file = journal->synced;
-}
-
-/* It needs no sync, since a power cut ends the boot. */
-void mcr_journal_note_boot_clock(struct mcr_journal *journal, struct mcr_store *store)
-{
-    struct mcr_boot_clock clock = *mcr_store_boot_clock(store);
-    bool is_noted = journal->noted_generation == journal->header.lineage.generation &&
-                    memcmp(&journal->noted_clock, &clock, sizeof clock) == 0;
-    if (is_noted || journal->fd < 0 || mcr_store_totals(store).deadlines == 0)
-        return;
-    char frame[MCR_FRAME_HEAD + 2 * MCR_NUMBER_MAX + MCR_PADDING];
-    char *end = mcr_boot_clock_put(frame + MCR_FRAME_HEAD, clock);
-    write_frame(journal, frame, (size_t)(end - frame), MCR_JOURNAL_CLOCK_FRAME);
-    journal->noted_clock = clock;
-    journal->noted_generation = journal->header.lineage.generation;
+    if (ok)
+        return journal;
+    release(journal);
+    return NULL;
 }
 
 static void append_frame(struct mcr_journal *journal)
 {
     struct mcr_buffer *frame = &journal->pending.frame;
-    write_frame(journal, frame->data, frame->length, journal->length);
-    journal->latest_frame = (struct mcr_journal_probe){journal->length, mcr_load64(frame->data)};
-    if (journal->checked_frame.offset == 0)
-        journal->checked_frame = journal->latest_frame;
-    journal->length += frame->length;
-
+    mcr_journal_file_append(&journal->file, frame->data, frame->length);
     struct mcr_source payload = {frame->data + MCR_FRAME_HEAD, mcr_buffer_end(frame)};
     uint64_t start = journal->position->offset;
     journal->position->offset += frame->length - MCR_FRAME_HEAD;
@@ -101,49 +67,48 @@ static void append_frame(struct mcr_journal *journal)
 void mcr_journal_commit(struct mcr_journal *journal)
 {
     struct mcr_buffer *frame = &journal->pending.frame;
+    struct mcr_journal_file *file = &journal->file;
     bool has_changes = frame->length > MCR_FRAME_HEAD;
-    if (!has_changes && !journal->header_is_unwritten)
+    if (!has_changes && !file->header_is_unwritten)
         return;
     struct mcr_sync_job job = MCR_NO_SYNC_JOB;
-    if (journal->header_is_unwritten) {
-        if (!mcr_journal_write_header(journal, journal->fd))
-            mcr_journal_die(journal, "write", errno);
-        journal->header_is_unwritten = false;
-        job.previous_fd = journal->previous_fd;
-        job.directory_fd = journal->directory->fd;
-    }
-    if (has_changes) {
+    if (file->header_is_unwritten)
+        mcr_journal_file_write_header(file, &job);
+    if (has_changes)
         append_frame(journal);
-        mcr_journal_tend_cache(journal, &job);
-    }
+    /* A listener may read frames back, which must not make the loop wait for the disk. */
+    if (has_changes && !journal->listener)
+        mcr_journal_file_tend_cache(file, &job);
     frame->length = 0;
     if (frame->capacity > FRAME_KEPT)
         mcr_buffer_free(frame);
 
-    job.fd = journal->fd;
-    job.length = journal->length;
+    job.fd = file->fd;
+    job.length = file->length;
     if (journal->syncer)
         mcr_syncer_submit(journal->syncer, job);
     else
-        end_sync(journal, job, mcr_sync_job_run(job));
+        mcr_journal_file_end_sync(file, job, mcr_sync_job_run(job));
 }
 
 bool mcr_journal_reserve(struct mcr_journal *journal, size_t size, struct mcr_error *error)
 {
+    struct mcr_journal_file *file = &journal->file;
     if (journal->pending.mode == MCR_JOURNAL_OFF)
         return true;
-    if (journal->refusal)
-        return MCR_FAIL(error, "the files cannot be made whole again: %s", journal->refusal->text);
+    if (journal->limits.refusal)
+        return MCR_FAIL(error, "the files cannot be made whole again: %s",
+                        journal->limits.refusal->text);
     if (journal->pending.frame.length > FRAME_KEPT && !journal->is_amid_request)
         mcr_journal_commit(journal);
-    if (journal->fd < 0 && !mcr_journal_create_first(journal, error))
+    if (file->fd < 0 && !mcr_journal_file_create(file, error))
         return false;
     if (!mcr_buffer_reserve(&journal->pending.frame, MCR_FRAME_HEAD + size))
         return MCR_FAIL(error, "out of memory for the journal");
     journal->pending.frame.length = MAX(journal->pending.frame.length, (size_t)MCR_FRAME_HEAD);
     journal->promised = journal->pending.frame.length + size;
-    uint64_t needed = journal->length + journal->promised + journal->snapshot_room;
-    return needed <= journal->reserved || mcr_journal_reserve_disk(journal, needed, error);
+    uint64_t room = journal->promised + journal->limits.snapshot_room;
+    return mcr_journal_file_has_room(file, room) || mcr_journal_file_reserve(file, room, error);
 }
 
 void mcr_journal_hold(struct mcr_journal *journal, bool is_held)
@@ -200,10 +165,33 @@ bool mcr_journal_commit_will_sync(const struct mcr_journal *journal)
     return journal->pending.mode == MCR_JOURNAL_ALWAYS && journal->pending.frame.length > 0;
 }
 
+/* The room on the disk that the uncommitted changes have been promised. */
+static uint64_t pending_room(const struct mcr_journal *journal)
+{
+    return journal->pending.frame.length > 0 ? journal->promised : 0;
+}
+
+bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_lineage lineage,
+                        struct mcr_error *error)
+{
+    return mcr_journal_file_rotate(&journal->file, lineage, pending_room(journal), error);
+}
+
 void mcr_journal_include_pending(struct mcr_journal *journal)
 {
-    journal->header.included =
-        MAX(journal->pending.frame.length, (size_t)MCR_FRAME_HEAD) - MCR_FRAME_HEAD;
+    size_t length = MAX(journal->pending.frame.length, (size_t)MCR_FRAME_HEAD);
+    mcr_journal_file_include(&journal->file, length - MCR_FRAME_HEAD);
+}
+
+void mcr_journal_trim(struct mcr_journal *journal)
+{
+    mcr_journal_file_trim(&journal->file, pending_room(journal));
+    journal->limits.snapshot_room = 0;
+}
+
+struct mcr_journal_limits *mcr_journal_limits(struct mcr_journal *journal)
+{
+    return &journal->limits;
 }
 
 int mcr_journal_wake_fd(const struct mcr_journal *journal)
@@ -215,8 +203,8 @@ void mcr_journal_wake(struct mcr_journal *journal)
 {
     struct mcr_sync_job done;
     int failure = mcr_syncer_collect(journal->syncer, &done);
-    end_sync(journal, done, failure);
-    mcr_journal_update_sync_frame(journal);
+    mcr_journal_file_end_sync(&journal->file, done, failure);
+    mcr_journal_file_update_sync_frame(&journal->file);
 }
 
 int64_t mcr_journal_lag(const struct mcr_journal *journal)
@@ -226,12 +214,12 @@ int64_t mcr_journal_lag(const struct mcr_journal *journal)
 
 bool mcr_journal_is_behind(const struct mcr_journal *journal)
 {
-    return journal->is_paused || (journal->syncer && mcr_syncer_is_behind(journal->syncer));
+    return journal->limits.is_paused || (journal->syncer && mcr_syncer_is_behind(journal->syncer));
 }
 
-struct mcr_journal_file mcr_journal_file(const struct mcr_journal *journal)
+struct mcr_journal_file *mcr_journal_file(struct mcr_journal *journal)
 {
-    return (struct mcr_journal_file){journal->fd, journal->length, journal->header.lineage};
+    return &journal->file;
 }
 
 enum mcr_journal_mode mcr_journal_mode(const struct mcr_journal *journal)
@@ -241,7 +229,7 @@ enum mcr_journal_mode mcr_journal_mode(const struct mcr_journal *journal)
 
 uint64_t mcr_journal_bytes(const struct mcr_journal *journal)
 {
-    return journal->earlier_bytes + journal->length;
+    return mcr_journal_file_total(&journal->file);
 }
 
 void mcr_journal_close(struct mcr_journal *journal)
@@ -251,8 +239,8 @@ void mcr_journal_close(struct mcr_journal *journal)
         struct mcr_sync_job done;
         int failure = mcr_syncer_stop(journal->syncer, &done);
         journal->syncer = NULL;
-        end_sync(journal, done, failure);
+        mcr_journal_file_end_sync(&journal->file, done, failure);
     }
-    mcr_journal_update_sync_frame(journal);
-    free_resources(journal);
+    mcr_journal_file_update_sync_frame(&journal->file);
+    release(journal);
 }

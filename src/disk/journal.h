@@ -68,7 +68,7 @@ bool mcr_journal_is_behind(const struct mcr_journal *journal);
 /* Of all the journals that a start would replay. */
 uint64_t mcr_journal_bytes(const struct mcr_journal *journal);
 
-/* The rest is for those who copy the journal's changes to other daemons, or from them. */
+/* These are for those who copy the journal's changes to other daemons, or from them. */
 
 /* As mcr_journal_add, for changes that are encoded already. The journal must not be off. */
 void mcr_journal_add_encoded(struct mcr_journal *journal, const char *changes, size_t length);
@@ -83,13 +83,42 @@ typedef void mcr_journal_listener(void *context, uint64_t start, struct mcr_sour
 /* There is one listener at most, and NULL is none. */
 void mcr_journal_listen(struct mcr_journal *journal, mcr_journal_listener *listener, void *context);
 
-/* The file that is being written. The next snapshot begins another, and closes this descriptor. */
-struct mcr_journal_file {
-    int fd;
-    uint64_t length;
-    struct mcr_lineage lineage;
+/* The file that is being written. The next snapshot begins another, and closes its descriptor. */
+struct mcr_journal_file *mcr_journal_file(struct mcr_journal *journal);
+
+/* The rest is for the database. */
+
+struct mcr_directory;
+struct mcr_load;
+
+/* Carries on from what was loaded. NULL on failure. */
+MCR_CHECKED struct mcr_journal *mcr_journal_open(enum mcr_journal_mode mode,
+                                                 const struct mcr_directory *directory,
+                                                 const struct mcr_load *load,
+                                                 struct mcr_error *error);
+
+/* Commits, syncs and frees. */
+void mcr_journal_close(struct mcr_journal *journal);
+
+void mcr_journal_commit(struct mcr_journal *journal);
+
+/* Begins the file's next generation, which also gets the changes not yet committed. */
+MCR_CHECKED bool mcr_journal_rotate(struct mcr_journal *journal, struct mcr_lineage lineage,
+                                    struct mcr_error *error);
+
+/* Between a rotation and its commit: the new snapshot includes the changes so far. */
+void mcr_journal_include_pending(struct mcr_journal *journal);
+
+/* What the database asks of writers. It starts as zeros. */
+struct mcr_journal_limits {
+    uint64_t snapshot_room; /* reserved beyond the need, to be given to a snapshot on a full disk */
+    bool is_paused;         /* writers wait */
+    const struct mcr_error *refusal; /* unless NULL, writers are refused */
 };
 
-struct mcr_journal_file mcr_journal_file(const struct mcr_journal *journal);
+struct mcr_journal_limits *mcr_journal_limits(struct mcr_journal *journal);
+
+/* Gives back the snapshot's room, and all other space that no request has been promised. */
+void mcr_journal_trim(struct mcr_journal *journal);
 
 #endif

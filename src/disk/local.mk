@@ -2,7 +2,6 @@ libmemcounter_a_SOURCES += \
 	src/disk/aside.c src/disk/aside.h \
 	src/disk/compaction.c src/disk/compaction.h \
 	src/disk/database.c src/disk/database.h \
-	src/disk/database_replica.c src/disk/database_state.h \
 	src/disk/directory.c src/disk/directory.h \
 	src/disk/file.c src/disk/file.h \
 	src/disk/format/boot_clock.h \
@@ -12,8 +11,10 @@ libmemcounter_a_SOURCES += \
 	src/disk/format/header.c src/disk/format/header.h \
 	src/disk/format/layout.h \
 	src/disk/format/number.h \
+	src/disk/full_copy.c src/disk/full_copy.h \
 	src/disk/journal.c src/disk/journal.h \
-	src/disk/journal_files.c src/disk/journal_space.c src/disk/journal_state.h \
+	src/disk/journal_file.c src/disk/journal_file.h \
+	src/disk/journal_space.c src/disk/journal_space.h \
 	src/disk/load/load.c src/disk/load/load.h \
 	src/disk/load/replay.c src/disk/load/replay.h \
 	src/disk/load/report.c src/disk/load/report.h \

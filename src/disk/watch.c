@@ -42,25 +42,25 @@ static bool directory_is_in_place(const struct mcr_watch *watch,
 }
 
 /* Failed snapshots can leave any number of them, so each call looks at one. */
-static bool check_earlier_journal(struct mcr_watch *watch, const struct mcr_journal *journal,
+static bool check_earlier_journal(struct mcr_watch *watch, const struct mcr_journal_file *journal,
                                   struct mcr_error *error)
 {
     uint64_t count = journal->header.lineage.generation - watch->data_generation;
-    if (journal->pending.mode == MCR_JOURNAL_OFF || count == 0)
+    if (!journal->is_kept || count == 0)
         return true;
     struct mcr_path path = mcr_paths_journal(&journal->directory->paths,
                                              watch->data_generation + watch->turn++ % count);
     return access(path.text, F_OK) == 0 || MCR_FAIL(error, "the journal %s is gone", path.text);
 }
 
-bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal *journal, bool is_replacing,
+bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal_file *journal, bool is_replacing,
                      struct mcr_error *error)
 {
     const struct mcr_paths *paths = &journal->directory->paths;
     if (!directory_is_in_place(watch, journal->directory))
         return MCR_FAIL(error, "the data directory %s is gone or was replaced",
                         paths->directory.text);
-    if (!mcr_journal_check_file(journal, error))
+    if (!mcr_journal_file_check(journal, error))
         return false;
     if (is_replacing)
         return true;
@@ -70,19 +70,19 @@ bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal *journal, bool 
 }
 
 static bool follow_directory(struct mcr_watch *watch, struct mcr_directory *directory,
-                             struct mcr_journal *journal, struct mcr_error *error)
+                             struct mcr_journal_file *journal, struct mcr_error *error)
 {
     bool by_full_path = working_directory_was_replaced(watch, directory);
     if (!mcr_directory_move_lock(
             directory, by_full_path ? watch->full_path.text : directory->paths.data, error))
         return false;
-    mcr_journal_follow_directory(journal);
+    mcr_journal_file_follow_directory(journal);
     watch->data = (struct mcr_file_stamp){0};
     return true;
 }
 
 bool mcr_watch_make_way(struct mcr_watch *watch, struct mcr_directory *directory,
-                        struct mcr_journal *journal, struct mcr_error *error)
+                        struct mcr_journal_file *journal, struct mcr_error *error)
 {
     if (!directory_is_in_place(watch, directory) &&
         !follow_directory(watch, directory, journal, error))

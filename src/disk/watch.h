@@ -3,7 +3,7 @@
 #define MCR_DISK_WATCH_H
 
 #include "disk/file.h"
-#include "disk/journal_state.h"
+#include "disk/journal_file.h"
 
 struct mcr_watch {
     struct mcr_path full_path;  /* of the data file, as the next start would look for it */
@@ -19,7 +19,7 @@ void mcr_watch_init(struct mcr_watch *watch, const struct mcr_directory *directo
  * Whether a start would find all that has been written; if not, `error` says what is gone. While a
  * snapshot is replacing the data file and the earlier journals, those are not looked at.
  */
-MCR_CHECKED bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal *journal,
+MCR_CHECKED bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal_file *journal,
                                  bool is_replacing, struct mcr_error *error);
 
 /*
@@ -27,6 +27,6 @@ MCR_CHECKED bool mcr_watch_check(struct mcr_watch *watch, struct mcr_journal *jo
  * sets aside any files that are not ours. No snapshot may be running.
  */
 MCR_CHECKED bool mcr_watch_make_way(struct mcr_watch *watch, struct mcr_directory *directory,
-                                    struct mcr_journal *journal, struct mcr_error *error);
+                                    struct mcr_journal_file *journal, struct mcr_error *error);
 
 #endif

@@ -102,17 +102,17 @@ static void add_frame(struct mcr_backlog *backlog, uint64_t file_end, size_t len
         mcr_backlog_clear(backlog);
 }
 
-void mcr_backlog_add(struct mcr_backlog *backlog, const struct mcr_journal *journal, uint64_t start,
-                     size_t length)
+void mcr_backlog_add(struct mcr_backlog *backlog, const struct mcr_journal_file *file,
+                     uint64_t start, size_t length)
 {
     if (backlog->end != start)
         mcr_backlog_clear(backlog);
     backlog->end = start;
-    struct mcr_lineage lineage = mcr_journal_file(journal).lineage;
+    struct mcr_lineage lineage = file->header.lineage;
     if ((backlog->count > 0 &&
          backlog->journals[backlog->count - 1].generation == lineage.generation) ||
-        begin_journal(backlog, mcr_journal_file(journal).fd, lineage))
-        add_frame(backlog, mcr_journal_file(journal).length, length);
+        begin_journal(backlog, file->fd, lineage))
+        add_frame(backlog, file->length, length);
 }
 
 static void recover_journal(struct mcr_backlog *backlog, const char *path,
@@ -137,7 +137,7 @@ void mcr_backlog_recover(struct mcr_backlog *backlog, const struct mcr_database 
     struct mcr_error error;
     if (!mcr_paths_list_journals(&mcr_database_directory(database)->paths, &found, &error))
         return;
-    struct mcr_lineage lineage = mcr_journal_file(mcr_database_journal(database)).lineage;
+    struct mcr_lineage lineage = mcr_journal_file(mcr_database_journal(database))->header.lineage;
     for (size_t i = 0; i < found.count; i++) {
         lineage.generation = found.numbers[i];
         struct mcr_path path =

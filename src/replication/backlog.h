@@ -7,6 +7,7 @@
 #define MCR_REPLICATION_BACKLOG_H
 
 #include "disk/database.h"
+#include "disk/journal_file.h"
 
 #define MCR_BACKLOG_JOURNALS_MAX 16
 
@@ -31,8 +32,8 @@ void mcr_backlog_recover(struct mcr_backlog *backlog, const struct mcr_database 
                          uint64_t end);
 
 /* Takes in the frame that the journal has just written: `length` bytes from the offset `start`. */
-void mcr_backlog_add(struct mcr_backlog *backlog, const struct mcr_journal *journal, uint64_t start,
-                     size_t length);
+void mcr_backlog_add(struct mcr_backlog *backlog, const struct mcr_journal_file *file,
+                     uint64_t start, size_t length);
 
 /* Closes old journals; while the disk has room, not those with the stream from `wanted` on. */
 void mcr_backlog_trim(struct mcr_backlog *backlog, uint64_t wanted);

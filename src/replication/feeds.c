@@ -215,6 +215,11 @@ void mcr_feeds_offer(struct mcr_feeds *feeds, uint64_t start, struct mcr_source 
     }
 }
 
+static uint64_t current_generation(const struct mcr_database *database)
+{
+    return mcr_journal_file(mcr_database_journal(database))->header.lineage.generation;
+}
+
 /* A full copy is the data file, so it is a snapshot like any other. All who want one share it. */
 static void begin_snapshot(struct mcr_feeds *feeds)
 {
@@ -235,9 +240,7 @@ static void begin_snapshot(struct mcr_feeds *feeds)
         }
         feed->state = MCR_FEED_AWAITS_SNAPSHOT;
         feed->next = mcr_node_offset(node);
-        feed->generation =
-            has_begun ? mcr_journal_file(mcr_database_journal(node->database)).lineage.generation
-                      : 0;
+        feed->generation = has_begun ? current_generation(node->database) : 0;
     }
 }
 
@@ -293,8 +296,7 @@ static bool is_behind(const struct mcr_node *node, const struct mcr_feed *feed)
 /* Whether the snapshot that it waits for has ended. A later one may have begun since. */
 static bool is_snapshot_over(const struct mcr_database *database, const struct mcr_feed *feed)
 {
-    return !mcr_database_is_flushing(database) ||
-           mcr_journal_file(mcr_database_journal(database)).lineage.generation != feed->generation;
+    return !mcr_database_is_flushing(database) || current_generation(database) != feed->generation;
 }
 
 static void say_head(const struct mcr_node *node, struct mcr_link *link)

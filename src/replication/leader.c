@@ -178,7 +178,7 @@ static void rename_voter(struct mcr_leader *leader, size_t index, const struct m
 static void sync_record(const struct mcr_node *node)
 {
     mcr_database_commit(node->database);
-    if (!mcr_file_sync(mcr_journal_file(mcr_database_journal(node->database)).fd))
+    if (!mcr_file_sync(mcr_journal_file(mcr_database_journal(node->database))->fd))
         mcr_die("cannot sync the journal: %m");
 }
 

@@ -6,6 +6,7 @@
 #include "base/systemd.h"
 #include "disk/file.h"
 #include "disk/format/layout.h"
+#include "disk/full_copy.h"
 #include "disk/load/replay.h"
 
 enum {
@@ -84,7 +85,7 @@ static bool replace_store(const struct mcr_puller *puller, struct mcr_error *err
     uint64_t watchdog_time = mcr_systemd_watchdog_time();
     if (watchdog_time > 0)
         mcr_systemd_notify("WATCHDOG_USEC=0");
-    bool is_replaced = mcr_database_replace(node->database, path.text, puller->sets_aside, error);
+    bool is_replaced = mcr_full_copy_load(node->database, path.text, puller->sets_aside, error);
     if (watchdog_time > 0)
         mcr_systemd_notify("WATCHDOG_USEC=%" PRIu64, watchdog_time);
     node->now = mcr_clock_steady();

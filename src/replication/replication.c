@@ -27,7 +27,7 @@ static void on_frame(void *context, uint64_t start, struct mcr_source changes)
     /* Until there is a stream nobody can ask for it. Its first record precedes every copy. */
     if (!mcr_history_exists(&node->history))
         return;
-    mcr_backlog_add(&node->backlog, mcr_database_journal(node->database), start,
+    mcr_backlog_add(&node->backlog, mcr_journal_file(mcr_database_journal(node->database)), start,
                     (size_t)(changes.end - changes.at));
     mcr_feeds_offer(&failover->feeds, start, changes);
 }

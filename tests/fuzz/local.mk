@@ -7,7 +7,7 @@ FUZZ_SESSION = tests/fuzz/digest.c tests/fuzz/fuzz.h tests/fuzz/session.c tests/
 FUZZ_SESSION_LINK = -fsanitize=fuzzer \
 	-Wl,--wrap=mcr_clock_wall_ms,--wrap=mcr_clock_steady,--wrap=mcr_pool_live_bytes \
 	-Wl,--wrap=mcr_database_begin_flush,--wrap=mcr_database_write_flush \
-	-Wl,--wrap=mcr_clock_elapsed_ms
+	-Wl,--wrap=mcr_clock_elapsed_ms,--wrap=mcr_database_store
 FUZZ_FILES = tests/fuzz/digest.c tests/fuzz/fuzz.h tests/fuzz/files.c tests/fuzz/files.h
 FUZZ_FILES_LINK = -fsanitize=fuzzer -Wl,--wrap=mcr_file_sync
 

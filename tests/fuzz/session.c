@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "disk/database_state.h"
+#include "disk/database.h"
 #include "disk/format/frame.h"
 #include "disk/load/replay.h"
 
@@ -18,7 +18,9 @@ enum {
 };
 
 static const struct mcr_front *front;
-static struct mcr_database database;
+static struct mcr_database *database;
+static struct mcr_store *store;
+static size_t idle_bytes; /* of the pool, between conversations */
 static struct mcr_stats stats;
 static struct mcr_passwords passwords = {.writers.each = {{.bytes = "secret"}}};
 
@@ -32,7 +34,6 @@ static void wake(MCR_UNUSED struct mcr_session *session)
 }
 
 static struct mcr_service service = {.stats = &stats,
-                                     .database = &database,
                                      .passwords = &passwords,
                                      .password = passwords.writers.each,
                                      .name_peer = name_peer,
@@ -44,6 +45,7 @@ static int64_t steady_step;
 int64_t __wrap_mcr_clock_wall_ms(void);
 int64_t __wrap_mcr_clock_elapsed_ms(void);
 int64_t __wrap_mcr_clock_steady(void);
+struct mcr_store *__wrap_mcr_database_store(void);
 bool __wrap_mcr_database_begin_flush(void);
 void __wrap_mcr_database_write_flush(void);
 size_t __wrap_mcr_pool_live_bytes(void);
@@ -66,6 +68,12 @@ int64_t __wrap_mcr_clock_steady(void)
     return steady_time;
 }
 
+/* Each conversation has a new store. */
+struct mcr_store *__wrap_mcr_database_store(void)
+{
+    return store;
+}
+
 /* A fork for each flush would take all the time. */
 bool __wrap_mcr_database_begin_flush(void)
 {
@@ -79,22 +87,30 @@ void __wrap_mcr_database_write_flush(void)
 /* The true size depends on which keys were located together, and so on the pieces. */
 size_t __wrap_mcr_pool_live_bytes(void)
 {
-    return mcr_store_totals(database.store).counters;
+    return mcr_store_totals(store).counters;
 }
 
-/* The journal has all the disk space it wants and is never committed, so it stays in memory. */
+/* Its files are in the current directory. The journal is never committed, so they stay empty. */
+static void open_database(void)
+{
+    struct mcr_error error;
+    service.database = database = mcr_database_open("session.dat", MCR_JOURNAL_ALWAYS, &error);
+    REQUIRE(database);
+    idle_bytes = __real_mcr_pool_live_bytes();
+}
+
 static void start(uint8_t options)
 {
     wall_time = 1800000000000;
     steady_time = 1;
-    database = (struct mcr_database){
-        .store = mcr_store_create(),
-        .journal = {.pending.mode = MCR_JOURNAL_ALWAYS, .previous_fd = -1, .reserved = UINT64_MAX}};
-    mcr_store_set_flags(database.store, options & WITH_NUMERIC_KEYS ? MCR_STORE_NUMERIC_KEYS : 0);
-    mcr_stats_init(&stats, &database);
+    if (!database)
+        open_database();
+    store = mcr_store_create();
+    mcr_store_set_flags(store, options & WITH_NUMERIC_KEYS ? MCR_STORE_NUMERIC_KEYS : 0);
+    mcr_stats_init(&stats, database);
     stats.shortage_logs[MCR_OVER_LIMIT].quiet_until = INT64_MAX;
     service.scheduler =
-        mcr_scheduler_new(&database, &stats, options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0);
+        mcr_scheduler_new(database, &stats, options & WITH_MEMORY_LIMIT ? MEMORY_LIMIT : 0);
     REQUIRE(service.scheduler && (service.messages || mcr_service_init(&service, &front, 1)));
     service.children = mcr_scheduler_children(service.scheduler);
     service.slices = mcr_scheduler_slices(service.scheduler);
@@ -125,25 +141,26 @@ static void serve(struct mcr_session *session, struct mcr_buffer *held, uint8_t 
 
 static uint64_t digest_of_journal(void)
 {
-    struct mcr_buffer *frame = &database.journal.pending.frame;
-    struct mcr_store *store = mcr_store_create();
+    struct mcr_journal *journal = mcr_database_journal(database);
+    const struct mcr_buffer *frame = &((struct mcr_journal_pending *)journal)->frame;
+    struct mcr_store *replayed = mcr_store_create();
     if (frame->length > 0) {
         struct mcr_source changes = {frame->data + MCR_FRAME_HEAD, mcr_buffer_end(frame)};
-        REQUIRE(mcr_replay(store, &changes, false) == MCR_DECODED);
+        REQUIRE(mcr_replay(replayed, &changes, false) == MCR_DECODED);
     }
-    mcr_store_expire_until(store, mcr_store_time(database.store));
-    uint64_t digest = fuzz_digest(store);
-    mcr_store_destroy(store);
+    mcr_store_expire_until(replayed, mcr_store_time(store));
+    uint64_t digest = fuzz_digest(replayed);
+    mcr_store_destroy(replayed);
     return digest;
 }
 
 static void finish(void)
 {
-    REQUIRE(fuzz_digest(database.store) == digest_of_journal());
+    REQUIRE(fuzz_digest(store) == digest_of_journal());
     mcr_scheduler_free(service.scheduler);
-    mcr_store_destroy(database.store);
-    mcr_buffer_free(&database.journal.pending.frame);
-    REQUIRE(__real_mcr_pool_live_bytes() == 0);
+    mcr_store_destroy(store);
+    mcr_journal_rewind(mcr_database_journal(database), 0);
+    REQUIRE(__real_mcr_pool_live_bytes() == idle_bytes);
 }
 
 /* Returns the replies. */

@@ -2,7 +2,8 @@
  * Clocks that a test sets. Each variable names a file that holds one native int64_t: MCR_RIG_CLOCK
  * the true time in milliseconds, MCR_RIG_CLOCK_ERROR how far the wall clock is ahead of that, and
  * MCR_RIG_STEADY the steady clock, and the processor's, in microseconds. Without its variable the
- * real clock runs. Under MCR_RIG_CLOCK the machine has a boot of its own, MCR_RIG_BOOT or else 1.
+ * real clock runs, and so does the steady one while its file holds a negative number. Under
+ * MCR_RIG_CLOCK the machine has a boot of its own, MCR_RIG_BOOT or else 1.
  */
 #include <stdatomic.h>
 #include <stdint.h>
@@ -46,12 +47,14 @@ int64_t __wrap_mcr_clock_elapsed_ms(void)
 
 int64_t __wrap_mcr_clock_steady(void)
 {
-    return steady_us ? atomic_load(steady_us) : __real_mcr_clock_steady();
+    int64_t time = steady_us ? atomic_load(steady_us) : -1;
+    return time >= 0 ? time : __real_mcr_clock_steady();
 }
 
 int64_t __wrap_mcr_clock_cpu(void)
 {
-    return steady_us ? atomic_load(steady_us) : __real_mcr_clock_cpu();
+    int64_t time = steady_us ? atomic_load(steady_us) : -1;
+    return time >= 0 ? time : __real_mcr_clock_cpu();
 }
 
 uint64_t __wrap_mcr_clock_boot(void)

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from redis_port.resp import Error, PONG
+from redis_port.resp import Error, PONG, encode
 from replication.node import list_peers, start_set
-from replication.test_stream import fill, has_reply, send_unconfirmed
+from replication.test_stream import fill, has_reply, offset, send_unconfirmed
 from support import build
 from support.wait import wait_until
 
@@ -14,10 +14,10 @@ LONG_SCAN = "group 1-* 2"  # its reply is too long for the daemon to spell itsel
 
 
 @pytest.mark.parametrize("asked", [f"get 2;{LONG_SCAN}", "get 2;flush"], ids=["reader", "flush"])
-def test_a_reply_from_a_child_waits_for_what_it_shows(primary, replica, asked):
+def test_a_reply_from_a_child_waits_for_what_it_shows(primary, replica, asked, stop_clock):
     fill(primary, 30_000)
     client = primary.connect()
-    with replica.frozen():
+    with stop_clock(primary), replica.frozen():
         writer = send_unconfirmed(primary, "inc 2")
         before = primary.stats()
         client.send(asked + "\n")
@@ -38,13 +38,17 @@ def test_a_reply_from_a_child_waits_for_what_it_shows(primary, replica, asked):
 @pytest.mark.parametrize("commands", [
     [["EVAL", "return redis.call('INCR', 'a')", 0]], ["MULTI", "INCR a", "EXEC"], ["FLUSHALL"]],
     ids=["script", "transaction", "flushall"])
-def test_a_redis_write_that_no_replica_has_is_never_answered(primary, replica, commands):
+def test_a_redis_write_that_no_replica_has_is_never_answered(
+        primary, replica, commands, stop_clock):
     assert primary.redis("INCR a") == 1
     with replica.frozen(), primary.connect_redis() as client:
-        for command in commands[:-1]:
-            client.ask(command)
-        with pytest.raises(ConnectionError):
-            client.ask(commands[-1])
+        with stop_clock(primary):
+            for command in commands[:-1]:
+                client.ask(command)
+            before = offset(primary)
+            client.send(encode(commands[-1]))
+            wait_until(lambda: offset(primary) > before, "the write to run")
+        assert client.read_to_end() == ""
 
 
 def test_a_replica_takes_more_than_its_own_memory_limit(make_node):

@@ -19,7 +19,7 @@ def dump(path):
     return done.stdout.replace(";", "\n").splitlines()
 
 
-def test_a_handover_answers_every_write_and_needs_no_copy(primary, replica, sibling):
+def test_a_handover_answers_every_write_and_needs_no_copy(primary, replica, sibling, stop_clock):
     replies = []
 
     def write():
@@ -30,8 +30,9 @@ def test_a_handover_answers_every_write_and_needs_no_copy(primary, replica, sibl
     writer = threading.Thread(target=write)
     writer.start()
     wait_until(lambda: len(replies) > 500, "some writes")
-    replica.promote()
-    writer.join()
+    with stop_clock(primary), stop_clock(replica):
+        replica.promote()
+        writer.join()
     applied = replies.index("ERO")
     assert replies[:applied] == [str(count + 1) for count in range(applied)]
     assert replica.ask("inc 1") == str(applied + 1)
@@ -49,11 +50,12 @@ def test_a_promoted_replica_takes_what_only_its_sibling_has(primary, replica, si
     sibling.wait_to_equal(replica)
 
 
-def test_a_promotion_that_is_ordered_again_still_asks_the_others(primary, replica, sibling):
+def test_a_promotion_that_is_ordered_again_still_asks_the_others(
+        primary, replica, sibling, stop_clock):
     replica.stop()
     assert primary.ask("inc 1") == "1"
     primary.kill()
-    with sibling.frozen(), replica.start().connect_redis() as operator:
+    with sibling.frozen(), stop_clock(replica.start()), replica.connect_redis() as operator:
         assert operator.pipeline(["REPLICAOF NO ONE"] * 2) == [OK, OK]
         replica.wait_for_log("taking over")
         assert operator.ask("REPLICAOF NO ONE") == OK
@@ -61,11 +63,12 @@ def test_a_promotion_that_is_ordered_again_still_asks_the_others(primary, replic
     assert replica.ask("inc 1") == "2"
 
 
-def test_two_orders_at_once_leave_no_reply_held(primary, replica):
+def test_two_orders_at_once_leave_no_reply_held(primary, replica, stop_clock):
+    orders = ["REPLICAOF NO ONE", ["REPLICAOF", *replica.redis_address]]
     with replica.frozen(), primary.connect_redis() as operator:
-        writer = send_unconfirmed(primary, "inc 1")
-        orders = ["REPLICAOF NO ONE", ["REPLICAOF", *replica.redis_address]]
-        assert operator.pipeline(orders) == [OK, OK]
+        with stop_clock(primary):
+            writer = send_unconfirmed(primary, "inc 1")
+            assert operator.pipeline(orders) == [OK, OK]
         assert writer.read_to_end() == ""
         assert primary.ask("get 2") == "N"
 
@@ -128,9 +131,9 @@ def test_three_never_become_two_by_themselves(primary, replica, sibling):
     replica.start().wait_to_equal(sibling)
 
 
-def test_a_demoted_primary_sets_aside_what_it_had_beyond(primary, replica):
+def test_a_demoted_primary_sets_aside_what_it_had_beyond(primary, replica, stop_clock):
     assert primary.ask("inc 1") == "1"
-    with replica.frozen():
+    with stop_clock(primary), replica.frozen():
         send_unconfirmed(primary, "inc 2 7")
         primary.kill()
         replica.process.kill()

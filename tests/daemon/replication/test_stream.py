@@ -137,9 +137,9 @@ def test_no_reader_of_a_replica_sees_half_a_request(primary, replica):
         assert reader.ask("get 1-0") == "200000"
 
 
-def test_a_reply_and_other_readers_wait_for_the_replica(primary, replica):
+def test_a_reply_and_other_readers_wait_for_the_replica(primary, replica, stop_clock):
     reader = primary.connect()
-    with replica.frozen():
+    with stop_clock(primary), replica.frozen():
         writer = send_unconfirmed(primary, "inc 1")
         requests = offset(primary)
         reader.send("get 1\n")
@@ -155,11 +155,11 @@ def test_one_replica_of_two_is_enough(primary, replica, sibling):
         assert sibling.ask("get 1") == "1"
 
 
-def test_two_acknowledgements_can_be_asked_for(make_node):
+def test_two_acknowledgements_can_be_asked_for(make_node, stop_clock):
     primary = make_node("--replica-acks", 2).start()
     replicas = [make_node(of=primary).start() for _ in range(2)]
     primary.wait_for_replicas(2)
-    with replicas[0].frozen():
+    with stop_clock(primary), replicas[0].frozen():
         writer = send_unconfirmed(primary, "inc 1")
         wait_until(lambda: replicas[1].ask("get 1") == "1", "the other replica")
         assert primary.redis("PING") == PONG and not has_reply(writer)
@@ -175,11 +175,12 @@ def test_with_no_acknowledgements_nothing_waits(make_node):
     replica.wait_to_equal(primary)
 
 
-def test_a_primary_without_its_replica_gives_up_and_recovers(primary, replica):
+def test_a_primary_without_its_replica_gives_up_and_recovers(primary, replica, stop_clock):
     reader = primary.connect()
     with replica.frozen():
-        writer = send_unconfirmed(primary, "inc 1")
-        flusher = send_unconfirmed(primary, "inc 2;flush")
+        with stop_clock(primary):
+            writer = send_unconfirmed(primary, "inc 1")
+            flusher = send_unconfirmed(primary, "inc 2;flush")
         assert reader.ask("get 1") == "1"
         assert writer.read_to_end() == flusher.read_to_end() == ""
         assert reader.ask("inc 3") == "EIN"

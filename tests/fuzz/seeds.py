@@ -66,6 +66,8 @@ REDIS = [
     ["CONFIG GET save", "CONFIG GET appendonly", "SCAN 0", "KEYS *", "EVALSHA a 0", "SCRIPT"],
     ["HSET h a 1 : 2 7 3", "HINCRBY h b 5", "HMGET h a x", "EXPIRE h 1", "HGETALL h", "HDEL h a 7",
      "HSETNX 1-2 a 1", "HLEN 1-2", "SET 1-2 1 GET", "SET h 1 KEEPTTL", TICK, "HVALS h", "TYPE h"],
+    ["HSET h a 1 b 2", "HEXPIRE h 1 NX FIELDS 2 a b", "HTTL h FIELDS 1 a", "HPERSIST h FIELDS 1 b",
+     TICK, "HPEXPIREAT h 1 FIELDS 1 b", "ZADD h 1 a"],
     ["PFADD u a 7", "PFADD u:1", "PFMERGE v u u:1", "PFCOUNT u v", "HGET u a", "GETDEL u", "DEL v"],
     ["MSET a 1 a: 2 1 3", "MSET 2 1 2:3 1", "MSETNX b 1 a 1", "GETSET a 5", "GETEX a EXAT 1",
      "EXPIREAT a: 1800000001 LT", "PEXPIRETIME a:", "INCR " + ":" * 14, "KEYS [^b-a]\\\\**"],

@@ -23,7 +23,7 @@ mcr_redis_handler mcr_redis_hgetall, mcr_redis_hscan;
 
 /* sorted_members.c */
 mcr_redis_handler mcr_redis_declare_zadd, mcr_redis_zadd, mcr_redis_declare_zincrby;
-mcr_redis_handler mcr_redis_zincrby, mcr_redis_declare_zrank, mcr_redis_zrank;
+mcr_redis_handler mcr_redis_zincrby, mcr_redis_zrank;
 
 /* sorted_ranges.c */
 mcr_redis_handler mcr_redis_declare_zrange, mcr_redis_zrange, mcr_redis_zcount;
@@ -39,7 +39,11 @@ mcr_redis_handler mcr_redis_declare_pfmerge, mcr_redis_pfmerge;
 
 /* any_key.c */
 mcr_redis_handler mcr_redis_del, mcr_redis_exists, mcr_redis_type;
+
+/* lifetimes.c */
 mcr_redis_handler mcr_redis_declare_expire, mcr_redis_expire, mcr_redis_ttl, mcr_redis_persist;
+mcr_redis_handler mcr_redis_declare_counted_fields, mcr_redis_hexpire, mcr_redis_httl;
+mcr_redis_handler mcr_redis_hpersist;
 
 /* all_keys.c */
 mcr_redis_handler mcr_redis_declare_all_keys, mcr_redis_dbsize, mcr_redis_keys, mcr_redis_scan;

@@ -115,9 +115,12 @@ void mcr_redis_hset(struct mcr_redis_call *call)
     for (size_t i = 0; i < call->declared.count; i++) {
         struct mcr_command *field = &call->declared.commands[i];
         struct mcr_amount old;
-        if (!mcr_redis_read_field(call, i, &old))
-            created++;
+        bool is_new = !mcr_redis_read_field(call, i, &old);
         mcr_write_amount(call->context, &field->cursor, mcr_command_amount(field));
+        if (is_new)
+            created++;
+        else
+            mcr_redis_set_deadline(call, &field->cursor, 0);
     }
     if (call->command->answers_ok)
         mcr_redis_put_ok(call);

@@ -197,9 +197,13 @@ struct mcr_command *mcr_redis_declare_key(struct mcr_redis_call *call, enum mcr_
     return declare(call, op, word, 0);
 }
 
+/* A hash that is in the way may have expired field by field. And a rank depends on all members. */
 struct mcr_command *mcr_redis_declare_inside(struct mcr_redis_call *call, enum mcr_op op)
 {
-    return declare(call, op, call->words[0], INNER_LEVELS);
+    struct mcr_command *command = declare(call, op, call->words[0], INNER_LEVELS);
+    if (command)
+        command->owner_depth = (uint8_t)command->cursor.key.depth;
+    return command;
 }
 
 static bool is_all_colons(const char *text, size_t length)
@@ -210,7 +214,9 @@ static bool is_all_colons(const char *text, size_t length)
 void mcr_redis_declare_field(struct mcr_redis_call *call, enum mcr_op op, struct mcr_text field)
 {
     static char colons[MCR_NAME_SIZE_MAX];
-    struct mcr_command *command = mcr_redis_declare_inside(call, op);
+    struct mcr_command *command = call->command->is_on_sorted_set
+                                      ? mcr_redis_declare_inside(call, op)
+                                      : declare(call, op, call->words[0], INNER_LEVELS);
     if (command && !command->cursor.key.names)
         add_name(&command->cursor, MCR_REDIS_NUMERIC_CLOSING);
     if (is_all_colons(field.at, field.length) && ++field.length <= sizeof colons)

@@ -15,6 +15,7 @@ libmemcounter_a_SOURCES += \
 	src/protocol/redis/info.c \
 	src/protocol/redis/key.c src/protocol/redis/key.h \
 	src/protocol/redis/keyspace.c src/protocol/redis/keyspace.h \
+	src/protocol/redis/lifetimes.c \
 	src/protocol/redis/limits.h \
 	src/protocol/redis/message.h \
 	src/protocol/redis/native_reply.c src/protocol/redis/native_reply.h \

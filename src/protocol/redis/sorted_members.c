@@ -164,16 +164,6 @@ void mcr_redis_zincrby(struct mcr_redis_call *call)
     add_members(call, &call->words[1], INCREMENTS);
 }
 
-/* A rank depends on all the other members too. */
-void mcr_redis_declare_zrank(struct mcr_redis_call *call)
-{
-    struct mcr_batch *batch = mcr_redis_batch(call);
-    struct mcr_command *member = &batch->commands[batch->count];
-    mcr_redis_declare_keys(call);
-    if (!call->refusal && member->owner_depth == 0)
-        member->owner_depth = (uint8_t)(member->cursor.key.depth - 1);
-}
-
 static void put_rank(struct mcr_redis_call *call, struct mcr_amount score, bool gives_score)
 {
     struct mcr_key member = mcr_redis_cursor(call, 0)->key;

@@ -13,6 +13,9 @@
 /* The function that declares them, if that takes more than ON says. */
 #define BY(declarer) .declare = mcr_redis_declare_##declarer
 
+/* For a hash's key, with FIELDS, a count and the fields at the end. */
+#define ON_COUNTED_FIELDS(op) ON(KEY, op), BY(counted_fields)
+
 /* Which of the words after its name, from 0, is the first value that it stores. */
 #define VALUE(nth) .first_value = (nth)
 
@@ -69,6 +72,15 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("hvals", hgetall, 1, 1), ON(KEY, COUNT), .gives_values = true},
     {COMMAND("hscan", hscan, 2, ANY), ON(KEY, COUNT), .flags = PAGES, .gives_fields = true,
      .gives_values = true},
+    {COMMAND("hexpire", hexpire, 5, ANY), ON_COUNTED_FIELDS(RETIME)},
+    {COMMAND("hpexpire", hexpire, 5, ANY), ON_COUNTED_FIELDS(RETIME), .time_form = MS},
+    {COMMAND("hexpireat", hexpire, 5, ANY), ON_COUNTED_FIELDS(RETIME), .time_form = AT},
+    {COMMAND("hpexpireat", hexpire, 5, ANY), ON_COUNTED_FIELDS(RETIME), .time_form = MS | AT},
+    {COMMAND("hpersist", hpersist, 4, ANY), ON_COUNTED_FIELDS(KEEP)},
+    {COMMAND("httl", httl, 4, ANY), ON_COUNTED_FIELDS(TTL)},
+    {COMMAND("hpttl", httl, 4, ANY), ON_COUNTED_FIELDS(TTL), .time_form = MS},
+    {COMMAND("hexpiretime", httl, 4, ANY), ON_COUNTED_FIELDS(TTL), .time_form = AT},
+    {COMMAND("hpexpiretime", httl, 4, ANY), ON_COUNTED_FIELDS(TTL), .time_form = MS | AT},
 
     {COMMAND("zadd", zadd, 3, ANY), SORTED, ON(KEY, SET_MEMBER), BY(zadd), .flags = RISKY},
     {COMMAND("zincrby", zincrby, 3, 3), SORTED, ON(KEY, SET_MEMBER), BY(zincrby), .flags = RISKY},
@@ -78,8 +90,8 @@ const struct mcr_redis_command mcr_redis_table[] = {
     {COMMAND("zcard", hlen, 1, 1), SORTED, ON(KEY, GLANCE)},
     {COMMAND("zscan", hscan, 2, ANY), SORTED, ON(KEY, COUNT), .flags = PAGES, .gives_fields = true,
      .gives_values = true},
-    {COMMAND("zrank", zrank, 2, 3), SORTED, ON(FIELD, GLANCE), BY(zrank)},
-    {COMMAND("zrevrank", zrank, 2, 3), SORTED, ON(FIELD, GLANCE), BY(zrank), DOWN},
+    {COMMAND("zrank", zrank, 2, 3), SORTED, ON(FIELD, GLANCE)},
+    {COMMAND("zrevrank", zrank, 2, 3), SORTED, ON(FIELD, GLANCE), DOWN},
     {COMMAND("zcount", zcount, 3, 3), SORTED, ON(KEY, GLANCE), BY_SCORE},
     {COMMAND("zrange", zrange, 3, ANY), SORTED, ON(KEY, COUNT), BY(zrange)},
     {COMMAND("zrevrange", zrange, 3, ANY), SORTED, ON(KEY, COUNT), BY(zrange), DOWN},

@@ -112,6 +112,7 @@ static bool read_page(struct mcr_remote *redis, struct mcr_import_key *key)
     if (!expect(redis, is_page(page) && mcr_import_page_items(page)->elements % 2 == 0))
         return false;
     const redisReply *items = mcr_import_page_items(page);
+    key->field_count += items->elements / 2;
     for (size_t i = 0; i < items->elements; i += 2) {
         if (items->element[i]->len > MCR_NAME_SIZE_MAX)
             key->obstacle = "a field or member is too long";
@@ -204,7 +205,9 @@ static void ask_for_field_lifetimes(struct mcr_remote *redis, const redisReply *
     redisAppendCommandArgv(redis->connection, (int)(LEADING_WORDS + fields), words, lengths);
 }
 
-static bool read_field_lifetimes(struct mcr_remote *redis, struct mcr_import_key *key)
+/* Fills the key's lifetimes from `*filled` on. */
+static bool read_field_lifetimes(struct mcr_remote *redis, struct mcr_import_key *key,
+                                 size_t *filled)
 {
     redisReply *reply = mcr_remote_read_any(redis);
     if (!reply)
@@ -212,31 +215,38 @@ static bool read_field_lifetimes(struct mcr_remote *redis, struct mcr_import_key
     /* A server that does not know HPTTL has no such lifetimes. */
     if (reply->type == REDIS_REPLY_ERROR && !strstr(reply->str, "unknown command"))
         key->obstacle = "HPTTL was refused, so its fields may have lifetimes";
-    for (size_t i = 0; i < reply->elements; i++)
-        if (reply->element[i]->integer >= 0)
-            key->obstacle = "a field has a lifetime of its own, and memcounter has no HEXPIRE";
+    for (size_t i = 0; i < reply->elements && *filled < key->field_count; i++)
+        key->field_lifetimes[(*filled)++] = reply->element[i]->integer;
     freeReplyObject(reply);
     return true;
 }
 
-/* Copied without its lifetime, a field would stay for ever. */
-static bool check_field_lifetimes(struct mcr_import_step *step, struct mcr_remote *redis)
+static bool ask_for_all_field_lifetimes(struct mcr_remote *redis, struct mcr_import_key *key)
+{
+    key->field_lifetimes = calloc(key->field_count + 1, sizeof *key->field_lifetimes);
+    if (!key->field_lifetimes)
+        return MCR_FAIL(redis->error, "out of memory");
+    for (size_t i = 0; i < key->field_count; i++)
+        key->field_lifetimes[i] = -1;
+    for (size_t page = 0; page < key->page_count; page++) {
+        const redisReply *items = mcr_import_page_items(key->pages[page]);
+        size_t fields = items->elements / 2;
+        for (size_t i = 0; i < fields; i += FIELDS_PER_CALL, key->replies_due++)
+            ask_for_field_lifetimes(redis, key->name, items->element + 2 * i,
+                                    MIN(fields - i, (size_t)FIELDS_PER_CALL));
+    }
+    return true;
+}
+
+static bool read_all_field_lifetimes(struct mcr_import_step *step, struct mcr_remote *redis)
 {
     struct mcr_import_key *end = step->keys + step->count;
-    for (struct mcr_import_key *key = step->keys; key < end; key++) {
-        if (key->obstacle || !has_type(key, "hash"))
-            continue;
-        for (size_t page = 0; page < key->page_count; page++) {
-            const redisReply *items = mcr_import_page_items(key->pages[page]);
-            size_t fields = items->elements / 2;
-            for (size_t i = 0; i < fields; i += FIELDS_PER_CALL, key->replies_due++)
-                ask_for_field_lifetimes(redis, key->name, items->element + 2 * i,
-                                        MIN(fields - i, (size_t)FIELDS_PER_CALL));
-        }
-    }
     for (struct mcr_import_key *key = step->keys; key < end; key++)
-        for (; key->replies_due > 0; key->replies_due--)
-            if (!read_field_lifetimes(redis, key))
+        if (!key->obstacle && has_type(key, "hash") && !ask_for_all_field_lifetimes(redis, key))
+            return false;
+    for (struct mcr_import_key *key = step->keys; key < end; key++)
+        for (size_t filled = 0; key->replies_due > 0; key->replies_due--)
+            if (!read_field_lifetimes(redis, key, &filled))
                 return false;
     return true;
 }
@@ -258,7 +268,7 @@ bool mcr_import_step_next(struct mcr_import_step *step, struct mcr_remote *redis
     for (size_t i = 0; i < step->count; i++)
         step->keys[i].name = names->element[i];
     return read_types(step, redis) && read_contents(step, redis) && read_other_pages(step, redis) &&
-           check_field_lifetimes(step, redis);
+           read_all_field_lifetimes(step, redis);
 }
 
 bool mcr_import_step_is_last(const struct mcr_import_step *step)
@@ -275,6 +285,7 @@ void mcr_import_step_free(struct mcr_import_step *step)
         for (size_t page = 0; page < key->page_count; page++)
             freeReplyObject(key->pages[page]);
         free(key->pages);
+        free(key->field_lifetimes);
     }
     free(step->keys);
     freeReplyObject(step->scan);

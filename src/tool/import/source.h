@@ -14,8 +14,10 @@ struct mcr_import_key {
     redisReply *value;  /* of a counter */
     redisReply **pages; /* of a hash or a sorted set: its replies to HSCAN or ZSCAN */
     size_t page_count;
-    size_t replies_due;   /* while it is being read */
-    const char *obstacle; /* why it cannot be copied, or NULL */
+    size_t field_count;         /* in all the pages */
+    long long *field_lifetimes; /* of a hash, in the pages' order, as `lifetime`; or NULL */
+    size_t replies_due;         /* while it is being read */
+    const char *obstacle;       /* why it cannot be copied, or NULL */
 };
 
 /* The keys that one step of a scan has found. It starts as zeros. */

@@ -14,14 +14,16 @@
 #define HAS_IMPORTED "\"memcounter-imported\"-%d"
 
 enum {
-    ITEMS_PER_CALL = 2 * 50, /* fields and values; others wait while a script runs */
+    FIELDS_PER_CALL = 50, /* others wait while a script runs */
+    WORDS_PER_FIELD = 3,
     LEADING_WORDS = 9,
 };
 
 /*
  * KEYS are the key and its receipt. ARGV is the lifetime; a claim and a spelling, which are empty
- * unless the key is numeric; the key's type; and then a counter's value, or pairs of a field or
- * member and its value. It returns an mcr_import_outcome, or the reason for a refusal.
+ * unless the key is numeric; the key's type; and then for each field or member its name, its value
+ * and its own lifetime. A counter has one field with no name. It returns an mcr_import_outcome, or
+ * the reason for a refusal.
  *
  * Lua's numbers would round, so the daemon works out each difference, in the receipt. A lifetime is
  * lengthened or removed as it was in Redis, but never shortened, since a client of memcounter may
@@ -52,37 +54,59 @@ static const char script[] =
     "  if kind == 'string' then return redis.call('SET', receipt, value, 'KEEPTTL') end\n"
     "  return redis.call('HSET', receipt, field, value)\n"
     "end\n"
-    "local changed, refusal = false, nil\n"
-    "for i = kind == 'string' and 5 or 6, #ARGV, 2 do\n"
-    "  local field, value = ARGV[i - 1], ARGV[i]\n"
+    "local function on_lifetime(command, name, field, ...)\n"
+    "  if not field then return redis.call(command, name, ...) end\n"
+    "  local words = {...}\n"
+    "  for _, word in ipairs({'FIELDS', 1, field}) do words[#words + 1] = word end\n"
+    "  return redis.call('H' .. command, name, unpack(words))[1]\n"
+    "end\n"
+    "local function copy_lifetime(field, new, noted, was_there)\n"
+    "  if new ~= '-1' then\n"
+    "    local is_new = noted < 0 or not was_there\n"
+    "    if not is_new or on_lifetime('PEXPIRE', key, field, new, 'NX') == 0 then\n"
+    "      on_lifetime('PEXPIRE', key, field, new, 'GT')\n"
+    "    end\n"
+    "    on_lifetime('PEXPIRE', receipt, field, new)\n"
+    "  elseif noted >= 0 then\n"
+    "    on_lifetime('PERSIST', key, field)\n"
+    "    on_lifetime('PERSIST', receipt, field)\n"
+    "  end\n"
+    "end\n"
+    "local changed = false\n"
+    "local function copy_value(field, value)\n"
     "  local taken = call('GET', receipt, field)\n"
     "  if type(taken) == 'table' then return 'its type has changed in Redis' end\n"
-    "  if taken ~= value then\n"
-    "    note(field, value)\n"
-    "    local less = taken and (('-' .. taken):gsub('^%-%-', ''))\n"
-    "    local growth = taken and call('INCRBYFLOAT', receipt, field, less) or value\n"
-    "    local sum = type(growth) == 'table' and {err = 'it has changed by too much'} or\n"
-    "      call('INCRBYFLOAT', key, field, growth)\n"
-    "    if type(sum) == 'table' then\n"
-    "      note(field, taken)\n"
-    "      if not changed then return sum.err end\n"
-    "      refusal = sum.err -- the fields before it still need their lifetime\n"
-    "      break\n"
-    "    end\n"
-    "    if taken then note(field, value) end\n"
-    "    changed = true\n"
+    "  if taken == value then return end\n"
+    "  note(field, value)\n"
+    "  local less = taken and (('-' .. taken):gsub('^%-%-', ''))\n"
+    "  local growth = taken and call('INCRBYFLOAT', receipt, field, less) or value\n"
+    "  local sum = type(growth) == 'table' and {err = 'it has changed by too much'} or\n"
+    "    call('INCRBYFLOAT', key, field, growth)\n"
+    "  if type(sum) == 'table' then\n"
+    "    note(field, taken)\n"
+    "    return sum.err\n"
     "  end\n"
+    "  if taken then note(field, value) end\n"
+    "  changed = true\n"
     "end\n"
-    "if lifetime ~= '-1' then\n"
-    "  local is_new = receipt_lifetime < 0 or not existed\n"
-    "  if not is_new or redis.call('PEXPIRE', key, lifetime, 'NX') == 0 then\n"
-    "    redis.call('PEXPIRE', key, lifetime, 'GT')\n"
+    "local function copy_field(field, value, new)\n"
+    "  if new == '-2' or new == '0' then return end -- it has gone since the scan\n"
+    "  local noted = redis.pcall('HPTTL', receipt, 'FIELDS', 1, field)[1] or -2\n"
+    "  local was_there = new ~= '-1' and call('EXISTS', key, field) == 1\n"
+    "  local refusal = copy_value(field, value)\n"
+    "  if not refusal then\n"
+    "    copy_lifetime(field, new, noted, was_there)\n"
+    "  elseif noted > 0 then\n"
+    "    on_lifetime('PEXPIRE', receipt, field, noted)\n"
     "  end\n"
-    "  redis.call('PEXPIRE', receipt, lifetime)\n"
-    "elseif receipt_lifetime >= 0 then\n"
-    "  redis.call('PERSIST', key)\n"
-    "  redis.call('PERSIST', receipt)\n"
+    "  return refusal\n"
     "end\n"
+    "local copy, refusal = kind == 'hash' and copy_field or copy_value, nil\n"
+    "for i = 5, #ARGV, 3 do\n"
+    "  refusal = copy(ARGV[i], ARGV[i + 1], ARGV[i + 2])\n"
+    "  if refusal then break end\n"
+    "end\n"
+    "if changed or not refusal then copy_lifetime(nil, lifetime, receipt_lifetime, existed) end\n"
     "if refusal then return refusal end\n"
     "if receipt_lifetime == -2 then return existed and 2 or 3 end\n"
     "return changed and 1 or 0\n";
@@ -171,8 +195,14 @@ static void make_claim(struct claim *claim, const redisReply *key)
                    XXH3_64bits(key->str, key->len) >> 1);
 }
 
-static void send_items(struct mcr_import_target *target, const struct mcr_import_key *key,
-                       redisReply *const *items, size_t count)
+struct field {
+    const redisReply *name; /* NULL for a counter */
+    const redisReply *value;
+    long long lifetime;
+};
+
+static void send_fields(struct mcr_import_target *target, const struct mcr_import_key *key,
+                        const struct field *fields, size_t count)
 {
     char receipt[MCR_NAME_SIZE_MAX];
     size_t receipt_length = name_receipt(receipt, key->name);
@@ -181,42 +211,51 @@ static void send_items(struct mcr_import_target *target, const struct mcr_import
     struct claim claim = {0};
     if (target->has_numeric_keys)
         make_claim(&claim, key->name);
-    const char *words[LEADING_WORDS + ITEMS_PER_CALL] = {
+    const char *words[LEADING_WORDS + WORDS_PER_FIELD * FIELDS_PER_CALL] = {
         "EVALSHA",  target->script, "2",           key->name->str, receipt, lifetime,
         claim.name, claim.spelling, key->type->str};
     size_t lengths[MCR_COUNT(words)] = {[3] = key->name->len, receipt_length}; /* not C strings */
-    for (size_t i = 0; i < LEADING_WORDS; i++)
+    struct mcr_import_amount values[FIELDS_PER_CALL];
+    char lifetimes[FIELDS_PER_CALL][sizeof lifetime];
+    size_t total = LEADING_WORDS;
+    for (size_t i = 0; i < count; i++) {
+        mcr_import_spell(key, fields[i].value, &values[i]);
+        (void)snprintf(lifetimes[i], sizeof lifetimes[i], "%lld", fields[i].lifetime);
+        lengths[total] = fields[i].name ? fields[i].name->len : 0;
+        words[total++] = fields[i].name ? fields[i].name->str : "";
+        words[total++] = values[i].text;
+        words[total++] = lifetimes[i];
+    }
+    for (size_t i = 0; i < total; i++)
         if (lengths[i] == 0)
             lengths[i] = strlen(words[i]);
-    struct mcr_import_amount values[ITEMS_PER_CALL];
-    for (size_t i = 0; i < count; i++) {
-        bool is_value = (count - i) % 2 == 1;
-        if (is_value)
-            mcr_import_spell(key, items[i], &values[i]);
-        words[LEADING_WORDS + i] = is_value ? values[i].text : items[i]->str;
-        lengths[LEADING_WORDS + i] = is_value ? strlen(values[i].text) : items[i]->len;
-    }
-    redisAppendCommandArgv(target->remote.connection, (int)(LEADING_WORDS + count), words, lengths);
+    redisAppendCommandArgv(target->remote.connection, (int)total, words, lengths);
 }
 
 void mcr_import_target_send(struct mcr_import_target *target, const struct mcr_import_key *key)
 {
+    struct field fields[FIELDS_PER_CALL];
+    size_t count = 0;
     if (key->value)
-        send_items(target, key, &key->value, 1);
-    for (size_t page = 0; page < key->page_count; page++) {
+        send_fields(target, key, &(struct field){.value = key->value, .lifetime = -1}, 1);
+    for (size_t page = 0, seen = 0; page < key->page_count; page++) {
         const redisReply *items = mcr_import_page_items(key->pages[page]);
-        for (size_t i = 0; i < items->elements; i += ITEMS_PER_CALL)
-            send_items(target, key, items->element + i,
-                       MIN(items->elements - i, (size_t)ITEMS_PER_CALL));
+        for (size_t i = 0; i < items->elements; i += 2) {
+            fields[count++] =
+                (struct field){items->element[i], items->element[i + 1],
+                               key->field_lifetimes ? key->field_lifetimes[seen] : -1};
+            if (++seen == key->field_count || count == FIELDS_PER_CALL) {
+                send_fields(target, key, fields, count);
+                count = 0;
+            }
+        }
     }
 }
 
 bool mcr_import_target_read(struct mcr_import_target *target, const struct mcr_import_key *key,
                             enum mcr_import_outcome *outcome, struct mcr_error *reason)
 {
-    size_t calls = key->value ? 1 : 0;
-    for (size_t page = 0; page < key->page_count; page++)
-        calls += howmany(mcr_import_page_items(key->pages[page])->elements, ITEMS_PER_CALL);
+    size_t calls = key->value ? 1 : howmany(key->field_count, FIELDS_PER_CALL);
     *outcome = MCR_IMPORT_UNCHANGED;
     for (; calls > 0; calls--) {
         redisReply *reply = mcr_remote_read(&target->remote);

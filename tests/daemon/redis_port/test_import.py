@@ -260,7 +260,7 @@ def test_numeric_keys_that_would_merge_are_left_out(redis, redis_port, start_dae
 
 
 class FieldLifetimes(socketserver.StreamRequestHandler):
-    """Adds HPTTL to a Redis older than 7.4: a field expires if its name says so."""
+    """Adds HPTTL to a Redis older than 7.4, answering from the server's `lifetimes`."""
 
     def handle(self):
         with socket.create_connection(("127.0.0.1", self.server.redis_port)) as redis:
@@ -270,7 +270,8 @@ class FieldLifetimes(socketserver.StreamRequestHandler):
                 if words[0] == b"HPTTL":
                     assert words[2:4] == [b"FIELDS", b"%d" % len(words[4:])]
                     self.wfile.write(b"*%d\r\n" % len(words[4:]) + b"".join(
-                        b":9000\r\n" if field == b"expires" else b":-1\r\n" for field in words[4:]))
+                        b":%d\r\n" % self.server.lifetimes.get(field.decode(), -1)
+                        for field in words[4:]))
                 else:
                     redis.sendall(command)
                     self.wfile.write(read_raw(replies))
@@ -283,14 +284,39 @@ def read_raw(stream):
     return line + stream.read(int(line[1:]) + 2) if line.startswith(b"$") else line
 
 
-def test_a_hash_whose_fields_expire_is_not_made_permanent(redis, redis_port, daemon, resp):
-    redis.pipeline(["HSET", key, f"field:{i}", i] for i in range(1200) for key in ("plain", "big"))
-    redis.pipeline(["HSET small a 1 expires 2", "HSET big expires 1"])
-    with socketserver.TCPServer(("127.0.0.1", 0), FieldLifetimes) as newer:
-        newer.redis_port = redis_port
-        threading.Thread(target=newer.handle_request, daemon=True).start()
-        result = process.run(build.TOOL, "import", f"127.0.0.1:{newer.server_address[1]}",
-                             f"127.0.0.1:{daemon.redis_port}", "*")
-    assert result.returncode == 3
-    assert sorted(re.findall(r'left out "(.*)": .*HEXPIRE', result.stdout)) == ["big", "small"]
-    assert contents(resp) == {"plain": contents(redis)["plain"]}
+@pytest.fixture
+def import_with_lifetimes(redis_port, timed_daemon):
+    """Imports from a Redis whose fields have the lifetimes that are given, in milliseconds."""
+    def run(**lifetimes):
+        with socketserver.TCPServer(("127.0.0.1", 0), FieldLifetimes) as newer:
+            newer.redis_port, newer.lifetimes = redis_port, lifetimes
+            threading.Thread(target=newer.handle_request, daemon=True).start()
+            result = process.run(build.TOOL, "import", f"127.0.0.1:{newer.server_address[1]}",
+                                 f"127.0.0.1:{timed_daemon.redis_port}", "*")
+        assert result.returncode == 0, result.stdout + result.stderr
+
+    return run
+
+
+def test_fields_arrive_with_their_lifetimes(redis, timed_daemon, connect, import_with_lifetimes):
+    fields = [f"f{i}" for i in range(1200)]
+    lifetimes = {field: 9000 + i for i, field in enumerate(fields) if i % 3}
+    redis.pipeline(["HSET", "big", field, 1] for field in [*fields, "gone"])
+    import_with_lifetimes(gone=-2, **lifetimes)
+    resp = connect(timed_daemon.redis_port)
+    assert contents(resp) == {"big": dict.fromkeys(fields, "1")}
+    assert resp.ask(["HPTTL", "big", "FIELDS", len(fields), *fields]) == [
+        lifetimes.get(field, -1) for field in fields]
+
+
+def test_a_later_import_follows_the_lifetimes_of_fields(
+        redis, timed_daemon, connect, clock, import_with_lifetimes):
+    resp = connect(timed_daemon.redis_port)
+    redis.ask("HSET h longer 1 kept 1 reborn 5 own 1")
+    import_with_lifetimes(longer=9000, kept=9000, reborn=1000, own=9000)
+    assert resp.ask("HPEXPIRE h 50000 FIELDS 1 own") == [1]
+    clock.advance(2)
+    redis.ask("HSET h longer 3 kept 4 reborn 2 own 2")
+    import_with_lifetimes(longer=20000, reborn=1000, own=7000)
+    assert contents(resp) == contents(redis)
+    assert resp.ask("HPTTL h FIELDS 4 longer kept reborn own") == [20000, -1, 1000, 48000]

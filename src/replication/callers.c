@@ -56,6 +56,12 @@ static void answer_candidate(struct mcr_failover *failover, struct mcr_feed *fee
     mcr_link_refuse(&feed->link, error.text);
 }
 
+static bool is_member(const struct mcr_node *node, const struct mcr_identity *daemon)
+{
+    return mcr_peer_list_find(&node->settings.peers, daemon) ||
+           mcr_peer_list_find(&node->history.members, daemon);
+}
+
 /* A replica that takes this daemon for its primary, and has more, shows that data was lost. */
 static bool shows_loss(const struct mcr_failover *failover, const struct mcr_greeting *replica,
                        enum mcr_relation relation)
@@ -67,6 +73,9 @@ static bool shows_loss(const struct mcr_failover *failover, const struct mcr_gre
         return false;
     if (failover->state == MCR_JOINING || (mcr_node_has_peers(node) && mcr_node_is_empty(node)))
         return has_synced || relation == MCR_UNRELATED || relation == MCR_AHEAD;
+    /* Every acknowledged write is on members, so a mere copy must not bring the primary down. */
+    if (mcr_node_has_peers(node) && !is_member(node, &replica->sender))
+        return false;
     if (relation == MCR_AHEAD)
         return leads &&
                (has_synced || (node->role.is_doubted && replica->term <= mcr_node_term(node)));
@@ -110,7 +119,7 @@ static bool takes_replica(const struct mcr_node *node, const struct mcr_greeting
 {
     return mcr_replication_is_configured(&node->settings) ||
            (node->has_role_file && (mcr_history_is_same_stream(&node->history, &replica->history) ||
-                                    mcr_peer_list_find(&node->history.members, &replica->sender)));
+                                    is_member(node, &replica->sender)));
 }
 
 static void answer_replica(struct mcr_failover *failover, struct mcr_feed *feed)

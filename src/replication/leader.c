@@ -2,20 +2,28 @@
 
 #include <inttypes.h>
 
-#include "disk/file.h"
-
 /* How far behind a replica may be, and count as caught up. */
 #define CAUGHT_UP_LAG MCR_SECOND
 
-/* By default, as many as the set can lose and still have a majority; and at least one. */
+/*
+ * As many as the list can lose and still have a majority, and at least one. With no list it is one,
+ * unless the daemon is the only member.
+ */
+static size_t default_acks(const struct mcr_leader *leader)
+{
+    const struct mcr_node *node = leader->node;
+    if (mcr_node_has_peers(node))
+        return MAX((node->settings.peers.count - 1) / 2, 1);
+    return MIN(leader->count, 1);
+}
+
+/* Only an order, or a list of two, lets a primary wait for fewer replicas than are wanted. */
 static size_t choose_acks(const struct mcr_leader *leader)
 {
     const struct mcr_replication_settings *settings = &leader->node->settings;
-    size_t peers = settings->peers.count;
-    bool is_given = settings->acks != MCR_ACKS_UNSET;
-    size_t by_default = peers > 2 ? (peers - 1) / 2 : 1;
-    size_t wanted = is_given ? (size_t)settings->acks : by_default;
-    bool may_be_alone = leader->cause == MCR_BY_ORDER || (!is_given && peers <= 2);
+    size_t wanted =
+        settings->acks == MCR_ACKS_UNSET ? default_acks(leader) : (size_t)settings->acks;
+    bool may_be_alone = leader->cause == MCR_BY_ORDER || mcr_node_is_one_of_two(leader->node);
     return may_be_alone ? MIN(wanted, leader->count) : wanted;
 }
 
@@ -35,8 +43,6 @@ void mcr_leader_begin(struct mcr_leader *leader, struct mcr_node *node, struct m
         if (&members->all[i] != own)
             leader->voters[leader->count++] =
                 (struct mcr_voter){.peer = members->all[i], .seen_at = node->now};
-    if (cause == MCR_BY_TAKEOVER && leader->count == 0)
-        leader->former_members = node->history.members;
     leader->acks = choose_acks(leader);
     /* A candidate that has only the old record must meet a member that has the new one. */
     if ((cause == MCR_BY_RESTART || cause == MCR_BY_TAKEOVER) && leader->acks > 0)
@@ -104,11 +110,15 @@ static bool publish(const struct mcr_leader *leader)
         members->all[members->count++] = node->role.self.name;
     for (size_t i = 0; i < leader->count; i++)
         members->all[members->count++] = leader->voters[i].peer;
-    if ((leader->count == 0 || store_term(node, mcr_history_term(&history), &error)) &&
-        mcr_node_publish(node, &history, &error))
-        return true;
-    mcr_log_limited(&node->log, "replication is held up: %s", error.text);
-    return false;
+    if ((leader->count > 0 && !store_term(node, mcr_history_term(&history), &error)) ||
+        !mcr_node_publish(node, &history, &error)) {
+        mcr_log_limited(&node->log, "replication is held up: %s", error.text);
+        return false;
+    }
+    /* After a power cut, it must still know whom to ask for the writes that it has lost. */
+    if (history.acks > 0)
+        mcr_journal_file_sync(mcr_journal_file(mcr_database_journal(node->database)));
+    return true;
 }
 
 static size_t count_replicas(const struct mcr_feeds *feeds)
@@ -174,30 +184,16 @@ static void rename_voter(struct mcr_leader *leader, size_t index, const struct m
         mcr_log(LOG_NOTICE, "the member %s is now %s", before.text, after.text);
 }
 
-/* After a power cut, a primary must not find itself alone, and go on without asking its replica. */
-static void sync_record(const struct mcr_node *node)
-{
-    mcr_database_commit(node->database);
-    if (!mcr_file_sync(mcr_journal_file(mcr_database_journal(node->database))->fd))
-        mcr_die("cannot sync the journal: %m");
-}
-
 static void add_voter(struct mcr_leader *leader, const struct mcr_feed *feed)
 {
     struct mcr_leader next = *leader;
     size_t index = next.count++;
     next.voters[index] = (struct mcr_voter){.peer = feed->greeting.sender.name};
     bool others_can_confirm = leader->acks > 0 && leader->count >= leader->acks;
-    bool was_alone = leader->acks == 0 && choose_acks(&next) > 0;
-    /* A snapshot begins a new journal, which counts only once the last is synced. */
-    if (was_alone && mcr_database_is_flushing(leader->node->database))
-        return;
-    if (was_alone)
+    if (leader->acks == 0)
         next.confirmed = feed->acked;
     if (!change_voters(leader, &next))
         return;
-    if (was_alone)
-        sync_record(leader->node);
     /* A member that has not heard of this one might be promoted without asking it. */
     if (others_can_confirm)
         leader->voters[index].counts_from = mcr_node_offset(leader->node);

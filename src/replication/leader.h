@@ -34,7 +34,6 @@ struct mcr_leader {
     bool needs_epoch; /* nothing may be written before it has begun one */
     size_t count;
     struct mcr_voter voters[MCR_REPLICAS_MAX];
-    struct mcr_peer_list former_members; /* those of the term before, if it took over alone */
     size_t acks;
     size_t inherited_acks; /* these hold too, until the epoch's first record is confirmed */
     uint64_t epoch_start;  /* where that record ends */

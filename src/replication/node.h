@@ -57,6 +57,12 @@ MCR_INLINE bool mcr_node_has_peers(const struct mcr_node *node)
     return node->settings.peers.count > 0;
 }
 
+/* Whether --peers lists two. Only then does a promoted replica go on alone without an order. */
+MCR_INLINE bool mcr_node_is_one_of_two(const struct mcr_node *node)
+{
+    return node->settings.peers.count == 2;
+}
+
 /* Its own entry among the members of its history, or NULL. */
 const struct mcr_peer *mcr_node_as_member(const struct mcr_node *node);
 

@@ -5,13 +5,6 @@
 /* After this, an address that --peers does not list may have gone to some other daemon. */
 #define RECALL_TIME_MAX (600 * MCR_SECOND)
 
-/* The survivor of two has dropped the other from the members. */
-static bool is_missed(const struct mcr_leader *leader, const struct mcr_peer *peer)
-{
-    return leader->count == 0 && leader->node->now - leader->began_at < RECALL_TIME_MAX &&
-           mcr_peer_list_has(&leader->former_members, peer);
-}
-
 static bool is_absent(const struct mcr_leader *leader, const struct mcr_peer *peer)
 {
     const struct mcr_node *node = leader->node;
@@ -25,7 +18,7 @@ static bool is_absent(const struct mcr_leader *leader, const struct mcr_peer *pe
         if (mcr_feed_is_replica(leader->feeds->all[i]) &&
             mcr_peer_equals(&leader->feeds->all[i]->greeting.sender.name, peer))
             return false;
-    return is_listed || is_missed(leader, peer);
+    return is_listed;
 }
 
 static bool is_anyone_absent(const struct mcr_leader *leader)
@@ -33,8 +26,7 @@ static bool is_anyone_absent(const struct mcr_leader *leader)
     for (size_t i = 0; i < leader->count; i++)
         if (leader->voters[i].seen_at < leader->node->now)
             return true;
-    return leader->count + 1 <
-           MAX(leader->node->settings.peers.count, leader->former_members.count);
+    return leader->count + 1 < leader->node->settings.peers.count;
 }
 
 static void recall(struct mcr_call *call, struct mcr_leader *leader)
@@ -58,7 +50,6 @@ void mcr_recall_absent(struct mcr_calls *calls, struct mcr_leader *leader)
     }
     mcr_calls_add(calls, node, &node->settings.peers);
     mcr_calls_add(calls, node, &node->history.members);
-    mcr_calls_add(calls, node, &leader->former_members);
     for (size_t i = 0; i < calls->count; i++) {
         if (is_absent(leader, &calls->all[i].peer))
             recall(&calls->all[i], leader);

@@ -77,6 +77,9 @@ static void advise_peers(const struct mcr_node *node)
                 "without its files this daemon would not know of its replicas, and would "
                 "acknowledge writes that are then lost; add --peers %s",
                 list.text);
+    if (node->history.members.count == 2 && node->history.acks > 0)
+        mcr_log(LOG_WARNING, "until --peers lists the two members, a promoted replica refuses "
+                             "writes while the other is away");
 }
 
 bool mcr_startup_read_role(struct mcr_node *node, struct mcr_error *error)

@@ -195,7 +195,8 @@ struct mcr_peer_list mcr_takeover_members(const struct mcr_takeover *takeover)
 {
     const struct mcr_node *node = takeover->node;
     const struct mcr_peer_list *members = &node->history.members;
-    if (takeover->bid != MCR_BID_BY_FORCE && members->count > 2)
+    bool is_pair = mcr_node_is_one_of_two(node) && members->count <= 2;
+    if (takeover->bid != MCR_BID_BY_FORCE && !is_pair)
         return *members;
     struct mcr_peer_list present = {0};
     for (size_t i = 0; i < members->count; i++) {

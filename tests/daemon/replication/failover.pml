@@ -6,6 +6,7 @@
  * runs. Only the order to go on without the other members is left out, since it gives writes up.
  * Any step may be put off for ever, which covers crashes, pauses and every cut of the network.
  * Once, a daemon may restart with the end of its stream lost (POWER_CUT) or with no files (WIPE).
+ * Where --peers lists two, their survivor acknowledges alone. With NO_LIST it never does.
  *
  * A stream is a set of entries, one bit each, numbered in the order in which they were made. So
  * one stream is a prefix of another just when it is a subset. Entry 0 founded the set.
@@ -56,6 +57,12 @@ hidden byte i, j, term_a, term_b;
 #define WAITS false
 #else
 #define WAITS true
+#endif
+
+#if NODES == 2 && !defined NO_LIST
+#define IS_PAIR true
+#else
+#define IS_PAIR false
 #endif
 
 inline acknowledge(n, held) {
@@ -144,7 +151,7 @@ inline become(n, new_role) {
 
 /* No rule can save what the failing daemon acknowledged alone, and holds alone. */
 #define MAY_FAIL(n) (!has_failed_once && \
-    (NODES == 3 || IS_PREFIX(acknowledged[TERMS] & made_alone, stream[1 - (n)])))
+    (!IS_PAIR || IS_PREFIX(acknowledged[TERMS] & made_alone, stream[1 - (n)])))
 
 /* What daemon n does by itself, or on an order. */
 proctype daemon(byte n)
@@ -168,7 +175,7 @@ end:
     :: d_step { role[n] == candidate && stream[n] != best[n] -> take(n, best[n]) }
     :: d_step { /* it begins its term */
         role[n] == candidate && HAS_QUORUM(n) && HAS_CAUGHT_UP(n) && entries < ENTRIES ->
-        append(n, NODES == 2 && (heard[n] == 0 || is_new != 0));
+        append(n, IS_PAIR && (heard[n] == 0 || is_new != 0));
         is_doubted[n] = false;
         become(n, primary)
     }

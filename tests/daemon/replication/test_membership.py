@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from durability.power import Disk
+from durability.rig import Rig
 from redis_port.resp import Error, OK, PONG
 from replication.node import list_peers, start_set
 from support import build, process
@@ -179,14 +181,67 @@ def test_of_two_only_the_replica_may_go_on_alone(primary, replica):
     assert replica.ask("inc 1") == "2"
 
 
-def test_two_never_go_on_alone_if_the_option_says_so(make_set):
-    primary, replica = start_set(*make_set(2, "--replica-acks", 1))
+DEFAULT_ACKS = pytest.mark.parametrize("acks", [(), ("--replica-acks", 1)], ids=["unset", "1"])
+
+
+@DEFAULT_ACKS
+def test_a_list_of_two_lets_the_promoted_replica_go_on_alone(make_set, acks):
+    primary, replica = start_set(*make_set(2, *acks))
+    primary.kill()
+    replica.promote()
+    replica.wait_to_lead()
+    assert replica.ask("inc 1") == "1" and replica.stats()["replica_acks"] == 0
+    primary.start()
+    replica.wait_for_replicas(1)
+    assert replica.stats()["replica_acks"] == 1
+
+
+@DEFAULT_ACKS
+def test_two_with_no_list_never_go_on_alone(make_node, acks):
+    primary = make_node("--replica-acks", 1)
+    _, replica = start_set(primary, make_node(*acks, of=primary))
     primary.kill()
     replica.promote()
     assert replica.ask("inc 1") == "EIN"
+    assert replica.restart().stats()["replica_acks"] == 1
     primary.start()
     replica.wait_for_replicas(1)
     assert replica.ask("inc 1") == "1"
+
+
+def test_a_power_cut_does_not_make_a_primary_forget_its_first_replica(make_node, tmp_path):
+    rig = Rig(tmp_path)
+    primary = make_node("--replica-acks", 1, binary=build.RIGGED, env=rig.env)
+    disk = Disk(primary.data_dir)
+    replica = make_node(of=primary.start()).start()
+    wait_until(lambda: rig.let_pass(0.001) or primary.stats()["replicas"], "the replica to count")
+    assert primary.ask("inc 1") == "1"
+    primary.kill()
+    replica.stop()
+    primary.wipe()
+    for name, content in disk.followed(rig.trace).after_cut().items():
+        (primary.data_dir / name).write_bytes(content)
+    primary.lose_power()
+    primary.binary = build.DAEMON
+    primary.start().wait_for_log("taking over")
+    replica.start()
+    primary.wait_for_replicas(1)
+    assert primary.ask("inc 1") == "2"
+
+
+def test_a_copy_of_an_earlier_set_does_not_bring_the_primary_down(make_node, primary, replica):
+    assert primary.ask("inc 1") == "1"
+    guest = make_node(of=primary).start()
+    guest.wait_to_equal(primary)
+    for node in guest, primary, replica:
+        node.stop()
+    for node in primary, replica:
+        node.wipe()
+    start_set(primary, replica)
+    assert primary.ask("inc 2") == "1"
+    guest.start().wait_for_log("another store")
+    assert primary.redis("PING") == PONG and primary.ask("inc 2") == "2"
+    assert guest.contents() == {"1": 1}
 
 
 def test_five_members_can_lose_two(make_set):

@@ -22,9 +22,9 @@ def search(folder, *macros):
 
 
 @pytest.mark.parametrize("fault", ["POWER_CUT", "WIPE"])
-@pytest.mark.parametrize("nodes", [2, 3])
-def test_no_order_of_events_loses_an_acknowledged_write(nodes, fault, tmp_path):
-    report = search(tmp_path, f"-DNODES={nodes}", f"-D{fault}")
+@pytest.mark.parametrize("nodes, listing", [(2, "LIST"), (2, "NO_LIST"), (3, "LIST")])
+def test_no_order_of_events_loses_an_acknowledged_write(nodes, listing, fault, tmp_path):
+    report = search(tmp_path, f"-DNODES={nodes}", f"-D{listing}", f"-D{fault}")
     assert "errors: 0" in report and "Search not completed" not in report, report
 
 

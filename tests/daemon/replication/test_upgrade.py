@@ -115,8 +115,30 @@ def test_a_set_with_its_old_options_keeps_running_and_says_what_to_add(
     make_node(of=primary).start().wait_for_log("takes no new replica")
     primary.kill()
     replicas[0].promote()
+    if size == 2:
+        assert "a promoted replica refuses writes" in replicas[0].log()
+        assert replicas[0].ask("inc 1-1") == "EIN"
+        replicas[0].promote()
+    replicas[0].wait_to_lead()
     assert replicas[0].ask("inc 1-1") == "7"
-    primary.start().wait_to_equal(replicas[0])
+    primary.start()
+    if size == 2:
+        primary.follow(replicas[0])
+    primary.wait_to_equal(replicas[0])
+
+
+def test_two_that_are_given_the_list_fail_over_as_they_did(make_old_set):
+    first, second = nodes = make_old_set(2)
+    wait_for_link(upgrade(second, nodes))
+    second.promote()
+    second.wait_for_replicas(1)
+    wait_for_link(upgrade(first, nodes))
+    second.wait_for_replicas(1)
+    assert second.ask("inc 1-1") == "6"
+    second.kill()
+    first.promote()
+    first.wait_to_lead()
+    assert first.ask("inc 1-1") == "7"
 
 
 def test_a_set_is_upgraded_at_once_on_new_addresses(make_old_set, reserve_port):

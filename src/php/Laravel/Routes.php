@@ -6,16 +6,12 @@ namespace Memcounter\Laravel;
 
 use Illuminate\Contracts\Http\Kernel as KernelContract;
 use Illuminate\Database\Eloquent\Model;
-use Illuminate\Database\Eloquent\ModelNotFoundException;
 use Illuminate\Foundation\Http\Kernel;
 use Illuminate\Http\Request;
-use Illuminate\Routing\Exceptions\BackedEnumCaseNotFoundException;
 use Illuminate\Routing\Middleware\ValidateSignature;
 use Illuminate\Routing\Route;
 use Illuminate\Routing\Router;
 use Illuminate\Support\Str;
-use Symfony\Component\HttpFoundation\Exception\RequestExceptionInterface;
-use Symfony\Component\HttpKernel\Exception\HttpException;
 
 /**
  * What a route's page counts as: its pattern if its path has a secret, or else its model, or else its path.
@@ -45,36 +41,11 @@ final class Routes
         return $model === null ? null : Models::subject($model);
     }
 
-    /**
-     * The subject that the middleware would record for a path, with or without its query. No controller runs.
-     *
-     * @param bool $isSigned whether it had a signature in a query that is no longer there
-     * @return array{string, int|string}|true|null true counts it by its path, and null leaves it out
-     */
-    public static function subject(string $target, bool $isSigned, bool $needsMiddleware = true): array|bool|null
+    public static function isRecorded(Route $route): bool
     {
-        $router = app(Router::class);
-        try {
-            $request = Request::create(rtrim((string) config('app.url'), '/') . $target);
-            $request->query->add($isSigned ? ['signature' => ''] : []);
-            if (RecordView::isExcepted($request)) {
-                return null;
-            }
-            $route = $router->getRoutes()->match($request);
-        } catch (HttpException | RequestExceptionInterface) {
-            return true; // a file, or a page that has gone since
-        }
-        if ($route->named('memcounter') || ($needsMiddleware && !self::isRecorded($route))) {
-            return null;
-        }
-        try {
-            $router->substituteBindings($route);
-            $router->substituteImplicitBindings($route);
-            // @phpstan-ignore catch.neverThrown (an application's own binding may abort)
-        } catch (HttpException | ModelNotFoundException | BackedEnumCaseNotFoundException) {
-            // Its model has gone since, but its path may still hold a secret.
-        }
-        return self::subjectOf($request, $route) ?? true;
+        $kernel = app(KernelContract::class);
+        return ($kernel instanceof Kernel && $kernel->hasMiddleware(RecordView::class))
+            || in_array(RecordView::class, self::middleware($route), true);
     }
 
     private static function isSigned(Route $route): bool
@@ -98,13 +69,6 @@ final class Routes
             }
         }
         return false;
-    }
-
-    private static function isRecorded(Route $route): bool
-    {
-        $kernel = app(KernelContract::class);
-        return ($kernel instanceof Kernel && $kernel->hasMiddleware(RecordView::class))
-            || in_array(RecordView::class, self::middleware($route), true);
     }
 
     /** @return array<mixed> */

@@ -92,6 +92,31 @@ final class LaravelTest extends TestCase
         $this->assertStringContainsString('a proxy', $this->artisan('memcounter:status')->succeed());
     }
 
+    public function testASecretOnAnotherDomainOrUnderAFolderIsNotImported(): void
+    {
+        $paths = ['/welcome/abc', '/news/soup', '/guides/abc', '/hook/abc', '/guides/leave/ann', '/notes/soup'];
+        $this->artisan('memcounter:import', $log = $this->accessLog($paths))->succeed();
+        $ids = ['/welcome/{token}', 1, '/guides/{secret}', '/guides/leave/{who}', '/notes/soup'];
+        $this->assertEquals(array_fill_keys($ids, 1), $this->viewsById());
+        $this->artisan('memcounter:import', '--undo', $log)->succeed();
+
+        // A server logs its own name, whichever of its aliases was asked for.
+        file_put_contents($log, array_map(fn ($line) => "example.org:443 $line", file($log)));
+        $this->artisan('memcounter:import', $log)->succeed();
+        $this->assertEquals(array_fill_keys([2 => '/guides/abc'] + $ids, 1), $this->viewsById());
+        $this->artisan('memcounter:import', '--undo', $log)->succeed();
+
+        $this->environment['APP_URL'] = 'https://example.org/app/';
+        $this->environment['APP_ROUTES_CACHE'] = "{$this->scratch->folder}/routes.php";
+        $this->artisan('route:cache')->succeed();
+        $urls = ['/app/invitations/a', 'example.org/app/guides/b', 'accounts.example.org/app/guides/c', '/welcome/d'];
+        $rows = array_map(fn ($url) => "20261001,$url,1\n", $urls);
+        file_put_contents($csv = "{$this->scratch->folder}/pages.csv", ["date,page,views\n", ...$rows]);
+        $this->artisan('memcounter:import', '--host=example.org', '--host=accounts.example.org', $csv)->succeed();
+        $ids = ['/invitations/{token}', '/app/guides/b', '/guides/{secret}', '/welcome/{token}'];
+        $this->assertEquals(array_fill_keys($ids, 1), $this->viewsById());
+    }
+
     public function testAnotherApplicationIsRefusedUntilItClaimsTheHistory(): void
     {
         $this->get('/about');

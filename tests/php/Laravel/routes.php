@@ -26,6 +26,17 @@ Route::get('/join/{user:remember_token}', fn () => 'Join');
 Route::get('/prices/{country_code}', fn () => 'Prices');
 Route::get('/posts/{post:slug}/edit', fn (Post $post) => 'Edit');
 Route::get('/p/{post}/{slug}', fn (Post $post) => 'A post with its slug after it');
+Route::domain('accounts.example.org')->group(function () {
+    Route::get('/welcome/{token}', fn () => 'Welcome');
+    Route::get('/news/{post:slug}', fn (Post $post) => 'News');
+    Route::get('/guides/{secret}', fn () => 'As specific as a route of every host');
+    Route::get('/hook/{token}', fn () => 'Not counted')->withoutMiddleware(RecordView::class);
+});
+Route::domain('{team}.example.org')->group(function () {
+    Route::get('/guides/leave/{who}', fn () => 'Goodbye')->middleware('signed');
+    Route::get('/notes/{post:slug}', fn (string $team, Post $post) => 'A post of that team');
+});
+Route::get('/guides/{path}', fn () => 'Guide')->where('path', '.*');
 Route::get('/moved', fn () => redirect('/about'));
 Route::get('/broken', fn () => abort(500));
 Route::get('/feed', fn () => response('<rss/>', headers: ['Content-Type' => 'application/rss+xml']));

@@ -55,8 +55,9 @@ trait Upkeep
     /**
      * Imports an access log, plain or gzipped. Lines that were imported before do not count.
      *
-     * @param ?\Closure(string, bool): (array<mixed>|bool|null) $subject takes a path, and whether its query has a
-     *     signature. It gives the type and the id; null if it is no page, or true to treat it as usual
+     * @param ?\Closure(string, bool, string): (array<mixed>|bool|null) $subject takes a path, whether its query has
+     *     a signature, and its host or ''. It gives the type and the id; null if it is no page, or true to treat it
+     *     as usual
      * @param ?\Closure(string): mixed $progress hears a line of text now and then
      * @throws ImportException
      */
@@ -74,7 +75,7 @@ trait Upkeep
      * Imports daily aggregates. Days that were imported before with the same rows do not count.
      *
      * @param ?\Closure(string): mixed $progress
-     * @param ?\Closure(string, bool): (array<mixed>|bool|null) $subject as for a log, for the rows of pages
+     * @param ?\Closure(string, bool, string): (array<mixed>|bool|null) $subject as for a log, for the rows of pages
      * @throws ImportException
      */
     public function importCsv(

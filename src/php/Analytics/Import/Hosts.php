@@ -68,6 +68,12 @@ final class Hosts
         return $this->answers[$host] ??= $this->own === [] || in_array(self::domain($host), ['', ...$this->own], true);
     }
 
+    /** A host as a file has it, without its port; '' if the file names none. */
+    public static function domain(string $host): string
+    {
+        return in_array($host, ['-', '_', '(not set)'], true) ? '' : Visits::domain($host);
+    }
+
     /** @param array<int|string, int> $lines by host */
     private static function describe(array $lines): string
     {
@@ -77,10 +83,5 @@ final class Hosts
             $list[] = Syntax::quote("$host") . " ($count lines)";
         }
         return implode(', ', $list) . (count($lines) > count($list) ? ' and more' : '');
-    }
-
-    private static function domain(string $host): string
-    {
-        return in_array($host, ['-', '_', '(not set)'], true) ? '' : Visits::domain($host);
     }
 }

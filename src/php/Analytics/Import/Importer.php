@@ -48,7 +48,7 @@ final class Importer
     private readonly array $hosts;
 
     /**
-     * @param ?\Closure(string, bool): mixed $subject
+     * @param ?\Closure(string, bool, string): mixed $subject
      * @param ?\Closure(string): mixed $progress
      */
     public function __construct(

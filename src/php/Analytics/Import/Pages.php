@@ -30,10 +30,10 @@ final class Pages
     private const SIGNED = '/[?&]signature=/';
     private const CHOICES_MAX = 25_000;
 
-    /** @var array<int|string, array{string, mixed}|bool> by path, and whether it is signed */
+    /** @var array<int|string, array{string, mixed}|bool> by host and path, and whether it is signed */
     private array $choices = [];
 
-    /** @param ?\Closure(string, bool): mixed $subjectOf the $subject of an import */
+    /** @param ?\Closure(string, bool, string): mixed $subjectOf the $subject of an import */
     public function __construct(
         private readonly Views $views,
         private readonly Paths $paths,
@@ -42,14 +42,15 @@ final class Pages
     }
 
     /**
+     * @param string $host as the file has it
      * @param bool $isPage whether that is certain, whatever the path looks like
      * @return array{string, string, bool}|string the levels of the type and the id, and whether that is the
      *     path; or why it is left out
      */
-    public function subject(string $target, bool $isPage): array|string
+    public function subject(string $target, string $host, bool $isPage): array|string
     {
         $path = Paths::path($target);
-        $choice = $this->paths->isExcepted($path) ? false : $this->choose($path, $target);
+        $choice = $this->paths->isExcepted($path) ? false : $this->choose($path, $target, $host);
         if ($choice === false) {
             return 'paths that are left out';
         }
@@ -62,7 +63,7 @@ final class Pages
     }
 
     /** @return array{string, mixed}|bool a type and an id; true to count the path itself, and false to skip it */
-    private function choose(string $path, string $target): array|bool
+    private function choose(string $path, string $target, string $host): array|bool
     {
         if ($this->subjectOf === null || strlen($path) > Syntax::NAME_MAX) {
             return true;
@@ -71,7 +72,9 @@ final class Pages
             $this->choices = [];
         }
         $isSigned = preg_match(self::SIGNED, $target) === 1;
-        return $this->choices[(int) $isSigned . $path] ??= self::check($path, ($this->subjectOf)($path, $isSigned));
+        $host = Hosts::domain($host);
+        return $this->choices[(int) $isSigned . "$host $path"]
+            ??= self::check($path, ($this->subjectOf)($path, $isSigned, $host));
     }
 
     /** @return array{string, mixed}|bool */

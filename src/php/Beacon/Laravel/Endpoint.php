@@ -8,7 +8,7 @@ use Illuminate\Http\Request;
 use Illuminate\Http\Response;
 use Memcounter\Analytics;
 use Memcounter\Beacon;
-use Memcounter\Laravel\Routes;
+use Memcounter\Laravel\RouteFinder;
 
 /** @internal */
 final class Endpoint
@@ -38,7 +38,8 @@ final class Endpoint
         if ($signed !== false) {
             return $signed;
         }
-        $subject = Routes::subject($target, isSigned: false, needsMiddleware: false);
+        $routes = new RouteFinder(app('router'), needsMiddleware: false);
+        $subject = $routes->subject($target, isSigned: false, host: request()->getHost());
         return is_array($subject) ? ['type' => $subject[0], 'id' => $subject[1]] : ($subject ? [] : null);
     }
 }

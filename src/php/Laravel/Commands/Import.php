@@ -6,7 +6,7 @@ namespace Memcounter\Laravel\Commands;
 
 use Memcounter\Analytics;
 use Memcounter\ImportOptions;
-use Memcounter\Laravel\Routes;
+use Memcounter\Laravel\RouteFinder;
 use Symfony\Component\Console\Formatter\OutputFormatter;
 
 /** @internal */
@@ -31,12 +31,12 @@ final class Import extends AnalyticsCommand
     protected function perform(Analytics $analytics): bool
     {
         $options = ImportOptions::ofFlags($this->options());
-        $ofRow = static fn (string $path, bool $isSigned): array|bool|null
-            => Routes::subject($path, $isSigned, needsMiddleware: false);
+        $ofRow = (new RouteFinder(app('router'), needsMiddleware: false))->subject(...);
+        $ofLine = (new RouteFinder(app('router'), needsMiddleware: true))->subject(...);
         foreach ((array) $this->argument('files') as $file) {
             $imported = preg_match('/\.(?:[ct]sv(?:\.gz)?|zip)$/iD', "$file") === 1
                 ? $analytics->importCsv("$file", $this->line(...), $options, $ofRow)
-                : $analytics->importLog("$file", Routes::subject(...), $this->line(...), $options);
+                : $analytics->importLog("$file", $ofLine, $this->line(...), $options);
             $this->components->info("$file: $imported");
             foreach ($imported->details() as $line) {
                 $this->line('  ' . OutputFormatter::escape($line));

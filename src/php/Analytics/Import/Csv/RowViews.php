@@ -119,7 +119,7 @@ final class RowViews
             !$this->hosts->accepts($host) => 'other hosts',
             $id === '' || $id === '(not set)' => [$type, Layout::NO_ID],
             $type !== '"page"' => [$type, Views::maskedId($id)],
-            $id[0] === '/' => $this->pages->subject($id, isPage: true),
+            $id[0] === '/' => $this->pages->subject($id, $host, isPage: true),
             $id === '(other)' || $id === 'Others' => [$type, Dimensions::OTHER_LEVEL],
             default => [$type, Views::id(Text::withoutEmails($id))],
         };

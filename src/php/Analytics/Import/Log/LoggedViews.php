@@ -32,7 +32,7 @@ final class LoggedViews
     private const MEMORY_MAX = 25_000;
     private const KEY_BYTES_MAX = 500;
 
-    /** @var array<int|string, Subject|string> by target; why it is left out, if it is */
+    /** @var array<int|string, Subject|string> by host and target; why it is left out, if it is */
     private array $subjects = [];
 
     /** @var array<int|string, Visitor|false> false for a bot */
@@ -64,7 +64,8 @@ final class LoggedViews
         if ($method !== 'GET' || ($status[0] === '2' ? $status === '206' : $status !== '304')) {
             return $method === 'GET' ? 'errors and redirects' : 'other methods than GET';
         }
-        $subject = $this->subjects["$target"] ?? self::keep($this->subjects, "$target", $this->subject("$target"));
+        $key = $host === null ? "$target" : "$host $target";
+        $subject = $this->subjects[$key] ?? self::keep($this->subjects, $key, $this->subject("$target", "$host"));
         if (\is_string($subject)) {
             return $subject;
         }
@@ -98,11 +99,11 @@ final class LoggedViews
     }
 
     /** @return Subject|string */
-    private function subject(string $logged): array|string
+    private function subject(string $logged, string $host): array|string
     {
         // Servers write odd bytes as \xHH, and a quote as \".
         $target = stripcslashes($logged);
-        $subject = $this->pages->subject($target, isPage: false);
+        $subject = $this->pages->subject($target, $host, isPage: false);
         $tags = str_contains($target, '?') ? Tags::of($target) : null;
         return is_string($subject) ? $subject : [...$subject, implode("\n", (array) $tags), $tags];
     }

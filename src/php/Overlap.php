@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Memcounter;
 
-/** What an import does with a day that has views of the same metric already. A log always adds to other logs. */
+/** What an import does with a day that has views of the same metric already, unless they and it are all logs. */
 enum Overlap
 {
     /** Imports nothing at all, and says why. */

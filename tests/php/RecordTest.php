@@ -92,8 +92,8 @@ final class RecordTest extends TestCase
     {
         $daemon = $this->daemon();
         self::analytics($daemon)->record('post', 1);
-        // Three counters of settings, five of views and five of repeats.
-        $this->assertSame('9000=13;13', $daemon->ask('group * 1;sum 9000'));
+        // Three counters of settings, the day's mark, five of views and five of repeats.
+        $this->assertSame('9000=14;14', $daemon->ask('group * 1;sum 9000'));
     }
 
     public function testACountIsSoManyViewsOfOneVisitor(): void

@@ -237,11 +237,11 @@ final class ReportTest extends TestCase
         $views = self::analytics($daemon);
         (new History(3))->record($views, 400);
         $old = (int) $daemon->ask('count 9000-40-0..20261231');
-        $kept = $daemon->ask('list 9000-0;list 9000-4..99-20270101..20270103');
+        $kept = $daemon->ask('list 9000-0-0..8;list 9000-0-9-20270101..20270103;list 9000-4..99-20270101..20270103');
 
         $this->assertGreaterThan(100, $old);
         $this->assertSame($old, $views->prune('2027-01-01'));
-        $this->assertSame($kept, $daemon->ask('list 9000-0;list 9000-4..99'));
+        $this->assertSame($kept, $daemon->ask('list 9000-0-0..8;list 9000-0-9;list 9000-4..99'));
         $this->assertSame(0, $views->prune('2027-01-01'));
     }
 

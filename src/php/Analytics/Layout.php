@@ -19,8 +19,13 @@ final class Layout
     public const APPLICATIONS = '0-4';
     public const SETTINGS = '0-5';
     public const PROGRESS = '0-6';
-    public const DAYS_WITHOUT_VISITORS = '0-7';
     public const JOBS = '0-8';
+
+    /** By date, for all metrics: it was migrated, or release 2.0.0 took CSV. Today FROM_CSV tells the latter. */
+    public const DAYS_WITHOUT_VISITORS = '0-7';
+
+    /** By date: the site has recorded the metric "views", so a log would most likely double it. */
+    public const RECORDED_DAYS = '0-9';
 
     /** The sections whose keys expire. */
     public const EVENTS = 3;

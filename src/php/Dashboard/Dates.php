@@ -111,6 +111,14 @@ final class Dates
         return $first > $this->to ? null : new self(max($this->from, $first ?? $this->from), $this->to);
     }
 
+    /** Those of the days that lie before this one; null if none does, or none is given. */
+    public function before(?string $day): ?self
+    {
+        return $day === null || $day <= $this->from
+            ? null
+            : new self($this->from, $day > $this->to ? $this->to : Period::dayAfter($day, -1));
+    }
+
     /** @return array<string, string> */
     public function parameters(): array
     {

@@ -59,7 +59,8 @@ final class Report
     {
         $byDimension = $byDimension || $this->query->where !== [];
         if (!array_key_exists((int) $byDimension, $this->visitorsKnownFrom)) {
-            $this->visitorsKnownFrom[(int) $byDimension] = $this->analytics->visitorsKnownFrom($byDimension);
+            $this->visitorsKnownFrom[(int) $byDimension]
+                = $this->analytics->visitorsKnownFrom($byDimension, $this->query->type, $this->query->metric);
         }
         return $this->visitorsKnownFrom[(int) $byDimension];
     }

@@ -18,17 +18,25 @@ final class Totals
     public readonly ?string $note;
 
     private readonly ?Comparison $comparison;
+    private readonly ImportedDays $imported;
 
     public function __construct(private readonly Report $report)
     {
         $dates = $report->query->dates;
         $today = $report->analytics->today();
         $firstDay = $report->analytics->firstDay($report->query->metric);
-        $this->comparison = Comparison::of($dates, $today, $firstDay);
-        $lacksHistory = $this->comparison === null && $dates->period !== 'all' && $dates->from < $today;
-        $this->note = $lacksHistory && $firstDay !== null
-            ? 'There is nothing to compare with, since counting began on ' . Dates::format($firstDay, 'j M Y') . '.'
-            : null;
+        $this->imported = new ImportedDays($report);
+        $comparison = Comparison::of($dates, $today, $firstDay);
+        $isUnlike = $comparison !== null
+            && ($this->imported->missFilters($comparison->previous) || $this->imported->missFilters($dates));
+        $this->comparison = $isUnlike ? null : $comparison;
+        $lacksHistory = $comparison === null && $dates->period !== 'all' && $dates->from < $today;
+        $this->note = match (true) {
+            $isUnlike => 'Nothing is compared, since this filter finds no views on the imported days.',
+            $lacksHistory && $firstDay !== null => 'There is nothing to compare with, since counting began on '
+                . Dates::format($firstDay, 'j M Y') . '.',
+            default => null,
+        };
 
         $visitors = $report->select()->keepsVisitors() ? ['visitors' => $this->visitors()] : [];
         $this->figures = $visitors + ($dates->from === $today && $dates->to === $today && $firstDay < $today
@@ -60,11 +68,11 @@ final class Totals
     {
         $comparison = $this->comparison;
         if ($comparison === null) {
-            return $this->each(static fn (string $name, string $figure, int $value): Total => new Total($name, $value));
+            return $this->each();
         }
         $now = $this->report->sum($comparison->current);
         $before = $this->report->select($comparison->previous)->total();
-        return $this->each(fn (string $name, string $figure, int $value): Total
+        return $this->each($comparison->previous, fn (string $name, string $figure, int $value): Total
             => $this->compared($comparison, $name, $value, $now[$figure], $before[$figure]));
     }
 
@@ -76,22 +84,33 @@ final class Totals
     private function viewsOfToday(): array
     {
         $yesterday = Dates::named('yesterday', $this->report->analytics, $this->report->query->metric);
+        if ($this->imported->missFilters($yesterday)) {
+            return $this->each();
+        }
         $before = $this->report->select($yesterday)->total();
-        return $this->each(static fn (string $name, string $figure, int $value): Total
+        return $this->each($yesterday, static fn (string $name, string $figure, int $value): Total
             => new Total($name, $value, note: number_format($before[$figure]) . " in all of {$yesterday->describe()}"));
     }
 
     /**
-     * @param \Closure(string, string, int): Total $make takes a figure's name, its key and its value
+     * @param ?\Closure(string, string, int): Total $beside takes a figure's name, its key and its value, and sets
+     *     it beside the earlier days
      * @return array<string, Total>
      */
-    private function each(\Closure $make): array
+    private function each(?Dates $earlier = null, ?\Closure $beside = null): array
     {
+        $beside ??= static fn (string $name, string $figure, int $value): Total => new Total($name, $value);
         $names = Labels::figures($this->report->query->metric);
         $total = $this->report->total;
+        [$name, $unique] = [$names['deduplicated'], $total['deduplicated']];
+        $lacking = $this->imported->withoutUniqueViews($this->report->query->dates);
         return [
-            'views' => $make($names['views'], 'views', $total['views']),
-            'unique' => $make($names['deduplicated'], 'deduplicated', $total['deduplicated']),
+            'views' => $beside($names['views'], 'views', $total['views']),
+            'unique' => match (true) {
+                $lacking > 0 => new Total($name, $unique, note: "not counted on $lacking of these days"),
+                $earlier !== null && $this->imported->withoutUniqueViews($earlier) > 0 => new Total($name, $unique),
+                default => $beside($name, 'deduplicated', $unique),
+            },
         ];
     }
 

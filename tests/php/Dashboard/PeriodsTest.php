@@ -62,6 +62,69 @@ final class PeriodsTest extends PageTestCase
         $this->assertViews(['period=this-month' => '10 10 in all of 28 Feb 2027']);
     }
 
+    private function importCsv(string $header, string ...$rows): void
+    {
+        file_put_contents($file = "{$this->scratch->folder}/history.csv", implode("\n", [$header, ...$rows]));
+        $this->analytics->importCsv($file);
+    }
+
+    public function testWhatImportedDaysLackIsNotCompared(): void
+    {
+        $this->countSince('2026-10-14', '2026-10-24');
+        $this->importCsv('date,views', ...array_map(fn ($day) => "2026-10-$day,10", ['01', '09', 10, 11, 12, 13]));
+        $this->open('period=week');
+        $this->assertSame('Unique views 7', $this->text('#unique'));
+        $this->assertStringStartsWith('Views 61 0.0% from 60', $this->text('#views'));
+        $this->open('from=2026-10-12&to=2026-10-15');
+        $this->assertSame('Unique views 2 not counted on 2 of these days', $this->text('#unique'));
+        $this->open('from=2026-10-20&to=2026-10-23');
+        $this->assertSame('Unique views 4 0.0% from 4 in 16 – 19 Oct 2026', $this->text('#unique'));
+
+        $this->assertViews(['period=week&type=post&id=1' => '61']);
+        $this->assertStringContainsString('imported days', $this->text('#uncompared'));
+        $this->assertViews([
+            'from=2026-10-20&to=2026-10-23&type=post&id=1' => '40 0.0% from 40 in 16 – 19 Oct 2026',
+        ]);
+    }
+
+    public function testImportedDaysAreComparedByWhatTheyHave(): void
+    {
+        $this->view(1, ['country' => 'UA', 'device' => 'mobile'], daysAgo: 1, visitor: 'ann', count: 4);
+        $this->importCsv('date,type,id,country,views,deduplicated', '20261001,post,1,UA,2,1', '20261022,post,1,UA,2,1');
+        $this->assertViews([
+            'period=yesterday&where[device]=mobile' => '4',
+            'period=yesterday&where[country]=UA' => '4 +100.0% from 2 in 22 Oct 2026',
+        ]);
+        $this->assertSame('Unique views 1 0.0% from 1 in 22 Oct 2026', $this->text('#unique'));
+    }
+
+    public function testTodayIsNotSetBesideWhatYesterdayLacks(): void
+    {
+        $this->view(1, visitor: 'ann');
+        $this->importCsv('date,views', '20261023,5');
+        $this->assertViews(['period=today&type=post' => '1', 'period=today' => '1 5 in all of 23 Oct 2026']);
+        $this->assertSame('Unique views 1', $this->text('#unique'));
+    }
+
+    public function testAnImportHidesOnlyTheVisitorsOfItsOwnMetricAndType(): void
+    {
+        $this->countSince('2026-10-14', '2026-10-24');
+        $this->importCsv('date,type,metric,views', '20261022,post,likes,5', '20261012,video,views,5');
+        $expected = [
+            'period=all' => 'Visitors 1 not counted before 13 Oct 2026',
+            'period=all&type=post' => 'Visitors 1',
+            'period=all&metric=likes' => 'Visitors 0 not counted before 23 Oct 2026',
+        ];
+        foreach ($expected as $query => $text) {
+            $this->open($query);
+            $this->assertSame($text, $this->text('#visitors'), $query);
+        }
+        $this->assertSame('2026-10-23', $this->analytics->visitorsKnownFrom());
+
+        $this->daemon->ask('set 9000-0-7-20261023 1'); // as release 2.0.0 marked a day, whatever the metric
+        $this->assertSame('2026-10-24', $this->analytics->visitorsKnownFrom(metric: 'views', type: 'post'));
+    }
+
     public function testRealChangesShowInEveryFigure(): void
     {
         $this->view(1, daysAgo: 30);

@@ -73,6 +73,37 @@ final class LogJobTest extends ImportTestCase
         $this->assertSame([0, [10, 11, 15]], [$views->importLog($file)->views, $daily()]);
     }
 
+    public function testADayThatGetsOtherViewsAfterALogsIsNotDoubledEither(): void
+    {
+        $daemon = $this->daemon();
+        $lines = array_map(fn ($n) => self::line("/$n"), range(1, 4));
+        [$morning, $whole, $another] = array_map($this->save(...), [[$lines[0]], $lines, [$lines[3]]]);
+        $add = new ImportOptions(overlap: Overlap::Add);
+        $others = [
+            1 => fn ($views, $metric) => $views->record('page', '/1', at: self::NOON, metric: $metric),
+            fn ($views, $metric) => $views->recordMany([['page', '/2', 'at' => self::NOON, 'metric' => $metric]]),
+            fn ($views, $metric) => $views->importCsv($this->save("date,metric,views\n20261024,$metric,1"), null, $add),
+        ];
+        foreach ($others as $root => $other) {
+            $views = self::analytics($daemon, root: $root);
+            $views->importLog($morning);
+            $other($views, 'likes');
+            $this->assertSame(1, $views->importLog($this->save([self::line('/9')]))->views);
+
+            $other($views, 'views');
+            $this->assertSame(0, $views->importLog($morning)->views);
+            foreach ([$whole, $another] as $file) {
+                $this->assertImportRefused('3 views on 2026-10-24', fn () => $views->importLog($file));
+            }
+            $this->assertSame(0, $views->importLog($whole, options: new ImportOptions(overlap: Overlap::Skip))->views);
+            $this->assertSame(3, $views->importLog($whole, options: $add)->views);
+            $this->assertSame(0, $views->importLog($whole)->views);
+
+            $views->prune('2026-10-25');
+            $this->assertSame([1, 3], [$views->importLog($morning)->views, $views->importLog($whole)->views]);
+        }
+    }
+
     public function testALogThatEndsWithinALineIsKnownOnceItIsWhole(): void
     {
         $daemon = $this->daemon();
@@ -113,6 +144,18 @@ final class LogJobTest extends ImportTestCase
         $this->assertSame($forgotten, $views->importLog($file)->views);
         $this->assertSame(9000, $views->importLog($file, options: new ImportOptions(undo: true))->views);
         $this->assertSame(['0', '0'], array_map(fn ($daemon) => $daemon->ask('count 9000-7..999'), $new->daemons));
+    }
+
+    public function testAfterReshardingADayIsStillKnownToBeRecorded(): void
+    {
+        $cluster = (new Cluster($this->scratch, 3))->label();
+        $views = self::analytics($cluster->shards());
+        $views->importLog($this->save([self::line('/a')]));
+        $views->record('page', '/b', at: self::NOON);
+        $new = new Cluster($this->scratch, 2);
+        $new->reshardFrom($cluster->list(), '--route', '9000=5-6', '--copy', '9000-0')->succeed();
+        $log = $this->save([self::line('/b')]);
+        $this->assertImportRefused('could double', fn () => self::analytics($new->shards())->importLog($log));
     }
 
     public function testCommandsAtOnceImportEachLineOnce(): void
@@ -199,7 +242,7 @@ final class LogJobTest extends ImportTestCase
         $before = self::reports($views);
         $this->assertSame('0 views removed, 900 lines that are not imported', (string) $undo($two));
         foreach ([0, 0, 10 * 86400] as $wait) {
-            $views->importLog($two);
+            $views->importLog($two, options: new ImportOptions(overlap: Overlap::Add));
             $after ??= self::reports($views);
             $this->assertSame($after, self::reports($views));
             $daemon->setClock(self::NOON + $wait);

@@ -8,6 +8,7 @@ use DateTimeInterface;
 use Memcounter\Analytics\Period;
 use Memcounter\Analytics\Report\Reader;
 use Memcounter\Analytics\Report\Reports;
+use Memcounter\Analytics\Report\Selection;
 use Memcounter\Analytics\Report\Visitors;
 use Memcounter\Dimension\Dimensions;
 use Memcounter\Dimension\Vocabulary;
@@ -177,10 +178,14 @@ trait Reporting
     /**
      * The first day from which visitors are complete; null if always. Migrated and CSV views have none,
      * and views that release 2.0.0 recorded have none by dimension.
+     *
+     * @param ?string $metric null for all
      */
-    public function visitorsKnownFrom(bool $byDimension = false): ?string
+    public function visitorsKnownFrom(bool $byDimension = false, ?string $type = null, ?string $metric = null): ?string
     {
-        return (new Visitors(new Reader($this->store)))->knownFrom($byDimension);
+        $kinds = ($metric === null ? Selection::ANY : $this->views->name($metric, 'metric'))
+            . '-' . ($type === null ? Selection::ANY : $this->views->name($type, 'subject type'));
+        return (new Visitors(new Reader($this->store)))->knownFrom($kinds, $byDimension);
     }
 
     /** @return list<string> those that were recorded in the period */

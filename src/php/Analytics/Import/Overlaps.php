@@ -34,6 +34,15 @@ final class Overlaps
         return array_sum($this->reader->merged(Command::group($pattern, 1)));
     }
 
+    /** Whether the site has recorded views on that day, or it has some from CSV or release 1.0.0, without an hour. */
+    public function hasUnloggedViews(int $date): bool
+    {
+        $root = $this->reader->root;
+        $has = fn (string $pattern): bool => $this->reader->merged(Command::list("$root-$pattern", 1)) !== [];
+        return $has(Layout::RECORDED_DAYS . "-$date")
+            || $has(Layout::SUBJECTS . "-$date-\"views\"-*-*-" . Layout::NO_HOUR);
+    }
+
     /**
      * Throws if there are any such days. A dry run only says that it would.
      *

@@ -60,37 +60,39 @@ final class Visitors
         return $this->of(["{$this->reader->root}-" . Layout::LIVE . "-$first..$last-$subjects"])[0];
     }
 
-    /** The day after the last one that has views whose visitors were not kept in this way; null if there is none. */
-    public function knownFrom(bool $byDimension): ?string
+    /**
+     * The day after the last one that has views whose visitors were not kept in this way; null if there is none.
+     *
+     * @param string $kinds the levels METRIC-TYPE
+     */
+    public function knownFrom(string $kinds, bool $byDimension): ?string
     {
         $days = "{$this->reader->root}-" . Layout::DAYS_WITHOUT_VISITORS;
         $last = (int) max([0, ...array_keys($this->reader->merged(Command::group($days, Layout::DATE_DEPTH + 1)))]);
+        $last = $this->lastDate(Layout::FROM_CSV, $kinds, $last);
         if ($byDimension) {
-            $last = $this->lastDateWithoutDimensions($last);
+            // Such a day has a number where its sketches now have the device.
+            $last = $this->lastDate(Layout::TYPE_SKETCHES, "$kinds-0..1", $last);
         }
         return $last === 0 ? null : Period::dayAfter(Period::format($last));
     }
 
     /**
-     * Such a day has a number where its sketches now have the device. Grouping by date would merge
-     * all those sketches, while a binary search reads one key at each step.
+     * Grouping by date would read all the keys that match, while a binary search reads one at each step.
      *
-     * @return int the last such date, if it is above $low; else $low
+     * @param string $levels those after the date
+     * @return int the last date that has such a key, if it is above $low; else $low
      */
-    private function lastDateWithoutDimensions(int $low): int
+    private function lastDate(int $section, string $levels, int $low): int
     {
         $high = self::LAST_DATE;
         for ($from = $low + 1; $low < $high; $from = intdiv($low + $high + 1, 2)) {
-            $found = $this->dateWithoutDimensions($from, $high);
-            [$low, $high] = $found === null ? [$low, $from - 1] : [$found, $high];
+            $first = Command::list("{$this->reader->root}-$section-$from..$high-$levels", 1);
+            $key = array_key_first($this->reader->merged($first));
+            [$low, $high] = $key === null
+                ? [$low, $from - 1]
+                : [(int) Syntax::split("$key")[Layout::DATE_DEPTH - 1], $high];
         }
         return $low;
-    }
-
-    private function dateWithoutDimensions(int $from, int $to): ?int
-    {
-        $first = Command::list("{$this->reader->root}-" . Layout::TYPE_SKETCHES . "-$from..$to-*-*-0..1", 1);
-        $key = array_key_first($this->reader->merged($first));
-        return $key === null ? null : (int) Syntax::split("$key")[Layout::DATE_DEPTH - 1];
     }
 }

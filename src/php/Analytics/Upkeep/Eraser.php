@@ -118,6 +118,7 @@ final class Eraser
         $sections = [
             ...$sections, Layout::VISITORS, Layout::QUOTAS, Layout::SUBJECT_SKETCHES, ...array_keys(Layout::SKETCHES),
             Layout::PROGRESS, Layout::JOBS, Layout::REPEATED_LINES, Layout::DAYS_WITHOUT_VISITORS,
+            Layout::RECORDED_DAYS,
         ];
         return [
             ...array_map(fn (int|string $section) => Command::del("$this->root-$section-$dates"), $sections),

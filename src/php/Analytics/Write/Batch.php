@@ -34,6 +34,9 @@ final class Batch
     private string $guards = '';
     private string $writes = '';
 
+    /** @var array<string, true> the commands that mark days as recorded */
+    private array $marks = [];
+
     private readonly Amounts $amounts;
 
     /** @param array<int, View> $views */
@@ -68,7 +71,8 @@ final class Batch
         foreach ($this->views as $position => $view) {
             $this->results[$position] = $this->add($position, $view);
         }
-        return $this->guards . $this->writes . $this->amounts->commands($this->spelling->root);
+        return $this->guards . $this->writes . implode(array_keys($this->marks))
+            . $this->amounts->commands($this->spelling->root);
     }
 
     private function add(int $position, View $view): Recorded
@@ -91,6 +95,7 @@ final class Batch
         if ($view->network !== null) {
             $this->writes .= $this->spelling->network($view);
         }
+        $this->marks[$this->spelling->recorded($view)] = true;
         $this->amounts->add($view, $view->count - (int) $isFirst);
         return $isFirst ? Recorded::FirstView : Recorded::View;
     }

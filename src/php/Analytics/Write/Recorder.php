@@ -55,6 +55,7 @@ final class Recorder
         if ($view->network !== null) {
             $request .= $this->spelling->network($view);
         }
+        $request .= $this->spelling->recorded($view);
         $increments = $this->spelling->increments;
         $repeats = '';
         foreach (Layout::counters($view) as $section => $levels) {

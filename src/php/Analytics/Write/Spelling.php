@@ -26,6 +26,7 @@ final class Spelling
     private readonly string $seeCountry;
     private readonly string $seeOrigin;
     private readonly string $live;
+    private readonly string $setRecorded;
 
     public function __construct(public readonly int $root)
     {
@@ -43,6 +44,7 @@ final class Spelling
         $this->seeCountry = ";see $root-" . Layout::COUNTRY_SKETCHES;
         $this->seeOrigin = ";see $root-" . Layout::ORIGIN_SKETCHES;
         $this->live = "$root-" . Layout::LIVE;
+        $this->setRecorded = ";set $root-" . Layout::RECORDED_DAYS;
     }
 
     /** The branch of an event's marker. It has no date above it, since a retry can cross midnight. */
@@ -83,6 +85,12 @@ final class Spelling
         // "KIND/SITE/DOMAIN" becomes "KIND/SITE/"-"DOMAIN", so that a pattern can ask for either.
         $origin = \substr_replace($levels[5], '/"-"', (int) \strrpos($levels[5], '/'), 1);
         return "$this->seeSubject-$view->day-$view->id $member$this->seeOrigin-$view->day-$origin-$levels[6] $member";
+    }
+
+    /** The command that marks the view's day as recorded, if a log could have the view too. */
+    public function recorded(View $view): string
+    {
+        return $view->metric === '"views"' ? "$this->setRecorded-$view->date 1" : '';
     }
 
     /** The commands that count a request by its kind of address. */

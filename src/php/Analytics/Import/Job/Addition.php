@@ -188,8 +188,9 @@ final class Addition
             }
             $progress[$job->key] = $view->ordinal;
             $repeats = $view->count - $view->deduplicated;
-            if ($view->visitor === '') {
-                $writes .= $view->isFromCsv ? $this->share($view) : '';
+            if ($view->isFromCsv) {
+                $writes .= $this->share($view);
+            } elseif ($view->visitor === '') {
                 $perDay[$view->date] ??= $view->hour === Layout::NO_HOUR ? $this->withoutVisitors($view) : null;
             } elseif (isset($this->markers[$view->visitorHash]) || isset($markers[$view->visitorHash])) {
                 $word = "$job->repeats-" . \intdiv($view->ordinal, Job::BITS_A_WORD);

@@ -81,7 +81,7 @@ final class AccessLog
     }
 
     /**
-     * A log adds to other logs. On a day whose views came in another way, it most likely has the same ones.
+     * A log adds to other logs. Views that came in another way, before or after those, are most likely its own.
      *
      * @param array<int, LoggedDay> $days
      * @return array<int, int> views by date
@@ -92,7 +92,9 @@ final class AccessLog
         $taken = [];
         foreach ($this->options->undo || $this->options->overlap === Overlap::Add ? [] : $days as $date => $day) {
             // In this order, views that another import has just added are known to be a log's.
-            if (($views = $overlaps->views($date, '"views"')) > 0 && !$day->hasLoggedViews()) {
+            $views = $overlaps->views($date, '"views"');
+            $isMixed = $views > 0 && $day->hasNewLines() && $overlaps->hasUnloggedViews($date);
+            if ($isMixed || ($views > 0 && !$day->hasLoggedViews())) {
                 $taken[$date] = $views;
             }
         }

@@ -89,6 +89,13 @@ final class LoggedDay
         return array_filter(array_column($logs, 'progress')) !== [];
     }
 
+    /** Whether it has lines that no import has seen. Release 2.0.0 stored only how far it had got. */
+    public function hasNewLines(): bool
+    {
+        $job = $this->job();
+        return $this->lines > max([self::length($job), ...$job->progress]);
+    }
+
     /** Whether a longer version of the log has been imported. */
     public function isShorterThan(Job $job): bool
     {

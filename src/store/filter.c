@@ -10,7 +10,7 @@
 static const uint8_t every_row[MCR_ROWS_MAX] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
                                                 SIXTY_FOUR(192)};
 
-/* Passed by a row whose word at `offset`, under the mask, lies from `low` to `low + span`. */
+/* Passed by a row if its word at `offset`, less `low` and under the mask, is at most `span`. */
 struct test {
     unsigned offset;
     uint64_t mask;
@@ -27,14 +27,37 @@ MCR_VECTORIZED static uint64_t passing(const uint8_t *row, size_t stride, unsign
     mcr_lanes_t passed = {0};
     unsigned done = 0;
     for (; done + MCR_LANES <= count; done += MCR_LANES, at += MCR_LANES * stride) {
-        mcr_lanes_t words = MCR_LOAD_LANES(at, stride) & test->mask;
-        passed |= bits & (mcr_lanes_t)(words - test->low <= test->span);
+        mcr_lanes_t words = MCR_LOAD_LANES(at, stride);
+        passed |= bits & (mcr_lanes_t)(((words - test->low) & test->mask) <= test->span);
         bits <<= MCR_LANES;
     }
     uint64_t all = passed[0] | passed[1] | passed[2] | passed[3];
     for (; done < count; done++, at += stride)
-        all |= (uint64_t)((mcr_load64(at) & test->mask) - test->low <= test->span) << done;
+        all |= (uint64_t)(((mcr_load64(at) - test->low) & test->mask) <= test->span) << done;
     return all;
+}
+
+/* Writes `first` plus the place of each set bit, and perhaps junk after them, within 64 bytes. */
+MCR_VECTORIZED static unsigned list_bits(uint64_t bits, unsigned first, uint8_t *numbers)
+{
+    /* For each group of four bits, the places of those that are set, as bytes. */
+    static const uint8_t places[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    unsigned count = 0;
+    if (__builtin_popcountll(bits) <= 12) {
+        for (; bits; bits &= bits - 1)
+            numbers[count++] = (uint8_t)(first + (unsigned)__builtin_ctzll(bits));
+        return count;
+    }
+    for (uint32_t firsts = first * 0x01010101; bits; bits >>= 4, firsts += 0x04040404) {
+        uint32_t four;
+        memcpy(&four, places[bits % 16], sizeof four);
+        four += firsts;
+        memcpy(&numbers[count], &four, sizeof four);
+        count += (unsigned)__builtin_popcountll(bits % 16);
+    }
+    return count;
 }
 
 /* Narrows a run of rows, into `kept`, to those that pass all tests. */
@@ -49,8 +72,7 @@ static void keep_passing(struct mcr_rows *rows, uint8_t *kept, const struct test
         for (unsigned i = 0; i < test_count && bits; i++)
             bits &=
                 passing(mcr_leaf_row(leaf, from), leaf->stride, MIN(end - from, 64U), &tests[i]);
-        for (; bits; bits &= bits - 1)
-            kept[count++] = (uint8_t)(from + (unsigned)__builtin_ctzll(bits));
+        count += list_bits(bits, from, &kept[count]);
     }
     rows->numbers = kept;
     rows->count = count;
@@ -100,19 +122,27 @@ static void keep_deep(struct mcr_rows *rows, uint8_t *kept, unsigned depth)
 }
 
 /* Keeps the rows whose name at that level lies in the pattern's span. */
-static void keep_span(const struct mcr_tree *tree, const struct mcr_pattern *pattern,
-                      struct mcr_rows *rows, uint8_t *kept, unsigned level)
+static void keep_span(struct mcr_filter *filter, struct mcr_rows *rows, uint8_t *kept,
+                      unsigned level)
 {
-    mcr_level_t last_id = MCR_NO_NAME;
-    bool holds = false;
+    if (rows->count == 0)
+        return;
+    if (!filter->has_verdicts)
+        memset(filter->verdicts, 0, sizeof filter->verdicts);
+    filter->has_verdicts = true;
+    struct mcr_row_cells cells;
+    mcr_rows_read(rows, level, &cells);
+    const uint8_t *numbers = rows->numbers;
     unsigned count = 0;
-    for (unsigned i = 0; i < rows->count; i++) {
-        mcr_level_t id = mcr_leaf_level(rows->leaf, rows->numbers[i], level);
-        if (id != last_id)
-            holds = mcr_span_holds(pattern, level, mcr_names_text(tree->names, id));
-        last_id = id;
-        kept[count] = rows->numbers[i];
-        count += holds;
+    for (unsigned i = 0, total = rows->count; i < total; i++) {
+        mcr_level_t id = cells.levels[i];
+        struct mcr_span_verdict *verdict = &filter->verdicts[id % MCR_COUNT(filter->verdicts)];
+        if (!MCR_LIKELY(verdict->id == id && verdict->depth == level + 1))
+            *verdict = (struct mcr_span_verdict){
+                (uint32_t)id, (uint16_t)(level + 1),
+                mcr_span_holds(filter->pattern, level, mcr_names_text(filter->tree->names, id))};
+        kept[count] = numbers[i];
+        count += verdict->holds;
     }
     rows->numbers = kept;
     rows->count = count;
@@ -178,15 +208,15 @@ static void drop_state(mcr_level_t mark, struct mcr_rows *rows, uint8_t *kept)
 }
 
 /* The rows are all deep enough, and their levels are within the pattern's ranges. */
-static void keep_by_names(const struct mcr_tree *tree, const struct mcr_pattern *pattern,
-                          struct mcr_rows *rows, uint8_t *kept)
+static void keep_by_names(struct mcr_filter *filter, struct mcr_rows *rows, uint8_t *kept)
 {
+    const struct mcr_pattern *pattern = filter->pattern;
     const struct mcr_leaf *leaf = rows->leaf;
     for (unsigned level = leaf->first; level < pattern->depth && rows->count > 0; level++) {
         if (!mcr_set_has(pattern->stars, level))
             *rows = mcr_rows_of_kind(rows, level, mcr_set_has(pattern->names, level), kept);
         if (mcr_pattern_is_span(pattern, level))
-            keep_span(tree, pattern, rows, kept, level);
+            keep_span(filter, rows, kept, level);
     }
 }
 
@@ -211,9 +241,9 @@ void mcr_filter_run(struct mcr_rows *rows, const struct mcr_pattern *pattern,
     rows->count = pattern->depth <= leaf->width ? to - from : 0;
 }
 
-void mcr_filter_rows(const struct mcr_tree *tree, const struct mcr_pattern *pattern,
-                     struct mcr_rows *rows, uint8_t *kept)
+void mcr_filter_rows(struct mcr_filter *filter, struct mcr_rows *rows, uint8_t *kept)
 {
+    const struct mcr_pattern *pattern = filter->pattern;
     const struct mcr_leaf *leaf = rows->leaf;
     if (rows->count == 0)
         return;
@@ -221,7 +251,20 @@ void mcr_filter_rows(const struct mcr_tree *tree, const struct mcr_pattern *patt
     if (leaf->shape_bytes > 0 && pattern->depth > leaf->first + 1U)
         keep_deep(rows, kept, pattern->depth);
     if (leaf->names | pattern->names)
-        keep_by_names(tree, pattern, rows, kept);
+        keep_by_names(filter, rows, kept);
     if (pattern->hides_state && rows->node->may_hold_state)
-        drop_state(mcr_tree_sketch_mark(tree), rows, kept);
+        drop_state(mcr_tree_sketch_mark(filter->tree), rows, kept);
+}
+
+void mcr_filter_values(struct mcr_rows *rows, int64_t least, uint8_t *kept)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    uint64_t mask = mcr_mask(8U * leaf->value_bytes);
+    int64_t highest = (int64_t)(mask / 2);
+    struct test test = {leaf->value_offset, mask, (uint64_t)least,
+                        (uint64_t)highest - (uint64_t)least};
+    if (least > highest)
+        rows->count = 0;
+    else if (least > -highest && mcr_rows_are_run(rows))
+        keep_passing(rows, kept, &test, 1);
 }

@@ -145,15 +145,19 @@ MCR_INLINE bool mcr_leaf_has_short_values(const struct mcr_leaf *leaf)
     return leaf->value_bytes < 8 && leaf->stride - leaf->value_offset - leaf->value_bytes < 8;
 }
 
+/* The first `places` digits after the point, as a number. */
+MCR_INLINE uint64_t mcr_leaf_digits(const struct mcr_leaf *leaf, unsigned row)
+{
+    unsigned offset = leaf->value_offset + leaf->value_bytes;
+    return mcr_load64(mcr_leaf_row(leaf, row) + offset) & mcr_mask(8 * (leaf->stride - offset));
+}
+
 /* Or a tag. */
 MCR_INLINE uint64_t mcr_leaf_fraction(const struct mcr_leaf *leaf, unsigned row)
 {
     if (MCR_LIKELY(leaf->places == 0))
         return 0;
-    unsigned offset = leaf->value_offset + leaf->value_bytes;
-    uint64_t digits =
-        mcr_load64(mcr_leaf_row(leaf, row) + offset) & mcr_mask(8 * (leaf->stride - offset));
-    return digits * mcr_fraction_unit(leaf->places);
+    return mcr_leaf_digits(leaf, row) * mcr_fraction_unit(leaf->places);
 }
 
 MCR_INLINE struct mcr_amount mcr_leaf_stored(const struct mcr_leaf *leaf, unsigned row)

@@ -96,14 +96,43 @@ struct mcr_column mcr_rows_column(const struct mcr_rows *rows, unsigned level)
                                : leaf->columns[level - leaf->first];
 }
 
-unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *restrict levels)
+/* Reads as many rows of a run as fill the lanes. A constant flag gives a loop without branches. */
+MCR_INLINE unsigned read_lanes(const struct mcr_rows *rows, struct mcr_column column,
+                               struct mcr_row_cells *restrict cells, bool fit_a_word)
+{
+    const struct mcr_leaf *leaf = rows->leaf;
+    const uint8_t *at = mcr_leaf_row(leaf, rows->numbers[0]) + column.offset;
+    size_t stride = leaf->stride;
+    size_t to_value = leaf->value_offset - column.offset;
+    uint64_t level_mask = mcr_mask(column.bits);
+    uint64_t value_mask = mcr_mask(8U * leaf->value_bytes);
+    uint64_t sign = value_mask / 2 + 1;
+    size_t count = rows->count / MCR_LANES * MCR_LANES;
+    for (size_t done = 0; done < count; done += MCR_LANES, at += MCR_LANES * stride) {
+        mcr_lanes_t words = MCR_LOAD_LANES(at, stride);
+        mcr_lanes_t levels = (words >> column.shift & level_mask) | column.base;
+        words = fit_a_word ? words >> 8 * to_value : MCR_LOAD_LANES(at + to_value, stride);
+        mcr_lanes_t values = ((words & value_mask) ^ sign) - sign;
+        memcpy(&cells->levels[done], &levels, sizeof levels);
+        memcpy(&cells->values[done], &values, sizeof values);
+    }
+    return (unsigned)count;
+}
+
+MCR_VECTORIZED void mcr_rows_read(const struct mcr_rows *rows, unsigned level,
+                                  struct mcr_row_cells *restrict cells)
 {
     const struct mcr_leaf *leaf = rows->leaf;
     struct mcr_column column = mcr_rows_column(rows, level);
-    unsigned count = column.bits ? rows->count : 1;
-    for (unsigned i = 0; i < count; i++)
-        levels[i] = mcr_column_read(column, mcr_leaf_row(leaf, rows->numbers[i]));
-    return count;
+    unsigned done = 0;
+    if (rows->count >= MCR_LANES && mcr_rows_are_run(rows))
+        done = leaf->value_offset + leaf->value_bytes <= column.offset + 8
+                   ? read_lanes(rows, column, cells, true)
+                   : read_lanes(rows, column, cells, false);
+    for (; done < rows->count; done++) {
+        cells->levels[done] = mcr_column_read(column, mcr_leaf_row(leaf, rows->numbers[done]));
+        cells->values[done] = mcr_leaf_value(leaf, rows->numbers[done]);
+    }
 }
 
 struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bool wants_names,

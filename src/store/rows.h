@@ -58,8 +58,14 @@ MCR_CHECKED bool mcr_rows_as_array(const struct mcr_rows *rows, struct mcr_row_a
 /* The column of a level, counted from 0. One that lies above the leaf has no bits. */
 struct mcr_column mcr_rows_column(const struct mcr_rows *rows, unsigned level);
 
-/* One level, counted from 0, which every key must have. Returns 1 if all share it, else count. */
-unsigned mcr_rows_levels(const struct mcr_rows *rows, unsigned level, mcr_level_t *levels);
+/* For each match, one level of its key and the whole part of its value. */
+struct mcr_row_cells {
+    mcr_level_t levels[MCR_ROWS_MAX];
+    int64_t values[MCR_ROWS_MAX];
+};
+
+/* Every key must have that level, which is counted from 0. Leaves out the `value_base`. */
+void mcr_rows_read(const struct mcr_rows *rows, unsigned level, struct mcr_row_cells *cells);
 
 /* The matches that have a name at that level, or those that have a number. `numbers` is room. */
 struct mcr_rows mcr_rows_of_kind(const struct mcr_rows *rows, unsigned level, bool wants_names,

@@ -12,6 +12,7 @@ struct walker {
     struct mcr_tree *tree;
     const struct mcr_walk *walk;
     mcr_level_t path[MCR_TREE_LEVELS_MAX];
+    struct mcr_filter filter;
 };
 
 static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_leaf *leaf,
@@ -23,7 +24,7 @@ static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_l
     uint8_t kept[MCR_ROWS_MAX];
     mcr_filter_run(&rows, &walk->pattern, bounded ? &walk->after : NULL);
     walker->tree->scanned += MAX(rows.count, 1);
-    mcr_filter_rows(walker->tree, &walk->pattern, &rows, kept);
+    mcr_filter_rows(&walker->filter, &rows, kept);
     return walk->visit(walk->context, &rows);
 }
 
@@ -226,6 +227,9 @@ bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
     struct walker walker;
     walker.tree = tree;
     walker.walk = walk;
+    walker.filter.tree = tree;
+    walker.filter.pattern = &walk->pattern;
+    walker.filter.has_verdicts = false;
     return walk_node(&walker, &tree->root, walk->after.depth > 0);
 }
 

@@ -198,11 +198,12 @@ static bool compare_rows(void *context, const struct mcr_rows *rows)
 {
     struct comparison *comparison = context;
     int64_t values[MCR_ROWS_MAX];
-    mcr_level_t column[MCR_ROWS_MAX];
+    struct mcr_row_cells cells;
     unsigned level = random_below(MAX(comparison->pattern.depth, 1U));
     for (unsigned i = 0; i < rows->count; i++)
         mcr_total_add(&comparison->total, mcr_rows_amount(rows, i));
-    unsigned distinct = rows->count ? mcr_rows_levels(rows, level, column) : 0;
+    if (rows->count > 0)
+        mcr_rows_read(rows, level, &cells);
     mcr_rows_values(rows, values);
     for (unsigned i = 0; i < rows->count; i++, comparison->count++) {
         mcr_level_t levels[DEPTH];
@@ -212,7 +213,8 @@ static bool compare_rows(void *context, const struct mcr_rows *rows)
         assert_true(expected && model_compare(model_key(expected), key) == 0 &&
                     expected->value == value);
         assert_int_equal(values[i], value);
-        assert_int_equal(column[distinct > 1 ? i : 0], levels[level]);
+        assert_int_equal(cells.values[i], value);
+        assert_int_equal(cells.levels[i], levels[level]);
     }
     return true;
 }

@@ -8,8 +8,15 @@
 /* Takes up to MCR_ROWS_MAX finished groups. Each comes once, in no set order. False to give up. */
 typedef bool mcr_group_taker(void *context, const struct mcr_group *groups, size_t count);
 
+struct mcr_wanted_groups {
+    mcr_group_taker *take;
+    void *context;
+    size_t most;
+    /* While this is set and `used`, a group with a lower total may be left out. */
+    const struct mcr_group *bar;
+};
+
 /* False if the taker gave up, time or memory ran out, or it saw that the groups are too many. */
-MCR_CHECKED bool mcr_add_up(struct mcr_query *query, size_t groups_max, mcr_group_taker *take,
-                            void *context);
+MCR_CHECKED bool mcr_add_up(struct mcr_query *query, struct mcr_wanted_groups wanted);
 
 #endif

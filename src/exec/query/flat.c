@@ -60,53 +60,63 @@ static bool add_places(struct mcr_flat *flat, unsigned places)
     return true;
 }
 
-/* The flags are constants, so that each kind of leaf gets a loop without branches. */
-MCR_INLINE unsigned add_rows(const struct mcr_flat *flat, const struct mcr_rows *rows,
-                             struct mcr_column column, bool is_run, bool has_places)
+/* Turns the whole parts into units of the last place, with their digits. */
+static void scale(const struct mcr_flat *flat, const struct mcr_rows *rows, int64_t *restrict units)
 {
     const struct mcr_leaf *leaf = rows->leaf;
-    int64_t *cells = flat->cells + (column.base - flat->first_level);
-    const uint8_t *first_row = mcr_leaf_row(leaf, 0);
-    const uint8_t *numbers = rows->numbers;
-    size_t stride = leaf->stride;
-    size_t value_offset = leaf->value_offset;
-    unsigned value_bytes = leaf->value_bytes;
-    uint64_t level_mask = mcr_mask(column.bits);
-    uint64_t digit_mask = mcr_mask(8U * (leaf->stride - leaf->value_offset - value_bytes));
-    int64_t one = 2 * (int64_t)mcr_powers_of_ten[flat->places];
-    int64_t digit = 2 * (int64_t)mcr_powers_of_ten[flat->places - leaf->places];
-    const uint8_t *row = first_row + numbers[0] * stride;
-    for (unsigned i = 0, count = rows->count; i < count; i++, row += stride) {
-        if (!is_run)
-            row = first_row + numbers[i] * stride;
-        int64_t *cell = &cells[mcr_load64(row + column.offset) >> column.shift & level_mask];
-        int64_t units = mcr_sign_extend(mcr_load64(row + value_offset), value_bytes);
-        units *= has_places ? one : 2;
-        if (has_places)
-            units += (int64_t)(mcr_load64(row + value_offset + value_bytes) & digit_mask) * digit;
-        if (__builtin_add_overflow(*cell | 1, units, &units))
-            return i;
-        *cell = units;
-    }
-    return rows->count;
+    int64_t one = (int64_t)mcr_powers_of_ten[flat->places];
+    int64_t digit = (int64_t)mcr_powers_of_ten[flat->places - leaf->places];
+    for (unsigned i = 0, count = rows->count; i < count; i++)
+        units[i] = units[i] * one + (int64_t)mcr_leaf_digits(leaf, rows->numbers[i]) * digit;
 }
 
-MCR_VECTORIZED unsigned mcr_flat_add(struct mcr_flat *flat, const struct mcr_rows *rows,
-                                     struct mcr_column column)
+/* Leaves a full cell as it is, and sets the row's bit. */
+MCR_INLINE void add_row(struct mcr_flat flat, const struct mcr_row_cells *rows, size_t nth,
+                        uint64_t *refused)
 {
-    const struct mcr_leaf *leaf = rows->leaf;
+    int64_t *cell = &flat.cells[rows->levels[nth] - flat.first_level];
+    int64_t sum;
+    if (MCR_LIKELY(!__builtin_add_overflow(*cell | 1, 2 * rows->values[nth], &sum)))
+        *cell = sum;
+    else
+        refused[nth / 64] |= UINT64_C(1) << nth % 64;
+}
+
+static bool makes_room(struct mcr_flat *flat, const struct mcr_leaf *leaf, struct mcr_column column)
+{
     mcr_level_t top = column.base | mcr_mask(column.bits);
     flat->offered += leaf->count;
     if (leaf->may_have_tags || (leaf->places > flat->places && !add_places(flat, leaf->places)))
-        return 0;
+        return false;
     if (8U * leaf->value_bytes + mcr_bit_width(mcr_powers_of_ten[flat->places]) > 62)
-        return 0;
-    if (!(covers(flat, column.base) && covers(flat, top)) && !grow(flat, column.base, top))
-        return 0;
-    if (!mcr_rows_are_run(rows))
-        return add_rows(flat, rows, column, false, true);
-    return flat->places > 0 ? add_rows(flat, rows, column, true, true)
-                            : add_rows(flat, rows, column, true, false);
+        return false;
+    return (covers(flat, column.base) && covers(flat, top)) || grow(flat, column.base, top);
+}
+
+void mcr_flat_add(struct mcr_flat *flat, struct mcr_rows *rows, unsigned level, uint8_t *left)
+{
+    if (!makes_room(flat, rows->leaf, mcr_rows_column(rows, level)))
+        return;
+    struct mcr_row_cells read;
+    mcr_rows_read(rows, level, &read);
+    if (flat->places > 0)
+        scale(flat, rows, read.values);
+
+    /* Neighbours often share a cell and would wait for each other, so distant rows take turns. */
+    uint64_t refused[MCR_ROWS_MAX / 64] = {0};
+    struct mcr_flat own = *flat;
+    size_t quarter = rows->count / 4;
+    for (size_t i = 0; i < quarter; i++)
+        for (size_t part = 0; part < 4; part++)
+            add_row(own, &read, part * quarter + i, refused);
+    for (size_t i = 4 * quarter; i < rows->count; i++)
+        add_row(own, &read, i, refused);
+
+    rows->count = 0;
+    for (unsigned word = 0; word < MCR_COUNT(refused); word++)
+        for (uint64_t bits = refused[word]; bits; bits &= bits - 1)
+            left[rows->count++] = rows->numbers[64 * word + (unsigned)__builtin_ctzll(bits)];
+    rows->numbers = left;
 }
 
 static struct mcr_amount amount_in(const struct mcr_flat *flat, int64_t cell)

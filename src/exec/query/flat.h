@@ -15,10 +15,10 @@ struct mcr_flat {
 };
 
 /*
- * Adds rows to the totals of their levels in a column. Returns how many it took, from the first
- * on: none if the levels lie too far apart, and fewer than all if a cell is full.
+ * Adds rows to the totals of their levels, and narrows them to those that it did not take: all if
+ * the levels lie too far apart, and some if a cell is full. `left` is room for their numbers.
  */
-unsigned mcr_flat_add(struct mcr_flat *flat, const struct mcr_rows *rows, struct mcr_column column);
+void mcr_flat_add(struct mcr_flat *flat, struct mcr_rows *rows, unsigned level, uint8_t *left);
 
 /* Moves what it has for a group's level into that group. */
 void mcr_flat_move_to(struct mcr_flat *flat, struct mcr_group *group);

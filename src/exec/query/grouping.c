@@ -16,11 +16,14 @@ struct grouping {
     struct mcr_ranking *ranking; /* for top */
     struct mcr_group ranked;     /* for rank */
     uint64_t count;              /* for rank and distinct */
+    const struct mcr_group *bar; /* for top and rank: no group with a lower total matters */
 };
 
 static bool take_all(struct grouping *grouping, mcr_group_taker *take)
 {
-    return mcr_add_up(&grouping->query, SIZE_MAX, take, grouping);
+    struct mcr_wanted_groups wanted = {
+        .take = take, .context = grouping, .most = SIZE_MAX, .bar = grouping->bar};
+    return mcr_add_up(&grouping->query, wanted);
 }
 
 static void prefetch_names(const struct mcr_store *store, const struct mcr_group *groups,
@@ -75,7 +78,9 @@ bool mcr_run_group(struct mcr_context *context, struct mcr_command *command)
 {
     struct grouping grouping = {.query = {.context = context, .command = command}};
     struct mcr_query *query = &grouping.query;
-    bool go_on = mcr_add_up(query, context->pairs_left, take_for_group, &grouping)
+    struct mcr_wanted_groups wanted = {
+        .take = take_for_group, .context = &grouping, .most = context->pairs_left};
+    bool go_on = mcr_add_up(query, wanted)
                      ? mcr_answer_by_level(query, (void *)grouping.list.data, grouping.count)
                      : mcr_query_give_up(query);
     mcr_buffer_free(&grouping.list);
@@ -100,6 +105,7 @@ static bool take_for_top(void *context, const struct mcr_group *groups, size_t c
 
 static bool answer_top(struct grouping *grouping)
 {
+    grouping->bar = mcr_ranking_bar(grouping->ranking);
     if (!take_all(grouping, take_for_top))
         return mcr_query_give_up(&grouping->query);
     mcr_ranking_finish(grouping->ranking);
@@ -178,7 +184,7 @@ bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)
     assert(level.key.depth == 1);
     struct grouping grouping = {
         .query = {.context = context, .command = command},
-        .ranked = {.level = level.key.levels[0], .is_name = level.key.names}};
+        .ranked = {.level = level.key.levels[0], .is_name = level.key.names, .used = true}};
     struct mcr_group *ranked = &grouping.ranked;
     if (ranked->is_name)
         ranked->level = mcr_store_find_name(context->store, level.spellings[0]);
@@ -194,6 +200,7 @@ bool mcr_run_rank(struct mcr_context *context, struct mcr_command *command)
     if (!exists)
         return mcr_decline(command, MCR_NOT_FOUND);
     mcr_group_add_total(ranked, total);
+    grouping.bar = ranked;
     if (!take_all(&grouping, take_for_rank))
         return mcr_query_give_up(&grouping.query);
     return mcr_answer(command, (int64_t)grouping.count + 1);

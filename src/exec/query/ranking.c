@@ -73,6 +73,7 @@ struct mcr_ranking {
     bool has_been_cut; /* so a group must outrank the candidate at `limit - 1` */
     bool is_finishing;
     uint64_t random;
+    struct mcr_group bar;       /* the lowest of the highest, at the last cut */
     struct partition partition; /* with an empty range if there is none */
     struct range waiting[64];   /* the shorter half is taken first, so they are few */
     size_t waiting_count;
@@ -110,14 +111,21 @@ void mcr_ranking_offer(struct mcr_ranking *ranking, const struct mcr_group *grou
     assert(count <= MCR_ROWS_MAX && ranking->waiting_count == 0);
     const struct mcr_group *lowest = &ranking->candidates[ranking->limit - 1];
     size_t kept = ranking->count;
-    if (ranking->has_been_cut)
+    if (ranking->has_been_cut) {
+        ranking->bar = *lowest;
         prefetch_ties(ranking->store, groups, count, lowest);
+    }
     for (size_t i = 0; i < count; i++)
         if (!ranking->has_been_cut || outranks(ranking->store, &groups[i], lowest))
             ranking->candidates[kept++] = groups[i];
     ranking->count = kept;
     if (kept >= 2 * ranking->limit)
         begin_cut(ranking);
+}
+
+const struct mcr_group *mcr_ranking_bar(const struct mcr_ranking *ranking)
+{
+    return &ranking->bar;
 }
 
 void mcr_ranking_finish(struct mcr_ranking *ranking)

@@ -22,6 +22,10 @@ struct mcr_ranking *mcr_ranking_new(const struct mcr_store *store, size_t limit)
 void mcr_ranking_offer(struct mcr_ranking *ranking, const struct mcr_group *groups, size_t count);
 void mcr_ranking_finish(struct mcr_ranking *ranking);
 
+/* Once this is `used`, it is a group that any further one must outrank. It rises with the offers.
+ */
+const struct mcr_group *mcr_ranking_bar(const struct mcr_ranking *ranking);
+
 /* Does some of the work that is due. True once none is left. */
 MCR_CHECKED bool mcr_ranking_step(struct mcr_ranking *ranking);
 

@@ -120,14 +120,12 @@ static bool merge_leaf(uint64_t *words, const struct mcr_rows *rows, struct mcr_
         mcr_rows_column(rows, first.depth - MCR_SKETCH_LEVELS).bits > 0 ||
         (group_depth > 0 && mcr_rows_column(rows, group_depth - 1).bits > 0))
         return false;
-    int64_t values[MCR_ROWS_MAX];
-    mcr_level_t indexes[MCR_ROWS_MAX];
-    mcr_rows_values(rows, values);
-    if (mcr_rows_levels(rows, first.depth - 1, indexes) < rows->count)
-        return false;
+    struct mcr_row_cells cells;
+    mcr_rows_read(rows, first.depth - 1, &cells);
     for (unsigned i = 0; i < rows->count; i++)
-        if (indexes[i] < MCR_SKETCH_WORDS)
-            merge_word(words, (struct mcr_sketch_word){(uint64_t)values[i], (unsigned)indexes[i]});
+        if (cells.levels[i] < MCR_SKETCH_WORDS)
+            merge_word(words, (struct mcr_sketch_word){(uint64_t)cells.values[i],
+                                                       (unsigned)cells.levels[i]});
     return true;
 }
 

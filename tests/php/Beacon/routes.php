@@ -27,7 +27,8 @@ $page = function (string $title) {
 Route::get('/s/home', fn () => $page('Home'));
 Route::get('/s/bare', fn () => $page('Bare'));
 Route::get('/s/cached', fn () => Cache::rememberForever('page', fn () => $page('Cached')));
-Route::get('/s/secret/{token}', fn () => $page('Secret'));
+// Its domain is not that of app.url.
+Route::domain('127.0.0.1')->get('/s/secret/{token}', fn () => $page('Secret'));
 Route::get('/s/bound/{post:slug}', fn (Post $post) => $page('Bound'));
 Route::get('/s/named/{slug}', function (string $slug) use ($page) {
     RecordView::of(Post::where('slug', $slug)->firstOrFail());

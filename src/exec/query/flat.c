@@ -1,5 +1,7 @@
 #include "exec/query/flat.h"
 
+#include "store/lanes.h"
+
 enum {
     CELLS_MIN = 4096,
     CELLS_MAX = 1 << 22,
@@ -61,13 +63,27 @@ static bool add_places(struct mcr_flat *flat, unsigned places)
 }
 
 /* Turns the whole parts into units of the last place, with their digits. */
-static void scale(const struct mcr_flat *flat, const struct mcr_rows *rows, int64_t *restrict units)
+MCR_VECTORIZED static void scale(const struct mcr_flat *flat, const struct mcr_rows *rows,
+                                 int64_t *restrict units)
 {
     const struct mcr_leaf *leaf = rows->leaf;
-    int64_t one = (int64_t)mcr_powers_of_ten[flat->places];
-    int64_t digit = (int64_t)mcr_powers_of_ten[flat->places - leaf->places];
-    for (unsigned i = 0, count = rows->count; i < count; i++)
-        units[i] = units[i] * one + (int64_t)mcr_leaf_digits(leaf, rows->numbers[i]) * digit;
+    uint64_t one = mcr_powers_of_ten[flat->places];
+    uint64_t digit = mcr_powers_of_ten[flat->places - leaf->places];
+    size_t stride = leaf->stride;
+    unsigned offset = leaf->value_offset + leaf->value_bytes;
+    uint64_t mask = mcr_mask(8 * (leaf->stride - offset));
+    const uint8_t *at = mcr_leaf_row(leaf, rows->numbers[0]) + offset;
+    size_t in_lanes = mcr_rows_are_run(rows) ? rows->count / MCR_LANES * MCR_LANES : 0;
+    for (size_t done = 0; done < in_lanes; done += MCR_LANES, at += MCR_LANES * stride) {
+        mcr_lanes_t lanes;
+        memcpy(&lanes, &units[done], sizeof lanes);
+        mcr_lanes_t digits = MCR_LOAD_LANES(at, stride) & mask;
+        lanes = lanes * one + (digit == 1 ? digits : digits * digit);
+        memcpy(&units[done], &lanes, sizeof lanes);
+    }
+    for (size_t i = in_lanes; i < rows->count; i++)
+        units[i] =
+            units[i] * (int64_t)one + (int64_t)(mcr_leaf_digits(leaf, rows->numbers[i]) * digit);
 }
 
 /* Leaves a full cell as it is, and sets the row's bit. */

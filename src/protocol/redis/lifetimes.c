@@ -138,6 +138,9 @@ static size_t place_of_fields_word(const struct mcr_redis_call *call)
 void mcr_redis_declare_counted_fields(struct mcr_redis_call *call)
 {
     size_t at = place_of_fields_word(call);
+    /* As in Redis, a client that may not write hears that before it hears of its syntax. */
+    if (at == 0)
+        mcr_redis_declare_key(call, call->command->use, call->words[0]);
     for (size_t i = at + 2; at > 0 && i < call->count && !call->refusal; i++)
         mcr_redis_declare_field(call, call->command->use, call->words[i]);
 }
@@ -145,7 +148,7 @@ void mcr_redis_declare_counted_fields(struct mcr_redis_call *call)
 /* On false it has answered with an error. */
 static bool has_fields(struct mcr_redis_call *call)
 {
-    return call->declared.count > 0 ||
+    return place_of_fields_word(call) > 0 ||
            mcr_redis_reject(call, "ERR expected FIELDS, a count above 0, and that many fields",
                             MCR_NO_TEXT);
 }

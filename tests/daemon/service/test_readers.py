@@ -25,7 +25,8 @@ REDIS_READS = ["GET s", "MGET s t", "HGETALL h", "PFCOUNT p", "ZRANGE z 0 -1 WIT
                "EVAL \"return redis.call('GET', 's')\" 0", "EVAL 'sum 1' 0", "EVAL 'get 1-$1' 0 1"]
 REDIS_WRITES = ["INCR s", "SET s 1", "SET s 1 NX", "GETEX s PERSIST", "GETDEL s", "RENAME s t",
                 "INCRBYFLOAT s 0.5", "HINCRBY h f 1", "HDEL h f", "PFADD p b", "PFMERGE q p",
-                "ZINCRBY z 1 m", "ZREM z m", "DEL s", "EXPIRE s 0", "PERSIST s"]
+                "ZINCRBY z 1 m", "ZREM z m", "DEL s", "EXPIRE s 0", "PERSIST s",
+                "HEXPIRE h 0 FIELDS 1 f", "HPERSIST h FIELDS 1 f"]
 REDIS_ORDERS = ["FLUSHDB", "FLUSHALL", "SAVE", "CLIENT KILL TYPE normal", "client kill ID 1",
                 "SCRIPT FLUSH", "SLOWLOG RESET", "CONFIG REWRITE", "REPLICAOF NO ONE",
                 "SLAVEOF 127.0.0.1 1", "FAILOVER", "REPLICATE", "SUBSCRIBE __sentinel__:hello",

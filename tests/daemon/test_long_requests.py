@@ -124,10 +124,10 @@ def test_hundreds_of_scans_do_not_add_up_before_an_increment(daemon, client):
     assert {member.ask("get 2") for member in [*crowd, client]} == {"N"}
     with daemon.frozen():
         for member in crowd:
-            member.send("inc 2;sum 1-*-1..2\n")
+            member.send("inc 2;" + "sum 1-*-1..2;" * 10 + "\n")  # about a turn, on a fast machine
         client.send("inc 2\n")
     assert int(client.read_line()) < 50
-    assert {member.read_line().partition(";")[2] for member in crowd} == {str(KEYS)}
+    assert {member.read_line().partition(";")[2] for member in crowd} == {f"{KEYS};" * 10}
 
 
 def test_hundreds_of_big_batches_do_not_add_up_before_an_increment(daemon, client):

@@ -121,8 +121,8 @@ class Writer(threading.Thread):
 
     def run(self):
         while not self._has_ended:
-            with contextlib.suppress(OSError), Client(next(self._addresses)) as client:
-                client.socket.settimeout(6)
+            # Connecting can time out too: an address that was just given up answers nothing.
+            with contextlib.suppress(OSError), Client(next(self._addresses), timeout=6) as client:
                 if client.ask(f"auth {PASSWORD}") == "1":
                     self._write(client)
             time.sleep(0.02)

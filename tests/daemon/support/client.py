@@ -21,13 +21,13 @@ def pairs(field):
 class Client:
     """One connection to (host, port), or to the path of a Unix socket."""
 
-    def __init__(self, address):
+    def __init__(self, address, timeout=PATIENCE):
         if isinstance(address, tuple):
-            self.socket = socket.create_connection(address, PATIENCE)
+            self.socket = socket.create_connection(address, timeout)
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         else:
             self.socket = socket.socket(socket.AF_UNIX)
-            self.socket.settimeout(PATIENCE)
+            self.socket.settimeout(timeout)
             self.socket.connect(str(address))
         self._input = self.socket.makefile("rb")
 

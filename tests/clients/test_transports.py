@@ -219,9 +219,10 @@ def test_a_quoted_routing_key_is_known_to_have_changed_nothing(connect, daemon):
     assert daemon.ask('get "k1"') == "N"
 
 
-def test_a_limit_that_overflows_is_known_to_have_changed_nothing(connect, daemon):
-    assert refusal(connect(daemon.url), "limit", [1], 10**15, 10**9, 10**14).code == "O"
-    assert daemon.ask("count 1") == "0"
+def test_a_very_large_limit_is_exact(connect, daemon):
+    decision = connect(daemon.url)("limit", [1], 10**15, 10**9, 10**14)
+    remaining = decision["remaining"] if isinstance(decision, dict) else decision.remaining
+    assert remaining == 9 * 10**14
 
 
 def test_a_frozen_daemon_is_named_as_a_cause(connect, daemon):

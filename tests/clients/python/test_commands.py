@@ -194,6 +194,13 @@ def test_racing_retries_neither_pay_twice_nor_pass_the_cap(daemon):
     assert daemon.ask('get "spent";count "event"') == "2.5;25"
 
 
+def test_a_limit_that_overflows_is_known_to_have_changed_nothing(daemon):
+    with pytest.raises(RequestError) as caught:
+        Client(daemon.url, timeout=PATIENCE).limit(1, 2**63 - 1, 10**9, 2**63 - 1)
+    assert (caught.value.code, caught.value.may_have_been_applied) == ("O", False)
+    assert daemon.ask("buckets 1") == "N"
+
+
 def test_a_limiter_allows_the_call_when_it_said_it_would(make_daemon, tmp_path):
     clock = Clock(tmp_path / "clock")
     client = Client(make_daemon(binary=build.RIGGED, env=clock.env).url, timeout=PATIENCE)

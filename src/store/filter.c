@@ -19,26 +19,25 @@ struct test {
 };
 
 /* A bit for each of up to 64 rows, the first lowest, which is set if the row passes. */
-MCR_VECTORIZED static uint64_t passing(const uint8_t *row, size_t stride, unsigned count,
-                                       const struct test *test)
+static uint64_t passing(const uint8_t *row, size_t stride, unsigned count, const struct test *test)
 {
     const uint8_t *at = row + test->offset;
     mcr_lanes_t bits = {1, 2, 4, 8};
-    mcr_lanes_t passed = {0};
+    mcr_lanes_t failed = {0};
     unsigned done = 0;
     for (; done + MCR_LANES <= count; done += MCR_LANES, at += MCR_LANES * stride) {
         mcr_lanes_t words = MCR_LOAD_LANES(at, stride);
-        passed |= bits & (mcr_lanes_t)(((words - test->low) & test->mask) <= test->span);
+        failed |= bits & (mcr_lanes_t)(((words - test->low) & test->mask) > test->span);
         bits <<= MCR_LANES;
     }
-    uint64_t all = passed[0] | passed[1] | passed[2] | passed[3];
+    uint64_t all = failed[0] | failed[1] | failed[2] | failed[3];
     for (; done < count; done++, at += stride)
-        all |= (uint64_t)(((mcr_load64(at) - test->low) & test->mask) <= test->span) << done;
-    return all;
+        all |= (uint64_t)(((mcr_load64(at) - test->low) & test->mask) > test->span) << done;
+    return ~all & mcr_mask(count);
 }
 
 /* Writes `first` plus the place of each set bit, and perhaps junk after them, within 64 bytes. */
-MCR_VECTORIZED static unsigned list_bits(uint64_t bits, unsigned first, uint8_t *numbers)
+static unsigned list_bits(uint64_t bits, unsigned first, uint8_t *numbers)
 {
     /* For each group of four bits, the places of those that are set, as bytes. */
     static const uint8_t places[16][4] = {
@@ -61,8 +60,8 @@ MCR_VECTORIZED static unsigned list_bits(uint64_t bits, unsigned first, uint8_t 
 }
 
 /* Narrows a run of rows, into `kept`, to those that pass all tests. */
-static void keep_passing(struct mcr_rows *rows, uint8_t *kept, const struct test *tests,
-                         unsigned test_count)
+MCR_VECTORIZED static void keep_passing(struct mcr_rows *rows, uint8_t *kept,
+                                        const struct test *tests, unsigned test_count)
 {
     const struct mcr_leaf *leaf = rows->leaf;
     unsigned end = rows->numbers[0] + rows->count;

@@ -23,6 +23,7 @@ libmemcounter_a_SOURCES += \
 	src/store/leaf.c src/store/leaf.h \
 	src/store/leaf_outliers.c src/store/leaf_outliers.h \
 	src/store/leaf_search.c src/store/leaf_search.h \
+	src/store/lookahead.c src/store/lookahead.h \
 	src/store/memory.c \
 	src/store/names/bookmarks.c src/store/names/bookmarks.h \
 	src/store/names/index.c src/store/names/index.h \

@@ -222,6 +222,22 @@ mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start)
     return *start < node->top ? child_in(JudyLNext(node->index, start, PJE0)) : NULL;
 }
 
+unsigned mcr_node_followers(const struct mcr_node *node, mcr_level_t start, mcr_level_t high,
+                            unsigned most, mcr_child_t *children, mcr_level_t *starts)
+{
+    /* Judy's slots stand in for the children at first, so that reading them all can overlap. */
+    unsigned count = 0;
+    for (; count < most && start < MIN(node->top, high); count++) {
+        children[count] = (mcr_child_t)JudyLNext(node->index, &start, PJE0);
+        starts[count] = start;
+        if (!children[count] || start > high)
+            break;
+    }
+    for (unsigned i = 0; i < count; i++)
+        children[i] = child_in((PPvoid_t)children[i]);
+    return count;
+}
+
 mcr_child_t mcr_node_look_up(struct mcr_node *node, mcr_level_t level)
 {
     if (directory_is_outdated(node))

@@ -105,6 +105,10 @@ mcr_child_t mcr_node_floor(const struct mcr_node *node, mcr_level_t *start);
 mcr_child_t mcr_node_previous(const struct mcr_node *node, mcr_level_t *start);
 mcr_child_t mcr_node_next(const struct mcr_node *node, mcr_level_t *start);
 
+/* Up to `most` of the children that start after `start` and not after `high`. Returns how many. */
+unsigned mcr_node_followers(const struct mcr_node *node, mcr_level_t start, mcr_level_t high,
+                            unsigned most, mcr_child_t *children, mcr_level_t *starts);
+
 /* The first child, and its start. */
 mcr_child_t mcr_node_first(const struct mcr_node *node, mcr_level_t *start);
 

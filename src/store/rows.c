@@ -107,7 +107,7 @@ MCR_INLINE unsigned read_lanes(const struct mcr_rows *rows, struct mcr_column co
     uint64_t level_mask = mcr_mask(column.bits);
     uint64_t value_mask = mcr_mask(8U * leaf->value_bytes);
     uint64_t sign = value_mask / 2 + 1;
-    size_t count = rows->count / MCR_LANES * MCR_LANES;
+    size_t count = rows->count - rows->count % MCR_LANES;
     for (size_t done = 0; done < count; done += MCR_LANES, at += MCR_LANES * stride) {
         mcr_lanes_t words = MCR_LOAD_LANES(at, stride);
         mcr_lanes_t levels = (words >> column.shift & level_mask) | column.base;

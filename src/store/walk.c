@@ -1,18 +1,15 @@
 #include "store/walk.h"
 
 #include "store/filter.h"
-#include "store/leaf_search.h"
+#include "store/lookahead.h"
 #include "store/names/names.h"
-
-#define PREFETCHED_SIZE_MAX ((size_t)4096)
-#define AHEAD_MAX 8U
-#define ROWS_AHEAD 2
 
 struct walker {
     struct mcr_tree *tree;
     const struct mcr_walk *walk;
     mcr_level_t path[MCR_TREE_LEVELS_MAX];
     struct mcr_filter filter;
+    size_t children; /* that it has stepped to; many walks end in their first leaf */
 };
 
 static bool walk_leaf(struct walker *walker, struct mcr_node *node, struct mcr_leaf *leaf,
@@ -45,7 +42,8 @@ static bool matches_all(const struct walker *walker, struct mcr_node *node)
  * Where single levels follow a range, as in 7-*-1-42, the walk is one seek under each child, and
  * each would wait for memory in turn. Prefetches those from `start` on, and says how far it got.
  */
-static mcr_level_t look_ahead(const struct walker *walker, struct mcr_node *node, mcr_level_t start)
+static mcr_level_t prefetch_seeks(const struct walker *walker, struct mcr_node *node,
+                                  mcr_level_t start)
 {
     static mcr_level_t keys[MCR_LOCATE_MAX][MCR_TREE_LEVELS_MAX];
     static struct mcr_cursor cursors[MCR_LOCATE_MAX];
@@ -127,49 +125,6 @@ static bool walk_child(struct walker *walker, struct mcr_node *parent, mcr_child
 }
 
 /*
- * The children that follow the present one, looked up early so that memory can bring them. Many
- * walks end in their first leaf, so it looks only as far ahead as the walk has come.
- */
-struct ahead {
-    uint64_t changes; /* of the tree, when they were looked up */
-    unsigned taken;
-    unsigned found;
-    bool is_at_end;
-    mcr_level_t starts[AHEAD_MAX]; /* a ring */
-    mcr_child_t children[AHEAD_MAX];
-};
-
-/* As mcr_node_next. A leaf's header is fetched first, and its rows when its turn is near. */
-static mcr_child_t next_child(const struct walker *walker, const struct mcr_node *half,
-                              struct ahead *ahead, mcr_level_t *start)
-{
-    if (ahead->changes != walker->tree->changes) {
-        ahead->changes = walker->tree->changes;
-        ahead->taken = ahead->found = 0;
-        ahead->is_at_end = false;
-    }
-    mcr_level_t last =
-        ahead->found > ahead->taken ? ahead->starts[(ahead->found - 1) % AHEAD_MAX] : *start;
-    while (!ahead->is_at_end && ahead->found - ahead->taken < MIN(ahead->taken + 1, AHEAD_MAX)) {
-        mcr_child_t child = mcr_node_next(half, &last);
-        ahead->is_at_end = !child;
-        __builtin_prefetch(child);
-        ahead->starts[ahead->found % AHEAD_MAX] = last;
-        ahead->children[ahead->found % AHEAD_MAX] = child;
-        ahead->found += child != NULL;
-    }
-    if (ahead->taken == ahead->found)
-        return NULL;
-    if (ahead->found - ahead->taken > ROWS_AHEAD) {
-        mcr_child_t soon = ahead->children[(ahead->taken + ROWS_AHEAD) % AHEAD_MAX];
-        if (!mcr_child_is_node(soon))
-            mcr_prefetch(soon, MIN(mcr_leaf_size(mcr_child_leaf(soon)), PREFETCHED_SIZE_MAX));
-    }
-    *start = ahead->starts[ahead->taken % AHEAD_MAX];
-    return ahead->children[ahead->taken++ % AHEAD_MAX];
-}
-
-/*
  * Walks the children of one kind that the pattern's range allows, and sets `*found` if there was
  * one. The first may be a leaf that starts below the range.
  */
@@ -193,14 +148,20 @@ static bool walk_half(struct walker *walker, struct mcr_node *half, bool bounded
         start = low;
         child = mcr_node_next(half, &start);
     }
-    struct ahead ahead = {.changes = walker->tree->changes};
-    for (mcr_level_t prefetched = start; child && start <= high;) {
-        *found = true;
+    if (!child || start > high)
+        return true;
+    *found = true;
+    struct mcr_lookahead ahead;
+    mcr_lookahead_begin(&ahead, half, child, start, high);
+    mcr_level_t prefetched = start;
+    while ((child = mcr_lookahead_next(&ahead, walker->children++, &start))) {
         if (start > prefetched && mcr_child_is_node(child))
-            prefetched = look_ahead(walker, half, start);
+            prefetched = prefetch_seeks(walker, half, start);
+        uint64_t changes = walker->tree->changes;
         if (!walk_child(walker, half, child, bounded && start <= low))
             return false;
-        child = next_child(walker, half, &ahead, &start);
+        if (walker->tree->changes != changes)
+            mcr_lookahead_forget(&ahead);
     }
     return true;
 }
@@ -227,6 +188,7 @@ bool mcr_walk(struct mcr_tree *tree, const struct mcr_walk *walk)
     struct walker walker;
     walker.tree = tree;
     walker.walk = walk;
+    walker.children = 0;
     walker.filter.tree = tree;
     walker.filter.pattern = &walk->pattern;
     walker.filter.has_verdicts = false;

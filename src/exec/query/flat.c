@@ -73,7 +73,7 @@ MCR_VECTORIZED static void scale(const struct mcr_flat *flat, const struct mcr_r
     unsigned offset = leaf->value_offset + leaf->value_bytes;
     uint64_t mask = mcr_mask(8 * (leaf->stride - offset));
     const uint8_t *at = mcr_leaf_row(leaf, rows->numbers[0]) + offset;
-    size_t in_lanes = mcr_rows_are_run(rows) ? rows->count / MCR_LANES * MCR_LANES : 0;
+    size_t in_lanes = mcr_rows_are_run(rows) ? rows->count - rows->count % MCR_LANES : 0;
     for (size_t done = 0; done < in_lanes; done += MCR_LANES, at += MCR_LANES * stride) {
         mcr_lanes_t lanes;
         memcpy(&lanes, &units[done], sizeof lanes);

@@ -23,7 +23,8 @@ enum {
 };
 
 #define CROWDED_WAIT (15 * MCR_MILLISECOND)
-#define FORK_SAVINGS_MAX (50 * MCR_MILLISECOND)
+/* Enough for the reads of one dashboard page, where a fork takes 10 ms. */
+#define FORK_SAVINGS_MAX (500 * MCR_MILLISECOND)
 /* A fork that took longer was mostly waiting for other processes. */
 #define FORK_COST_MAX (20 * MCR_MILLISECOND)
 

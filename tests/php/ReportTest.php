@@ -169,6 +169,22 @@ final class ReportTest extends TestCase
         ));
     }
 
+    public function testPreparedBreakdownsShareOneRequest(): void
+    {
+        $daemon = $this->daemon();
+        $views = self::analytics($daemon);
+        $views->record('post', 1, ['country' => 'UA', 'device' => 'mobile', 'os' => 'ios'], at: self::NOON);
+        $views->record('post', 2, ['country' => 'PL', 'device' => 'desktop', 'os' => 'linux'], at: self::NOON);
+        $reports = $views->select(self::DAY, self::DAY, dimensions: ['device' => 'mobile']);
+        $reports->total();
+        $this->assertSame(2, $daemon->requestsDuring(function () use ($reports): void {
+            $reports->prepareBreakdowns(['country', 'os']);
+            $this->assertSame(['post'], $reports->types());
+            $this->assertSame(['ios' => self::figures(1, 0)], $reports->breakdown('os', null, 0));
+            $this->assertSame(['UA' => self::figures(1, 0)], $reports->breakdown('country', null, 0));
+        })); // the other is for the types
+    }
+
     public function testAHungDaemonIsNoticedWithinTheClientsTimeout(): void
     {
         $daemon = $this->daemon();

@@ -36,6 +36,7 @@ final class Tables
         if ($this->query->type === null && count($this->report->select()->types()) > 1) {
             $names[] = Table::TYPES;
         }
+        $this->report->select()->prepareBreakdowns($dimensions);
         $tables = [];
         foreach ($names as $name) {
             $tables[] = new Table($name, $this->read($name, $limit + 1), null, 0, $limit, $this->report->total);

@@ -135,6 +135,17 @@ final class Reports
         return $this->sums()->groups($selection, $selection->depth(), $label)->page($limit, $offset);
     }
 
+    /**
+     * Reads these dimensions together, for the calls of breakdown() that follow.
+     *
+     * @param array<string> $dimensions
+     */
+    public function prepareBreakdowns(array $dimensions): void
+    {
+        $positions = array_map($this->dimensions->position(...), array_values($dimensions));
+        $this->sums()->prepare(array_map($this->selection()->by(...), $positions));
+    }
+
     /** @return array<int|string, Figures> most views first, ties by name */
     public function byType(): array
     {

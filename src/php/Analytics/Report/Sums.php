@@ -19,7 +19,10 @@ use Memcounter\Status;
  */
 final class Sums
 {
-    /** @var array<string, array{texts: list<string>, results: list<mixed>}> by address */
+    /** @var array<string, array<string, list<mixed>>> by address, and by the text of the commands */
+    private array $prepared = [];
+
+    /** @var array<string, array<string, list<mixed>>> the same, with one for each address */
     private array $lastScans = [];
 
     public function __construct(private readonly Reader $reader)
@@ -74,6 +77,26 @@ final class Sums
         return $groups;
     }
 
+    /**
+     * Makes the scans of later calls of groups() in one request, since each long request costs the
+     * daemon a child process. A scan that the reply has no room for is left to its own call.
+     *
+     * @param list<Selection> $selections each by a dimension
+     */
+    public function prepare(array $selections): void
+    {
+        $scans = [];
+        foreach ($selections as $selection) {
+            $scans += self::scanOf($selection, $selection->depth());
+        }
+        $isWhole = static fn (array $results): bool
+            => !in_array(Status::TooBig, $results, true) && !in_array(Status::Skipped, $results, true);
+        foreach ($this->reader->daemons as $daemon) {
+            $answers = $this->reader->askInGroups($daemon, $scans);
+            $this->prepared[$daemon->connection->address] = array_filter($answers, $isWhole);
+        }
+    }
+
     private function addGroupsOf(Groups $groups, Client $daemon, Selection $selection, int $depth): void
     {
         $results = $this->scan($daemon, $selection, $depth);
@@ -98,12 +121,18 @@ final class Sums
     private function scan(Client $daemon, Selection $selection, int $depth): array
     {
         $address = $daemon->connection->address;
+        $scan = self::scanOf($selection, $depth);
+        $text = array_key_first($scan);
+        return $this->prepared[$address][$text]
+            ?? $this->lastScans[$address][$text]
+            ?? ($this->lastScans[$address] = $this->reader->askInGroups($daemon, $scan))[$text];
+    }
+
+    /** @return non-empty-array<string, list<Command<array<int|string, int|string>>>> one list, under its text */
+    private static function scanOf(Selection $selection, int $depth): array
+    {
         $queries = self::both($selection, static fn (string $pattern): Command => Command::group($pattern, $depth));
-        $texts = array_column($queries, 'text');
-        if (($this->lastScans[$address]['texts'] ?? null) !== $texts) {
-            $this->lastScans[$address] = ['texts' => $texts, 'results' => $this->reader->ask($daemon, $queries)];
-        }
-        return $this->lastScans[$address]['results'];
+        return [implode(';', array_column($queries, 'text')) => $queries];
     }
 
     /** @param list<mixed> $results those of the commands of both() */

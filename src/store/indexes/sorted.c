@@ -16,15 +16,22 @@ static struct {
 static bool copy_members(MCR_UNUSED void *context, const struct mcr_rows *rows)
 {
     const struct mcr_leaf *leaf = rows->leaf;
+    unsigned depth = copy.depth;
+    if (rows->count == 0 || leaf->width <= depth)
+        return true;
+    struct mcr_row_cells cells;
+    mcr_rows_read(rows, depth, &cells);
     unsigned count = copy.count;
-    for (unsigned i = 0; i < rows->count; i++) {
+    bool are_alike = mcr_rows_are_alike(rows);
+    struct mcr_key widest = {NULL, leaf->width, leaf->names};
+    for (unsigned i = 0, total = rows->count; i < total; i++) {
         unsigned row = rows->numbers[i];
-        struct mcr_key shape = mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
-        struct mcr_amount stored = mcr_leaf_stored(leaf, row);
-        if (shape.depth == copy.depth + 1 && !mcr_is_bucket_tag(stored.fraction))
-            copy.members[count++] =
-                (struct mcr_member){mcr_untagged(stored), mcr_leaf_level(leaf, row, copy.depth),
-                                    mcr_set_has(shape.names, copy.depth)};
+        struct mcr_key shape =
+            are_alike ? widest : mcr_key_of_shape(NULL, mcr_leaf_shape(leaf, row));
+        struct mcr_amount stored = {cells.values[i], mcr_leaf_fraction(leaf, row)};
+        if (shape.depth == depth + 1 && !mcr_is_bucket_tag(stored.fraction))
+            copy.members[count++] = (struct mcr_member){mcr_untagged(stored), cells.levels[i],
+                                                        mcr_set_has(shape.names, depth)};
     }
     copy.count = count;
     return true;

@@ -63,6 +63,20 @@ def one_board(settings: Settings, kind: str, costs: Table, sizes: Table) -> None
                           at_most(own / less, GROWTH_TARGET, "x"))
 
 
+def small_board(settings: Settings, costs: Table) -> None:
+    """It is just too small to get an index, so each read in order copies it."""
+    keys, member = Keys("dense", 200), MEMBERS["names"]
+    with MemcounterAsRedis(settings) as ours, Valkey(settings, fsync=None) as valkey:
+        for store in ours, valkey:
+            fill(store, keys, f"ZADD board %v {member}")
+        for name, (command, _) in operations("board", member, keys.counters).items():
+            own, peer = (cost.nanoseconds for cost in race(
+                [loaded(store.endpoint, work(settings, keys, command))
+                 for store in (ours, valkey)]))
+            costs.add(f"{name}, {keys.counters} names", own, peer, times(own, peer),
+                      None, None, None)
+
+
 def small_sets(settings: Settings, kind: str, sizes: Table) -> None:
     keys = Keys("dense", settings.size(500_000))
     with MemcounterAsRedis(settings) as ours, Valkey(settings, fsync=None) as valkey:
@@ -90,6 +104,7 @@ def run(settings: Settings) -> Iterator[Table]:
     for kind in MEMBERS:
         one_board(settings, kind, costs, sizes)
         small_sets(settings, kind, sizes)
+    small_board(settings, costs)
     floats(settings, costs)
     yield costs
     yield sizes

@@ -64,7 +64,10 @@ struct mcr_row_cells {
     int64_t values[MCR_ROWS_MAX];
 };
 
-/* Every key must have that level, which is counted from 0. Leaves out the `value_base`. */
+/*
+ * The leaf's deepest key must have that level, which is counted from 0. The level read for a
+ * shorter key means nothing. Leaves out the `value_base`.
+ */
 void mcr_rows_read(const struct mcr_rows *rows, unsigned level, struct mcr_row_cells *cells);
 
 /* The matches that have a name at that level, or those that have a number. `numbers` is room. */
